@@ -1,0 +1,47 @@
+"""mdp: choose the k of n items that differ the most."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mdp_problems.checks import TooLargeError
+from mdp_problems.jit import compiled
+from mdp_problems.lists import Lists, ListState
+from mdp_problems.max_sum import MaxSum
+from mdp_problems.measure import BaseMeasure, Catalogue, Measure
+from mdp_problems.problem import CompiledProblem, Problem
+from mdp_problems.registry import make_problem
+from mdp_problems.reranking import BlankItemsWarning, Reranking
+from mdp_problems.state import State
+from mdp_problems.subset import Subset
+from mdp_solvers.auto import Auto
+from mdp_solvers.exact import Exact
+from mdp_solvers.grasp import Grasp
+from mdp_solvers.greedy import Greedy
+from mdp_solvers.result import Improvement, Interrupted, Result
+from mdp_solvers.run import Run
+from mdp_solvers.solve import solve
+from mdp_solvers.solver import BaseSolver, Search, Solver
+from mdp_solvers.tabu import Tabu
+from mdp_solvers.tdi_pso import TdiPso
+
+from .single import diversify
+
+if TYPE_CHECKING:
+    from .batch import rerank
+
+# These need pandas, which a program that only solves should not wait for.
+_ON_FIRST_USE = {"rerank": ".batch"}
+
+__all__ = [
+    "Auto", "BaseMeasure", "BaseSolver", "BlankItemsWarning", "Catalogue", "CompiledProblem", "Exact", "Grasp", "Greedy", "Improvement", "Interrupted", "ListState", "Lists", "MaxSum", "Measure", "Problem", "Reranking", "Result", "Run", "Search", "Solver", "State", "Subset", "Tabu", "TdiPso", "TooLargeError", "compiled", "diversify", "make_problem", "rerank", "solve",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module 'mdp' has no attribute {name!r}")
+    return getattr(import_module(_ON_FIRST_USE[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

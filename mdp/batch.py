@@ -1,0 +1,131 @@
+"""Re-ranking every user's list in a table."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mdp_problems.arrays import Array
+from mdp_problems.checks import whole_number
+from mdp_problems.lists import MISSING
+from mdp_problems.reranking import MeasureChoice, Objective, RankedLists, warn_of_blank_items
+from mdp_solvers.batch import solve_lists
+from mdp_solvers.budget import Budget
+from mdp_solvers.registry import as_solver
+from mdp_solvers.threads import supervise
+
+from .candidates import Candidates
+from .columns import Renamed, check_roles
+from .items import Items
+from .progress import progress_bar
+
+import os
+_CHUNK_ROWS = int(os.environ.get("CR",2**16))  # small enough to stay in the cache, large enough to hide Python
+
+
+def rerank(
+    candidates: pd.DataFrame,
+    items: pd.DataFrame,
+    k: int = 10,
+    *,
+    diversity: float = 0.5,
+    solver: Any = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    iterations: int | None = None,
+    measure: MeasureChoice = None,
+    relevance: str = "rank",
+    vectors: npt.ArrayLike | None = None,
+    metric: str = "cosine",
+    columns: Renamed | None = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Choose k of each user's candidates that are both relevant and varied.
+
+    Args:
+        candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
+        items: `item` and `categories`, a list or text joined by `|`.
+        threads: By default, all cores. The result does not depend on it.
+        iterations: The solver's budget for each list.
+        vectors: A row for each row of `items`.
+        columns: Your names for columns, such as `{"user": "account"}`.
+        progress: Whether long runs show a bar. By default they do on a terminal.
+
+    The other arguments are those of `Reranking` and `solve`.
+
+    Returns:
+        The chosen rows of `candidates` with their new `rank` from 1, user by user.
+    """
+    for name, given in ("candidates", candidates), ("items", items):
+        if not isinstance(given, pd.DataFrame):
+            raise ValueError(f"{name} must be a pandas DataFrame, not a {type(given).__name__}")
+    renamed, budget = check_roles(columns), Budget(seed, iterations=iterations)
+    threads = _cores() if threads is None else whole_number("threads", threads)
+    table, known = Candidates(candidates, renamed), Items(items, vectors, metric, renamed)
+    objective = Objective.of(known.catalogue, k, diversity, relevance, measure)
+    if table.order_role == "rank" and relevance != "rank":
+        raise ValueError(f"relevance={relevance!r} needs a score column, and there is only a rank")
+    solver = as_solver(solver)
+    spans = _chunks(table.starts, threads)
+    chunks: dict[int, _Chunk] = {}
+    listed = np.zeros(len(known.ids) + 1, bool)  # the last stands for MISSING
+
+    def work(users: slice) -> None:
+        starts, table_rows, rows, scores = table.ranked(users, known)
+        listed[rows] = True
+        chosen = ranks = np.empty(0, np.int64)
+        if len(rows):
+            lists = RankedLists(objective, starts, rows, scores)
+            chosen, ranks = solve_lists(lists, solver, budget)
+        unknown = table_rows[rows == MISSING] if listed[MISSING] else table_rows[:0]
+        chunks[users.start] = _Chunk(users.stop - users.start, table_rows[chosen], ranks, unknown)
+
+    with progress_bar("Re-ranking", len(table.starts) - 1, progress) as show:
+        tasks = [partial(work, users) for users in spans]
+        supervise(tasks, threads, budget, lambda: show(sum(c.users for c in list(chunks.values()))))
+    done = [chunks[users.start] for users in spans]
+    missing = 0
+    if listed[MISSING]:
+        if not listed[:-1].any():
+            raise known.no_match_error(table.items)
+        missing = table.items.take(_joined(chunk.unknown for chunk in done)).nunique()
+    warn_of_blank_items(objective.measure, np.flatnonzero(listed[:-1]), missing)
+    lists = candidates.take(_joined(chunk.rows for chunk in done)).reset_index(drop=True)
+    return _with_ranks(lists, table, _joined(chunk.ranks for chunk in done))
+
+
+@dataclass
+class _Chunk:
+    users: int
+    rows: Array  # chosen from the table
+    ranks: Array
+    unknown: Array  # table rows whose item is not in the catalogue
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _chunks(starts: Array, threads: int) -> list[slice]:
+    """Runs of users with about equally many rows, as many for each thread."""
+    count = threads * max(1, round(starts[-1] / _CHUNK_ROWS / threads))
+    cuts = np.unique(np.searchsorted(starts, np.linspace(0, starts[-1], count + 1)))
+    return [slice(*span) for span in pairwise(cuts.tolist())]
+
+
+def _joined(parts: Any) -> Array:
+    return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def _with_ranks(lists: pd.DataFrame, table: Candidates, ranks: Array) -> pd.DataFrame:
+    """The ids, the new rank, then the caller's other columns, an old rank as `original_rank`."""
+    kept_as = "original_rank"
+    while kept_as in lists.columns:
+        kept_as = f"original_{kept_as}"
+    others = lists.drop(columns=[table.user, table.item]).rename(columns={"rank": kept_as})
+    return pd.concat([lists[[table.user, table.item]].assign(rank=ranks), others], axis=1)

@@ -1,0 +1,125 @@
+"""The candidates table: who was recommended what, turned into ranked lists."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.arrays import Array, for_kernel
+from mdp_problems.jit import Kernel
+from mdp_problems.lists import MISSING
+
+from . import columns
+from .items import Items
+
+
+class Candidates:
+    """The table's rows grouped by user, the users in order of first appearance."""
+
+    def __init__(self, table: pd.DataFrame, renamed: columns.Renamed) -> None:
+        self.table = table
+        self.user = columns.find(table.columns, "user", renamed, "candidates")[1]
+        self.item = columns.find(table.columns, "item", renamed, "candidates")[1]
+        self.order_role, self.ordered_by = columns.find(
+            table.columns, "score or rank", renamed, "candidates"
+        )
+        self.users, self.items = table[self.user], table[self.item]
+        self.keys = table[self.ordered_by]
+        for role, ids in ("user", self.users), ("item", self.items):
+            if not (isinstance(ids.dtype, np.dtype) and ids.dtype.kind in "iu") and ids.hasnans:
+                raise ValueError(f"candidates has no {role} in row {ids.isna().argmax()}")
+        if self.keys.dtype.kind not in "biuf":
+            self.keys = self._as_numbers(self.keys)
+        self.order, self.starts = _group(self.users)
+
+    def ranked(self, users: slice, items: Items) -> tuple[Array, Array, Array, Array]:
+        """Some users' lists, best first, without masked and repeated items, and none empty.
+
+        Returns:
+            Where each list starts; and each candidate's table row, catalogue row and score.
+        """
+        starts = self.starts[users.start : users.stop + 1]
+        span = slice(starts[0], starts[-1])
+        which = span if self.order is None else self.order[span]
+        table_rows = np.arange(span.start, span.stop) if self.order is None else self.order[span]
+        scores = self.keys.iloc[which].to_numpy(np.float64, na_value=np.nan, copy=True)
+        if self.order_role == "rank":
+            np.negative(scores, out=scores)
+        if not scores.max() < np.inf:
+            raise self._bad_key(table_rows[np.argmin(scores < np.inf)])
+        ids = self.items.iloc[which]
+        rows = items.rows_of(ids)
+        identities, known = rows, len(items.ids)
+        if rows.min() == MISSING:  # such items too must be told apart
+            identities = rows.copy()
+            identities[rows == MISSING] = known + ids[rows == MISSING].factorize()[0]
+        starts = starts - starts[0]
+        if not _is_ranked(starts, scores):
+            order = _rank_order(starts, scores)
+            table_rows, rows, scores = table_rows[order], rows[order], scores[order]
+            identities = identities[order]
+        keep, seen_in = np.empty(len(rows), bool), np.zeros(identities.max() + 1, np.int32)
+        if _find_eligible(starts, for_kernel(identities), scores, seen_in, keep) < len(rows):
+            starts = np.unique(np.append(0, keep.cumsum())[starts])
+            table_rows, rows, scores = table_rows[keep], rows[keep], scores[keep]
+        return starts, table_rows, rows, scores
+
+    def _as_numbers(self, keys: "pd.Series[Any]") -> "pd.Series[Any]":
+        numbers = pd.to_numeric(keys.astype(object), errors="coerce")
+        if numbers.hasnans:
+            raise self._bad_key(int(numbers.isna().argmax()))
+        return numbers
+
+    def _bad_key(self, row: int) -> ValueError:
+        user, item, key = (ids[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys))
+        return ValueError(f"the {self.order_role} of user {user!r} for item {item!r} is {key!r}")
+
+
+def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
+    """The order that groups the rows (None if they are grouped), and where each group starts."""
+    values: Any = users.to_numpy() if isinstance(users.dtype, np.dtype) else users.array
+    changes = np.flatnonzero(np.asarray(values[1:] != values[:-1], bool)) + 1
+    starts = np.concatenate(([0], changes, [len(users)])) if len(users) else np.zeros(1, np.int64)
+    if pd.Index(values[starts[:-1]]).is_unique:
+        return None, starts
+    codes = users.factorize()[0]
+    starts, order = np.append(0, np.bincount(codes).cumsum()), np.empty(len(codes), np.int64)
+    _place(for_kernel(codes), starts.copy(), order)
+    return order, starts
+
+
+@Kernel
+def _place(groups: Array, next_place: Array, order: Array) -> None:
+    for row in range(len(groups)):
+        order[next_place[groups[row]]] = row
+        next_place[groups[row]] += 1
+
+
+@Kernel
+def _is_ranked(starts: Array, scores: Array) -> bool:
+    for index in range(len(starts) - 1):
+        for row in range(starts[index] + 1, starts[index + 1]):
+            if scores[row] > scores[row - 1]:
+                return False
+    return True
+
+
+@Kernel
+def _rank_order(starts: Array, scores: Array) -> Array:
+    order = np.empty(len(scores), np.int64)
+    for index in range(len(starts) - 1):
+        start = starts[index]
+        for place, row in enumerate(np.argsort(-scores[start : starts[index + 1]], kind="mergesort")):
+            order[start + place] = start + row
+    return order
+
+
+@Kernel
+def _find_eligible(starts: Array, items: Array, scores: Array, seen_in: Array, keep: Array) -> int:
+    kept = 0
+    for index in range(1, len(starts)):
+        for row in range(starts[index - 1], starts[index]):
+            keep[row] = seen_in[items[row]] != index and scores[row] > -np.inf
+            seen_in[items[row]] = index
+            kept += keep[row]
+    return kept

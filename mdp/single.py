@@ -1,0 +1,28 @@
+"""Re-ranking one list."""
+
+from typing import Any
+
+import numpy.typing as npt
+
+from mdp_problems.reranking import Reranking
+from mdp_solvers.result import Result
+from mdp_solvers.solve import solve
+
+
+def diversify(
+    scores: npt.ArrayLike,
+    k: int,
+    *,
+    solver: Any = "auto",
+    seed: int = 0,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    **objective: Any,
+) -> Result:
+    """Choose k of a list's items that are both relevant and varied.
+
+    This is `solve(Reranking(scores, k, **objective))`: give `categories=` or `vectors=`, and any
+    of `diversity=`, `measure=`, `relevance=`, `metric=` and `n_categories=`.
+    """
+    problem = Reranking(scores, k, **objective)
+    return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations)

@@ -1,0 +1,1 @@
+"""What to optimise: the problem contract, objectives and distances."""

@@ -1,0 +1,29 @@
+"""The array type, and helpers for compiled code, which cannot allocate or assign to slices."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from .jit.records import jitable
+
+Array = npt.NDArray[Any]
+
+
+@jitable
+def copy(source: Array, target: Array) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@jitable
+def fill(target: Array, value: float) -> None:
+    for index in range(len(target)):
+        target[index] = value
+
+
+def for_kernel(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> Array:
+    """A contiguous read-only view, so that a caller's layout never causes another compile."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view

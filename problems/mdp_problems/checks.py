@@ -1,0 +1,65 @@
+"""Checks on what callers pass in. Each failure is a ValueError that names the cause."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .arrays import Array
+
+T = TypeVar("T")
+
+_ALWAYS_FITS = 2**27
+
+
+class TooLargeError(ValueError):
+    """A request that cannot fit in memory."""
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    is_whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+    if not is_whole or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def number(name: str, value: Any, least: float = -np.inf, most: float = np.inf) -> float:
+    if not (type(value) is float or isinstance(value, Real)) or not least <= float(value) <= most:
+        span = f" from {least:g} to {most:g}" if least > -np.inf else ""
+        raise ValueError(f"{name} must be a number{span}, not {value!r}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+    return choices[value]
+
+
+def numeric_array(name: str, values: Any) -> Array:
+    """`values` as an array of real numbers, in the type that they came in."""
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill or drop them")
+    try:
+        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+        array = array.astype(np.float64) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a regular array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def require_memory(size: float, purpose: str) -> None:
+    """Refuse at once what would otherwise swap or be killed later."""
+    if size <= _ALWAYS_FITS:
+        return
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise TooLargeError(
+            f"{purpose} would need {size / 1e9:,.1f} GB of memory,"
+            f" and {available / 1e9:,.1f} GB is available"
+        )

@@ -1,0 +1,192 @@
+"""Diversity as the share of the catalogue's categories that a list covers."""
+
+import numpy as np
+
+from .arrays import Array, fill
+from .checks import require_memory
+from .jit import compiled, inline
+from .jit.intrinsics import count_bits
+from .lists import MISSING, Lists, ListState
+from .measure import BaseMeasure, Catalogue
+from .rng import Random
+from .state import NO_ITEM
+from .subset import MAY_ENTER, MAY_LEAVE, Subset
+
+_UNSEEN = -1
+
+
+class Coverage(BaseMeasure):
+    def __init__(self, catalogue: Catalogue) -> None:
+        if catalogue.categories is None:
+            raise ValueError("the measure 'coverage' needs categories")
+        self.categories = catalogue.categories
+
+    def blank_rows(self) -> Array:
+        blank: Array = self.categories.sizes == 0
+        return blank
+
+    def state(self, lists: Lists) -> ListState:
+        categories, n = self.categories, len(lists.rows)
+        bits = len(categories.labels)
+        if bits > 64:
+            bits = min(bits, n * int(categories.sizes.max()))
+        words = max(1, -(-bits // 64))
+        require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
+        return (_FewCategories if words == 1 else CoverageState)(
+            lists,
+            categories.starts,
+            categories.codes,
+            1 / max(categories.count, 1),
+            np.full(len(categories.labels), _UNSEEN),
+            np.empty(64 * words, np.int64),
+            np.empty(64 * words, np.int64),
+            np.empty((n, words), np.int64),
+            np.empty(n, np.int64),
+            np.empty(2, np.int64),
+            np.empty(words, np.int64),
+            np.empty(words, np.int64),
+        )
+
+
+@compiled
+class CoverageState(ListState):
+    """Each item's categories are a bit mask over the categories in the open list."""
+
+    lists: Lists
+    starts: Array
+    codes: Array
+    share: float  # of the catalogue that one category is
+    bit_of: Array  # by category code; all _UNSEEN between calls
+    code_of: Array  # by bit
+    holders: Array  # by bit: a mask over the first 63 undominated items
+    masks: Array  # items × words
+    undominated: Array
+    counts: Array  # of words in use, and of undominated items
+    covered: Array  # by the chosen items
+    doubled: Array  # by more than one of them
+
+    @inline
+    def words(self) -> int:
+        return int(self.counts[0])
+
+    @inline
+    def useful(self) -> Array:
+        """Items, best first, among which there is an optimal subset."""
+        return self.undominated[: self.counts[1]]
+
+    @inline
+    def contenders(self, subset: Subset) -> Array:
+        return self.useful()
+
+    @inline
+    def category_worth(self) -> float:
+        return self.lists.diversity * self.share
+
+    @inline
+    def item_worth(self, item: int) -> float:
+        return float(self.lists.relevance[item] * self.lists.weight[0])
+
+    @inline
+    def beyond(self, item: int, categories: Array) -> int:
+        """How many of an item's categories are not in a mask."""
+        count = 0
+        for word in range(self.words()):
+            count += count_bits(self.masks[item, word] & ~categories[word])
+        return count
+
+    def on_open(self, subset: Subset) -> None:
+        bits = kept = 0
+        for cell in range(subset.n * self.masks.shape[1]):
+            self.masks.flat[cell] = 0
+        for item in range(subset.n):
+            (first, last), rivals = self.entries(item), -1
+            for entry in range(first, last):
+                code = self.codes[entry]
+                if self.bit_of[code] == _UNSEEN:
+                    self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
+                    bits += 1
+                bit = self.bit_of[code]
+                self.masks[item, bit >> 6] |= 1 << (bit & 63)
+                rivals &= self.holders[bit]
+            # Past the top k, an item is of no use if a better one has all of its categories.
+            if rivals == 0 or item < subset.k:
+                if kept < 63:
+                    for entry in range(first, last):
+                        self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept
+                self.undominated[kept] = item
+                kept += 1
+        for code in self.code_of[:bits]:
+            self.bit_of[code] = _UNSEEN
+        self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
+
+    @inline
+    def entries(self, item: int) -> tuple[int, int]:
+        """The span of an item's categories in `codes`."""
+        row = self.lists.rows[item]
+        return (0, 0) if row == MISSING else (self.starts[row], self.starts[row + 1])
+
+    @inline
+    def diversity(self, items: Array) -> float:
+        count = 0
+        for word in range(self.words()):
+            union = 0
+            for item in items:
+                union |= self.masks[item, word]
+            count += count_bits(union)
+        return count * self.share
+
+    def on_clear(self, subset: Subset) -> None:
+        fill(self.covered, 0)
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        for word in range(self.words()):
+            covered = doubled = 0
+            for chosen in subset.chosen():
+                doubled |= covered & self.masks[chosen, word]
+                covered |= self.masks[chosen, word]
+            self.covered[word], self.doubled[word] = covered, doubled
+        return self.value(subset.chosen())
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        return self.on_add(subset, entering)
+
+    @inline
+    def gain(self, subset: Subset, item: int) -> float:
+        return self.item_worth(item) + self.category_worth() * self.beyond(item, self.covered)
+
+    @inline
+    def loss(self, leaving: int, entering: int) -> float:
+        """What `leaving` is worth to the subset once `entering` is in it."""
+        lost = 0
+        for word in range(self.words()):
+            kept = self.doubled[word] | self.masks[entering, word]
+            lost += count_bits(self.masks[leaving, word] & ~kept)
+        return self.item_worth(leaving) + self.category_worth() * lost
+
+    @inline
+    def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
+        return self.gain(subset, entering) - self.loss(leaving, entering)
+
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
+        least_loss = np.inf
+        for leaving in subset.chosen():
+            if subset.sides[leaving] == MAY_LEAVE:
+                least_loss = min(least_loss, self.item_worth(leaving))
+        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
+        for entering in self.useful():
+            added = self.gain(subset, entering)
+            if (added - least_loss > best_gain) & (subset.sides[entering] == MAY_ENTER):
+                for leaving in subset.chosen():
+                    gain = added - self.loss(leaving, entering)
+                    if (gain > best_gain) & (subset.sides[leaving] == MAY_LEAVE):
+                        best_leaving, best_entering, best_gain = leaving, entering, gain
+        return best_leaving, best_entering, best_gain
+
+
+@compiled
+class _FewCategories(CoverageState):
+    """With the number of words a constant, the compiler removes every loop over them."""
+
+    @inline
+    def words(self) -> int:
+        return 1

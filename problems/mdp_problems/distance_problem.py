@@ -1,0 +1,35 @@
+"""What the classic problems share: k of n items with a distance between every two."""
+
+from typing import Self
+
+import numpy.typing as npt
+
+from .distances import DistanceSource
+from .matrix import Matrix
+from .problem import CompiledProblem, subset_size
+from .vectors import Vectors
+
+_MOVES_PER_SWAP = 2  # for each of the k · (n − k) possible swaps
+_MOST_OPERATIONS = 2 * 10**9
+
+
+class DistanceProblem(CompiledProblem):
+    def __init__(self, distances: npt.ArrayLike | Matrix | Vectors, k: int) -> None:
+        """From a symmetric matrix, whose diagonal is ignored, or a condensed `pdist` vector."""
+        is_checked = isinstance(distances, Matrix | Vectors)
+        self.distances: DistanceSource = distances if is_checked else Matrix.of(distances)
+        self.n = len(self.distances)
+        self.k = subset_size(k, self.n)
+
+    @classmethod
+    def from_vectors(cls, vectors: npt.ArrayLike, k: int, metric: str = "euclidean") -> Self:
+        """From a row for each item. Distances are computed as the search needs them.
+
+        The metrics are euclidean, cosine, manhattan, jaccard, tanimoto and hamming.
+        """
+        return cls(Vectors.of(vectors, metric), k)
+
+    @property
+    def default_moves(self) -> int:
+        deserved = 1000 + _MOVES_PER_SWAP * self.k * (self.n - self.k)
+        return min(deserved, max(self.k, _MOST_OPERATIONS // self.distances.row_cost))

@@ -1,0 +1,49 @@
+"""What a pairwise objective needs to know about distances, however they are kept."""
+
+from typing import Protocol
+
+from .arrays import Array
+
+
+class Distances(Protocol):
+    """A compiled record that one search reads distances from."""
+
+    def reset(self, n: int) -> None:
+        """Forget all that was computed; there are n items now."""
+
+    def row(self, item: int) -> Array:
+        """The distances from an item to all. The two latest rows stay valid.
+
+        An item's distance from itself may be anything.
+        """
+
+    def between(self, one: int, other: int) -> float:
+        """One distance. It is quickest when `one` is a chosen item."""
+
+
+class DistanceSource(Protocol):
+    """The checked input that any number of searches share."""
+
+    @property
+    def lowest(self) -> float:
+        """No distance is lower."""
+
+    @property
+    def highest(self) -> float:
+        """No distance is higher."""
+
+    @property
+    def unit(self) -> float:
+        """What a distance of 1 from `reader` is in the caller's terms."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether rows come as integers."""
+
+    @property
+    def row_cost(self) -> int:
+        """Roughly the arithmetic operations that a row takes."""
+
+    def __len__(self) -> int: ...
+
+    def reader(self) -> Distances: ...

@@ -1,0 +1,84 @@
+"""A digest of everything that Numba would freeze into a kernel's machine code."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import records
+
+# Numba's own cache key covers the versions of these.
+_TOOLCHAIN = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {"__main__"}
+
+
+def digest(*roots: object) -> str:
+    """Hash the bytecode and constants of `roots` and of all that they refer to, in any file."""
+    hasher = hashlib.sha256()
+    seen: dict[int, object] = {}
+    pending = [records.compiler_options, records._call_template.__wrapped__, *roots]
+    while pending:
+        thing = pending.pop()
+        if isinstance(thing, bytes):
+            hasher.update(thing + b"\0")
+        elif isinstance(thing, FunctionType | type) and id(thing) in seen:
+            hasher.update(thing.__qualname__.encode())
+        else:
+            seen[id(thing)] = thing
+            pending.extend(_parts(thing))
+    return hasher.hexdigest()[:20]
+
+
+def _parts(thing: Any) -> Iterator[object]:
+    if isinstance(thing, np.ndarray):
+        yield from (repr((thing.dtype, thing.shape)), thing.tobytes())
+    elif isinstance(thing, tuple | list):
+        yield from thing
+    elif isinstance(thing, frozenset | set):
+        yield from sorted(map(repr, thing))
+    elif isinstance(thing, CodeType):
+        yield from (thing.co_code, thing.co_names, thing.co_consts)
+    elif isinstance(thing, ModuleType):
+        yield thing.__name__
+    elif not callable(thing):
+        yield (repr(thing) if _has_stable_repr(thing) else type(thing).__name__).encode()
+    elif hasattr(thing, "__wrapped__"):  # the user's own @njit, @vectorize and the like
+        yield from (thing.__wrapped__, repr(getattr(thing, "targetoptions", "")))
+    elif _in_toolchain(getattr(thing, "__module__", None) or "numpy"):
+        yield getattr(thing, "__name__", type(thing).__name__)
+    elif isinstance(thing, type):
+        yield from (thing.__qualname__, *records.methods_of(thing).values())
+        yield [member.value for member in getattr(thing, "__members__", {}).values()]  # enums
+    elif isinstance(thing, FunctionType):
+        yield from (thing.__code__, thing.__defaults__, *vars(thing).values())
+        yield [cell.cell_contents for cell in thing.__closure__ or ()]
+        yield from _referenced(thing.__globals__, _names(thing.__code__), set())
+
+
+def _has_stable_repr(thing: object) -> bool:
+    plain = (str, int, float, complex, np.generic, np.dtype, type(None))
+    if isinstance(thing, dict):
+        return all(isinstance(value, plain) for value in thing.values())
+    return isinstance(thing, plain)
+
+
+def _in_toolchain(module: str) -> bool:
+    return module.partition(".")[0] in _TOOLCHAIN
+
+
+def _names(code: CodeType) -> list[str]:
+    nested = [name for inner in code.co_consts if inspect.iscode(inner) for name in _names(inner)]
+    return [*code.co_names, *nested]
+
+
+def _referenced(scope: dict[str, Any], names: list[str], opened: set[str]) -> Iterator[object]:
+    """The values of `names` in a scope and, for `module.name`, in the modules found there."""
+    for value in (scope[name] for name in names if name in scope):
+        yield value
+        unopened = isinstance(value, ModuleType) and value.__name__ not in opened
+        if unopened and not _in_toolchain(value.__name__):
+            opened.add(value.__name__)
+            yield from _referenced(vars(value), names, opened)

@@ -1,0 +1,78 @@
+"""Ranked lists as compiled code sees them, and the relevance of their items."""
+
+import numpy as np
+
+from .arrays import Array
+from .jit import compiled, inline
+from .state import State
+from .subset import Subset
+
+BY_RANK, BY_SCORE, RAW = range(3)
+RELEVANCES = {"rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
+MISSING = -1  # the row of an item that the catalogue lacks
+
+
+@compiled
+class Lists:
+    """Lists laid end to end, each best first, of which one at a time is open."""
+
+    starts: Array
+    all_rows: Array  # each candidate's row in the catalogue
+    all_scores: Array
+    kind: int  # of relevance
+    diversity: float  # λ
+    rows: Array  # of the open list
+    relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
+    weight: Array  # one cell: the value of a unit of relevance
+
+    def open(self, subset: Subset, index: int) -> None:
+        start, n = self.starts[index], subset.n
+        for item in range(n):
+            self.rows[item] = self.all_rows[start + item]
+            self.relevance[item] = n - item if self.kind == BY_RANK else self.all_scores[start + item]
+        if self.kind == BY_SCORE:
+            # Halved, so that the widest range of floats does not overflow.
+            lowest = self.relevance[n - 1] / 2
+            spread = self.relevance[0] / 2 - lowest
+            for item in range(n):
+                self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
+        self.weight[0] = (1 - self.diversity) / subset.k / (n if self.kind == BY_RANK else 1)
+
+    @inline
+    def worth(self, items: Array) -> float:
+        """(1 − λ) times the relevance of some items."""
+        total = 0.0
+        for item in items:
+            total += self.relevance[item]
+        return float(total * self.weight[0])
+
+
+def new_lists(
+    starts: Array, rows: Array, scores: Array, kind: int, diversity: float, longest: int
+) -> Lists:
+    scratch = np.empty(longest, np.int64), np.empty(longest), np.empty(1)
+    return Lists(starts, rows, scores, kind, diversity, *scratch)
+
+
+class ListState(State):
+    """The state of a re-ranking problem. A subclass has the field `lists` and defines `diversity`."""
+
+    lists: Lists
+
+    def diversity(self, items: Array) -> float:
+        """The diversity of some items of the open list; item i is row `lists.rows[i]`."""
+        raise NotImplementedError
+
+    def on_open(self, subset: Subset) -> None:
+        """Another list was opened."""
+
+    def begin(self, subset: Subset, index: int) -> None:
+        self.lists.open(subset, index)
+        self.on_open(subset)
+
+    @inline
+    def value(self, items: Array) -> float:
+        return self.lists.worth(items) + self.lists.diversity * self.diversity(items)
+
+    def is_settled(self, subset: Subset) -> bool:
+        return subset.k == subset.n or self.lists.diversity == 0

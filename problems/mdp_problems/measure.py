@@ -1,0 +1,68 @@
+"""The contract for a way to measure a list's diversity, and the catalogue that it reads."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from .arrays import Array
+from .categories import Categories
+from .lists import MISSING, Lists, ListState
+from .vectors import Vectors
+
+
+@dataclass(slots=True)
+class Catalogue:
+    """What is known about the items, a row for each."""
+
+    categories: Categories | None = None
+    vectors: Vectors | None = None
+
+    @classmethod
+    def of(
+        cls, size: int, categories: Any, n_categories: int | None, vectors: Any, metric: str
+    ) -> "Catalogue":
+        catalogue = cls(
+            None if categories is None else Categories.of(categories, n_categories),
+            None if vectors is None else Vectors.of(vectors, metric),
+        )
+        for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):
+            if given is not None and len(given) != size:
+                raise ValueError(f"there are {size} items, but {name} has {len(given)} rows")
+        return catalogue
+
+
+class BaseMeasure(ABC):
+    """A measure is built once for a catalogue and serves any number of lists."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+
+    @abstractmethod
+    def state(self, lists: Lists) -> ListState:
+        """A fresh state for one search of these lists."""
+
+    def blank_rows(self) -> Array | None:
+        """Flags for the rows that can add no diversity, which users are warned about."""
+        return None
+
+
+class Measure(BaseMeasure):
+    """A measure in plain Python: define `diversity`."""
+
+    @abstractmethod
+    def diversity(self, rows: Array) -> float:
+        """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1."""
+
+    def state(self, lists: Lists) -> ListState:
+        return _Interpreted(self, lists)
+
+
+class _Interpreted(ListState):
+    def __init__(self, measure: Measure, lists: Lists) -> None:
+        self.measure = measure
+        self.lists = lists
+
+    def diversity(self, items: Array) -> float:
+        rows = self.lists.rows[items]
+        known = rows[rows != MISSING]
+        return float(self.measure.diversity(known)) if len(known) else 0.0

@@ -1,0 +1,129 @@
+"""The problem contract: choose k of n items so that a value is highest."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from .arrays import Array
+from .checks import whole_number
+from .jit import Kernel
+from .state import State
+from .subset import Subset, new_subset
+
+
+class Problem(ABC):
+    """A problem in plain Python: set `n` and `k`, and define `value`."""
+
+    n: int
+    k: int
+
+    @abstractmethod
+    def value(self, selected: Array) -> float:
+        """The objective of 1 to k distinct positions in any order. Higher is better."""
+
+    @property
+    def candidates(self) -> Array:
+        """The positions that may be chosen, best first if they have an order.
+
+        Item i of a state is `candidates[i]`.
+        """
+        return np.arange(self.n)
+
+    @property
+    def default_moves(self) -> int:
+        """How many swaps a local search deserves when the caller sets no limit."""
+        return 15 * self.k + 20
+
+    def state(self) -> State:
+        """A fresh state for one search."""
+        return _Interpreted(self)
+
+    def items_by_position(self) -> Array:
+        """The inverse of `candidates`, with -1 for the other positions."""
+        candidates, item_at = self.candidates, np.full(self.n, -1)
+        item_at[candidates] = np.arange(len(candidates))
+        return item_at
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(n={self.n}, k={self.k})"
+
+
+class CompiledProblem(Problem):
+    """A problem that runs in Numba: set `n` and `k`, and let `state` return a `compiled` State."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    def value(self, selected: npt.ArrayLike) -> float:
+        """The objective of these positions; minus infinity if one of them is not a candidate."""
+        state, item_at = self._evaluator
+        items = np.sort(item_at[positions(selected, self.n)])
+        return evaluate(state, items) if (items >= 0).all() else -np.inf
+
+    @cached_property
+    def _evaluator(self) -> tuple[State, Array]:
+        state = self.state()
+        begin(state, new_subset(len(self.candidates), self.k))
+        return state, self.items_by_position()
+
+
+def positions(selected: npt.ArrayLike, n: int) -> Array:
+    """`selected` as an array, once it is known to hold distinct positions below n."""
+    array = np.asarray(list(selected) if isinstance(selected, set | frozenset) else selected)
+    in_range = array.ndim == 1 and array.dtype.kind in "iu" and ((array >= 0) & (array < n)).all()
+    if not in_range or len(set(array.tolist())) < len(array):
+        raise ValueError(f"a subset must be distinct positions from 0 to {n - 1}, not {selected}")
+    return array
+
+
+def as_problem(problem: Any) -> Problem:
+    """Accept any object with `n`, `k` and `value`."""
+    if not isinstance(problem, Problem):
+        if not all(hasattr(problem, name) for name in ("n", "k", "value")):
+            raise ValueError(f"a problem needs n, k and value(selected); got {type(problem)}")
+        problem = _Adopted(problem)
+    accepted: Problem = problem
+    return accepted
+
+
+def subset_size(k: Any, n: int) -> int:
+    """k, once it is known that k of n items can be chosen."""
+    if whole_number("k", k) > n:
+        raise ValueError(f"cannot choose k={k} of only {n} items")
+    return int(k)
+
+
+@Kernel
+def begin(state: State, subset: Subset) -> None:
+    state.begin(subset, 0)
+
+
+@Kernel
+def evaluate(state: State, items: Array) -> float:
+    return state.value(items)
+
+
+class _Adopted(Problem):
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self.n = whole_number("n", original.n)
+        self.k = subset_size(original.k, self.n)
+
+    def value(self, selected: Array) -> float:
+        return float(self.original.value(selected))
+
+
+class _Interpreted(State):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.candidates = problem.candidates
+
+    def value(self, items: Array) -> float:
+        selected = self.candidates[np.sort(items)]
+        value = float(self.problem.value(selected))
+        if np.isnan(value):
+            raise ValueError(f"the problem's value of {selected} is NaN")
+        return value

@@ -1,0 +1,87 @@
+"""The subset that a solver is working on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import Array
+from .jit import compiled, inline
+from .jit.intrinsics import whole_blocks
+
+if TYPE_CHECKING:
+    from .state import State
+
+MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
+
+
+@compiled
+class Subset:
+    """Up to k of the items 0..n-1. It is filled by `add`, then changed by `swap`."""
+
+    n: int
+    k: int
+    items: Array  # all n, the chosen ones first
+    places: Array  # where each item is in `items`
+    sides: Array  # MAY_LEAVE, FROZEN or MAY_ENTER for each item
+    size: Array  # one cell
+    score: Array  # one cell: the state's score of the chosen items
+
+    @inline
+    def chosen(self) -> Array:
+        return self.items[: self.size[0]]
+
+    @inline
+    def others(self) -> Array:
+        return self.items[self.size[0] : self.n]
+
+    @inline
+    def holds(self, item: int) -> bool:
+        return bool(self.places[item] < self.size[0])
+
+    def clear(self, state: State) -> None:
+        for item in range(self.n):
+            self.items[item] = self.places[item] = item
+        for item in range(len(self.sides)):
+            self.sides[item] = MAY_ENTER if item < self.n else FROZEN
+        self.size[0] = self.score[0] = 0
+        state.on_clear(self)
+
+    def add(self, state: State, item: int) -> None:
+        self.exchange(self.items[self.size[0]], item)
+        self.size[0] += 1
+        self.sides[item] = MAY_LEAVE
+        self.score[0] = state.on_add(self, item)
+
+    @inline
+    def swap(self, state: State, leaving: int, entering: int) -> None:
+        self.exchange(leaving, entering)
+        self.sides[leaving], self.sides[entering] = MAY_ENTER, MAY_LEAVE
+        self.score[0] = state.on_swap(self, leaving, entering)
+
+    @inline
+    def freeze(self, item: int) -> None:
+        """Keep an item out of `State.best_swap`."""
+        self.sides[item] = FROZEN
+
+    @inline
+    def thaw(self, item: int) -> None:
+        self.sides[item] = MAY_LEAVE if self.holds(item) else MAY_ENTER
+
+    @inline
+    def exchange(self, one: int, other: int) -> None:
+        """Let two items trade places without telling the state."""
+        here, there = self.places[one], self.places[other]
+        self.items[here], self.items[there] = other, one
+        self.places[one], self.places[other] = there, here
+
+    @inline
+    def narrowed(self, n: int) -> Subset:
+        """The same storage, for a list of only n items."""
+        return Subset(n, min(self.k, n), self.items, self.places, self.sides, self.size, self.score)
+
+
+def new_subset(n: int, k: int) -> Subset:
+    sides = np.empty(whole_blocks(n), np.int8)
+    return Subset(n, k, np.arange(n), np.arange(n), sides, np.zeros(1, np.int64), np.zeros(1))

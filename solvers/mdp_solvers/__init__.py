@@ -1,0 +1,1 @@
+"""How to search: the solver contract, budgets, results, and a module for each algorithm."""

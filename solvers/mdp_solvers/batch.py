@@ -1,0 +1,38 @@
+"""Solving many ranked lists."""
+
+import numpy as np
+
+from mdp_problems.arrays import Array
+from mdp_problems.reranking import RankedLists
+
+from .budget import Budget
+from .job import Job
+from .solver import BaseSolver, Solver
+
+
+def solve_lists(lists: RankedLists, solver: BaseSolver, budget: Budget) -> tuple[Array, Array]:
+    """Solve each list as if it were alone.
+
+    Returns:
+        The chosen candidates, as ascending indices into the lists laid end to end, and their
+        ranks from 1.
+    """
+    solver, count = solver.chosen_for(lists), len(lists.sizes)
+    selected = np.full((count, lists.k), lists.longest)
+    if isinstance(solver, Solver):  # plain Python, which wants to see each list as a problem
+        for index in range(count):
+            single = lists[index]
+            _solve_into(selected[index : index + 1], single, solver, budget)
+    else:
+        _solve_into(selected, lists, solver, budget)
+    selected.sort(axis=1)
+    owners, places = (selected < lists.longest).nonzero()
+    return lists.starts[owners] + selected[owners, places], places + 1
+
+
+def _solve_into(selected: Array, lists: RankedLists, solver: BaseSolver, budget: Budget) -> None:
+    if budget.stop_flag[0]:
+        return
+    _, examples, size_of = np.unique(lists.sizes, return_index=True, return_inverse=True)
+    limits = np.array([budget.iterations_for(solver, lists[index]) for index in examples])
+    Job(lists, solver, budget, budget.seed, lists.sizes, limits[size_of], selected)()

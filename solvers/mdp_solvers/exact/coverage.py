@@ -1,0 +1,204 @@
+"""Branch and bound for relevance plus category coverage.
+
+A cheap bound settles most lists in a few dozen nodes. For the others the search starts again with
+a Lagrangian bound, which costs more and is as tight as the linear relaxation.
+"""
+
+import numpy as np
+
+from mdp_problems.arrays import Array, copy, fill
+from mdp_problems.coverage import CoverageState
+from mdp_problems.jit import compiled, inline
+from mdp_problems.jit.intrinsics import count_bits, lowest_bit
+from mdp_problems.state import NO_ITEM
+from mdp_problems.subset import Subset
+
+from ..run import Run
+from ..solver import Search
+from ..steps import build, descend
+from .tree import BANNED, FREE, Tree, new_tree
+
+import os
+_CHEAP_NODES = int(os.environ.get("CN",500))
+_FIRST_STEPS, _LATER_STEPS = 100, int(os.environ.get("LS",12))
+_ROUNDING = 1e-13  # relative; a bound this close to the best value is that value
+# Amounts by category are whole numbers, so that sums do not depend on the categories' order.
+_FULL_PRICE = 2**30
+
+
+def new_search(state: CoverageState, k: int) -> Search:
+    n, words = state.masks.shape
+    by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
+    by_word = np.empty(words, np.int64), np.empty(words, np.int64)
+    return _CoverageSearch(new_tree(n), np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
+
+
+@compiled
+class _CoverageSearch(Search):
+    tree: Tree
+    trial: Array  # the forced items, made up to k
+    priced: Array  # each item's relevance plus the prices of its categories
+    prices: Array
+    demand: Array  # how many of the trial's free items have each category
+    union: Array
+    contested: Array  # categories that no forced item has and some free one does
+
+    def search(self, state: CoverageState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        tree, trial = self.tree, self.trial[: subset.k]
+        tree.restart()
+        steps = 0
+        while True:
+            bound, item = self.bound_by_shares(state, trial, run)
+            if steps and bound > self.to_beat(run):
+                priced_bound, item = self.bound_by_prices(state, trial, run, steps)
+                bound, steps = min(bound, priced_bound), _LATER_STEPS
+            if bound > self.to_beat(run):
+                if not run.next_iteration():
+                    run.bound[0] = min(run.bound[0], tree.open_bound(bound))
+                    return
+                tree.force(item, bound)
+            elif not tree.backtrack(self.to_beat(run)):
+                run.bound[0] = run.value[0]
+                return
+            if not steps and run.iterations() == _CHEAP_NODES:
+                if build(state, subset, run, trial[:0], 0.0):
+                    descend(state, subset, run)
+                tree.restart()
+                fill(self.prices, _FULL_PRICE // 2)
+                steps = _FIRST_STEPS
+
+    @inline
+    def to_beat(self, run: Run) -> float:
+        return float(run.value[0] + _ROUNDING * abs(run.value[0]))
+
+    @inline
+    def unite(self, state: CoverageState, items: Array) -> int:
+        """Set `union` to the items' categories, and count them."""
+        count = 0
+        for word in range(state.words()):
+            union = 0
+            for item in items:
+                union |= state.masks[item, word]
+            self.union[word] = union
+            count += count_bits(union)
+        return count
+
+    def bound_by_shares(self, state: CoverageState, trial: Array, run: Run) -> tuple[float, int]:
+        """Fill up by relevance, and charge each missing category its least share of what covering
+        it costs. Return the bound and the most profitable item."""
+        useful, status, size = state.useful(), self.tree.status, len(self.tree.forced_items())
+        copy(self.tree.forced_items(), trial)
+        room, rest = len(trial) - size, 0
+        while size < len(trial):
+            if rest == len(useful):
+                return -np.inf, NO_ITEM
+            trial[size] = useful[rest]
+            size += status[useful[rest]] == FREE
+            rest += 1
+        worth = state.category_worth()
+        value = state.value(trial)
+        run.offer(trial, value)
+        if room == 0:
+            return value, NO_ITEM
+        self.unite(state, trial)
+        profits = self.demand
+        fill(profits[: 64 * state.words()], 0)
+        displaced, total, best, best_profit = state.item_worth(trial[-1]), 0, NO_ITEM, 0.0
+        for item in useful[rest:]:
+            missing = state.beyond(item, self.union)
+            profit = missing * worth - (displaced - state.item_worth(item))
+            if profit > 0 and status[item] == FREE:
+                if profit > best_profit:
+                    best, best_profit = item, profit
+                share = int(np.ceil(profit / (missing * worth) * _FULL_PRICE))
+                for word in range(state.words()):
+                    bits = state.masks[item, word] & ~self.union[word]
+                    while bits:
+                        category = 64 * word + lowest_bit(bits)
+                        bits &= bits - 1
+                        total += max(0, share - profits[category])
+                        profits[category] = max(share, profits[category])
+        return value + min(total * worth / _FULL_PRICE, room * best_profit), best
+
+    def bound_by_prices(
+        self, state: CoverageState, trial: Array, run: Run, steps: int
+    ) -> tuple[float, int]:
+        """Let items sell their categories at prices, which subgradient steps adjust to lower the
+        bound. Return the bound and the item that earns most."""
+        forced, unit = self.tree.forced_items(), state.category_worth() / _FULL_PRICE
+        picks, settled = trial[len(forced) :], state.value(forced)
+        self.find_contested(state, forced)
+        lowest, pace, bound = np.inf, 1.5, np.inf
+        for step in range(steps):
+            bound = settled + self.pick_by_price(state, picks, unit)
+            run.offer(trial, state.value(trial))
+            unsold, slope = self.count_demand(state, picks)
+            bound += unsold * unit
+            pace *= 1.0 if bound < lowest else 0.85
+            lowest = min(lowest, bound)
+            if lowest <= self.to_beat(run) or not slope or step == steps - 1:
+                break
+            if not run.next_iteration():
+                break
+            change = int(min(pace * (bound - run.value[0]) / slope / unit + 1, _FULL_PRICE))
+            for category in range(64 * state.words()):
+                price = self.prices[category] + change * (1 - self.demand[category])
+                self.prices[category] = min(max(price, 0), _FULL_PRICE)
+        for item in state.useful():
+            hopeless = bound + self.priced[item] - self.priced[picks[-1]] <= self.to_beat(run)
+            if hopeless and self.tree.status[item] == FREE and bound > self.to_beat(run):
+                self.tree.decide(item, BANNED)
+        return lowest, picks[0]
+
+    @inline
+    def find_contested(self, state: CoverageState, forced: Array) -> None:
+        self.unite(state, forced)
+        for word in range(state.words()):
+            offered = 0
+            for item in state.useful():
+                offered |= state.masks[item, word] if self.tree.status[item] == FREE else 0
+            self.contested[word] = offered & ~self.union[word]
+
+    @inline
+    def pick_by_price(self, state: CoverageState, picks: Array, unit: float) -> float:
+        """Put the free items that earn most into `picks`, best first, and sum their earnings."""
+        count = 0
+        for item in state.useful():
+            if self.tree.status[item] != FREE:
+                continue
+            sales = 0
+            for word in range(state.words()):
+                bits = state.masks[item, word] & self.contested[word]
+                while bits:
+                    sales += self.prices[64 * word + lowest_bit(bits)]
+                    bits &= bits - 1
+            self.priced[item] = state.item_worth(item) + sales * unit
+            place = count
+            count = min(count + 1, len(picks))
+            while place and self.priced[picks[place - 1]] < self.priced[item]:
+                if place < count:
+                    picks[place] = picks[place - 1]
+                place -= 1
+            if place < count:
+                picks[place] = item
+        earned = 0.0
+        for item in picks:
+            earned += self.priced[item]
+        return earned
+
+    @inline
+    def count_demand(self, state: CoverageState, picks: Array) -> tuple[int, int]:
+        """Return what the categories are worth above their prices, and the subgradient's norm."""
+        unsold = slope = 0
+        for word in range(state.words()):
+            for bit in range(64):
+                category, demand = 64 * word + bit, 1
+                if (self.contested[word] >> bit) & 1:
+                    price, demand = self.prices[category], 0
+                    for item in picks:
+                        demand += (state.masks[item, word] >> bit) & 1
+                    unsold += _FULL_PRICE - price
+                    can_move = price < _FULL_PRICE if demand == 0 else price > 0
+                    slope += can_move * (demand - 1) ** 2
+                self.demand[category] = demand
+        return unsold, slope

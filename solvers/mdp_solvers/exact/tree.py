@@ -1,0 +1,64 @@
+"""The bookkeeping of a depth-first search that forces an item in, and then bans it."""
+
+import numpy as np
+
+from mdp_problems.arrays import Array, fill
+from mdp_problems.jit import compiled, inline
+
+FREE, FORCED, BANNED = range(3)
+_DEPTH, _FORCED = range(2)
+
+
+@compiled
+class Tree:
+    status: Array  # of each item
+    trail: Array  # the items decided, in order
+    bounds: Array  # of the node at which each was forced
+    counts: Array
+    forced: Array
+
+    def restart(self) -> None:
+        fill(self.status, FREE)
+        fill(self.counts, 0)
+
+    @inline
+    def forced_items(self) -> Array:
+        return self.forced[: self.counts[_FORCED]]
+
+    @inline
+    def force(self, item: int, bound: float) -> None:
+        self.bounds[self.counts[_DEPTH]] = bound
+        self.forced[self.counts[_FORCED]] = item
+        self.counts[_FORCED] += 1
+        self.decide(item, FORCED)
+
+    @inline
+    def decide(self, item: int, status: int) -> None:
+        self.status[item], self.trail[self.counts[_DEPTH]] = status, item
+        self.counts[_DEPTH] += 1
+
+    @inline
+    def backtrack(self, to_beat: float) -> bool:
+        """Ban the last forced item whose branch could still win. False if there is none."""
+        while self.counts[_DEPTH]:
+            self.counts[_DEPTH] -= 1
+            item = self.trail[self.counts[_DEPTH]]
+            was_forced = self.status[item] == FORCED
+            self.status[item] = FREE
+            self.counts[_FORCED] -= was_forced
+            if was_forced and self.bounds[self.counts[_DEPTH]] > to_beat:
+                self.decide(item, BANNED)
+                return True
+        return False
+
+    def open_bound(self, here: float) -> float:
+        """The bound on all that is unexplored, given the bound of the present node."""
+        for depth in range(self.counts[_DEPTH]):
+            if self.status[self.trail[depth]] == FORCED:
+                here = max(here, self.bounds[depth])
+        return here
+
+
+def new_tree(n: int) -> Tree:
+    trail, forced = np.empty(n, np.int64), np.empty(n, np.int64)
+    return Tree(np.empty(n, np.int8), trail, np.empty(n), np.empty(2, np.int64), forced)

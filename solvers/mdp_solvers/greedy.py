@@ -1,0 +1,34 @@
+"""Greedy construction."""
+
+from dataclasses import dataclass
+
+from mdp_problems.jit import compiled
+from mdp_problems.problem import Problem
+from mdp_problems.state import State
+from mdp_problems.subset import Subset
+
+from .run import Run
+from .solver import BaseSolver, Search
+from .steps import build
+
+
+@dataclass(frozen=True)
+class Greedy(BaseSolver):
+    """Add the item that gains most, k times. The earlier item wins a tie."""
+
+    name = "greedy"
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Greedy(0.0)
+
+    def round_length(self, problem: Problem) -> None:
+        return None
+
+
+@compiled
+class _Greedy(Search):
+    slack: float
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        run.next_iteration()
+        build(state, subset, run, subset.items[:0], self.slack)

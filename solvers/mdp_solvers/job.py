@@ -1,0 +1,61 @@
+"""One call into compiled code: a solver on a problem, or on each list of a batch."""
+
+import numpy as np
+
+from mdp_problems.arrays import Array
+from mdp_problems.jit import Kernel, Record
+from mdp_problems.problem import Problem
+from mdp_problems.state import State
+from mdp_problems.subset import Subset, new_subset
+
+from .budget import Budget
+from .run import Run, new_run
+from .solver import BaseSolver, Search
+
+
+class Job:
+    """Everything is allocated and compiled on construction, so that calling it only searches.
+
+    `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        solver: BaseSolver,
+        budget: Budget,
+        seed: int,
+        sizes: Array,
+        iterations: Array,
+        selected: Array,
+    ) -> None:
+        state = problem.state()
+        search = solver.prepare(problem, state)
+        subset = new_subset(problem.n, problem.k)
+        self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
+        self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
+        self._arguments = search, state, subset, self.run, sizes, iterations, selected
+        self._kernel = _search_each.version_for(*self._arguments)
+
+    def __call__(self) -> None:
+        self._kernel(*self._arguments)
+
+
+@Kernel
+def _search_each(
+    search: Search, state: State, storage: Subset, run: Run, sizes: Array, iterations: Array, selected: Array
+) -> None:
+    for index in range(len(sizes)):
+        subset = storage.narrowed(sizes[index])
+        state.begin(subset, index)
+        run.start(iterations[index])
+        best = run.best[: subset.k]
+        if state.is_settled(subset):
+            run.bound[0] = -np.inf
+        else:
+            search.search(state, subset, run)
+        run.finish(state, best)
+        for place in range(subset.k):
+            selected[index, place] = best[place]
+        if run.interrupted():
+            return

@@ -1,0 +1,56 @@
+"""A pool of good subsets that are kept apart from each other."""
+
+import numpy as np
+
+from mdp_problems.arrays import Array, copy
+from mdp_problems.jit import compiled
+from mdp_problems.problem import Problem
+
+
+@compiled
+class Pool:
+    members: Array
+    scores: Array
+    size: Array  # one cell
+    marks: Array  # scratch, by item; all false between calls
+
+    def clear(self) -> None:
+        self.size[0] = 0
+
+    def is_full(self) -> bool:
+        return bool(self.size[0] == len(self.scores))
+
+    def mark(self, items: Array, flag: bool) -> None:
+        for item in items:
+            self.marks[item] = flag
+
+    def admit(self, items: Array, score: float, radius: int) -> bool:
+        """Let a subset replace a worse one: a neighbour if it has any, or else the worst.
+
+        Neighbours differ in at most `radius` items.
+        """
+        self.mark(items, True)
+        nearest, least_distance, worst = 0, len(items) + 1, 0
+        for member in range(self.size[0]):
+            distance = len(items)
+            for item in self.members[member, : len(items)]:
+                distance -= self.marks[item]
+            if distance < least_distance:
+                nearest, least_distance = member, distance
+            if self.scores[member] < self.scores[worst]:
+                worst = member
+        self.mark(items, False)
+        slot = nearest if least_distance <= radius else worst
+        if least_distance > radius and not self.is_full():
+            slot = self.size[0]
+            self.size[0] += 1
+        elif score <= self.scores[slot]:
+            return False
+        copy(items, self.members[slot])
+        self.scores[slot] = score
+        return True
+
+
+def new_pool(problem: Problem, size: int) -> Pool:
+    members = np.empty((size, problem.k), np.int64)
+    return Pool(members, np.empty(size), np.zeros(1, np.int64), np.zeros(problem.n, np.bool_))

@@ -1,0 +1,151 @@
+"""Solving one problem."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.checks import whole_number
+from mdp_problems.problem import Problem, as_problem
+
+from .budget import Budget
+from .job import Job
+from .registry import as_solver
+from .result import Improvement, Interrupted, Result
+from .run import UNLIMITED, Run
+from .solver import BaseSolver
+from .threads import supervise
+
+_SMALL = 20_000  # n · k up to which a default search is over before anyone could press Ctrl-C
+_ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
+
+
+def solve(
+    problem: Any,
+    solver: Any = "auto",
+    *,
+    seed: int = 0,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    target: float | None = None,
+    threads: int = 1,
+    progress: Callable[[float, float], object] | None = None,
+) -> Result:
+    """Search for the best k of a problem's n items.
+
+    The search ends at the first limit that it meets. With neither `seconds` nor `iterations`, the
+    solver's default number of iterations applies. Without `seconds`, the same seed gives the same
+    answer on any number of threads.
+
+    Args:
+        solver: A name, or an object that carries its parameters.
+        target: A value that is good enough.
+        progress: Called ten times a second with the seconds spent and the best value so far.
+
+    Raises:
+        Interrupted: On Ctrl-C. It is a KeyboardInterrupt that carries the best result so far.
+    """
+    problem = as_problem(problem)
+    solver = as_solver(solver).chosen_for(problem)
+    budget = Budget(seed, seconds, iterations, target)
+    threads = whole_number("threads", threads)
+    if problem.k == 0:
+        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, [], str(solver))
+    rounds = _Rounds(problem, solver, budget)
+    is_brief = iterations is None and problem.n * problem.k <= _SMALL
+    try:
+        # Plain Python hears Ctrl-C by itself.
+        if seconds is None and not progress and (is_brief or not rounds.first.is_compiled):
+            rounds.work()
+        else:
+            on_tick = (lambda: progress(rounds.elapsed(), rounds.best_value())) if progress else None
+            supervise([rounds.work] * threads, threads, budget, on_tick)
+    except KeyboardInterrupt:
+        raise Interrupted(rounds.result()) from None
+    return rounds.result()
+
+
+class _Rounds:
+    """A budget cut into independent searches, which threads take in turn.
+
+    The cuts and the seeds do not depend on the number of threads, and so neither does the result.
+    """
+
+    def __init__(self, problem: Problem, solver: BaseSolver, budget: Budget) -> None:
+        self.problem, self.solver, self.budget = problem, solver, budget
+        self.total = budget.iterations_for(solver, problem)
+        length = solver.round_length(problem)
+        self.length = length or UNLIMITED
+        self.is_endless = length is not None and self.total == UNLIMITED
+        self.lock = threading.Lock()
+        self.taken = 0
+        self.runs: dict[int, Run] = {}
+        self.first = self.job(0)
+        self.started = time.perf_counter()
+
+    def job(self, index: int) -> Job:
+        left = UNLIMITED if self.is_endless else self.total - index * self.length
+        seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**64
+        sizes, limits = np.array([len(self.problem.candidates)]), np.array([min(left, self.length)])
+        selected = np.empty((1, self.problem.k), np.int64)
+        job = Job(self.problem, self.solver, self.budget, seed, sizes, limits, selected)
+        self.runs[index] = job.run
+        return job
+
+    def work(self) -> None:
+        while True:
+            with self.lock:
+                index, self.taken = self.taken, self.taken + 1
+            in_budget = self.is_endless or index * self.length < self.total
+            if index and (not in_budget or self.budget.stop_flag[0] or self.is_decided()):
+                return
+            job = self.job(index) if index else self.first
+            job()
+            if self.budget.seconds is not None and self.is_final(job.run):
+                self.budget.stop()
+            if job.run.iterations() < self.length:
+                return  # the budget is spent, or the solver has nothing more to try
+
+    def is_final(self, run: Run) -> bool:
+        return bool(run.value[0] >= min(run.target, run.bound[0]))
+
+    def is_decided(self) -> bool:
+        return any(map(self.is_final, list(self.runs.values())))
+
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
+
+    def best_value(self) -> float:
+        return max(float(run.value[0]) for run in list(self.runs.values()))
+
+    def result(self) -> Result:
+        seconds, runs = self.elapsed(), []
+        for _, run in sorted(self.runs.items()):
+            runs.append(run)
+            if self.budget.seconds is None and self.is_final(run):
+                break  # one thread would have started no later round
+        best = max(runs, key=lambda run: run.value[0])
+        value = float(best.value[0])
+        bound = max(value, min(float(run.bound[0]) for run in runs))
+        history, iterations = self.history(runs, value, seconds)
+        selected = self.problem.candidates[np.sort(best.best)]
+        return Result(selected, value, bound, seconds, iterations, history, str(self.solver))
+
+    def history(
+        self, runs: list[Run], final: float, seconds: float
+    ) -> tuple[list[Improvement], int]:
+        events, done = [], 0
+        for run in runs:
+            for clock, iteration, value in run.improvements().tolist():
+                events.append((clock - self.started, done + int(iteration), value))
+            done += run.iterations()
+        history: list[Improvement] = []
+        for event in sorted(events):
+            if not history or event[2] > history[-1].value:
+                history.append(Improvement(*event))
+        last = history.pop() if history else Improvement(seconds, done, final)
+        while history and history[-1].value >= final:
+            last = history.pop()
+        return [*history, Improvement(last.seconds, last.iteration, final)], done
