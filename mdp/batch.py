@@ -20,12 +20,11 @@ from mdp_solvers.registry import as_solver
 from mdp_solvers.threads import supervise
 
 from .candidates import Candidates
-from .columns import Renamed, check_roles
+from .columns import Renamed, as_table, check_roles
 from .items import Items
 from .progress import progress_bar
 
-import os
-_CHUNK_ROWS = int(os.environ.get("CR",2**16))  # small enough to stay in the cache, large enough to hide Python
+_CHUNK_ROWS = 2**17  # small enough to stay in the cache, large enough to hide Python
 
 
 def rerank(
@@ -61,9 +60,7 @@ def rerank(
     Returns:
         The chosen rows of `candidates` with their new `rank` from 1, user by user.
     """
-    for name, given in ("candidates", candidates), ("items", items):
-        if not isinstance(given, pd.DataFrame):
-            raise ValueError(f"{name} must be a pandas DataFrame, not a {type(given).__name__}")
+    candidates, items = as_table("candidates", candidates), as_table("items", items)
     renamed, budget = check_roles(columns), Budget(seed, iterations=iterations)
     threads = _cores() if threads is None else whole_number("threads", threads)
     table, known = Candidates(candidates, renamed), Items(items, vectors, metric, renamed)
@@ -95,8 +92,7 @@ def rerank(
             raise known.no_match_error(table.items)
         missing = table.items.take(_joined(chunk.unknown for chunk in done)).nunique()
     warn_of_blank_items(objective.measure, np.flatnonzero(listed[:-1]), missing)
-    lists = candidates.take(_joined(chunk.rows for chunk in done)).reset_index(drop=True)
-    return _with_ranks(lists, table, _joined(chunk.ranks for chunk in done))
+    return table.chosen(_joined(c.rows for c in done), _joined(c.ranks for c in done))
 
 
 @dataclass
@@ -120,12 +116,3 @@ def _chunks(starts: Array, threads: int) -> list[slice]:
 
 def _joined(parts: Any) -> Array:
     return np.concatenate([np.empty(0, np.int64), *parts])
-
-
-def _with_ranks(lists: pd.DataFrame, table: Candidates, ranks: Array) -> pd.DataFrame:
-    """The ids, the new rank, then the caller's other columns, an old rank as `original_rank`."""
-    kept_as = "original_rank"
-    while kept_as in lists.columns:
-        kept_as = f"original_{kept_as}"
-    others = lists.drop(columns=[table.user, table.item]).rename(columns={"rank": kept_as})
-    return pd.concat([lists[[table.user, table.item]].assign(rank=ranks), others], axis=1)

@@ -64,6 +64,17 @@ class Candidates:
             table_rows, rows, scores = table_rows[keep], rows[keep], scores[keep]
         return starts, table_rows, rows, scores
 
+    def chosen(self, rows: Array, ranks: Array) -> pd.DataFrame:
+        """These rows: the ids, the new rank, then the rest, an old rank as `original_rank`."""
+        old_rank = "original_rank"
+        while old_rank in self.table.columns:
+            old_rank = f"original_{old_rank}"
+        lists: dict[Any, Any] = {self.user: None, self.item: None, "rank": ranks}
+        for name, column in self.table.items():
+            values = pd.Series(column.array.take(rows), dtype=column.dtype, copy=False)
+            lists[old_rank if name == "rank" else name] = values
+        return pd.DataFrame(lists, copy=False)
+
     def _as_numbers(self, keys: "pd.Series[Any]") -> "pd.Series[Any]":
         numbers = pd.to_numeric(keys.astype(object), errors="coerce")
         if numbers.hasnans:

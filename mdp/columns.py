@@ -3,6 +3,8 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping
 
+import pandas as pd
+
 from mdp_problems.checks import one_of
 
 # Best first. Case, spaces and punctuation do not count.
@@ -14,6 +16,16 @@ NAMES = {
     "categories": ("categories", "category", "genres", "genre", "tags", "tag"),
 }
 Renamed = Mapping[str, Hashable]
+
+
+def as_table(name: str, table: object) -> pd.DataFrame:
+    """The DataFrame, with the named levels of its index as columns."""
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError(f"{name} must be a pandas DataFrame, not a {type(table).__name__}")
+    if not table.columns.is_unique:
+        raise ValueError(f"{name} has columns of the same name: {list(table.columns)}")
+    levels = [level for level in table.index.names if level is not None and level not in table]
+    return table.reset_index(levels) if levels else table
 
 
 def check_roles(renamed: Renamed | None) -> Renamed:

@@ -1,8 +1,9 @@
 """Items' categories as numbers."""
 
-from collections.abc import Hashable, Iterable
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from .arrays import Array
 from .checks import whole_number
 
 _COLLECTIONS = {set, frozenset, list, tuple}
-_NO_CATEGORY = {"", "(no genres listed)", "unknown"}  # the last two are MovieLens's
+_NO_CATEGORY = {None, "", "(no genres listed)", "unknown"}  # the last two are MovieLens's
 
 
 @dataclass(slots=True)
@@ -30,18 +31,17 @@ class Categories:
         A two-dimensional array of zeros and ones has a column for each category.
         """
         groups = _label_groups(categories)
-        flat = list(chain.from_iterable(groups))
+        code_of: dict[Hashable, int] = defaultdict(itertools.count().__next__)
         try:
-            code_of = {label: code for code, label in enumerate(dict.fromkeys(flat))}
+            codes = [code_of[label] for group in groups for label in group]
         except TypeError as error:
             raise ValueError(f"a category must be text or a number: {error}") from None
-        if void := {label for label in code_of if _is_void(label)}:
+        if void := _void_labels(code_of):
             return cls.of([[x for x in group if x not in void] for group in groups], count)
         if count is not None and whole_number("n_categories", count) < len(code_of):
             raise ValueError(f"n_categories is {count}, but the items have {len(code_of)}")
-        starts = np.fromiter(chain((0,), map(len, groups)), np.int64, len(groups) + 1).cumsum()
-        codes = np.fromiter(map(code_of.__getitem__, flat), np.int64, len(flat))
-        return cls(starts, codes, list(code_of), count or len(code_of))
+        starts = np.add.accumulate(_as_array([0, *map(len, groups)]))
+        return cls(starts, _as_array(codes), list(code_of), count or len(code_of))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -70,14 +70,14 @@ class Categories:
 
 
 def _label_groups(categories: Any) -> list[Any]:
-    if isinstance(categories, str | dict | set) or not isinstance(categories, Iterable):
+    if isinstance(categories, (str, dict, set)) or not hasattr(categories, "__iter__"):
         raise ValueError(f"categories needs an entry for each item, not a {type(categories)}")
     if getattr(categories, "ndim", 1) == 2:
         categories = np.asarray(categories)
         if categories.dtype.kind in "biuf" and np.isin(categories, (0, 1)).all():
             return [np.flatnonzero(flags).tolist() for flags in categories]
     groups = categories.tolist() if hasattr(categories, "tolist") else list(categories)
-    return groups if set(map(type, groups)) <= _COLLECTIONS else list(map(_labels, groups))
+    return groups if _COLLECTIONS.issuperset(map(type, groups)) else list(map(_labels, groups))
 
 
 def _labels(entry: Any) -> list[Any]:
@@ -86,8 +86,16 @@ def _labels(entry: Any) -> list[Any]:
     return list(entry) if isinstance(entry, Iterable) else [entry]
 
 
-def _is_void(label: Any) -> bool:
-    if isinstance(label, str):
-        return label.lower() in _NO_CATEGORY
+def _void_labels(labels: Collection[Any]) -> Collection[Any]:
+    if {str}.issuperset(map(type, labels)):
+        return _NO_CATEGORY.intersection(labels)
     # NaN and pandas' NA are not equal to themselves.
-    return label is None or str(label == label) != "True"
+    return {label for label in labels if label in _NO_CATEGORY or str(label == label) != "True"}
+
+
+def _as_array(numbers: list[int]) -> Array:
+    """By way of bytes if they fit, which saves a tenth of a whole `diversify` call."""
+    try:
+        return np.frombuffer(bytearray(numbers), np.uint8).astype(np.int64)
+    except ValueError:
+        return np.array(numbers, np.int64)

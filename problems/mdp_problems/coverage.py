@@ -12,7 +12,6 @@ from .rng import Random
 from .state import NO_ITEM
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
-_UNSEEN = -1
 
 
 class Coverage(BaseMeasure):
@@ -22,7 +21,7 @@ class Coverage(BaseMeasure):
         self.categories = catalogue.categories
 
     def blank_rows(self) -> Array:
-        blank: Array = self.categories.sizes == 0
+        blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
         return blank
 
     def state(self, lists: Lists) -> ListState:
@@ -37,7 +36,7 @@ class Coverage(BaseMeasure):
             categories.starts,
             categories.codes,
             1 / max(categories.count, 1),
-            np.full(len(categories.labels), _UNSEEN),
+            np.zeros(len(categories.labels), np.int64),
             np.empty(64 * words, np.int64),
             np.empty(64 * words, np.int64),
             np.empty((n, words), np.int64),
@@ -56,7 +55,7 @@ class CoverageState(ListState):
     starts: Array
     codes: Array
     share: float  # of the catalogue that one category is
-    bit_of: Array  # by category code; all _UNSEEN between calls
+    bit_of: Array  # by category code
     code_of: Array  # by bit
     holders: Array  # by bit: a mask over the first 63 undominated items
     masks: Array  # items × words
@@ -102,10 +101,10 @@ class CoverageState(ListState):
             (first, last), rivals = self.entries(item), -1
             for entry in range(first, last):
                 code = self.codes[entry]
-                if self.bit_of[code] == _UNSEEN:
-                    self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
-                    bits += 1
                 bit = self.bit_of[code]
+                if bit >= bits or self.code_of[bit] != code:  # left from an earlier list
+                    self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
+                    bit, bits = bits, bits + 1
                 self.masks[item, bit >> 6] |= 1 << (bit & 63)
                 rivals &= self.holders[bit]
             # Past the top k, an item is of no use if a better one has all of its categories.
@@ -115,8 +114,6 @@ class CoverageState(ListState):
                         self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept
                 self.undominated[kept] = item
                 kept += 1
-        for code in self.code_of[:bits]:
-            self.bit_of[code] = _UNSEEN
         self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
 
     @inline
@@ -168,19 +165,32 @@ class CoverageState(ListState):
         return self.gain(subset, entering) - self.loss(leaving, entering)
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
-        least_loss = np.inf
+        least_worth = least_loss = np.inf
         for leaving in subset.chosen():
             if subset.sides[leaving] == MAY_LEAVE:
-                least_loss = min(least_loss, self.item_worth(leaving))
+                sole = self.category_worth() * self.beyond(leaving, self.doubled)
+                least_worth = min(least_worth, self.item_worth(leaving))
+                least_loss = min(least_loss, self.item_worth(leaving) + sole)
         best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
         for entering in self.useful():
+            # At best, it has all the categories that only the leaving item had.
+            rescued = self.beyond(entering, self.doubled) - self.beyond(entering, self.covered)
+            hoped_loss = max(least_worth, least_loss - self.category_worth() * rescued)
             added = self.gain(subset, entering)
-            if (added - least_loss > best_gain) & (subset.sides[entering] == MAY_ENTER):
-                for leaving in subset.chosen():
-                    gain = added - self.loss(leaving, entering)
-                    if (gain > best_gain) & (subset.sides[leaving] == MAY_LEAVE):
-                        best_leaving, best_entering, best_gain = leaving, entering, gain
+            if (added - hoped_loss > best_gain) & (subset.sides[entering] == MAY_ENTER):
+                leaving, loss = self.cheapest_exit(subset, entering)
+                if added - loss > best_gain:
+                    best_leaving, best_entering, best_gain = leaving, entering, added - loss
         return best_leaving, best_entering, best_gain
+
+    @inline
+    def cheapest_exit(self, subset: Subset, entering: int) -> tuple[int, float]:
+        cheapest, least = NO_ITEM, np.inf
+        for leaving in subset.chosen():
+            loss = self.loss(leaving, entering)
+            wins = (loss < least) & (subset.sides[leaving] == MAY_LEAVE)
+            cheapest, least = leaving if wins else cheapest, loss if wins else least
+        return cheapest, least
 
 
 @compiled

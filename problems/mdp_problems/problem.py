@@ -35,7 +35,7 @@ class Problem(ABC):
     @property
     def default_moves(self) -> int:
         """How many swaps a local search deserves when the caller sets no limit."""
-        return 15 * self.k + 20
+        return 8 * self.k + 20
 
     def state(self) -> State:
         """A fresh state for one search."""

@@ -60,9 +60,12 @@ class RankedLists(CompiledProblem):
 
     def __init__(self, objective: Objective, starts: Array, rows: Array, scores: Array) -> None:
         self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
-        self.sizes: Array = starts[1:] - starts[:-1]
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
         self.k = min(objective.k, self.longest)
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.starts)
 
     def state(self) -> State:
         objective = self.objective
@@ -72,7 +75,7 @@ class RankedLists(CompiledProblem):
 
     def __getitem__(self, index: int) -> "RankedLists":
         span = slice(*self.starts[index : index + 2])
-        starts = np.array([0, self.sizes[index]])
+        starts = np.array([0, span.stop - span.start])
         return RankedLists(self.objective, starts, self.rows[span], self.scores[span])
 
 
@@ -131,7 +134,7 @@ def _rank_order(scores: Array) -> Array:
 def warn_of_blank_items(measure: BaseMeasure, rows: Array, missing: int = 0) -> None:
     """Warn once of the blank ones among distinct catalogue `rows`, and of `missing` more."""
     blank = measure.blank_rows()
-    count = missing + (0 if blank is None else np.count_nonzero(blank[rows]))
+    count = missing + (0 if blank is None else int(np.count_nonzero(blank[rows])))
     if count:
         cause = f" ({missing} not in the items table)" if missing else ""
         message = f"{count} item(s) have no category or vector{cause} and add no diversity"

@@ -16,7 +16,7 @@ class State:
     faster. Decorated with `compiled`, it runs in Numba.
 
     Solvers steer by a subset's *score*, and gains are changes of the score. It is the value unless
-    a state knows a better guide, in which case it also overrides `current_value`.
+    a state knows a better guide, in which case it overrides `current_value` and `gains_are_exact`.
     """
 
     def value(self, items: Array) -> float:
@@ -29,6 +29,10 @@ class State:
     def is_settled(self, subset: Subset) -> bool:
         """Whether the first k items are known to be optimal without any search."""
         return subset.k == subset.n
+
+    def gains_are_exact(self) -> bool:
+        """Whether the score moves in step with the value, so that gains can be checked by it."""
+        return True
 
     def on_clear(self, subset: Subset) -> None:
         """The subset was emptied."""

@@ -84,4 +84,5 @@ class Subset:
 
 def new_subset(n: int, k: int) -> Subset:
     sides = np.empty(whole_blocks(n), np.int8)
-    return Subset(n, k, np.arange(n), np.arange(n), sides, np.zeros(1, np.int64), np.zeros(1))
+    items, places = np.empty(n, np.int64), np.empty(n, np.int64)
+    return Subset(n, k, items, places, sides, np.zeros(1, np.int64), np.zeros(1))

@@ -23,7 +23,7 @@ class Budget:
     stop_flag: Array = field(default_factory=lambda: np.zeros(1, np.int64))
 
     def __post_init__(self) -> None:
-        self.seed = whole_number("seed", self.seed, 0) % 2**64
+        self.seed = whole_number("seed", self.seed, 0) % 2**63
         if self.seconds is not None:
             self.seconds = number("seconds", self.seconds, 0)
         if self.iterations is not None:

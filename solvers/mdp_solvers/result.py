@@ -12,6 +12,13 @@ class Improvement(NamedTuple):
     value: float
 
 
+class Log(NamedTuple):
+    """Improvements as the kernels wrote them."""
+
+    started: float
+    rounds: list[tuple[int, Array]]  # the iterations before each, and its `Run.history`
+
+
 @dataclass(slots=True, eq=False)
 class Result:
     """The best subset found.
@@ -21,7 +28,6 @@ class Result:
         value: Its objective, recomputed from scratch.
         bound: A value that no subset exceeds; infinite if the solver proves none.
         seconds: The time spent searching, without compiling.
-        history: The improvements in order, the last being this subset.
     """
 
     selected: Array
@@ -29,13 +35,28 @@ class Result:
     bound: float
     seconds: float
     iterations: int
-    history: list[Improvement]
     solver: str
+    _log: Log
 
     @property
     def optimal(self) -> bool:
         """Whether it is proved that no subset is better."""
         return self.bound <= self.value
+
+    @property
+    def history(self) -> list[Improvement]:
+        """The improvements in order, the last being to `value`. Long ones are thinned."""
+        events = sorted(
+            Improvement(clock - self._log.started, before + int(iteration), value)
+            for before, rows in self._log.rounds
+            for clock, iteration, value in rows.tolist()
+        )
+        history: list[Improvement] = []
+        for event in events:
+            if not history or history[-1].value < min(event.value, self.value):
+                history.append(event)
+        last = history.pop() if history else Improvement(self.seconds, self.iterations, 0.0)
+        return [*history, last._replace(value=self.value)]
 
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"bound={self.bound:.10g}"

@@ -18,7 +18,7 @@ _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT = range(4)
 class Run:
     """A solver loops on `next_iteration` and reports subsets to `offer` or `consider`."""
 
-    seed: np.uint64
+    seed: int
     target: float
     stop_flag: Array  # one cell, which another thread sets
     clock: int  # 0 keeps no history
@@ -114,14 +114,14 @@ def new_run(
     k: int, seed: int, target: float, stop_flag: Array, timed: bool
 ) -> Run:
     return Run(
-        np.uint64(seed),
+        seed,
         target,
         stop_flag,
         CLOCK_ADDRESS if timed else 0,
         Random(np.empty(1, np.uint64)),
         np.arange(k),
-        np.array([-np.inf]),
-        np.array([np.inf]),
+        np.array((-np.inf,)),
+        np.array((np.inf,)),
         np.zeros(4, np.int64),
         np.empty((_HISTORY_ROWS, 3)),
     )

@@ -1,6 +1,6 @@
 """Solving one problem."""
 
-import threading
+import itertools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ from mdp_problems.problem import Problem, as_problem
 from .budget import Budget
 from .job import Job
 from .registry import as_solver
-from .result import Improvement, Interrupted, Result
+from .result import Interrupted, Log, Result
 from .run import UNLIMITED, Run
 from .solver import BaseSolver
 from .threads import supervise
@@ -52,7 +52,7 @@ def solve(
     budget = Budget(seed, seconds, iterations, target)
     threads = whole_number("threads", threads)
     if problem.k == 0:
-        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, [], str(solver))
+        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), Log(0.0, []))
     rounds = _Rounds(problem, solver, budget)
     is_brief = iterations is None and problem.n * problem.k <= _SMALL
     try:
@@ -79,15 +79,14 @@ class _Rounds:
         length = solver.round_length(problem)
         self.length = length or UNLIMITED
         self.is_endless = length is not None and self.total == UNLIMITED
-        self.lock = threading.Lock()
-        self.taken = 0
+        self.indices = itertools.count()  # which is safe to share between threads
         self.runs: dict[int, Run] = {}
         self.first = self.job(0)
         self.started = time.perf_counter()
 
     def job(self, index: int) -> Job:
         left = UNLIMITED if self.is_endless else self.total - index * self.length
-        seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**64
+        seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
         sizes, limits = np.array([len(self.problem.candidates)]), np.array([min(left, self.length)])
         selected = np.empty((1, self.problem.k), np.int64)
         job = Job(self.problem, self.solver, self.budget, seed, sizes, limits, selected)
@@ -95,9 +94,7 @@ class _Rounds:
         return job
 
     def work(self) -> None:
-        while True:
-            with self.lock:
-                index, self.taken = self.taken, self.taken + 1
+        for index in self.indices:
             in_budget = self.is_endless or index * self.length < self.total
             if index and (not in_budget or self.budget.stop_flag[0] or self.is_decided()):
                 return
@@ -109,7 +106,7 @@ class _Rounds:
                 return  # the budget is spent, or the solver has nothing more to try
 
     def is_final(self, run: Run) -> bool:
-        return bool(run.value[0] >= min(run.target, run.bound[0]))
+        return bool(run.value.item() >= min(run.target, run.bound.item()))
 
     def is_decided(self) -> bool:
         return any(map(self.is_final, list(self.runs.values())))
@@ -121,31 +118,16 @@ class _Rounds:
         return max(float(run.value[0]) for run in list(self.runs.values()))
 
     def result(self) -> Result:
-        seconds, runs = self.elapsed(), []
+        seconds, logs, iterations = self.elapsed(), [], 0
+        best, bound = self.first.run, np.inf
         for _, run in sorted(self.runs.items()):
-            runs.append(run)
+            logs.append((iterations, run.improvements().copy()))
+            iterations += run.iterations()
+            best = run if run.value[0] > best.value[0] else best
+            bound = min(bound, run.bound.item())
             if self.budget.seconds is None and self.is_final(run):
                 break  # one thread would have started no later round
-        best = max(runs, key=lambda run: run.value[0])
-        value = float(best.value[0])
-        bound = max(value, min(float(run.bound[0]) for run in runs))
-        history, iterations = self.history(runs, value, seconds)
-        selected = self.problem.candidates[np.sort(best.best)]
-        return Result(selected, value, bound, seconds, iterations, history, str(self.solver))
-
-    def history(
-        self, runs: list[Run], final: float, seconds: float
-    ) -> tuple[list[Improvement], int]:
-        events, done = [], 0
-        for run in runs:
-            for clock, iteration, value in run.improvements().tolist():
-                events.append((clock - self.started, done + int(iteration), value))
-            done += run.iterations()
-        history: list[Improvement] = []
-        for event in sorted(events):
-            if not history or event[2] > history[-1].value:
-                history.append(Improvement(*event))
-        last = history.pop() if history else Improvement(seconds, done, final)
-        while history and history[-1].value >= final:
-            last = history.pop()
-        return [*history, Improvement(last.seconds, last.iteration, final)], done
+        best.best.sort()
+        selected, value = self.problem.candidates[best.best], best.value.item()
+        solver, log = str(self.solver), Log(self.started, logs)
+        return Result(selected, value, max(value, bound), seconds, iterations, solver, log)

@@ -15,8 +15,7 @@ from .run import Run
 from .solver import BaseSolver, Search
 from .steps import build
 
-import os
-_RESTART_SLACK = float(os.environ.get("RS",0.3))
+_RESTART_SLACK = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Tabu(BaseSolver):
         return problem.default_moves
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        patience = self.patience or 10 + problem.k**2 // 10
+        patience = self.patience or 3 + problem.k**2 // 20
         return _Tabu(new_walk(problem, self.tenure, patience))
 
 

@@ -45,10 +45,13 @@ class Kernel(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
 
-    def version_for(self, *args: object) -> Callable[P, R]:
-        """The callable for arguments like these, compiled or loaded by the time it is returned."""
+    def version_for(self, *args: object, varying: int | None = None) -> Callable[P, R]:
+        """The callable for arguments like these, compiled or loaded by the time it is returned.
+
+        A caller may promise that only the first `varying` arguments ever differ in type.
+        """
         try:
-            key = compute_fingerprint(args)
+            key = compute_fingerprint(args[:varying])
         except NotImplementedError:
             return self.function
         if key not in self._versions:

@@ -27,5 +27,5 @@ class Exact(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         if isinstance(state, CoverageState):
-            return coverage.new_search(state, problem.k)
+            return coverage.new_search(problem, state)
         raise ValueError(f"the exact solver takes only category coverage, not this {problem}")

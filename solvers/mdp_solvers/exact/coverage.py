@@ -1,7 +1,8 @@
 """Branch and bound for relevance plus category coverage.
 
-A cheap bound settles most lists in a few dozen nodes. For the others the search starts again with
-a Lagrangian bound, which costs more and is as tight as the linear relaxation.
+A cheap bound settles most lists in a few dozen nodes. For the others the search starts again,
+from a tabu search's subset and with a Lagrangian bound, which costs more and is as tight as the
+linear relaxation.
 """
 
 import numpy as np
@@ -10,32 +11,35 @@ from mdp_problems.arrays import Array, copy, fill
 from mdp_problems.coverage import CoverageState
 from mdp_problems.jit import compiled, inline
 from mdp_problems.jit.intrinsics import count_bits, lowest_bit
+from mdp_problems.problem import Problem
 from mdp_problems.state import NO_ITEM
 from mdp_problems.subset import Subset
 
 from ..run import Run
 from ..solver import Search
-from ..steps import build, descend
+from ..steps import build
+from ..tabu import Walk, new_walk
 from .tree import BANNED, FREE, Tree, new_tree
 
-import os
-_CHEAP_NODES = int(os.environ.get("CN",500))
-_FIRST_STEPS, _LATER_STEPS = 100, int(os.environ.get("LS",12))
+_CHEAP_NODES = 500
+_FIRST_STEPS, _LATER_STEPS = 100, 12
 _ROUNDING = 1e-13  # relative; a bound this close to the best value is that value
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
 _FULL_PRICE = 2**30
 
 
-def new_search(state: CoverageState, k: int) -> Search:
-    n, words = state.masks.shape
+def new_search(problem: Problem, state: CoverageState) -> Search:
+    (n, words), k = state.masks.shape, problem.k
+    walk = new_walk(problem, tenure=10, patience=4 * k)
     by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
     by_word = np.empty(words, np.int64), np.empty(words, np.int64)
-    return _CoverageSearch(new_tree(n), np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
+    return _CoverageSearch(new_tree(n), walk, np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
 
 
 @compiled
 class _CoverageSearch(Search):
     tree: Tree
+    walk: Walk
     trial: Array  # the forced items, made up to k
     priced: Array  # each item's relevance plus the prices of its categories
     prices: Array
@@ -62,7 +66,7 @@ class _CoverageSearch(Search):
                 return
             if not steps and run.iterations() == _CHEAP_NODES:
                 if build(state, subset, run, trial[:0], 0.0):
-                    descend(state, subset, run)
+                    self.walk.improve(state, subset, run)
                 tree.restart()
                 fill(self.prices, _FULL_PRICE // 2)
                 steps = _FIRST_STEPS
@@ -96,18 +100,17 @@ class _CoverageSearch(Search):
             size += status[useful[rest]] == FREE
             rest += 1
         worth = state.category_worth()
-        value = state.value(trial)
+        value = state.lists.worth(trial) + worth * self.unite(state, trial)
         run.offer(trial, value)
         if room == 0:
             return value, NO_ITEM
-        self.unite(state, trial)
         profits = self.demand
         fill(profits[: 64 * state.words()], 0)
         displaced, total, best, best_profit = state.item_worth(trial[-1]), 0, NO_ITEM, 0.0
         for item in useful[rest:]:
             missing = state.beyond(item, self.union)
             profit = missing * worth - (displaced - state.item_worth(item))
-            if profit > 0 and status[item] == FREE:
+            if (profit > 0) & (status[item] == FREE):
                 if profit > best_profit:
                     best, best_profit = item, profit
                 share = int(np.ceil(profit / (missing * worth) * _FULL_PRICE))

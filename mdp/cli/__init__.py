@@ -1,0 +1,50 @@
+"""The `mdp` command. Each verb is a module, and imports what it needs only when it runs."""
+
+import sys
+import warnings
+from typing import Any
+
+import typer
+from numba.core import event
+
+from .demo import demo
+from .rerank import rerank
+
+app = typer.Typer(
+    help="Choose the k of n items that differ the most.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for verb in rerank, demo:
+    app.command()(verb)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, and turn any fault in its input into one line and an exit code."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
+            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+            return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _say(f"error: {error.format_message()}")
+        return 2
+    except (ValueError, OSError, MemoryError) as error:
+        _say(f"error: {error}")
+        return 1
+
+
+def _say(message: str) -> None:
+    print("mdp:", *message.split(), file=sys.stderr)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.said:
+            self.said = True
+            _say("compiling for this machine, which takes some seconds and is kept for next time")
+
+    def on_end(self, _: Any) -> None:
+        pass

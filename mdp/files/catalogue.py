@@ -1,0 +1,69 @@
+"""Reading the files of a re-ranking job."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.arrays import Array
+
+from .. import columns
+from .tables import read_table
+
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]{}]+)""")
+
+
+def read_candidates(path: Path, renamed: columns.Renamed) -> pd.DataFrame:
+    return read_table(path, ("user", "item", "score or rank"), renamed)
+
+
+def read_items(
+    path: Path, renamed: columns.Renamed, with_categories: bool, separator: str | None
+) -> pd.DataFrame:
+    """The items. Categories written as text count the same in any letter case."""
+    items = read_table(path, ("item", "categories") if with_categories else ("item",), renamed)
+    if with_categories or columns.matching(items.columns, "categories", renamed):
+        name = columns.find(items.columns, "categories", renamed, str(path))[1]
+        if items[name].dtype == "str":
+            items[name] = _joined_by_bars(items[name], separator, path)
+    return items
+
+
+def read_array(path: Path) -> Array:
+    try:
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file)
+    except ValueError as error:
+        raise ValueError(f"{path} is not an npy file of numbers: {error}") from None
+
+
+def with_ids_like(items: pd.DataFrame, ids: "pd.Series[Any]", renamed: columns.Renamed) -> pd.DataFrame:
+    """Text files have no types, so across files the id 7 is the id "7", though never "007"."""
+    name = columns.find(items.columns, "item", renamed, "items")[1]
+    kind = ids.cat.categories.dtype.kind if ids.dtype == "category" else ids.dtype.kind
+    if kind not in "iuf":
+        return items.astype({name: "str"}) if items[name].dtype.kind in "iu" else items
+    if items[name].dtype != "str":
+        return items
+    is_number = items[name].str.fullmatch(r"0|-?[1-9]\d*")
+    converted = [int(id_) if flag else id_ for id_, flag in zip(items[name], is_number, strict=True)]
+    items[name] = pd.Series(converted, items.index)
+    return items
+
+
+def _joined_by_bars(texts: "pd.Series[str]", separator: str | None, path: Path) -> "pd.Series[str]":
+    texts = texts.fillna("").str.casefold()
+    if separator is not None:
+        return texts.str.replace(separator, "|", regex=False)
+    if texts.str.fullmatch(r"\[.*\]|\{.*\}|set\(\)|").all():  # as Python prints a collection
+        printed = texts.replace("set()", "")
+        return printed.map(lambda text: "|".join(map("".join, _QUOTED.findall(text))))
+    listed = texts.str.contains("[,;]")
+    if listed.any() and not texts.str.contains("|", regex=False).any():
+        raise ValueError(
+            f"{path}: {texts[listed].iloc[0]!r} could be one category or several;"
+            " name the separator with --category-separator ('|' keeps it whole)"
+        )
+    return texts

@@ -1,0 +1,109 @@
+"""Reading tables from Parquet, and from delimited text as people save it."""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from .. import columns
+from .numbers import parse_numbers
+from .text import read_text
+
+SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50  # lines
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq") or path.is_dir()
+
+
+def read_table(path: Path, roles: Sequence[str], renamed: columns.Renamed) -> pd.DataFrame:
+    """A table with a column for each role. In text, all but scores and ranks stay text."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    if is_parquet(path):
+        return columns.as_table(str(path), read_parquet(path))
+    text = read_text(path)
+    line, separator, names = _find_header(text, roles, renamed, path)
+    table = columns.as_table(str(path), read_cells(text, line + 1, separator, names, path))
+    for role, name in (columns.find(names, choices, renamed, str(path)) for choices in roles):
+        if role in ("score", "rank"):
+            numbers = parse_numbers(table[name], separator, f"{path}, column {name!r}")
+            is_count = role == "rank" and (numbers % 1 == 0).all()
+            table[name] = numbers.astype("int64") if is_count else numbers
+        elif role == "user" or (role == "item" and len(roles) > 2):
+            if (table[name] == "").any():
+                raise ValueError(f"{path}, line {(table[name] == '').idxmax()}: no {role}")
+    return table
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    try:
+        table: pd.DataFrame = pyarrow.parquet.read_table(path).to_pandas(integer_object_nulls=True)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{path} is not a Parquet file that can be read: {error}") from None
+    return table
+
+
+def first_lines(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:2**22], newline=None), _HEADER_WITHIN))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _find_header(
+    text: str, roles: Sequence[str], renamed: columns.Renamed, path: Path
+) -> tuple[int, str, list[str]]:
+    """The line, from 0, and the separator under which the most roles have a column."""
+
+    def rating(reading: tuple[int, str, list[str]]) -> tuple[int, bool]:
+        found = (
+            any(columns.matching(reading[2], role, renamed) for role in choices.split(" or "))
+            for choices in roles
+        )
+        return sum(found), len(reading[2]) > 1
+
+    if not text or text.isspace():
+        raise ValueError(f"{path} is empty")
+    readings = (
+        (number, separator, split_line(line, separator))
+        for number, line in enumerate(first_lines(text))
+        for separator in SEPARATORS
+    )
+    return max(readings, key=rating)
+
+
+def read_cells(text: str, skip: int, separator: str, names: list[str], path: Path) -> pd.DataFrame:
+    """The rows after the first `skip` lines as text, indexed by line, without the empty ones."""
+    labels = [name or f"column {number}" for number, name in enumerate(names, 1)]
+    try:
+        cells = pd.read_csv(
+            io.StringIO(text, newline=None),
+            sep=separator,
+            skiprows=skip,
+            names=range(len(names) + 1),  # one spare, for a separator that ends each row
+            index_col=False,
+            dtype="str",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{path}: {str(error).rpartition('C error: ')[2]}") from None
+    cells.index += skip + 1
+    cells = cells.apply(lambda column: column.str.strip())
+    filled = cells != ""
+    if filled[len(names)].any():
+        line = filled[len(names)].idxmax()
+        raise ValueError(f"{path}, line {line}: more than the header's {len(names)} fields")
+    kept = [number for number, name in enumerate(names) if name or filled[number].any()]
+    return cells.loc[filled.any(axis=1), kept].set_axis([labels[n] for n in kept], axis=1)

@@ -1,0 +1,118 @@
+"""Conformance checks for problems and solvers, which the built-in ones pass too.
+
+Call them from your own tests. A failure is an AssertionError that says which rule was broken.
+"""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.max_sum import MaxSum
+from mdp_problems.problem import Problem, as_problem
+from mdp_problems.reranking import Reranking
+from mdp_problems.rng import Random
+from mdp_problems.state import NO_ITEM, State
+from mdp_problems.subset import Subset, new_subset
+from mdp_solvers.solve import solve
+
+_MOST_SUBSETS = 100_000
+
+
+def check_problem(problem: Any) -> None:
+    """Check a small problem's gains against its values, and that a search finds its optimum."""
+    problem = as_problem(problem)
+    state, subset = problem.state(), new_subset(len(problem.candidates), problem.k)
+    state.begin(subset, 0)
+    if not state.is_settled(subset):
+        for seed in range(3):
+            _check_walk(problem, state, subset, np.random.default_rng(seed))
+    found, best = solve(problem, "tabu", iterations=1000).value, optimum(problem)
+    _require(_close(found, best), f"tabu search ends at {found}, but the optimum is {best}")
+
+
+def check_solver(solver: Any, problems: list[Any] | None = None) -> None:
+    """Check a solver's results on small problems: by default, on some of each built-in kind."""
+    for problem in map(as_problem, problems or sample_problems()):
+        result, best = solve(problem, solver, seed=1, iterations=20), optimum(problem)
+        selected, on = result.selected.tolist(), f"on {problem}"
+        eligible = set(selected) & set(problem.candidates.tolist())
+        _require(len(selected) == len(eligible) == problem.k, f"{selected} is no k-subset {on}")
+        value = problem.value(result.selected)
+        _require(_close(result.value, value), f"the value is {value}, not {result.value}, {on}")
+        holds = result.bound >= best or _close(result.bound, best)
+        _require(holds, f"the bound {result.bound} is below the optimum {best} {on}")
+        again = solve(problem, solver, seed=1, iterations=20).selected.tolist()
+        _require(again == selected, f"the same seed gave {selected} and then {again} {on}")
+
+
+def sample_problems() -> list[Problem]:
+    """Small problems of each built-in kind, with awkward sizes among them."""
+    rng = np.random.default_rng(0)
+    problems: list[Problem] = []
+    for n, k in (11, 4), (6, 1), (6, 5), (3, 3):
+        scores, vectors = rng.random(n), rng.normal(size=(n, 3))
+        problems += [
+            Reranking(scores, k, categories=rng.integers(9, size=(n, 2)).tolist()),
+            Reranking(scores, k, vectors=vectors),
+            MaxSum(rng.normal(size=n * (n - 1) // 2), k),
+        ]
+    return problems
+
+
+def optimum(problem: Problem) -> float:
+    """The best value, by trying every subset."""
+    if math.comb(len(problem.candidates), problem.k) > _MOST_SUBSETS:
+        raise ValueError(f"{problem} has more than {_MOST_SUBSETS:,} subsets; check a smaller one")
+    return max(problem.value(np.array(s)) for s in combinations(problem.candidates, problem.k))
+
+
+def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.Generator) -> None:
+    """Fill and swap at random, interpreted, so that a wrong index raises too."""
+    random = Random(np.zeros(1, np.uint64))
+    state.begin(subset, 0)
+    subset.clear(state)
+    for item in rng.permutation(subset.n)[: subset.k].tolist():
+        expected = subset.score[0] + state.gain(subset, item)
+        subset.add(state, item)
+        if state.gains_are_exact():
+            _require(_close(subset.score[0], expected), f"gain() of {item} is not what it adds")
+    best = -math.inf
+    for _ in range(10):
+        value = problem.value(problem.candidates[rng.permutation(subset.chosen())])
+        _require(_close(state.value(subset.chosen()), value), "value() depends on order or history")
+        current = state.current_value(subset)
+        is_excused = not state.gains_are_exact() and current <= value <= best
+        _require(_close(current, value) or is_excused, f"the running value {current} is not {value}")
+        best = max(best, value)
+        _check_best_swap(state, subset, random)
+        leaving, entering = int(rng.choice(subset.chosen())), int(rng.choice(subset.others()))
+        expected = subset.score[0] + state.swap_gain(subset, leaving, entering)
+        subset.swap(state, leaving, entering)
+        if state.gains_are_exact() or state.value(subset.chosen()) <= best:
+            _require(_close(subset.score[0], expected), "swap_gain() is not what the swap adds")
+
+
+def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
+    frozen = [int(subset.items[0]), int(subset.items[-1])]
+    for item in frozen:
+        subset.freeze(item)
+    leaving, entering, gain = state.best_swap(subset, random)
+    best = State.best_swap(state, subset, random)[2]
+    _require(_close(gain, best), f"best_swap() gains {gain}, but the best swap gains {best}")
+    if leaving != NO_ITEM:
+        _require(leaving not in frozen and entering not in frozen, "best_swap() moves a frozen item")
+        agrees = _close(gain, state.swap_gain(subset, leaving, entering))
+        _require(agrees, "best_swap() and swap_gain() disagree")
+    for item in frozen:
+        subset.thaw(item)
+
+
+def _close(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+
+
+def _require(condition: bool, failure: str) -> None:
+    if not condition:
+        raise AssertionError(failure)
