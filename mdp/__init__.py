@@ -33,7 +33,37 @@ if TYPE_CHECKING:
 _ON_FIRST_USE = {"rerank": ".batch"}
 
 __all__ = [
-    "Auto", "BaseMeasure", "BaseSolver", "BlankItemsWarning", "Catalogue", "CompiledProblem", "Exact", "Grasp", "Greedy", "Improvement", "Interrupted", "ListState", "Lists", "MaxSum", "Measure", "Problem", "Reranking", "Result", "Run", "Search", "Solver", "State", "Subset", "Tabu", "TdiPso", "TooLargeError", "compiled", "diversify", "make_problem", "rerank", "solve",
+    "Auto",
+    "BaseMeasure",
+    "BaseSolver",
+    "BlankItemsWarning",
+    "Catalogue",
+    "CompiledProblem",
+    "Exact",
+    "Grasp",
+    "Greedy",
+    "Improvement",
+    "Interrupted",
+    "ListState",
+    "Lists",
+    "MaxSum",
+    "Measure",
+    "Problem",
+    "Reranking",
+    "Result",
+    "Run",
+    "Search",
+    "Solver",
+    "State",
+    "Subset",
+    "Tabu",
+    "TdiPso",
+    "TooLargeError",
+    "compiled",
+    "diversify",
+    "make_problem",
+    "rerank",
+    "solve",
 ]
 
 

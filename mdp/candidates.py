@@ -82,7 +82,9 @@ class Candidates:
         return numbers
 
     def _bad_key(self, row: int) -> ValueError:
-        user, item, key = (ids[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys))
+        user, item, key = (
+            ids[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys)
+        )
         return ValueError(f"the {self.order_role} of user {user!r} for item {item!r} is {key!r}")
 
 
@@ -120,7 +122,9 @@ def _rank_order(starts: Array, scores: Array) -> Array:
     order = np.empty(len(scores), np.int64)
     for index in range(len(starts) - 1):
         start = starts[index]
-        for place, row in enumerate(np.argsort(-scores[start : starts[index + 1]], kind="mergesort")):
+        for place, row in enumerate(
+            np.argsort(-scores[start : starts[index + 1]], kind="mergesort")
+        ):
             order[start + place] = start + row
     return order
 

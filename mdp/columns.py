@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
 
 import pandas as pd
 
@@ -44,7 +45,9 @@ def matching(names: Iterable[Hashable], role: str, renamed: Renamed) -> list[Has
     return []
 
 
-def find(names: Iterable[Hashable], roles: str, renamed: Renamed, table: str) -> tuple[str, Hashable]:
+def find(
+    names: Iterable[Hashable], roles: str, renamed: Renamed, table: str
+) -> tuple[str, Hashable]:
     """The first of some roles, written "score or rank", that a column has, and that column."""
     names, choices = list(names), roles.split(" or ")
     for role in [role for role in choices if role in renamed] or choices:
@@ -57,5 +60,6 @@ def find(names: Iterable[Hashable], roles: str, renamed: Renamed, table: str) ->
     raise ValueError(f"{table} has no column {wanted}; its columns are {names}")
 
 
+@lru_cache(1024)
 def _plain(name: Hashable) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())

@@ -7,7 +7,6 @@ import pandas as pd
 
 from mdp_problems.arrays import Array
 from mdp_problems.categories import Categories
-from mdp_problems.lists import MISSING
 from mdp_problems.measure import Catalogue
 
 from . import columns
@@ -36,12 +35,13 @@ class Items:
             self.catalogue.categories = _categories(labels, owners, len(self.ids))
 
     def rows_of(self, ids: "pd.Series[Any]") -> Array:
-        """Each id's row, or `MISSING`."""
+        """Each id's row, or -1."""
         if ids.dtype.kind in "iu":
             return self.ids.get_indexer(pd.Index(ids))
         # Text is slow to look up, so each id is looked up once.
         codes, distinct = ids.factorize()
-        return np.append(self.ids.get_indexer(distinct), MISSING)[codes]
+        rows: Array = self.ids.get_indexer(pd.Index(distinct))[codes]
+        return rows
 
     def no_match_error(self, ids: "pd.Series[Any]") -> ValueError:
         return ValueError(

@@ -9,7 +9,9 @@ _PATIENCE = 1.0
 
 
 @contextmanager
-def progress_bar(label: str, total: float | None, enabled: bool | None) -> Iterator[Callable[..., None]]:
+def progress_bar(
+    label: str, total: float | None, enabled: bool | None
+) -> Iterator[Callable[..., None]]:
     """Yield `show(done, text="")`. With `enabled` None, the bar shows only on a terminal."""
     due = time.perf_counter() + _PATIENCE
     if enabled is None:
@@ -25,7 +27,9 @@ def progress_bar(label: str, total: float | None, enabled: bool | None) -> Itera
                 from rich.console import Console
                 from rich.progress import Progress
 
-                bar = stack.enter_context(Progress(console=Console(stderr=True), auto_refresh=False))
+                bar = stack.enter_context(
+                    Progress(console=Console(stderr=True), auto_refresh=False)
+                )
                 bar.add_task(label, total=total)
             bar.update(bar.task_ids[0], completed=done, description=f"{label} {text}", refresh=True)
 

@@ -84,7 +84,9 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
         _require(_close(state.value(subset.chosen()), value), "value() depends on order or history")
         current = state.current_value(subset)
         is_excused = not state.gains_are_exact() and current <= value <= best
-        _require(_close(current, value) or is_excused, f"the running value {current} is not {value}")
+        _require(
+            _close(current, value) or is_excused, f"the running value {current} is not {value}"
+        )
         best = max(best, value)
         _check_best_swap(state, subset, random)
         leaving, entering = int(rng.choice(subset.chosen())), int(rng.choice(subset.others()))
@@ -102,7 +104,9 @@ def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
     best = State.best_swap(state, subset, random)[2]
     _require(_close(gain, best), f"best_swap() gains {gain}, but the best swap gains {best}")
     if leaving != NO_ITEM:
-        _require(leaving not in frozen and entering not in frozen, "best_swap() moves a frozen item")
+        _require(
+            leaving not in frozen and entering not in frozen, "best_swap() moves a frozen item"
+        )
         agrees = _close(gain, state.swap_gain(subset, leaving, entering))
         _require(agrees, "best_swap() and swap_gain() disagree")
     for item in frozen:

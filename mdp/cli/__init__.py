@@ -1,8 +1,9 @@
 """The `mdp` command. Each verb is a module, and imports what it needs only when it runs."""
 
+import gc
 import sys
 import warnings
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 from numba.core import event
@@ -32,6 +33,14 @@ def main(arguments: list[str] | None = None) -> int:
     except (ValueError, OSError, MemoryError) as error:
         _say(f"error: {error}")
         return 1
+
+
+def run() -> NoReturn:
+    """The program's entry point."""
+    gc.set_threshold(100_000)  # collecting during the imports takes a tenth of a short run
+    code = main()
+    gc.freeze()  # and so does collecting on the way out
+    sys.exit(code)
 
 
 def _say(message: str) -> None:

@@ -25,10 +25,14 @@ def demo() -> None:
 
     top, optimal = candidates[candidates["position"] < 10], rerank(candidates, items)
     example = Table("Top 10", "Re-ranked", "Was", title="One user of a synthetic catalogue")
-    for before, after, was in zip(top["item"][:10], optimal["item"], optimal["position"], strict=False):
+    for before, after, was in zip(
+        top["item"][:10], optimal["item"], optimal["position"], strict=False
+    ):
         example.add_row(genres[before], genres[after], f"#{was + 1}")
     example.add_section()
-    example.add_row(*(f"{objective(x)['genres'][0]} of {len(GENRES)} genres" for x in (top, optimal)))
+    example.add_row(
+        *(f"{objective(x)['genres'][0]} of {len(GENRES)} genres" for x in (top, optimal))
+    )
     console.print(example)
 
     best, users = objective(optimal)["f"], candidates["user"].nunique()
@@ -39,7 +43,9 @@ def demo() -> None:
         rated = objective(lists)
         share = (rated["f"] > best - 1e-9).mean()
         means = rated.mean()
-        comparison.add_row(name, f"{means['f']:.4f}", f"{means['genres']:.1f}", f"{share:.0%}", speed)
+        comparison.add_row(
+            name, f"{means['f']:.4f}", f"{means['genres']:.1f}", f"{share:.0%}", speed
+        )
 
     add_row("none", top, "")
     for solver in "tdi-pso", "greedy", "grasp", "tabu", "exact":

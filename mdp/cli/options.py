@@ -27,7 +27,9 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
 
 def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
     solver: Any = as_solver(name)
-    given = {key.replace("-", "_"): text for key, text in assignments("--param", parameters).items()}
+    given = {
+        key.replace("-", "_"): text for key, text in assignments("--param", parameters).items()
+    }
     if given:
         fields = dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
         if not fields:

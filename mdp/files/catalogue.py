@@ -39,7 +39,9 @@ def read_array(path: Path) -> Array:
         raise ValueError(f"{path} is not an npy file of numbers: {error}") from None
 
 
-def with_ids_like(items: pd.DataFrame, ids: "pd.Series[Any]", renamed: columns.Renamed) -> pd.DataFrame:
+def with_ids_like(
+    items: pd.DataFrame, ids: "pd.Series[Any]", renamed: columns.Renamed
+) -> pd.DataFrame:
     """Text files have no types, so across files the id 7 is the id "7", though never "007"."""
     name = columns.find(items.columns, "item", renamed, "items")[1]
     kind = ids.cat.categories.dtype.kind if ids.dtype == "category" else ids.dtype.kind
@@ -48,13 +50,15 @@ def with_ids_like(items: pd.DataFrame, ids: "pd.Series[Any]", renamed: columns.R
     if items[name].dtype != "str":
         return items
     is_number = items[name].str.fullmatch(r"0|-?[1-9]\d*")
-    converted = [int(id_) if flag else id_ for id_, flag in zip(items[name], is_number, strict=True)]
+    converted = [
+        int(id_) if flag else id_ for id_, flag in zip(items[name], is_number, strict=True)
+    ]
     items[name] = pd.Series(converted, items.index)
     return items
 
 
 def _joined_by_bars(texts: "pd.Series[str]", separator: str | None, path: Path) -> "pd.Series[str]":
-    texts = texts.fillna("").str.casefold()
+    texts = texts.fillna("").str.normalize("NFKC").str.casefold()
     if separator is not None:
         return texts.str.replace(separator, "|", regex=False)
     if texts.str.fullmatch(r"\[.*\]|\{.*\}|set\(\)|").all():  # as Python prints a collection

@@ -22,7 +22,7 @@ def parse_numbers(texts: "pd.Series[str]", separator: str, where: str) -> "pd.Se
     mark = max(fits, key=lambda mark: fits[mark].sum())
     if not fits[mark].all():
         line = fits[mark].idxmin()
-        raise ValueError(f"{where}, line {line}: {texts[line]!r} is not a number")
+        raise ValueError(f"{where}, line {line}: {texts.get(line)!r} is not a number")
     if fits["."].all() and fits[","].all():
         mark = _decimal_mark(texts, separator, where)
     digits = texts.str.replace(f"[^0-9a-zA-Z+\\-{mark}]", "", regex=True).str.replace(",", ".")
@@ -37,6 +37,6 @@ def _decimal_mark(texts: "pd.Series[str]", separator: str, where: str) -> str:
         return mark
     line = marked.idxmax()
     raise ValueError(
-        f"{where}, line {line}: {texts[line]!r} could have decimals or thousands;"
+        f"{where}, line {line}: {texts.get(line)!r} could have decimals or thousands;"
         " write thousands without a separator, or add a decimal digit"
     )

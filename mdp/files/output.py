@@ -45,7 +45,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_table(table: pd.DataFrame, path: Path | None) -> None:
     """As Parquet, TSV or CSV by the name's ending, or as CSV to standard output."""
     if path is None:
-        _inert(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+        _inert(table).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
         return
     with replacing(path) as draft:
         if is_parquet(path):

@@ -29,15 +29,14 @@ def read_table(path: Path, roles: Sequence[str], renamed: columns.Renamed) -> pd
         return columns.as_table(str(path), read_parquet(path))
     text = read_text(path)
     line, separator, names = _find_header(text, roles, renamed, path)
-    table = columns.as_table(str(path), read_cells(text, line + 1, separator, names, path))
+    table = columns.as_table(str(path), read_cells(text, line, separator, names, path).iloc[1:])
     for role, name in (columns.find(names, choices, renamed, str(path)) for choices in roles):
         if role in ("score", "rank"):
             numbers = parse_numbers(table[name], separator, f"{path}, column {name!r}")
             is_count = role == "rank" and (numbers % 1 == 0).all()
             table[name] = numbers.astype("int64") if is_count else numbers
-        elif role == "user" or (role == "item" and len(roles) > 2):
-            if (table[name] == "").any():
-                raise ValueError(f"{path}, line {(table[name] == '').idxmax()}: no {role}")
+        elif role in ("user", "item") and (table[name] == "").any():
+            raise ValueError(f"{path}, line {(table[name] == '').idxmax()}: no {role}")
     return table
 
 
@@ -52,11 +51,13 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def first_lines(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:2**22], newline=None), _HEADER_WITHIN))
+    return list(islice(io.StringIO(text[: 2**22], newline=None), _HEADER_WITHIN))
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
+    cells = next(
+        csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+    )
     return [cell.strip() for cell in cells]
 
 
@@ -79,11 +80,19 @@ def _find_header(
         for number, line in enumerate(first_lines(text))
         for separator in SEPARATORS
     )
-    return max(readings, key=rating)
+    tried = []
+    for reading in readings:
+        if rating(reading) == (len(roles), True):
+            return reading
+        tried.append(reading)
+    return max(tried, key=rating)
 
 
 def read_cells(text: str, skip: int, separator: str, names: list[str], path: Path) -> pd.DataFrame:
-    """The rows after the first `skip` lines as text, indexed by line, without the empty ones."""
+    """The rows after `skip` lines as text, indexed by line, without the empty ones.
+
+    The first must have the fields that `names` lists. A column with no name and no text is dropped.
+    """
     labels = [name or f"column {number}" for number, name in enumerate(names, 1)]
     try:
         cells = pd.read_csv(
@@ -91,7 +100,6 @@ def read_cells(text: str, skip: int, separator: str, names: list[str], path: Pat
             sep=separator,
             skiprows=skip,
             names=range(len(names) + 1),  # one spare, for a separator that ends each row
-            index_col=False,
             dtype="str",
             na_filter=False,
             skip_blank_lines=False,
@@ -106,4 +114,5 @@ def read_cells(text: str, skip: int, separator: str, names: list[str], path: Pat
         line = filled[len(names)].idxmax()
         raise ValueError(f"{path}, line {line}: more than the header's {len(names)} fields")
     kept = [number for number, name in enumerate(names) if name or filled[number].any()]
-    return cells.loc[filled.any(axis=1), kept].set_axis([labels[n] for n in kept], axis=1)
+    table: pd.DataFrame = cells.loc[filled.any(axis=1), kept]
+    return table.set_axis([labels[number] for number in kept], axis=1)

@@ -13,7 +13,6 @@ from .state import NO_ITEM
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 
-
 class Coverage(BaseMeasure):
     def __init__(self, catalogue: Catalogue) -> None:
         if catalogue.categories is None:
@@ -105,7 +104,7 @@ class CoverageState(ListState):
                 if bit >= bits or self.code_of[bit] != code:  # left from an earlier list
                     self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
                     bit, bits = bits, bits + 1
-                self.masks[item, bit >> 6] |= 1 << (bit & 63)
+                self.masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
                 rivals &= self.holders[bit]
             # Past the top k, an item is of no use if a better one has all of its categories.
             if rivals == 0 or item < subset.k:

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy.typing as npt
 
-from .distances import DistanceSource
 from .matrix import Matrix
 from .problem import CompiledProblem, subset_size
 from .vectors import Vectors
@@ -16,8 +15,9 @@ _MOST_OPERATIONS = 2 * 10**9
 class DistanceProblem(CompiledProblem):
     def __init__(self, distances: npt.ArrayLike | Matrix | Vectors, k: int) -> None:
         """From a symmetric matrix, whose diagonal is ignored, or a condensed `pdist` vector."""
-        is_checked = isinstance(distances, Matrix | Vectors)
-        self.distances: DistanceSource = distances if is_checked else Matrix.of(distances)
+        self.distances = (
+            distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
+        )
         self.n = len(self.distances)
         self.k = subset_size(k, self.n)
 

@@ -19,31 +19,3 @@ class Distances(Protocol):
 
     def between(self, one: int, other: int) -> float:
         """One distance. It is quickest when `one` is a chosen item."""
-
-
-class DistanceSource(Protocol):
-    """The checked input that any number of searches share."""
-
-    @property
-    def lowest(self) -> float:
-        """No distance is lower."""
-
-    @property
-    def highest(self) -> float:
-        """No distance is higher."""
-
-    @property
-    def unit(self) -> float:
-        """What a distance of 1 from `reader` is in the caller's terms."""
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether rows come as integers."""
-
-    @property
-    def row_cost(self) -> int:
-        """Roughly the arithmetic operations that a row takes."""
-
-    def __len__(self) -> int: ...
-
-    def reader(self) -> Distances: ...

@@ -29,7 +29,9 @@ class Lists:
         start, n = self.starts[index], subset.n
         for item in range(n):
             self.rows[item] = self.all_rows[start + item]
-            self.relevance[item] = n - item if self.kind == BY_RANK else self.all_scores[start + item]
+            self.relevance[item] = (
+                n - item if self.kind == BY_RANK else self.all_scores[start + item]
+            )
         if self.kind == BY_SCORE:
             # Halved, so that the widest range of floats does not overflow.
             lowest = self.relevance[n - 1] / 2
@@ -55,7 +57,7 @@ def new_lists(
 
 
 class ListState(State):
-    """The state of a re-ranking problem. A subclass has the field `lists` and defines `diversity`."""
+    """A re-ranking problem's state. A subclass has the field `lists` and defines `diversity`."""
 
     lists: Lists
 

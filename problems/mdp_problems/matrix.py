@@ -12,6 +12,7 @@ from .distances import Distances
 from .jit import Kernel, compiled, inline
 
 _TILE = 32
+_WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}
 _NARROW_FROM = 200  # items; below it, another compile would cost more than narrow rows save
 _ROUNDING = 1e-9  # of the distances' range; more asymmetry than this is an error
 
@@ -41,13 +42,16 @@ class Matrix:
             raise ValueError("the distances are so large that their sum overflows; scale them down")
         if not symmetric:
             precision = np.finfo(given.dtype).eps if given.dtype.kind == "f" else 0
-            noise = max(_ROUNDING * (highest - lowest), 8 * float(precision) * max(-lowest, highest))
+            noise = max(
+                _ROUNDING * (highest - lowest), 8 * float(precision) * max(-lowest, highest)
+            )
             return cls.of(_symmetric(table, noise))
         if len(table) >= _NARROW_FROM:
-            integers = (np.dtype(dtype) for dtype in (np.int8, np.int16) if whole)
-            fitting = (t for t in integers if max(-lowest, highest) <= np.iinfo(t).max)
+            limits = _WHOLE_TYPES.items() if whole else ()
+            fitting = (kind for kind, limit in limits if max(-lowest, highest) <= limit)
+            dtype = next(fitting, "float32" if single else "float64")
             with np.errstate(invalid="ignore", over="ignore"):  # on the diagonal
-                table = table.astype(next(fitting, np.float32 if single else np.float64), copy=False)
+                table = table.astype(dtype, copy=False)
         return cls(for_kernel(table), lowest, highest)
 
     def __len__(self) -> int:
@@ -71,7 +75,9 @@ def _square(distances: Array) -> Array:
 
         n = (1 + math.isqrt(1 + 8 * len(distances))) // 2
         if n * (n - 1) // 2 != len(distances):
-            raise ValueError(f"{len(distances)} distances are not those of all pairs of any n items")
+            raise ValueError(
+                f"{len(distances)} distances are not those of all pairs of any n items"
+            )
         distances = squareform(distances.astype(np.float64, copy=False))
     if distances.ndim != 2 or distances.shape[0] != distances.shape[1]:
         raise ValueError(

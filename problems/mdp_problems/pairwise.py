@@ -11,6 +11,7 @@ from .state import NO_ITEM, State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 _REACH_DECAY = 0.98
+_CEILINGS = {"int16": 2.0**15 - 1, "int32": 2.0**31 - 1, "float64": 1e308}
 
 
 @compiled
@@ -58,10 +59,9 @@ class Gains:
 
 def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     """Gains in the narrowest type for whole numbers up to `largest_whole`, or else in float64."""
-    dtype, ceiling, step = np.dtype(np.float64), 1e308, 0.0
-    for whole, limit in (np.int32, 2**31 - 1), (np.int16, 2**15 - 1):
-        if largest_whole < limit:
-            dtype, ceiling, step = np.dtype(whole), float(limit), 1.0
+    fitting = (kind for kind, limit in _CEILINGS.items() if largest_whole < limit)
+    dtype = next(fitting, "float64")
+    ceiling, step = _CEILINGS[dtype], float(dtype != "float64")
     scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
     return Gains(np.zeros(whole_blocks(n), dtype), ceiling, step, *scratch)
 

@@ -63,6 +63,9 @@ class CompiledProblem(Problem):
         items = np.sort(item_at[positions(selected, self.n)])
         return evaluate(state, items) if (items >= 0).all() else -np.inf
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_evaluator"}
+
     @cached_property
     def _evaluator(self) -> tuple[State, Array]:
         state = self.state()
@@ -75,7 +78,7 @@ def positions(selected: npt.ArrayLike, n: int) -> Array:
     array = np.asarray(list(selected) if isinstance(selected, set | frozenset) else selected)
     in_range = array.ndim == 1 and array.dtype.kind in "iu" and ((array >= 0) & (array < n)).all()
     if not in_range or len(set(array.tolist())) < len(array):
-        raise ValueError(f"a subset must be distinct positions from 0 to {n - 1}, not {selected}")
+        raise ValueError(f"a subset must be distinct positions from 0 to {n - 1}, not {selected!r}")
     return array
 
 

@@ -41,7 +41,9 @@ class Grasp(BaseSolver):
         return max(1, problem.default_moves // problem.k)
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Grasp(float(self.alpha), new_pool(problem, self.elite), np.empty(problem.k, np.int64))
+        return _Grasp(
+            float(self.alpha), new_pool(problem, self.elite), np.empty(problem.k, np.int64)
+        )
 
 
 @compiled

@@ -43,7 +43,13 @@ class Job:
 
 @Kernel
 def _search_each(
-    search: Search, state: State, storage: Subset, run: Run, sizes: Array, iterations: Array, selected: Array
+    search: Search,
+    state: State,
+    storage: Subset,
+    run: Run,
+    sizes: Array,
+    iterations: Array,
+    selected: Array,
 ) -> None:
     for index in range(len(sizes)):
         subset = storage.narrowed(sizes[index])

@@ -110,9 +110,7 @@ def fingerprint(items: Array) -> int:
     return total
 
 
-def new_run(
-    k: int, seed: int, target: float, stop_flag: Array, timed: bool
-) -> Run:
+def new_run(k: int, seed: int, target: float, stop_flag: Array, timed: bool) -> Run:
     return Run(
         seed,
         target,

@@ -60,7 +60,9 @@ def solve(
         if seconds is None and not progress and (is_brief or not rounds.first.is_compiled):
             rounds.work()
         else:
-            on_tick = (lambda: progress(rounds.elapsed(), rounds.best_value())) if progress else None
+            on_tick = (
+                (lambda: progress(rounds.elapsed(), rounds.best_value())) if progress else None
+            )
             supervise([rounds.work] * threads, threads, budget, on_tick)
     except KeyboardInterrupt:
         raise Interrupted(rounds.result()) from None

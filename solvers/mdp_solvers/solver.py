@@ -72,7 +72,7 @@ class Adopted(Solver):
         self.original = original
 
     def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
-        return iter(self.original.search(problem, rng))
+        yield from self.original.search(problem, rng)
 
     def __str__(self) -> str:
         return type(self.original).__name__

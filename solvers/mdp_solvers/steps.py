@@ -4,7 +4,7 @@ import numpy as np
 
 from mdp_problems.arrays import Array
 from mdp_problems.jit import jitable
-from mdp_problems.state import NO_ITEM, State
+from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
 from .run import Run

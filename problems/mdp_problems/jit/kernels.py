@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import reduce
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 from numba._dispatcher import compute_fingerprint
-from numba.core import compiler_lock
+from numba.core import caching, compiler_lock
+from numba.core.runtime import rtsys
 
 from .digest import digest
 from .records import Record, compiler_options
@@ -68,7 +68,7 @@ class Kernel(Generic[P, R]):
         dispatcher = numba.njit(nogil=True, **compiler_options(source))(clone)
         if all(map(_is_importable, classes)):
             with suppress(RuntimeError):  # no folder is writable
-                dispatcher.enable_caching()
+                dispatcher._cache = _QuickCache(clone)
         try:
             dispatcher.compile(signature)
         except OSError:  # a full disk loses the cache entry, not the code just compiled
@@ -76,6 +76,15 @@ class Kernel(Generic[P, R]):
                 raise
         version: Callable[P, R] = dispatcher.overloads[signature].entry_point
         return version
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads without first setting up the whole compiler, which takes longer than the load."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
 
 
 def _record_classes(values: tuple[object, ...]) -> Iterator[type]:
@@ -88,6 +97,7 @@ def _record_classes(values: tuple[object, ...]) -> Iterator[type]:
 
 def _is_importable(cls: type) -> bool:
     """Whether another process would find this very class, as loading its cache entry needs."""
-    module = sys.modules.get(cls.__module__)
-    found = reduce(lambda scope, name: getattr(scope, name, None), cls.__qualname__.split("."), module)
+    found: object = sys.modules.get(cls.__module__)
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
     return cls.__module__ != "__main__" and found is cls

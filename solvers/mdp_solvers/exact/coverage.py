@@ -33,7 +33,9 @@ def new_search(problem: Problem, state: CoverageState) -> Search:
     walk = new_walk(problem, tenure=10, patience=4 * k)
     by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
     by_word = np.empty(words, np.int64), np.empty(words, np.int64)
-    return _CoverageSearch(new_tree(n), walk, np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
+    return _CoverageSearch(
+        new_tree(n), walk, np.empty(k, np.int64), np.empty(n), *by_category, *by_word
+    )
 
 
 @compiled

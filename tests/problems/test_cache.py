@@ -1,0 +1,88 @@
+"""The compile cache, through real processes and a plug-in whose files change."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+PLUG_IN = """
+import mdp, numpy as np, helper
+
+@mdp.compiled
+class Weights(mdp.State):
+    weights: np.ndarray
+    def value(self, items):
+        return helper.scaled(self.weights[items].sum())
+
+class Heaviest(mdp.CompiledProblem):
+    n, k = 3, 2
+    def state(self):
+        return Weights(np.array([1.0, 2.0, 4.0]))
+"""
+HELPER = "import numba\nFACTOR = {}\n@numba.njit\ndef scaled(x):\n    return FACTOR * x\n"
+REPORT = """
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    print(Heaviest().value([1, 2]), "compiled" if compiles.buffer else "cached")
+"""
+
+
+@pytest.fixture
+def python(tmp_path):
+    (tmp_path / "helper.py").write_text(HELPER.format(1))
+    (tmp_path / "plug.py").write_text(PLUG_IN)
+
+    def run(code, **variables):
+        variables = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
+        command = [sys.executable, "-B", "-c", code]
+        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    return run
+
+
+def test_an_edit_in_another_file_is_noticed_and_a_deleted_plug_in_does_no_harm(python, tmp_path):
+    assert python("from plug import *" + REPORT) == "6.0 compiled"
+    assert python("from plug import *" + REPORT) == "6.0 cached"
+    (tmp_path / "helper.py").write_text(HELPER.format(5))
+    assert python("from plug import *" + REPORT) == "30.0 compiled"
+    (tmp_path / "plug.py").rename(tmp_path / "other.py")
+    assert python("from other import *" + REPORT) == "30.0 compiled"
+
+
+def test_classes_of_the_same_name_do_not_share_code(python):
+    second = PLUG_IN.replace("return helper", "return -helper")
+    assert python(PLUG_IN + REPORT + second + REPORT).split() == [
+        "6.0",
+        "compiled",
+        "-6.0",
+        "compiled",
+    ]
+
+
+def test_with_no_writable_folder_it_compiles_each_time(python):
+    # Root may write anywhere but below a file.
+    nowhere = {
+        "NUMBA_CACHE_DIR": f"{os.devnull}/cache",
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    for _ in range(2):
+        assert python("from plug import *" + REPORT, **nowhere) == "6.0 compiled"
+
+
+def test_first_use_from_threads_and_across_a_fork(python):
+    code = """
+import multiprocessing, time
+from concurrent.futures import ThreadPoolExecutor
+from plug import *
+def best(_):
+    return mdp.solve(Heaviest(), "greedy", seconds=30).value
+with ThreadPoolExecutor(3) as threads:
+    in_threads = threads.map(best, range(3))
+    time.sleep(0.2)
+    with multiprocessing.get_context("fork").Pool(2) as forks:
+        print(*forks.map_async(best, range(2)).get(60), *in_threads)
+"""
+    assert python(code).split() == ["6.0"] * 5
