@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mdp_problems.checks import TooLargeError
 from mdp_problems.jit import compiled
 from mdp_problems.lists import Lists, ListState
+from mdp_problems.max_min import MaxMin
 from mdp_problems.max_sum import MaxSum
 from mdp_problems.measure import BaseMeasure, Catalogue, Measure
 from mdp_problems.problem import CompiledProblem, Problem
@@ -17,6 +18,7 @@ from mdp_solvers.auto import Auto
 from mdp_solvers.exact import Exact
 from mdp_solvers.grasp import Grasp
 from mdp_solvers.greedy import Greedy
+from mdp_solvers.memetic import Memetic
 from mdp_solvers.result import Improvement, Interrupted, Result
 from mdp_solvers.run import Run
 from mdp_solvers.solve import solve
@@ -28,9 +30,10 @@ from .single import diversify
 
 if TYPE_CHECKING:
     from .batch import rerank
+    from .instances import best_known, load_instance
 
 # These need pandas, which a program that only solves should not wait for.
-_ON_FIRST_USE = {"rerank": ".batch"}
+_ON_FIRST_USE = {"rerank": ".batch", "best_known": ".instances", "load_instance": ".instances"}
 
 __all__ = [
     "Auto",
@@ -46,8 +49,10 @@ __all__ = [
     "Interrupted",
     "ListState",
     "Lists",
+    "MaxMin",
     "MaxSum",
     "Measure",
+    "Memetic",
     "Problem",
     "Reranking",
     "Result",
@@ -59,8 +64,10 @@ __all__ = [
     "Tabu",
     "TdiPso",
     "TooLargeError",
+    "best_known",
     "compiled",
     "diversify",
+    "load_instance",
     "make_problem",
     "rerank",
     "solve",

@@ -99,7 +99,7 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
 def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
     frozen = [int(subset.items[0]), int(subset.items[-1])]
     for item in frozen:
-        subset.freeze(item)
+        subset.set_frozen(item, True)
     leaving, entering, gain = state.best_swap(subset, random)
     best = State.best_swap(state, subset, random)[2]
     _require(_close(gain, best), f"best_swap() gains {gain}, but the best swap gains {best}")
@@ -110,7 +110,7 @@ def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
         agrees = _close(gain, state.swap_gain(subset, leaving, entering))
         _require(agrees, "best_swap() and swap_gain() disagree")
     for item in frozen:
-        subset.thaw(item)
+        subset.set_frozen(item, False)
 
 
 def _close(one: float, other: float) -> bool:

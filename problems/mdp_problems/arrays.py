@@ -22,6 +22,13 @@ def fill(target: Array, value: float) -> None:
         target[index] = value
 
 
+def aligned_zeros(length: int, dtype: npt.DTypeLike) -> Array:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    spare = np.zeros(length + 64, dtype)
+    skipped = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
+    return spare[skipped : skipped + length]
+
+
 def for_kernel(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> Array:
     """A contiguous read-only view, so that a caller's layout never causes another compile."""
     view = np.ascontiguousarray(values, dtype).view()

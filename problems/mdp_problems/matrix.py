@@ -65,6 +65,12 @@ class Matrix:
     def row_cost(self) -> int:
         return len(self)
 
+    def dense(self) -> Array:
+        """A float64 copy with zeros on the diagonal."""
+        matrix = self.table.astype(np.float64)
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
     def reader(self) -> Distances:
         return _Table(self.table)
 

@@ -6,7 +6,7 @@ from .arrays import Array
 from .jit import compiled, inline
 from .lists import MISSING, Lists, ListState
 from .measure import BaseMeasure, Catalogue
-from .metrics import Cosine, Euclidean, Manhattan
+from .metrics import Cosine
 from .pairwise import PairwiseState, new_gains
 from .subset import Subset
 
@@ -23,8 +23,7 @@ class MeanDistance(BaseMeasure):
 
     def state(self, lists: Lists) -> ListState:
         distances, gains = self.vectors.reader(lists.rows), new_gains(len(lists.rows))
-        has_unit = isinstance(self.vectors.metric, Euclidean | Manhattan)
-        return _MeanDistanceState(distances, gains, lists, has_unit, np.empty(1))
+        return _MeanDistanceState(distances, gains, lists, self.vectors.has_unit, np.empty(1))
 
 
 @compiled

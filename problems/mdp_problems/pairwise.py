@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .arrays import Array, fill
+from .arrays import Array, aligned_zeros, fill
 from .distances import Distances
-from .jit import compiled, inline, options
-from .jit.intrinsics import BLOCK, at_least, at_most, lowest_bit, whole_blocks
+from .jit import compiled, inline
+from .jit.intrinsics import BLOCK, at_least, at_most, either, larger, lowest_bit, smaller, whole_blocks
 from .rng import Random
 from .state import NO_ITEM, State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
@@ -21,11 +21,12 @@ class Gains:
     of: Array
     ceiling: float  # above any gain, and within their type
     step: float  # the least difference between two gains: 1 for integers, else 0
+    hits: Array  # rows of a block's start and a mask of its items
     entering: Array
     leaving: Array
     reach: Array  # one cell: how far from the extreme gains recent best swaps were
 
-    @options(fastmath={"nnan", "nsz", "ninf"}, forceinline=True)
+    @inline
     def extremes(self, sides: Array) -> tuple[float, float]:
         """The highest gain that may enter and the lowest that may leave."""
         # Without the casts Numba would widen each step, and fewer would fit in a vector.
@@ -34,27 +35,43 @@ class Gains:
         top, bottom = low, high
         for item in range(len(sides)):
             gain, side = self.of[item], sides[item]
-            if_entering = gain if side > 0 else low
-            if_leaving = gain if side < 0 else high
-            top = if_entering if if_entering > top else top
-            bottom = if_leaving if if_leaving < bottom else bottom
+            top = larger(top, either(gain, low, side > 0))
+            bottom = smaller(bottom, either(gain, high, side < 0))
         return float(top), float(bottom)
 
     @inline
     def gather(self, sides: Array, floor: float, ceiling: float) -> tuple[Array, Array]:
         """The items that may enter with a gain from `floor`, or leave with one up to `ceiling`."""
         floor, ceiling = max(floor, -self.ceiling), min(ceiling, self.ceiling)
-        entering = leaving = 0
+        # Where the hits are cannot be predicted, so neither loop branches on it.
+        blocks = 0
         for start in range(0, len(sides), BLOCK):
             hits = at_least(self.of, start, floor) & at_least(sides, start, MAY_ENTER)
             hits |= at_most(self.of, start, ceiling) & at_most(sides, start, MAY_LEAVE)
-            while hits:
-                item = start + lowest_bit(hits)
-                hits &= hits - 1
-                self.entering[entering] = self.leaving[leaving] = item
-                entering += sides[item] == MAY_ENTER
-                leaving += sides[item] == MAY_LEAVE
+            self.hits[blocks, 0], self.hits[blocks, 1] = start, hits
+            blocks += hits != 0
+        entering = leaving = block = 0
+        while block < blocks:
+            hits = int(self.hits[block, 1])
+            item = self.hits[block, 0] + lowest_bit(hits)
+            self.hits[block, 1] = hits = hits & (hits - 1)
+            block += hits == 0
+            self.entering[entering] = self.leaving[leaving] = item
+            entering += sides[item] == MAY_ENTER
+            leaving += sides[item] == MAY_LEAVE
         return self.entering[:entering], self.leaving[:leaving]
+
+    @inline
+    def any_with(self, gain: float, items: Array, random: Random) -> int:
+        """A random one of the items that have this gain."""
+        ties = 0
+        for item in items:
+            ties += self.of[item] == gain
+        wanted, found = random.below(ties), items[0]
+        for item in items:
+            found = either(item, found, wanted >= 0)
+            wanted -= self.of[item] == gain
+        return int(found)
 
 
 def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
@@ -62,8 +79,9 @@ def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     fitting = (kind for kind, limit in _CEILINGS.items() if largest_whole < limit)
     dtype = next(fitting, "float64")
     ceiling, step = _CEILINGS[dtype], float(dtype != "float64")
+    hits = np.empty((whole_blocks(n) // BLOCK, 2), np.int64)
     scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
-    return Gains(np.zeros(whole_blocks(n), dtype), ceiling, step, *scratch)
+    return Gains(aligned_zeros(whole_blocks(n), dtype), ceiling, step, hits, *scratch)
 
 
 @compiled
@@ -133,31 +151,24 @@ class PairwiseState(State):
         """Try only pairs near the extreme gains, and reach further if the best could be there."""
         gains = self.gains
         top, bottom = gains.extremes(subset.sides)
-        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
         if top == -gains.ceiling or bottom == gains.ceiling:
-            return best_leaving, best_entering, best_gain
-        least = self.least_weight()
-        ideal = top - bottom - least
-        reach = gains.reach[0] * _REACH_DECAY
+            return NO_ITEM, NO_ITEM, -np.inf
+        least, reach = self.least_weight(), gains.reach[0] * _REACH_DECAY
         while True:
             ins, outs = gains.gather(subset.sides, top - reach, bottom + reach)
-            # Starting anywhere breaks ties at random.
-            first_in, first_out = random.below(len(ins)), random.below(len(outs))
-            for out_index in range(-first_out, len(outs) - first_out):
-                leaving = int(outs[out_index])
+            best_in, best_out = gains.any_with(top, ins, random), gains.any_with(bottom, outs, random)
+            best = self.swap_gain(subset, best_out, best_in)
+            for leaving in outs:
                 cost = gains.of[leaving] + least
-                for in_index in range(-first_in, len(ins) - first_in):
-                    if top - cost <= best_gain:
-                        break
-                    entering = int(ins[in_index])
-                    if gains.of[entering] - cost > best_gain:
+                for entering in ins if top - cost > best else ins[:0]:
+                    if gains.of[entering] - cost > best:
                         gain = self.swap_gain(subset, leaving, entering)
-                        if gain > best_gain:
-                            best_leaving, best_entering, best_gain = leaving, entering, gain
-            needed = ideal - best_gain - gains.step
+                        if gain > best:
+                            best_out, best_in, best = leaving, entering, gain
+            needed = top - bottom - least - best - gains.step
             if needed <= reach:
                 gains.reach[0] = reach
-                return best_leaving, best_entering, best_gain
+                return best_out, best_in, best
             reach = needed
 
     def total_distance(self, items: Array) -> float:

@@ -19,6 +19,7 @@ class Problem(ABC):
 
     n: int
     k: int
+    name: str = ""
 
     @abstractmethod
     def value(self, selected: Array) -> float:

@@ -61,13 +61,9 @@ class Subset:
         self.score[0] = state.on_swap(self, leaving, entering)
 
     @inline
-    def freeze(self, item: int) -> None:
-        """Keep an item out of `State.best_swap`."""
-        self.sides[item] = FROZEN
-
-    @inline
-    def thaw(self, item: int) -> None:
-        self.sides[item] = MAY_LEAVE if self.holds(item) else MAY_ENTER
+    def set_frozen(self, item: int, frozen: bool) -> None:
+        """Keep an item out of `State.best_swap`, or let it back in."""
+        self.sides[item] = (1 - frozen) * (1 - 2 * self.holds(item))  # a side, without a branch
 
     @inline
     def exchange(self, one: int, other: int) -> None:

@@ -10,10 +10,11 @@ from .checks import numeric_array, one_of, require_memory
 from .distances import Distances
 from .jit import Kernel, compiled, inline
 from .lists import MISSING
-from .metrics import METRICS, Cosine, Euclidean, Hamming, Manhattan, Metric
+from .metrics import METRICS, Cosine, Euclidean, Hamming, Manhattan, Metric, Tanimoto
 
 _ABSENT = -1
 _CACHE_BYTES = 2**27
+_FEWEST_USEFUL_ROWS = 32
 _BYTES_PER_ITEM = 100  # of a search's other arrays
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
 
@@ -25,7 +26,6 @@ class Vectors:
     metric: Metric
     unit: float = 1.0
     lowest: float = 0.0
-    highest: float = np.inf
     is_whole: bool = False
 
     @classmethod
@@ -60,10 +60,38 @@ class Vectors:
         all_rows_are_kept = 8 * len(self) ** 2 <= _CACHE_BYTES
         return len(self) * (1 if all_rows_are_kept else 8 + self.metric.points.shape[1])
 
+    @property
+    def highest(self) -> float:
+        """No distance is higher."""
+        return np.inf if self.has_unit else 2.0
+
+    @property
+    def has_unit(self) -> bool:
+        """Whether distances grow with the vectors."""
+        return isinstance(self.metric, Euclidean | Manhattan)
+
+    @property
+    def stretch(self) -> float:
+        """Two items within r of a third are within r times this of each other.
+
+        It is infinite for the cosine with zero vectors, which has no geometry to reason from.
+        """
+        if isinstance(self.metric, Cosine) and not self.metric.squares.all():
+            return np.inf
+        return 4.0 if isinstance(self.metric, Cosine | Tanimoto) else 2.0
+
+    def dense(self) -> Array:
+        """All distances, as a float64 matrix."""
+        require_memory(8 * len(self) ** 2, f"a matrix of {len(self):,} items")
+        matrix = np.zeros((len(self), len(self)))
+        _fill_matrix(self.metric, self.unit, matrix)
+        return matrix
+
     def reader(self, rows: Array | None = None) -> Distances:
         """Distances among all the vectors, or among `rows`, which may change before a `reset`."""
         n = len(self if rows is None else rows)
-        slots = min(n, max(2, _CACHE_BYTES // (8 * max(n, 1))))
+        room = _CACHE_BYTES // (8 * max(n, 1))
+        slots = min(n, room if room >= _FEWEST_USEFUL_ROWS else 2)
         require_memory(n * (8 * slots + _BYTES_PER_ITEM), f"a search of {n:,} vectors")
         return _OnDemand(
             self.metric,
@@ -91,6 +119,13 @@ def _with_squares(kind: type[Metric], points: Array) -> Metric:
 def _fill_squares(metric: Metric) -> None:
     for row in range(len(metric.points)):
         metric.squares[row] = metric.dot(row, row)
+
+
+@Kernel
+def _fill_matrix(metric: Metric, unit: float, matrix: Array) -> None:
+    for one in range(len(matrix)):
+        for other in range(one):
+            matrix[one, other] = matrix[other, one] = unit * metric.distance(one, other)
 
 
 def _has_extreme_rows(metric: Metric) -> bool:

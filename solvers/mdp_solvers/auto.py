@@ -1,27 +1,38 @@
 """The default solver."""
 
+import math
 from dataclasses import dataclass
 
 from mdp_problems.coverage import Coverage
+from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.problem import Problem
 from mdp_problems.reranking import RankedLists
 from mdp_problems.state import State
 
 from .exact import Exact
+from .memetic import Memetic
 from .solver import BaseSolver, Search
 from .tabu import Tabu
 
 
 @dataclass(frozen=True)
 class Auto(BaseSolver):
-    """The exact solver for category coverage, and tabu search for everything else."""
+    """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
+    memetic one for larger ones, and tabu search for everything else."""
 
     name = "auto"
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
         if isinstance(problem, RankedLists) and isinstance(problem.objective.measure, Coverage):
             return Exact()
+        if isinstance(problem, DistanceProblem):
+            return Exact() if _is_tiny(problem) else Memetic()
         return Tabu()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
+
+
+def _is_tiny(problem: Problem) -> bool:
+    """Whether a proof is sure to fit in the exact solver's default budget."""
+    return problem.n <= 100 and math.comb(problem.n, problem.k) <= 10**6

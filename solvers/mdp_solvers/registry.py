@@ -8,11 +8,15 @@ from .auto import Auto
 from .exact import Exact
 from .grasp import Grasp
 from .greedy import Greedy
+from .memetic import Memetic
 from .solver import Adopted, BaseSolver
 from .tabu import Tabu
 from .tdi_pso import TdiPso
 
-SOLVERS = {solver.name: solver for solver in (Auto(), TdiPso(), Grasp(), Tabu(), Greedy(), Exact())}
+SOLVERS = {
+    solver.name: solver
+    for solver in (Auto(), TdiPso(), Grasp(), Tabu(), Memetic(), Greedy(), Exact())
+}
 
 
 def as_solver(solver: Any) -> BaseSolver:

@@ -11,6 +11,7 @@ from mdp_problems.subset import Subset
 
 UNLIMITED = 2**62
 _HISTORY_ROWS = 512
+_ROUNDING = 2e-15
 _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT = range(4)
 
 
@@ -39,7 +40,7 @@ class Run:
 
     def finish(self, state: State, best: Array) -> None:
         """Replace the running value, which rounding may have moved, by a recomputed one."""
-        proved = self.bound[0] <= self.value[0]
+        proved = self.is_proved()
         self.value[0] = state.value(best)
         self.bound[0] = self.value[0] if proved else max(self.bound[0], self.value[0])
 
@@ -67,6 +68,23 @@ class Run:
     @inline
     def iterations(self) -> int:
         return int(self.counts[_ITERATIONS])
+
+    @inline
+    def limit(self) -> int:
+        return int(self.counts[_LIMIT])
+
+    @inline
+    def set_limit(self, iterations: int) -> None:
+        self.counts[_LIMIT] = iterations
+
+    @inline
+    def tighten_bound(self, bound: float) -> None:
+        """Record a proof that no subset is better than `bound` and than the best one."""
+        self.bound[0] = min(self.bound[0], bound)
+
+    @inline
+    def is_proved(self) -> bool:
+        return bool(self.bound[0] <= self.value[0])
 
     @inline
     def consider(self, state: State, subset: Subset) -> None:
@@ -98,6 +116,13 @@ class Run:
 
     def improvements(self) -> Array:
         return self.history[: self.counts[_IMPROVEMENTS]]
+
+
+@jitable
+@inline
+def beyond_rounding(value: float) -> float:
+    """What a bound must exceed to promise more than `value`."""
+    return value + _ROUNDING * abs(value)
 
 
 @jitable

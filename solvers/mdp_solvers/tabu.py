@@ -43,9 +43,9 @@ class Tabu(BaseSolver):
     def default_iterations(self, problem: Problem) -> int:
         return problem.default_moves
 
-    def prepare(self, problem: Problem, state: State) -> Search:
+    def prepare(self, problem: Problem, state: State) -> "TabuSearch":
         patience = self.patience or 3 + problem.k**2 // 20
-        return _Tabu(new_walk(problem, self.tenure, patience))
+        return TabuSearch(new_walk(problem, self.tenure, patience))
 
 
 @compiled
@@ -53,6 +53,7 @@ class Walk:
     """One tabu search from a full subset."""
 
     tenure: int
+    hold: int
     patience: int
     best: Array
     frozen: Array  # rows of an item and the move at which it thaws
@@ -61,7 +62,7 @@ class Walk:
         """Walk until patience runs out. Return the best score met; its items are in `best`."""
         # However small the problem, some item on each side stays free.
         out_tenure = min(self.tenure, (subset.n - subset.k) // 2)
-        in_tenure = min((self.tenure + 1) // 2, subset.k // 2)
+        in_tenure = min(self.hold, subset.k // 2)
         copy(subset.chosen(), self.best)
         best_score, best_move, move, frozen = subset.score[0], 0, 0, 0
         while move - best_move < self.patience and run.next_iteration():
@@ -69,10 +70,10 @@ class Walk:
             leaving, entering, _ = state.best_swap(subset, run.random)
             if leaving != NO_ITEM:
                 subset.swap(state, leaving, entering)
-                self.freeze(subset, frozen, leaving, move + self.draw(out_tenure, run))
-                self.freeze(subset, frozen + 1, entering, move + self.draw(in_tenure, run))
+                self.freeze(frozen, leaving, move + self.draw(out_tenure, run))
+                self.freeze(frozen + 1, entering, move + self.draw(in_tenure, run))
                 frozen += 2
-            frozen = self.thaw(subset, frozen, move)
+            frozen = self.update_frozen(subset, frozen, move)
             if subset.score[0] > best_score:
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
@@ -84,30 +85,28 @@ class Walk:
         return min(longest, 1 + run.random.below(longest))
 
     @inline
-    def freeze(self, subset: Subset, row: int, item: int, until: int) -> None:
-        subset.freeze(item)
+    def freeze(self, row: int, item: int, until: int) -> None:
         self.frozen[row, 0], self.frozen[row, 1] = item, until
 
     @inline
-    def thaw(self, subset: Subset, count: int, move: int) -> int:
-        """Free the items whose time has come, and return how many stay frozen."""
+    def update_frozen(self, subset: Subset, count: int, move: int) -> int:
+        """Tell the subset which items are frozen now, and return how many are."""
         kept = 0
         for row in range(count):
             item, until = self.frozen[row, 0], self.frozen[row, 1]
             self.frozen[kept, 0], self.frozen[kept, 1] = item, until
             kept += until > move
-            if until <= move:
-                subset.thaw(item)
+            subset.set_frozen(item, until > move)
         return kept
 
 
-def new_walk(problem: Problem, tenure: int, patience: int) -> Walk:
-    frozen = np.empty((2 * min(tenure, problem.n) + 2, 2), np.int64)
-    return Walk(int(tenure), int(patience), np.empty(problem.k, np.int64), frozen)
+def new_walk(problem: Problem, tenure: int, patience: int, hold=.5) -> Walk:
+    frozen = np.empty((4 * min(tenure, problem.n) + 2, 2), np.int64)
+    return Walk(int(tenure), int(tenure*hold+.5), int(patience), np.empty(problem.k, np.int64), frozen)
 
 
 @compiled
-class _Tabu(Search):
+class TabuSearch(Search):
     walk: Walk
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
@@ -120,3 +119,10 @@ class _Tabu(Search):
             copy(run.best[: subset.k], start)
             kept, slack = run.random.below(subset.k), _RESTART_SLACK
             run.random.draw_to_front(start, kept)
+
+    def search_for(self, state: State, subset: Subset, run: Run, moves: int) -> None:
+        """Search as the first part of another algorithm, with at most `moves` of its budget."""
+        limit = run.limit()
+        run.set_limit(min(limit, run.iterations() + moves))
+        self.search(state, subset, run)
+        run.set_limit(limit)

@@ -27,12 +27,15 @@ def whole_blocks(count: int) -> int:
 
 
 def _instruction(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
-    """Compile calls to a function as what `emit(context, builder, signature, args)` builds."""
+    """Compile calls to a function as what `emit(context, builder, signature, args)` builds.
+
+    A `result` of None is the type of the first argument.
+    """
 
     def register(function: F) -> F:
         def typer(first: Any, second: Any = None, third: Any = None) -> Any:
             given = (kind for kind in (first, second, third) if kind is not None)
-            return result(*map(types.unliteral, given))
+            return (result or first)(*map(types.unliteral, given))
 
         type_callable(function)(lambda context: typer)
         lower_builtin(function, types.VarArg(types.Any))(emit)
@@ -60,6 +63,37 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> A
 def lowest_bit(word: int) -> int:
     """The position of the lowest set bit of a 64-bit word that is not zero."""
     return (int(word) & -int(word)).bit_length() - 1
+
+
+def _emit_extreme(which: str) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind, is_real = args[0].type, signature.return_type in types.real_domain
+        name = f"llvm.{which}num" if is_real else f"llvm.s{which}"
+        function = builder.module.declare_intrinsic(name, [kind], ir.FunctionType(kind, [kind] * 2))
+        return builder.call(function, args, fastmath=("nnan", "nsz") if is_real else ())
+
+    return emit
+
+
+@_instruction(None, _emit_extreme("max"))
+def larger(one: float, other: float) -> float:
+    """`max` for two numbers of one type and no NaN. Unlike Numba's, it vectorises in a loop."""
+    return max(one, other)
+
+
+@_instruction(None, _emit_extreme("min"))
+def smaller(one: float, other: float) -> float:
+    return min(one, other)
+
+
+def _emit_either(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(args[2], args[0], args[1])
+
+
+@_instruction(None, _emit_either)
+def either(one: float, other: float, takes_first: bool) -> float:
+    """One of two numbers of one type, without a branch."""
+    return one if takes_first else other
 
 
 def _emit_comparison(operator: str) -> Callable[..., Any]:

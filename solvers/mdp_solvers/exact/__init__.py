@@ -3,23 +3,30 @@
 from dataclasses import dataclass
 
 from mdp_problems.coverage import CoverageState
+from mdp_problems.distance_problem import DistanceProblem
+from mdp_problems.max_min import MaxMin, MaxMinState
+from mdp_problems.max_sum import MaxSum, MaxSumState
 from mdp_problems.problem import Problem
 from mdp_problems.state import State
 
 from ..solver import BaseSolver, Search
-from . import coverage
+from . import coverage, max_min, max_sum
 
 
 @dataclass(frozen=True)
 class Exact(BaseSolver):
-    """Branch and bound, for category coverage. An iteration is one bound computed.
+    """Branch and bound, for category coverage, `MaxSum` and `MaxMin`.
 
+    An iteration is one bound computed, or one swap of the tabu search that finds a subset to beat.
     If the budget runs out, the result is the best subset found and a valid bound.
     """
 
     name = "exact"
 
     def default_iterations(self, problem: Problem) -> int:
+        if isinstance(problem, DistanceProblem):
+            node_cost = max(1000, problem.k * problem.distances.row_cost)
+            return problem.default_moves + 2 * 10**9 // node_cost
         return max(1000, 5_000_000 // max(problem.n, 100))
 
     def round_length(self, problem: Problem) -> None:
@@ -28,4 +35,10 @@ class Exact(BaseSolver):
     def prepare(self, problem: Problem, state: State) -> Search:
         if isinstance(state, CoverageState):
             return coverage.new_search(problem, state)
-        raise ValueError(f"the exact solver takes only category coverage, not this {problem}")
+        if isinstance(problem, MaxSum) and isinstance(state, MaxSumState):
+            return max_sum.new_search(problem, state)
+        if isinstance(problem, MaxMin) and isinstance(state, MaxMinState):
+            return max_min.new_search(problem, state)
+        raise ValueError(
+            f"the exact solver takes only MaxSum, MaxMin and category coverage, not this {problem}"
+        )

@@ -15,15 +15,14 @@ from mdp_problems.problem import Problem
 from mdp_problems.state import NO_ITEM
 from mdp_problems.subset import Subset
 
-from ..run import Run
+from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build
 from ..tabu import Walk, new_walk
-from .tree import BANNED, FREE, Tree, new_tree
+from .tree import FREE, Tree, new_tree
 
 _CHEAP_NODES = 500
 _FIRST_STEPS, _LATER_STEPS = 100, 12
-_ROUNDING = 1e-13  # relative; a bound this close to the best value is that value
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
 _FULL_PRICE = 2**30
 
@@ -60,22 +59,23 @@ class _CoverageSearch(Search):
                 bound, steps = min(bound, priced_bound), _LATER_STEPS
             if bound > self.to_beat(run):
                 if not run.next_iteration():
-                    run.bound[0] = min(run.bound[0], tree.open_bound(bound))
+                    run.tighten_bound(tree.open_bound(bound))
                     return
                 tree.force(item, bound)
             elif not tree.backtrack(self.to_beat(run)):
-                run.bound[0] = run.value[0]
+                run.tighten_bound(run.value[0])
                 return
             if not steps and run.iterations() == _CHEAP_NODES:
                 if build(state, subset, run, trial[:0], 0.0):
                     self.walk.improve(state, subset, run)
                 tree.restart()
                 fill(self.prices, _FULL_PRICE // 2)
+                fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
                 steps = _FIRST_STEPS
 
     @inline
     def to_beat(self, run: Run) -> float:
-        return float(run.value[0] + _ROUNDING * abs(run.value[0]))
+        return beyond_rounding(run.value[0])
 
     @inline
     def unite(self, state: CoverageState, items: Array) -> int:
@@ -135,7 +135,8 @@ class _CoverageSearch(Search):
         self.find_contested(state, forced)
         lowest, pace, bound = np.inf, 1.5, np.inf
         for step in range(steps):
-            bound = settled + self.pick_by_price(state, picks, unit)
+            self.set_earnings(state, unit)
+            bound = settled + self.tree.pick_highest(self.priced, picks)
             run.offer(trial, state.value(trial))
             unsold, slope = self.count_demand(state, picks)
             bound += unsold * unit
@@ -149,10 +150,8 @@ class _CoverageSearch(Search):
             for category in range(64 * state.words()):
                 price = self.prices[category] + change * (1 - self.demand[category])
                 self.prices[category] = min(max(price, 0), _FULL_PRICE)
-        for item in state.useful():
-            hopeless = bound + self.priced[item] - self.priced[picks[-1]] <= self.to_beat(run)
-            if hopeless and self.tree.status[item] == FREE and bound > self.to_beat(run):
-                self.tree.decide(item, BANNED)
+        if (slack := bound - self.to_beat(run)) > 0:
+            self.tree.ban_below(self.priced, self.priced[picks[-1]] - slack)
         return lowest, picks[0]
 
     @inline
@@ -165,9 +164,7 @@ class _CoverageSearch(Search):
             self.contested[word] = offered & ~self.union[word]
 
     @inline
-    def pick_by_price(self, state: CoverageState, picks: Array, unit: float) -> float:
-        """Put the free items that earn most into `picks`, best first, and sum their earnings."""
-        count = 0
+    def set_earnings(self, state: CoverageState, unit: float) -> None:
         for item in state.useful():
             if self.tree.status[item] != FREE:
                 continue
@@ -178,18 +175,6 @@ class _CoverageSearch(Search):
                     sales += self.prices[64 * word + lowest_bit(bits)]
                     bits &= bits - 1
             self.priced[item] = state.item_worth(item) + sales * unit
-            place = count
-            count = min(count + 1, len(picks))
-            while place and self.priced[picks[place - 1]] < self.priced[item]:
-                if place < count:
-                    picks[place] = picks[place - 1]
-                place -= 1
-            if place < count:
-                picks[place] = item
-        earned = 0.0
-        for item in picks:
-            earned += self.priced[item]
-        return earned
 
     @inline
     def count_demand(self, state: CoverageState, picks: Array) -> tuple[int, int]:

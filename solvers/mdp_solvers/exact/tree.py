@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdp_problems.arrays import Array, fill
-from mdp_problems.jit import compiled, inline
+from mdp_problems.jit import compiled, inline, jitable
 
 FREE, FORCED, BANNED = range(3)
 _DEPTH, _FORCED = range(2)
@@ -51,12 +51,51 @@ class Tree:
                 return True
         return False
 
+    def linear_bound(self, constant: float, slopes: Array, picks: Array, to_beat: float) -> float:
+        """Fill `picks` with the free items of highest slope, best first, and add up their slopes.
+
+        Items are banned if taking one of them instead could not win.
+        """
+        bound = constant + self.pick_highest(slopes, picks)
+        if bound > to_beat:
+            self.ban_below(slopes, slopes[picks[-1]] - (bound - to_beat))
+        return bound
+
+    def pick_highest(self, slopes: Array, picks: Array) -> float:
+        count = 0
+        for item in range(len(self.status)):
+            if self.status[item] == FREE:
+                count = keep_highest(picks, count, item, slopes)
+        total = 0.0 if count == len(picks) else -np.inf
+        for item in picks[:count]:
+            total += slopes[item]
+        return total
+
+    def ban_below(self, slopes: Array, floor: float) -> None:
+        for item in range(len(self.status)):
+            if self.status[item] == FREE and slopes[item] < floor:
+                self.decide(item, BANNED)
+
     def open_bound(self, here: float) -> float:
         """The bound on all that is unexplored, given the bound of the present node."""
         for depth in range(self.counts[_DEPTH]):
             if self.status[self.trail[depth]] == FORCED:
                 here = max(here, self.bounds[depth])
         return here
+
+
+@jitable
+@inline
+def keep_highest(top: Array, count: int, item: int, keys: Array) -> int:
+    """Insert an item among the first `count` of `top`, highest key first. Return the new count."""
+    place, count = count, min(count + 1, len(top))
+    while place and keys[top[place - 1]] < keys[item]:
+        if place < count:
+            top[place] = top[place - 1]
+        place -= 1
+    if place < count:
+        top[place] = item
+    return count
 
 
 def new_tree(n: int) -> Tree:

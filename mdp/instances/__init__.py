@@ -1,0 +1,51 @@
+"""MDPLIB instances, by name or from files."""
+
+import os
+from pathlib import Path
+
+from mdp_problems.problem import Problem
+from mdp_problems.registry import problem_from_distances
+
+from .generated import generate
+from .layouts import Contents, read_instance
+from .published import BestKnown, best_known, key_of, published
+
+__all__ = ["BestKnown", "best_known", "load_instance"]
+
+
+def load_instance(
+    source: str | os.PathLike[str], k: int | None = None, objective: str | None = None
+) -> Problem:
+    """An MDG instance by name, such as "MDG-a_21", or a file in any MDPLIB layout.
+
+    Args:
+        k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
+        objective: "max-sum", "max-min" or a plug-in's name. By default max-sum, except for the
+            instances that MDPLIB lists under max-min.
+    """
+    path = Path(source)
+    usual = published().get(key_of(path.name))
+    if path.exists():
+        contents = read_instance(path)
+    elif usual and _is_name_of(usual, str(source)) and (generated := generate(key_of(path.name))):
+        contents = Contents(generated[0], k=generated[1])
+    else:
+        raise ValueError(
+            f"{source} is neither a file nor a built-in instance"
+            " (MDG-a_1 to MDG-a_40, MDG-b_1 to MDG-b_40, MDG-c_1 to MDG-c_20)"
+        )
+    if usual and contents.array.ndim == 2 and usual.n != len(contents.array):
+        usual = None
+    if k is None and (k := contents.k or (usual.k if usual else None)) is None:
+        raise ValueError(f"{source} does not say how many items to choose; give k")
+    objective = objective or (usual.objective if usual else "max-sum")
+    metric = "euclidean" if contents.is_vectors else None
+    problem = problem_from_distances(objective, contents.array, k, metric)
+    problem.name = path.name
+    return problem
+
+
+def _is_name_of(known: BestKnown, source: str) -> bool:
+    """Whether `source` is a name, and not the path of a file that is missing."""
+    spelt = source.casefold().replace("-", "_")
+    return known.instance.casefold().replace("-", "_").startswith(spelt)

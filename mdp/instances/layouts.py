@@ -1,0 +1,129 @@
+"""The text layouts of MDPLIB's files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mdp_problems.arrays import Array
+from mdp_problems.checks import require_memory
+
+from ..files.text import read_text
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+@dataclass
+class Contents:
+    array: Array
+    is_vectors: bool = False
+    k: int | None = None
+
+
+def read_instance(path: Path) -> Contents:
+    """Read whichever layout the file has. A fault is a ValueError with its line."""
+    lines = _Lines(path)
+    widths, count = lines.widths, len(lines.widths)
+    if widths[0] > 2 or (count == 2 and widths.tolist() == [2, 2]):
+        return Contents(lines.whole_table(0, widths[0], widths[0], "rows of the matrix"))
+    n, *second = lines.counts(0)
+    if not second and count > 1 and widths[1] == 1:
+        return _points(lines, n, lines.counts(1)[0])
+    k = second[0] if second else None
+    if (
+        count > 1
+        and widths[1] == n
+        and (
+            n != 3 or (count == 4 and lines.block(1, 1, 3)[0, 0] == lines.block(3, 1, 3)[0, 2] == 0)
+        )
+    ):
+        return Contents(lines.whole_table(1, n, n, "rows of the matrix"), k=k)
+    pairs = n * (n - 1) // 2
+    is_one_based = count > 1 and lines.values[lines.starts[1:-1]].min() >= 1
+    if k is not None and is_one_based and (k > n or k == count - 1 or count - 1 != pairs):
+        return Contents(_matrix(lines, lines.whole_table(1, k, 3, "entries"), n, base=1))
+    has_coordinates = k is None and count == 1 + pairs + n
+    read = lines.block if has_coordinates else lines.whole_table
+    return Contents(_matrix(lines, read(1, pairs, 3, "pairs"), n, int(is_one_based), True), k=k)
+
+
+class _Lines:
+    """The numbers on a file's non-empty lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        text = pa.array([read_text(path)], pa.large_string())
+        lines = pc.utf8_trim_whitespace(pc.split_pattern(text, "\n").flatten())
+        self.numbers = np.flatnonzero(pc.binary_length(lines).to_numpy()) + 1
+        if not len(self.numbers):
+            raise ValueError(f"{path} is empty")
+        fields = pc.utf8_split_whitespace(lines.take(self.numbers - 1))
+        self.starts: Array = fields.offsets.to_numpy()
+        self.widths = np.diff(self.starts)
+        try:
+            self.values: Array = fields.values.cast(pa.float64()).to_numpy()
+            valid = np.isfinite(self.values)
+        except pa.ArrowInvalid:
+            valid = pc.match_substring_regex(fields.values, _NUMBER).to_numpy(zero_copy_only=False)
+        if not valid.all():
+            line = np.searchsorted(self.starts, valid.argmin(), "right") - 1
+            raise self.fault(
+                line, f"{fields.values[valid.argmin()].as_py()[:40]!r} is not a number"
+            )
+
+    def fault(self, line: int | np.integer, message: str) -> ValueError:
+        return ValueError(f"{self.path}, line {self.numbers[line]}: {message}")
+
+    def counts(self, line: int) -> list[int]:
+        values = self.values[self.starts[line] : self.starts[line + 1]]
+        if (values % 1).any() or (values < 1).any():
+            raise self.fault(line, "the header must be positive whole numbers")
+        return [int(value) for value in values]
+
+    def block(self, first: int, rows: int, width: int, what: str = "rows") -> Array:
+        wrong = np.flatnonzero(self.widths[first : first + rows] != width)
+        if len(wrong):
+            line = first + wrong[0]
+            raise self.fault(line, f"{self.widths[line]} numbers where {width} are expected")
+        if (found := len(self.widths) - first) < rows:
+            raise self.fault(-1, f"the file ends after {found:,} of {rows:,} {what}")
+        return self.values[self.starts[first] : self.starts[first + rows]].reshape(rows, width)
+
+    def whole_table(self, first: int, rows: int, width: int, what: str = "rows") -> Array:
+        """A block that must reach to the end of the file."""
+        block = self.block(first, rows, width, what)
+        if len(self.widths) > first + rows:
+            raise self.fault(first + rows, f"there are more than the {rows:,} {what} expected")
+        return block
+
+
+def _points(lines: _Lines, n: int, dimension: int) -> Contents:
+    rows = lines.whole_table(2, n, dimension + 1, "points")
+    if len(wrong := np.flatnonzero(rows[:, 0] != np.arange(n) + (rows[0, 0] == 1))):
+        raise lines.fault(2 + wrong[0], f"point {rows[wrong[0], 0]:g} is out of order")
+    return Contents(rows[:, 1:], is_vectors=True)
+
+
+def _matrix(lines: _Lines, triples: Array, n: int, base: int, is_dense: bool = False) -> Array:
+    """From the triples that start on the second line. Absent pairs are 0."""
+    ends = triples[:, :2] - base
+    invalid = ((ends < 0) | (ends >= n) | (ends != np.floor(ends))).any(axis=1)
+    if invalid.any():
+        raise lines.fault(1 + invalid.argmax(), f"items are numbered from {base} to {n - 1 + base}")
+    require_memory(12 * n * n, f"a matrix of {n:,} items")
+    first, second = ends.astype(np.int64).T
+    if is_dense and (first == second).any():
+        raise lines.fault(1 + (first == second).argmax(), "an item is paired with itself")
+    low, high, matrix = np.minimum(first, second), np.maximum(first, second), np.zeros((n, n))
+    matrix[low, high] = np.arange(len(triples))
+    repeated = matrix[low, high] != np.arange(len(triples))
+    if repeated.any():
+        again = int(matrix[low, high][repeated.argmax()])
+        raise lines.fault(
+            1 + again, f"this pair is also on line {lines.numbers[1 + repeated.argmax()]}"
+        )
+    matrix[low, high] = matrix[high, low] = triples[:, 2]
+    np.fill_diagonal(matrix, 0)
+    return matrix
