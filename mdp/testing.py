@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.max_min import MaxMin
 from mdp_problems.max_sum import MaxSum
 from mdp_problems.problem import Problem, as_problem
 from mdp_problems.reranking import Reranking
@@ -57,6 +58,7 @@ def sample_problems() -> list[Problem]:
             Reranking(scores, k, categories=rng.integers(9, size=(n, 2)).tolist()),
             Reranking(scores, k, vectors=vectors),
             MaxSum(rng.normal(size=n * (n - 1) // 2), k),
+            MaxMin(rng.integers(20, size=n * (n - 1) // 2), k),
         ]
     return problems
 

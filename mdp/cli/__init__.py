@@ -10,13 +10,14 @@ from numba.core import event
 
 from .demo import demo
 from .rerank import rerank
+from .solve import solve
 
 app = typer.Typer(
     help="Choose the k of n items that differ the most.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for verb in rerank, demo:
+for verb in solve, rerank, demo:
     app.command()(verb)
 
 

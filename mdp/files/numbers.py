@@ -1,9 +1,11 @@
 """Numbers as people write them: 0.5 or 0,5, with or without thousands grouped."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 
 def _spelling(decimal: str, group: str) -> str:
@@ -17,6 +19,9 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 def parse_numbers(texts: "pd.Series[str]", separator: str, where: str) -> "pd.Series[Any]":
     """A column of text as floats. Its index holds the line numbers, for errors."""
+    if separator != ";":  # elsewhere, what a parser takes at once can mean nothing else
+        with suppress(ValueError):
+            return _as_floats(texts)
     texts = texts.str.replace("\u2212", "-")
     fits = {mark: texts.str.fullmatch(form, case=False) for mark, form in _SPELLINGS.items()}
     mark = max(fits, key=lambda mark: fits[mark].sum())
@@ -26,7 +31,11 @@ def parse_numbers(texts: "pd.Series[str]", separator: str, where: str) -> "pd.Se
     if fits["."].all() and fits[","].all():
         mark = _decimal_mark(texts, separator, where)
     digits = texts.str.replace(f"[^0-9a-zA-Z+\\-{mark}]", "", regex=True).str.replace(",", ".")
-    return digits.astype("double[pyarrow]").astype("float64")
+    return _as_floats(digits)
+
+
+def _as_floats(texts: "pd.Series[str]") -> "pd.Series[float]":
+    return pd.Series(pa.array(texts).cast(pa.float64()).to_numpy(), texts.index)
 
 
 def _decimal_mark(texts: "pd.Series[str]", separator: str, where: str) -> str:

@@ -5,7 +5,16 @@ import numpy as np
 from .arrays import Array, aligned_zeros, fill
 from .distances import Distances
 from .jit import compiled, inline
-from .jit.intrinsics import BLOCK, at_least, at_most, either, larger, lowest_bit, smaller, whole_blocks
+from .jit.intrinsics import (
+    BLOCK,
+    at_least,
+    at_most,
+    either,
+    larger,
+    lowest_bit,
+    smaller,
+    whole_blocks,
+)
 from .rng import Random
 from .state import NO_ITEM, State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
@@ -156,7 +165,10 @@ class PairwiseState(State):
         least, reach = self.least_weight(), gains.reach[0] * _REACH_DECAY
         while True:
             ins, outs = gains.gather(subset.sides, top - reach, bottom + reach)
-            best_in, best_out = gains.any_with(top, ins, random), gains.any_with(bottom, outs, random)
+            best_in, best_out = (
+                gains.any_with(top, ins, random),
+                gains.any_with(bottom, outs, random),
+            )
             best = self.swap_gain(subset, best_out, best_in)
             for leaving in outs:
                 cost = gains.of[leaving] + least

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdp_problems.arrays import Array
+from mdp_problems.arrays import Array, copy
 from mdp_problems.checks import number, whole_number
 from mdp_problems.jit import compiled
 from mdp_problems.problem import Problem
+from mdp_problems.rng import Random
 from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
@@ -15,43 +16,35 @@ from .pool import Pool, new_pool
 from .run import Run
 from .solver import BaseSolver, Search
 from .steps import build
-from .tabu import Walk, new_walk
+from .tabu import TENURE, Tabu, Walk, new_walk
 
 _ROUND = 100  # default budgets
 
 
 @dataclass(frozen=True)
 class Memetic(BaseSolver):
-    """A child keeps the items that two parents share, is filled up, and goes on a tabu search.
+    """A child has the items that two parents share and some of their others, then a tabu search.
 
     The scheme follows Zhou, Hao and Duval (2017). An iteration is one swap.
 
     Args:
         population: How many subsets are kept.
         spacing: Subsets that differ in at most this share of their items compete for one place.
-        alpha: How random the filling is, as in `Grasp`.
         tenure: As in `Tabu`.
         patience: Swaps without improvement that end a child's search. By default it grows with k.
     """
 
-    population: int = 20
-    spacing: float = 0.1
-    alpha: float = 0.3
-    tenure: int = 10
+    population: int = 16
+    spacing: float = 0.02
+    tenure: int = TENURE
     patience: int | None = None
-    stale: int = 5
-    hold: float = .5
-    keep: float = 1.
 
     name = "memetic"
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 2)
         number("spacing", self.spacing, 0, 1)
-        number("alpha", self.alpha, 0, 1)
-        whole_number("tenure", self.tenure)
-        if self.patience is not None:
-            whole_number("patience", self.patience)
+        Tabu(self.tenure, self.patience)  # checks them
 
     def default_iterations(self, problem: Problem) -> int:
         return problem.default_moves
@@ -60,50 +53,60 @@ class Memetic(BaseSolver):
         return _ROUND * max(problem.default_moves, 10_000)
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        walk = new_walk(problem, self.tenure, self.patience or 3 + problem.k**2 // 20, self.hold)
-        pool, child = new_pool(problem, self.population), np.empty(problem.k, np.int64)
-        return _Memetic(
-            float(self.keep), float(self.spacing), float(self.alpha), self.stale * self.population, walk, pool, child
+        walk, pool = (
+            new_walk(problem, self.tenure, self.patience),
+            new_pool(problem, self.population),
         )
+        return _Memetic(float(self.spacing), walk, pool, np.empty(2 * problem.k, np.int64))
 
 
 @compiled
 class _Memetic(Search):
-    keep: float
     spacing: float
-    alpha: float
-    most_rejections: int  # in a row, before the population counts as converged and is dropped
     walk: Walk
     pool: Pool
-    inherited: Array
+    child: Array
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        pool, k = self.pool, subset.k
+        pool, k, population = self.pool, subset.k, len(self.pool.scores)
         pool.clear()
-        inherited, slack, children, rejections = 0, 0.0, 0, 0
-        while build(state, subset, run, self.inherited[:inherited], slack):
+        given = children = rejections = 0  # with no items given, the first child is greedy
+        while build(state, subset, run, self.child[:given], 0.0):
             score = self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
             admitted = pool.admit(self.walk.best[:k], score, int(self.spacing * k))
-            children, rejections = children + 1, 0 if admitted else rejections + 1
-            if rejections == self.most_rejections:
+            given, children, rejections = k, children + 1, 0 if admitted else rejections + 1
+            if rejections == 2 * population:  # it has converged
                 pool.clear()
                 children = rejections = 0
-            if children < len(pool.scores) or pool.size[0] < 2:
-                inherited, slack = 0, 1.0
+            if children < population or pool.size[0] < 2:
+                run.random.draw_to_front(subset.items[: subset.n], k)
+                copy(subset.items[:k], self.child)
             else:
-                inherited, slack = self.cross(run, k), self.alpha
+                self.cross(k, run.random)
 
-    def cross(self, run: Run, k: int) -> int:
-        """Put the items that two random members share into `inherited`, and count them."""
+    def cross(self, k: int, random: Random) -> None:
         pool, size = self.pool, self.pool.size[0]
-        first = run.random.below(size)
-        second = (first + 1 + run.random.below(size - 1)) % size
-        pool.mark(pool.members[first, :k], True)
-        shared = 0
-        for item in pool.members[second, :k]:
-            self.inherited[shared] = item
-            shared += pool.marks[item] and run.random.uniform() < self.keep
-        pool.mark(pool.members[first, :k], False)
-        return shared
+        first = random.below(size)
+        second = (first + 1 + random.below(size - 1)) % size
+        mother, father = pool.members[first, :k], pool.members[second, :k]
+        # The shared items come first, then those that only one parent has.
+        shared = self.split(father, mother, self.child)
+        self.split(mother, father, self.child[k:])
+        copy(self.child[k + shared : 2 * k], self.child[k:])
+        random.draw_to_front(self.child[shared : 2 * k - shared], k - shared)
+
+    def split(self, items: Array, others: Array, target: Array) -> int:
+        """Copy `items`, with those that are also in `others` first, and count these."""
+        self.pool.mark(others, True)
+        front, back = 0, len(items)
+        for item in items:
+            if self.pool.marks[item]:
+                target[front] = item
+                front += 1
+            else:
+                back -= 1
+                target[back] = item
+        self.pool.mark(others, False)
+        return front

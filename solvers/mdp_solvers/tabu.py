@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import Array, copy, fill
 from mdp_problems.checks import whole_number
 from mdp_problems.jit import compiled, inline
 from mdp_problems.problem import Problem
@@ -16,6 +16,9 @@ from .solver import BaseSolver, Search
 from .steps import build
 
 _RESTART_SLACK = 0.5
+TENURE = 14
+_PHASE = 128  # moves
+_WIDEST = 4  # multiple of the tenure
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,13 @@ class Tabu(BaseSolver):
     It starts from the greedy subset. An iteration is one swap.
 
     Args:
-        tenure: The most swaps for which a dropped item stays out. An added one stays in for less.
+        tenure: The most swaps for which a dropped item stays out; an added one stays in for half.
+            Long searches multiply it by 1, 2, 1, 4 in turn, as Zhou, Hao and Duval (2017) do.
         patience: Swaps without improvement before a restart from part of the best subset.
             By default it grows with k.
     """
 
-    tenure: int = 10
+    tenure: int = TENURE
     patience: int | None = None
 
     name = "tabu"
@@ -44,8 +48,7 @@ class Tabu(BaseSolver):
         return problem.default_moves
 
     def prepare(self, problem: Problem, state: State) -> "TabuSearch":
-        patience = self.patience or 3 + problem.k**2 // 20
-        return TabuSearch(new_walk(problem, self.tenure, patience))
+        return TabuSearch(new_walk(problem, self.tenure, self.patience))
 
 
 @compiled
@@ -53,27 +56,27 @@ class Walk:
     """One tabu search from a full subset."""
 
     tenure: int
-    hold: int
     patience: int
     best: Array
-    frozen: Array  # rows of an item and the move at which it thaws
+    first_due: Array  # by move, cyclically: an item that thaws then
+    next_due: Array  # by item: another that thaws at the same move
 
     def improve(self, state: State, subset: Subset, run: Run) -> float:
         """Walk until patience runs out. Return the best score met; its items are in `best`."""
-        # However small the problem, some item on each side stays free.
-        out_tenure = min(self.tenure, (subset.n - subset.k) // 2)
-        in_tenure = min(self.hold, subset.k // 2)
+        fill(self.first_due, NO_ITEM)
         copy(subset.chosen(), self.best)
-        best_score, best_move, move, frozen = subset.score[0], 0, 0, 0
+        best_score, best_move, move = subset.score[0], 0, 0
         while move - best_move < self.patience and run.next_iteration():
             move += 1
             leaving, entering, _ = state.best_swap(subset, run.random)
             if leaving != NO_ITEM:
                 subset.swap(state, leaving, entering)
-                self.freeze(frozen, leaving, move + self.draw(out_tenure, run))
-                self.freeze(frozen + 1, entering, move + self.draw(in_tenure, run))
-                frozen += 2
-            frozen = self.update_frozen(subset, frozen, move)
+                phase = 1 + move // _PHASE
+                tenure = self.tenure * min(phase & -phase, _WIDEST)
+                # However small the problem, some item on each side stays free.
+                self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
+                self.freeze(subset, entering, move, min(tenure, subset.k) // 2, run)
+            self.thaw(subset, move)
             if subset.score[0] > best_score:
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
@@ -81,28 +84,26 @@ class Walk:
         return float(best_score)
 
     @inline
-    def draw(self, longest: int, run: Run) -> int:
-        return min(longest, 1 + run.random.below(longest))
+    def freeze(self, subset: Subset, item: int, move: int, longest: int, run: Run) -> None:
+        due = move + longest - run.random.below(3 * longest // 4)
+        slot = due & (len(self.first_due) - 1)
+        self.first_due[slot], self.next_due[item] = item, self.first_due[slot]
+        subset.set_frozen(item, True)
 
     @inline
-    def freeze(self, row: int, item: int, until: int) -> None:
-        self.frozen[row, 0], self.frozen[row, 1] = item, until
-
-    @inline
-    def update_frozen(self, subset: Subset, count: int, move: int) -> int:
-        """Tell the subset which items are frozen now, and return how many are."""
-        kept = 0
-        for row in range(count):
-            item, until = self.frozen[row, 0], self.frozen[row, 1]
-            self.frozen[kept, 0], self.frozen[kept, 1] = item, until
-            kept += until > move
-            subset.set_frozen(item, until > move)
-        return kept
+    def thaw(self, subset: Subset, move: int) -> None:
+        slot = move & (len(self.first_due) - 1)
+        item, self.first_due[slot] = self.first_due[slot], NO_ITEM
+        while item != NO_ITEM:
+            subset.set_frozen(item, False)
+            item = self.next_due[item]
 
 
-def new_walk(problem: Problem, tenure: int, patience: int, hold=.5) -> Walk:
-    frozen = np.empty((4 * min(tenure, problem.n) + 2, 2), np.int64)
-    return Walk(int(tenure), int(tenure*hold+.5), int(patience), np.empty(problem.k, np.int64), frozen)
+def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> Walk:
+    n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
+    cycle = 1 << (tenure * _WIDEST).bit_length()
+    arrays = np.empty(k, np.int64), np.empty(cycle, np.int64), np.empty(n, np.int64)
+    return Walk(tenure, int(patience or 3 + k * min(k, 160) // 20), *arrays)
 
 
 @compiled

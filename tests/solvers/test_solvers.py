@@ -7,7 +7,7 @@ import mdp
 from mdp.testing import check_problem, check_solver, optimum, sample_problems
 from oracles import coverage_optimum, coverage_value
 
-GENERAL = ["greedy", "tabu", "grasp", "tdi-pso"]
+GENERAL = ["greedy", "tabu", "memetic", "grasp", "tdi-pso"]
 
 
 class Spread:
@@ -24,7 +24,7 @@ def test_solvers_conform(solver):
     check_solver(solver, [*sample_problems(), Spread()])
 
 
-@pytest.mark.parametrize("solver", ["tabu", "grasp"])
+@pytest.mark.parametrize("solver", ["tabu", "memetic", "grasp"])
 def test_searches_find_small_optima(solver):
     for problem in sample_problems():
         assert mdp.solve(problem, solver).value == pytest.approx(optimum(problem))

@@ -29,7 +29,7 @@ _FULL_PRICE = 2**30
 
 def new_search(problem: Problem, state: CoverageState) -> Search:
     (n, words), k = state.masks.shape, problem.k
-    walk = new_walk(problem, tenure=10, patience=4 * k)
+    walk = new_walk(problem, patience=4 * k)
     by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
     by_word = np.empty(words, np.int64), np.empty(words, np.int64)
     return _CoverageSearch(

@@ -1,0 +1,144 @@
+"""`mdp solve`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import mdp
+from mdp_problems.problem import Problem
+from mdp_problems.registry import problem_from_distances
+from mdp_solvers.result import Interrupted, Result
+
+from ..progress import progress_bar
+from .options import Parameters, Seed, SolverName, configured_solver
+
+_INTERRUPTED = 130
+
+
+def solve(
+    source: Annotated[
+        Path,
+        Argument(
+            help="An instance's name (MDG-a_21), an MDPLIB file, or a matrix or table of vectors"
+            " as CSV, Parquet or npy."
+        ),
+    ],
+    k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
+    objective: Annotated[str | None, Option(help="max-sum, max-min, or a plug-in's name.")] = None,
+    solver: SolverName = "auto",
+    parameters: Parameters = None,
+    seed: Seed = 0,
+    seconds: Annotated[float | None, Option(help="Stop after this long.")] = None,
+    iterations: Annotated[int | None, Option(help="Stop after this many.")] = None,
+    target: Annotated[float | None, Option(help="Stop at this value.")] = None,
+    threads: int = 1,
+    metric: Annotated[
+        str | None,
+        Option(
+            help="For vectors: euclidean (default), cosine, manhattan, jaccard, tanimoto, hamming."
+        ),
+    ] = None,
+    matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
+    id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+) -> int:
+    """Choose the k items that differ the most. Ctrl-C prints the best so far."""
+    configured = configured_solver(solver, parameters)
+    problem, labels = _load(source, k, objective, metric, matrix, id_column)
+    known, code = mdp.best_known(problem), 0
+    with progress_bar("Searching", seconds, None) as show:
+
+        def progress(elapsed: float, value: float) -> None:
+            gap = f", gap {_gap(value, known.value):.4%}" if known else ""
+            show(elapsed, f"{elapsed:.0f} s, best {value:.10g}{gap}" if value > -math.inf else "")
+
+        try:
+            result = mdp.solve(
+                problem,
+                configured,
+                seed=seed,
+                seconds=seconds,
+                iterations=iterations,
+                target=target,
+                threads=threads,
+                progress=progress,
+            )
+        except Interrupted as interruption:
+            result, code = interruption.result, _INTERRUPTED
+    report = _report(problem, result, labels) | {"seed": seed, "interrupted": bool(code)}
+    print(json.dumps(report, default=str) if as_json else _as_text(report))
+    return code
+
+
+def _load(
+    source: Path,
+    k: int | None,
+    objective: str | None,
+    metric: str | None,
+    is_matrix: bool,
+    id_column: str | None,
+) -> tuple[Problem, list[Any] | None]:
+    from ..files.points import is_distance_matrix, is_table, read_points
+
+    if not is_table(source):
+        if metric or id_column:
+            raise ValueError("--metric and --id-column are for CSV, Parquet and npy files")
+        return mdp.load_instance(source, k, objective), None
+    if is_matrix and metric:
+        raise ValueError("--metric is for vectors, so it cannot go with --matrix")
+    if k is None:
+        raise ValueError(f"{source} does not say how many items to choose; give -k")
+    array, labels = read_points(source, id_column)
+    if not (metric or is_matrix or is_distance_matrix(array, source)):
+        metric = "euclidean"
+    return problem_from_distances(objective or "max-sum", array, k, metric), labels
+
+
+def _gap(value: float, reference: float) -> float:
+    return (reference - value) / (max(abs(reference), abs(value)) or 1)
+
+
+def _report(problem: Problem, result: Result, labels: list[Any] | None) -> dict[str, Any]:
+    known, selected = mdp.best_known(problem), result.selected.tolist()
+    bound = result.bound if math.isfinite(result.bound) else None
+    reference = bound
+    if known:
+        reference = (
+            result.value if abs(result.value - known.value) <= known.tolerance else known.value
+        )
+    return {
+        "problem": repr(problem),
+        "solver": result.solver,
+        "value": result.value,
+        "optimal": result.optimal,
+        "bound": bound,
+        "best_known": known and known.value,
+        "best_known_source": known and known.source,
+        "gap": None if reference is None else _gap(result.value, reference),
+        "seconds": result.seconds,
+        "iterations": result.iterations,
+        "selected": selected,
+        "ids": labels and [labels[position] for position in selected],
+    }
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    ending = ", interrupted" if report["interrupted"] else ""
+    lines = {
+        "problem": report["problem"],
+        "search": f"{report['solver']}, {report['iterations']:,} iterations in {report['seconds']:.2f} s{ending}",
+        "value": f"{report['value']:.12g}" + (" (optimal)" if report["optimal"] else ""),
+    }
+    if report["bound"] is not None and not report["optimal"]:
+        lines["bound"] = f"{report['bound']:.12g}"
+    if report["best_known"] is not None:
+        lines["best known"] = f"{report['best_known']:.12g} ({report['best_known_source']})"
+    if report["gap"] is not None:
+        lines["gap"] = f"{report['gap']:.4%}"
+    lines["selected"] = " ".join(map(str, report["selected"]))
+    if report["ids"]:
+        lines["ids"] = ", ".join(map(str, report["ids"]))
+    return "\n".join(f"{name:<11}{text}" for name, text in lines.items())
