@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from peers import Trial, ours, outside
-from timing import data_folder
 
 import mdp
+from peers import Trial, ours, outside
+from timing import data_folder
 
 
 def write_instance(problem, path):

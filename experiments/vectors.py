@@ -7,9 +7,9 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from peers import Trial, outside
 
 import mdp
+from peers import Trial, outside
 
 CASES = [  # n, dimension, k, kind
     (1000, 2, 50, "uniform"),

@@ -129,7 +129,8 @@ def _as_text(report: dict[str, Any]) -> str:
     ending = ", interrupted" if report["interrupted"] else ""
     lines = {
         "problem": report["problem"],
-        "search": f"{report['solver']}, {report['iterations']:,} iterations in {report['seconds']:.2f} s{ending}",
+        "search": "{solver}, {iterations:,} iterations in {seconds:.2f} s".format(**report)
+        + ending,
         "value": f"{report['value']:.12g}" + (" (optimal)" if report["optimal"] else ""),
     }
     if report["bound"] is not None and not report["optimal"]:

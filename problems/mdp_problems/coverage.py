@@ -135,13 +135,15 @@ class CoverageState(ListState):
         fill(self.covered, 0)
 
     def on_add(self, subset: Subset, item: int) -> float:
+        count = 0
         for word in range(self.words()):
             covered = doubled = 0
             for chosen in subset.chosen():
                 doubled |= covered & self.masks[chosen, word]
                 covered |= self.masks[chosen, word]
             self.covered[word], self.doubled[word] = covered, doubled
-        return self.value(subset.chosen())
+            count += count_bits(covered)
+        return self.lists.worth(subset.chosen()) + self.lists.diversity * (count * self.share)
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         return self.on_add(subset, entering)
@@ -177,18 +179,20 @@ class CoverageState(ListState):
             hoped_loss = max(least_worth, least_loss - self.category_worth() * rescued)
             added = self.gain(subset, entering)
             if (added - hoped_loss > best_gain) & (subset.sides[entering] == MAY_ENTER):
-                leaving, loss = self.cheapest_exit(subset, entering)
+                leaving, loss = self.cheapest_exit(subset, entering, hoped_loss)
                 if added - loss > best_gain:
                     best_leaving, best_entering, best_gain = leaving, entering, added - loss
         return best_leaving, best_entering, best_gain
 
     @inline
-    def cheapest_exit(self, subset: Subset, entering: int) -> tuple[int, float]:
+    def cheapest_exit(self, subset: Subset, entering: int, hoped: float) -> tuple[int, float]:
         cheapest, least = NO_ITEM, np.inf
         for leaving in subset.chosen():
             loss = self.loss(leaving, entering)
             wins = (loss < least) & (subset.sides[leaving] == MAY_LEAVE)
             cheapest, least = leaving if wins else cheapest, loss if wins else least
+            if least <= hoped:
+                break
         return cheapest, least
 
 

@@ -15,7 +15,7 @@ from .run import Run
 from .solver import BaseSolver, Search
 from .steps import build
 
-_RESTART_SLACK = 0.5
+_RESTART_SLACK = 0.7
 TENURE = 14
 _PHASE = 128  # moves
 _WIDEST = 4  # multiple of the tenure
@@ -75,7 +75,7 @@ class Walk:
                 tenure = self.tenure * min(phase & -phase, _WIDEST)
                 # However small the problem, some item on each side stays free.
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
-                self.freeze(subset, entering, move, min(tenure, subset.k) // 2, run)
+                self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
             self.thaw(subset, move)
             if subset.score[0] > best_score:
                 best_score, best_move = subset.score[0], move
@@ -103,7 +103,7 @@ def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None
     n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
     cycle = 1 << (tenure * _WIDEST).bit_length()
     arrays = np.empty(k, np.int64), np.empty(cycle, np.int64), np.empty(n, np.int64)
-    return Walk(tenure, int(patience or 3 + k * min(k, 160) // 20), *arrays)
+    return Walk(tenure, int(patience or 1 + k * min(k, 160) // 20), *arrays)
 
 
 @compiled

@@ -4,8 +4,9 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import pair_optimum
 from scipy.spatial.distance import pdist, squareform
+
+from oracles import pair_optimum
 
 POINTS = pd.DataFrame(np.random.default_rng(0).normal(size=(7, 3)).round(4), list("abcdefg"))
 MATRIX = pd.DataFrame(squareform(pdist(POINTS)), POINTS.index, POINTS.index)

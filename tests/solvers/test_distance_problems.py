@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import pair_optimum, pair_value
 from scipy.spatial.distance import pdist, squareform
 
 import mdp
 from mdp.testing import check_problem
 from mdp_problems import matrix, vectors
 from mdp_solvers.exact import max_min, max_sum
+from oracles import pair_optimum, pair_value
 
 OBJECTIVES = [(mdp.MaxSum, sum), (mdp.MaxMin, min)]
 

@@ -1,7 +1,7 @@
 """Branch and bound for relevance plus category coverage.
 
 A cheap bound settles most lists in a few dozen nodes. For the others the search starts again,
-from a tabu search's subset and with a Lagrangian bound, which costs more and is as tight as the
+from a local optimum and with a Lagrangian bound, which costs more and is as tight as the
 linear relaxation.
 """
 
@@ -17,8 +17,7 @@ from mdp_problems.subset import Subset
 
 from ..run import Run, beyond_rounding
 from ..solver import Search
-from ..steps import build
-from ..tabu import Walk, new_walk
+from ..steps import build, descend
 from .tree import FREE, Tree, new_tree
 
 _CHEAP_NODES = 500
@@ -29,18 +28,14 @@ _FULL_PRICE = 2**30
 
 def new_search(problem: Problem, state: CoverageState) -> Search:
     (n, words), k = state.masks.shape, problem.k
-    walk = new_walk(problem, patience=4 * k)
     by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
     by_word = np.empty(words, np.int64), np.empty(words, np.int64)
-    return _CoverageSearch(
-        new_tree(n), walk, np.empty(k, np.int64), np.empty(n), *by_category, *by_word
-    )
+    return _CoverageSearch(new_tree(n), np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
 
 
 @compiled
 class _CoverageSearch(Search):
     tree: Tree
-    walk: Walk
     trial: Array  # the forced items, made up to k
     priced: Array  # each item's relevance plus the prices of its categories
     prices: Array
@@ -67,7 +62,7 @@ class _CoverageSearch(Search):
                 return
             if not steps and run.iterations() == _CHEAP_NODES:
                 if build(state, subset, run, trial[:0], 0.0):
-                    self.walk.improve(state, subset, run)
+                    descend(state, subset, run)
                 tree.restart()
                 fill(self.prices, _FULL_PRICE // 2)
                 fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
@@ -133,26 +128,26 @@ class _CoverageSearch(Search):
         forced, unit = self.tree.forced_items(), state.category_worth() / _FULL_PRICE
         picks, settled = trial[len(forced) :], state.value(forced)
         self.find_contested(state, forced)
-        lowest, pace, bound = np.inf, 1.5, np.inf
-        for step in range(steps):
+        lowest, pace = np.inf, 1.5
+        while True:
             self.set_earnings(state, unit)
-            bound = settled + self.tree.pick_highest(self.priced, picks)
-            run.offer(trial, state.value(trial))
+            earned = self.tree.pick_highest(self.priced, picks)
             unsold, slope = self.count_demand(state, picks)
-            bound += unsold * unit
+            run.offer(trial, state.value(trial))
+            bound = settled + earned + unsold * unit
+            excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85
             lowest = min(lowest, bound)
-            if lowest <= self.to_beat(run) or not slope or step == steps - 1:
-                break
-            if not run.next_iteration():
-                break
-            change = int(min(pace * (bound - run.value[0]) / slope / unit + 1, _FULL_PRICE))
-            for category in range(64 * state.words()):
-                price = self.prices[category] + change * (1 - self.demand[category])
-                self.prices[category] = min(max(price, 0), _FULL_PRICE)
-        if (slack := bound - self.to_beat(run)) > 0:
-            self.tree.ban_below(self.priced, self.priced[picks[-1]] - slack)
-        return lowest, picks[0]
+            if excess <= 0 or not slope or not steps or not run.next_iteration():
+                self.tree.ban_below(self.priced, self.priced[picks[-1]] - max(excess, 0.0))
+                return lowest, picks[0]
+            self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
+
+    @inline
+    def adjust_prices(self, state: CoverageState, change: int) -> None:
+        for category in range(64 * state.words()):
+            price = self.prices[category] + change * (1 - self.demand[category])
+            self.prices[category] = min(max(price, 0), _FULL_PRICE)
 
     @inline
     def find_contested(self, state: CoverageState, forced: Array) -> None:

@@ -131,7 +131,7 @@ class _MaxMinSearch(Search):
                 degrees[item] -= self.distances[order[last], item] > bar
 
     def colour(self, depth: int) -> bool:
-        """Colour open vertices with one colour fewer than the clique lacks; the rest are untried."""
+        """Colour open vertices with a colour fewer than the clique lacks. The rest are untried."""
         left, fitting = self.untried[depth], self.scratch
         copy(self.open[depth], left)
         for _ in range(len(self.clique) - depth - 1):
