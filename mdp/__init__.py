@@ -30,12 +30,33 @@ from .single import diversify
 
 if TYPE_CHECKING:
     from .batch import rerank
+    from .data.datasets import load_dataset
+    from .data.recommenders import recommend
+    from .data.split import split_by_time
+    from .data.urls import classify_urls
     from .instances import best_known, load_instance
+    from .measuring.audit import Audit, audit
+    from .measuring.evaluation import evaluate
+    from .measuring.summaries import before_after, exposure
 
 # These need pandas, which a program that only solves should not wait for.
-_ON_FIRST_USE = {"rerank": ".batch", "best_known": ".instances", "load_instance": ".instances"}
+_ON_FIRST_USE = {
+    "Audit": ".measuring.audit",
+    "audit": ".measuring.audit",
+    "before_after": ".measuring.summaries",
+    "exposure": ".measuring.summaries",
+    "evaluate": ".measuring.evaluation",
+    "classify_urls": ".data.urls",
+    "load_dataset": ".data.datasets",
+    "recommend": ".data.recommenders",
+    "split_by_time": ".data.split",
+    "rerank": ".batch",
+    "best_known": ".instances",
+    "load_instance": ".instances",
+}
 
 __all__ = [
+    "Audit",
     "Auto",
     "BaseMeasure",
     "BaseSolver",
@@ -64,13 +85,21 @@ __all__ = [
     "Tabu",
     "TdiPso",
     "TooLargeError",
+    "audit",
+    "before_after",
     "best_known",
+    "classify_urls",
     "compiled",
     "diversify",
+    "evaluate",
+    "exposure",
+    "load_dataset",
     "load_instance",
     "make_problem",
+    "recommend",
     "rerank",
     "solve",
+    "split_by_time",
 ]
 
 

@@ -1,6 +1,5 @@
 """Re-ranking every user's list in a table."""
 
-import os
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -11,17 +10,16 @@ import numpy.typing as npt
 import pandas as pd
 
 from mdp_problems.arrays import Array
-from mdp_problems.checks import whole_number
 from mdp_problems.lists import MISSING
 from mdp_problems.reranking import MeasureChoice, Objective, RankedLists, warn_of_blank_items
 from mdp_solvers.batch import solve_lists
 from mdp_solvers.budget import Budget
 from mdp_solvers.registry import as_solver
-from mdp_solvers.threads import supervise
+from mdp_solvers.threads import supervise, thread_count
 
 from .candidates import Candidates
-from .columns import Renamed, as_table, check_roles
-from .items import Items
+from .columns import Renamed, Table
+from .items import Items, no_match_error
 from .progress import progress_bar
 
 _CHUNK_ROWS = 2**17  # small enough to stay in the cache, large enough to hide Python
@@ -60,10 +58,11 @@ def rerank(
     Returns:
         The chosen rows of `candidates` with their new `rank` from 1, user by user.
     """
-    candidates, items = as_table("candidates", candidates), as_table("items", items)
-    renamed, budget = check_roles(columns), Budget(seed, iterations=iterations)
-    threads = _cores() if threads is None else whole_number("threads", threads)
-    table, known = Candidates(candidates, renamed), Items(items, vectors, metric, renamed)
+    budget, threads = Budget(seed, iterations=iterations), thread_count(threads)
+    table = Candidates(Table("candidates", candidates, columns))
+    known = Items(items, columns, vectors, metric)
+    if vectors is None:
+        known.categories()  # must be there
     objective = Objective.of(known.catalogue, k, diversity, relevance, measure)
     if table.order_role == "rank" and relevance != "rank":
         raise ValueError(f"relevance={relevance!r} needs a score column, and there is only a rank")
@@ -89,7 +88,7 @@ def rerank(
     missing = 0
     if listed[MISSING]:
         if not listed[:-1].any():
-            raise known.no_match_error(table.items)
+            raise no_match_error("candidate", table.items, "items", known.ids)
         missing = table.items.take(_joined(chunk.unknown for chunk in done)).nunique()
     warn_of_blank_items(objective.measure, np.flatnonzero(listed[:-1]), missing)
     return table.chosen(_joined(c.rows for c in done), _joined(c.ranks for c in done))
@@ -101,10 +100,6 @@ class _Chunk:
     rows: Array  # chosen from the table
     ranks: Array
     unknown: Array  # table rows whose item is not in the catalogue
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _chunks(starts: Array, threads: int) -> list[slice]:

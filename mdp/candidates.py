@@ -9,25 +9,20 @@ from mdp_problems.arrays import Array, for_kernel
 from mdp_problems.jit import Kernel
 from mdp_problems.lists import MISSING
 
-from . import columns
-from .items import Items
+from .columns import Table, find
+from .groups import group_order
+from .items import Items, positions_in
 
 
 class Candidates:
     """The table's rows grouped by user, the users in order of first appearance."""
 
-    def __init__(self, table: pd.DataFrame, renamed: columns.Renamed) -> None:
-        self.table = table
-        self.user = columns.find(table.columns, "user", renamed, "candidates")[1]
-        self.item = columns.find(table.columns, "item", renamed, "candidates")[1]
-        self.order_role, self.ordered_by = columns.find(
-            table.columns, "score or rank", renamed, "candidates"
-        )
-        self.users, self.items = table[self.user], table[self.item]
-        self.keys = table[self.ordered_by]
-        for role, ids in ("user", self.users), ("item", self.items):
-            if not (isinstance(ids.dtype, np.dtype) and ids.dtype.kind in "iu") and ids.hasnans:
-                raise ValueError(f"candidates has no {role} in row {ids.isna().argmax()}")
+    def __init__(self, table: Table) -> None:
+        self.table = table.frame
+        self.user, self.item = table.name_of("user"), table.name_of("item")
+        self.users, self.items = table.complete("user"), table.complete("item")
+        self.order_role, _ = find(self.table.columns, "score or rank", table.renamed, table.name)
+        self.keys = table.column(self.order_role)
         if self.keys.dtype.kind not in "biuf":
             self.keys = self._as_numbers(self.keys)
         self.order, self.starts = _group(self.users)
@@ -48,7 +43,7 @@ class Candidates:
         if not scores.max() < np.inf:
             raise self._bad_key(table_rows[np.argmin(scores < np.inf)])
         ids = self.items.iloc[which]
-        rows = items.rows_of(ids)
+        rows = positions_in(items.ids, ids)
         identities, known = rows, len(items.ids)
         if rows.min() == MISSING:  # such items too must be told apart
             identities = rows.copy()
@@ -95,17 +90,7 @@ def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
     starts = np.concatenate(([0], changes, [len(users)])) if len(users) else np.zeros(1, np.int64)
     if pd.Index(values[starts[:-1]]).is_unique:
         return None, starts
-    codes = users.factorize()[0]
-    starts, order = np.append(0, np.bincount(codes).cumsum()), np.empty(len(codes), np.int64)
-    _place(for_kernel(codes), starts.copy(), order)
-    return order, starts
-
-
-@Kernel
-def _place(groups: Array, next_place: Array, order: Array) -> None:
-    for row in range(len(groups)):
-        order[next_place[groups[row]]] = row
-        next_place[groups[row]] += 1
+    return group_order(users.factorize()[0])
 
 
 @Kernel

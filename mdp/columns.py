@@ -3,20 +3,73 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from mdp_problems.arrays import Array
 from mdp_problems.checks import one_of
 
 # Best first. Case, spaces and punctuation do not count.
 NAMES = {
     "user": ("user", "userid", "uid", "customerid", "customer", "queryid", "query", "qid"),
-    "item": ("item", "itemid", "iid", "movieid", "productid", "docid", "movie", "product", "id"),
+    "item": (
+        "item",
+        "itemid",
+        "iid",
+        "movieid",
+        "productid",
+        "docid",
+        "movie",
+        "product",
+        "artistid",
+        "url",
+        "id",
+    ),
     "score": ("score", "prediction", "predictedrating", "relevance", "pred", "est"),
     "rank": ("rank", "position", "ranking"),
     "categories": ("categories", "category", "genres", "genre", "tags", "tag"),
+    "rating": ("rating", "stars"),
+    "weight": ("weight", "count", "visits", "plays", "playcount", "clicks"),
+    "time": ("time", "timestamp", "datetime", "date"),
+    "keyword": ("keyword", "keywords", "word"),
 }
 Renamed = Mapping[str, Hashable]
+
+
+class Table:
+    """A caller's DataFrame, read by role."""
+
+    def __init__(self, name: str, frame: object, renamed: Renamed | None) -> None:
+        self.name, self.frame, self.renamed = name, as_table(name, frame), check_roles(renamed)
+
+    def has(self, role: str) -> bool:
+        return bool(matching(self.frame.columns, role, self.renamed))
+
+    def name_of(self, role: str) -> Hashable:
+        return find(self.frame.columns, role, self.renamed, self.name)[1]
+
+    def column(self, role: str) -> "pd.Series[Any]":
+        column: pd.Series[Any] = self.frame[self.name_of(role)]
+        return column
+
+    def complete(self, role: str) -> "pd.Series[Any]":
+        """A column that must have no gaps."""
+        column = self.column(role)
+        is_plain_integer = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
+        if not is_plain_integer and column.hasnans:
+            raise ValueError(f"{self.name} has no {role} in row {column.isna().argmax()}")
+        return column
+
+    def numbers(self, role: str) -> Array:
+        """A column that must be finite numbers."""
+        column = self.column(role)
+        numbers: Array = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if not np.isfinite(numbers).all():
+            row = int(np.isfinite(numbers).argmin())
+            raise ValueError(f"the {role} in row {row} of {self.name} is {column.iloc[row]}")
+        return numbers
 
 
 def as_table(name: str, table: object) -> pd.DataFrame:

@@ -3,57 +3,76 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from mdp_problems.arrays import Array
 from mdp_problems.categories import Categories
+from mdp_problems.lists import MISSING
 from mdp_problems.measure import Catalogue
 
-from . import columns
+from .columns import Renamed, Table
 
 
 class Items:
-    """A catalogue, and the way from an id to its row.
-
-    An item on several rows has the categories of them all.
-    """
+    """A catalogue and its ids. An item on several rows has the categories of them all."""
 
     def __init__(
-        self, table: pd.DataFrame, vectors: Any, metric: str, renamed: columns.Renamed
+        self, frame: object, renamed: Renamed | None, vectors: Any = None, metric: str = "cosine"
     ) -> None:
-        ids = table[columns.find(table.columns, "item", renamed, "items")[1]]
-        self.catalogue = Catalogue.of(len(table), None, None, vectors, metric)
-        self.ids = pd.Index(ids.to_numpy() if ids.dtype == "category" else ids)
-        owners = None
-        if not self.ids.is_unique:
-            if vectors is not None:
-                repeated = self.ids[self.ids.duplicated()].tolist()[0]
-                raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
-            owners, self.ids = self.ids.factorize(use_na_sentinel=False)
-        if vectors is None or columns.matching(table.columns, "categories", renamed):
-            labels = table[columns.find(table.columns, "categories", renamed, "items")[1]]
-            self.catalogue.categories = _categories(labels, owners, len(self.ids))
+        self.table = Table("items", frame, renamed)
+        ids = self.table.column("item")
+        self.catalogue = Catalogue.of(len(ids), None, None, vectors, metric)
+        owners, distinct = ids.factorize(use_na_sentinel=False)
+        self.ids = pd.Index(distinct.to_numpy() if ids.dtype == "category" else distinct)
+        if vectors is not None and len(self.ids) < len(ids):
+            repeated = ids[ids.duplicated()].tolist()[0]
+            raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
+        self.has_categories = self.table.has("categories")
+        if self.has_categories:
+            self.catalogue.categories = _categories(self.table.column("categories"))
+            if len(self.ids) < len(ids):
+                self.catalogue.categories = self.categories().merged(owners, len(self.ids))
 
-    def rows_of(self, ids: "pd.Series[Any]") -> Array:
-        """Each id's row, or -1."""
-        if ids.dtype.kind in "iu":
-            return self.ids.get_indexer(pd.Index(ids))
-        # Text is slow to look up, so each id is looked up once.
-        codes, distinct = ids.factorize()
-        rows: Array = self.ids.get_indexer(pd.Index(distinct))[codes]
+    def categories(self) -> Categories:
+        """The categories, or the error that their column is missing."""
+        if self.catalogue.categories is None:
+            self.catalogue.categories = _categories(self.table.column("categories"))
+        return self.catalogue.categories
+
+    def matched_rows(self, ids: "pd.Series[Any]") -> Array:
+        """Each id's row or `MISSING`, which they must not all be."""
+        rows = positions_in(self.ids, ids)
+        if not (rows != MISSING).any():
+            raise no_match_error("item", ids, "items", self.ids)
         return rows
 
-    def no_match_error(self, ids: "pd.Series[Any]") -> ValueError:
-        return ValueError(
-            f"no candidate is in items: the candidates' ids are {ids.dtype}, such as"
-            f" {ids[:3].tolist()}, and the items' are {self.ids.dtype}, such as"
-            f" {self.ids[:3].tolist()}"
-        )
+
+def positions_in(known: pd.Index, ids: "pd.Series[Any]") -> Array:
+    """Where each id is among distinct known ones, or `MISSING`."""
+    positions: Array
+    if ids.dtype.kind in "iu":
+        positions = known.get_indexer(pd.Index(ids))
+    elif ids.dtype == known.dtype == "str" and len(ids) >= len(known):
+        # Arrow makes no Python object for each text, but hashes the known ones on every call.
+        import pyarrow.compute
+
+        found = pyarrow.compute.index_in(pa.array(ids), pa.array(known))
+        positions = found.fill_null(MISSING).to_numpy().astype("int64")
+    else:
+        codes, distinct = ids.factorize()
+        positions = known.get_indexer(pd.Index(distinct))[codes]
+    return positions
 
 
-def _categories(labels: "pd.Series[Any]", owners: Array | None, count: int) -> Categories:
+def no_match_error(what: str, ids: "pd.Series[Any]", table: str, known: pd.Index) -> ValueError:
+    return ValueError(
+        f"no {what} is in {table}: the ids given are {ids.dtype}, such as {ids[:3].tolist()},"
+        f" and those in {table} are {known.dtype}, such as {known[:3].tolist()}"
+    )
+
+
+def _categories(labels: "pd.Series[Any]") -> Categories:
     if labels.dtype == object or labels.dtype.type is list:
-        categories = Categories.of(labels)
-    else:  # few texts are distinct, and each is split once
-        codes, distinct = labels.factorize(use_na_sentinel=False)
-        categories = Categories.of(distinct).take(codes)
-    return categories if owners is None else categories.merged(owners, count)
+        return Categories.of(labels)
+    codes, distinct = labels.factorize(use_na_sentinel=False)  # so that each text is split once
+    return Categories.of(distinct).take(codes)

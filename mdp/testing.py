@@ -54,8 +54,10 @@ def sample_problems() -> list[Problem]:
     problems: list[Problem] = []
     for n, k in (11, 4), (6, 1), (6, 5), (3, 3):
         scores, vectors = rng.random(n), rng.normal(size=(n, 3))
+        categories = rng.integers(9, size=(n, 2)).tolist()
         problems += [
-            Reranking(scores, k, categories=rng.integers(9, size=(n, 2)).tolist()),
+            Reranking(scores, k, categories=categories),
+            Reranking(scores, k, categories=categories, measure="herfindahl"),
             Reranking(scores, k, vectors=vectors),
             MaxSum(rng.normal(size=n * (n - 1) // 2), k),
             MaxMin(rng.integers(20, size=n * (n - 1) // 2), k),

@@ -8,7 +8,11 @@ from typing import Any, NoReturn
 import typer
 from numba.core import event
 
+from mdp_problems.reranking import BlankItemsWarning
+
+from .audit import audit
 from .demo import demo
+from .evaluate import evaluate
 from .rerank import rerank
 from .solve import solve
 
@@ -17,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for verb in solve, rerank, demo:
+for verb in solve, rerank, evaluate, audit, demo:
     app.command()(verb)
 
 
@@ -26,6 +30,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
+            warnings.simplefilter("always", BlankItemsWarning)
             warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
             return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
     except typer.TyperException as error:

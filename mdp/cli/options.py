@@ -15,7 +15,12 @@ Parameters = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="A parameter of the solver. Repeatable."),
 ]
-Seed = Annotated[int, typer.Option(help="The seed of the solver's random numbers.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="ROLE=NAME", help="Your name for a column. Repeatable.")
+]
+CategorySeparator = Annotated[str | None, typer.Option(help="If it is not |.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(help="The seed of the random numbers.")]
 
 
 def assignments(option: str, texts: list[str] | None) -> dict[str, str]:

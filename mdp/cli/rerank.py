@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Parameters, Seed, SolverName, assignments, configured_solver
+from .options import (
+    CategorySeparator,
+    Columns,
+    Parameters,
+    Seed,
+    SolverName,
+    assignments,
+    configured_solver,
+)
 
 
 def rerank(
@@ -22,13 +30,13 @@ def rerank(
     iterations: Annotated[int | None, Option(help="The solver's budget for each list.")] = None,
     threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
     relevance: Annotated[str, Option(help="rank, score or raw.")] = "rank",
-    measure: Annotated[str | None, Option(help="coverage, max-sum, or a plug-in's name.")] = None,
+    measure: Annotated[
+        str | None, Option(help="coverage, herfindahl, max-sum, or a plug-in's name.")
+    ] = None,
     vectors: Annotated[Path | None, Option(help="An npy file with a row for each item.")] = None,
     metric: Annotated[str, Option(help="The distance between vectors.")] = "cosine",
-    column: Annotated[
-        list[str] | None, Option(metavar="ROLE=NAME", help="Your name for a column. Repeatable.")
-    ] = None,
-    category_separator: Annotated[str | None, Option(help="If it is not |.")] = None,
+    column: Columns = None,
+    category_separator: CategorySeparator = None,
 ) -> None:
     """Turn each user's candidates into a list of k that is both relevant and varied."""
     from .. import batch, columns
@@ -40,11 +48,10 @@ def rerank(
     if output:
         check_destination(output, filter(None, (candidates, items, vectors)))
     table = read_candidates(candidates, renamed)
-    ids = table[columns.find(table.columns, "item", renamed, str(candidates))[1]]
     catalogue = read_items(items, renamed, vectors is None, category_separator)
     lists = batch.rerank(
         table,
-        with_ids_like(catalogue, ids, renamed),
+        with_ids_like(catalogue, table, "item", renamed),
         k,
         diversity=diversity,
         solver=configured,

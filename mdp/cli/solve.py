@@ -13,7 +13,7 @@ from mdp_problems.registry import problem_from_distances
 from mdp_solvers.result import Interrupted, Result
 
 from ..progress import progress_bar
-from .options import Parameters, Seed, SolverName, configured_solver
+from .options import AsJson, Parameters, Seed, SolverName, configured_solver
 
 _INTERRUPTED = 130
 
@@ -43,7 +43,7 @@ def solve(
     ] = None,
     matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
     id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)

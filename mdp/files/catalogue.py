@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,21 +39,27 @@ def read_array(path: Path) -> Array:
 
 
 def with_ids_like(
-    items: pd.DataFrame, ids: "pd.Series[Any]", renamed: columns.Renamed
+    table: pd.DataFrame, model: pd.DataFrame, role: str, renamed: columns.Renamed
 ) -> pd.DataFrame:
     """Text files have no types, so across files the id 7 is the id "7", though never "007"."""
-    name = columns.find(items.columns, "item", renamed, "items")[1]
+    name = columns.Table("a table", table, renamed).name_of(role)
+    ids, own = columns.Table("a table", model, renamed).column(role), table[name]
     kind = ids.cat.categories.dtype.kind if ids.dtype == "category" else ids.dtype.kind
     if kind not in "iuf":
-        return items.astype({name: "str"}) if items[name].dtype.kind in "iu" else items
-    if items[name].dtype != "str":
-        return items
-    is_number = items[name].str.fullmatch(r"0|-?[1-9]\d*")
-    converted = [
-        int(id_) if flag else id_ for id_, flag in zip(items[name], is_number, strict=True)
-    ]
-    items[name] = pd.Series(converted, items.index)
-    return items
+        return table.astype({name: "str"}) if own.dtype.kind in "iu" else table
+    if own.dtype == "str":
+        is_number = own.str.fullmatch(r"0|-?[1-9]\d*")
+        converted = [int(id_) if flag else id_ for id_, flag in zip(own, is_number, strict=True)]
+        table[name] = pd.Series(converted, table.index)
+    return table
+
+
+def read_keywords(path: Path) -> dict[str, list[str]]:
+    """A table of `category` and `keyword`, one or several joined by `|`."""
+    table = columns.Table(str(path), read_table(path, ("categories", "keyword"), {}), {})
+    words = table.complete("keyword").str.split("|").explode().str.strip()
+    categories = table.complete("categories").str.casefold()[words.index]
+    return {str(name): list(own) for name, own in words.groupby(categories.array, sort=False)}
 
 
 def _joined_by_bars(texts: "pd.Series[str]", separator: str | None, path: Path) -> "pd.Series[str]":

@@ -21,17 +21,23 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq") or path.is_dir()
 
 
-def read_table(path: Path, roles: Sequence[str], renamed: columns.Renamed) -> pd.DataFrame:
-    """A table with a column for each role. In text, all but scores and ranks stay text."""
+def read_table(
+    path: Path, roles: Sequence[str], renamed: columns.Renamed, optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A table with a column for each role. In text, only roles that are numbers become numbers."""
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     if is_parquet(path):
-        return columns.as_table(str(path), read_parquet(path))
+        table = columns.as_table(str(path), read_parquet(path))
+        for choices in roles:
+            columns.find(table.columns, choices, renamed, str(path))
+        return table
     text = read_text(path)
     line, separator, names = _find_header(text, roles, renamed, path)
     table = columns.as_table(str(path), read_cells(text, line, separator, names, path).iloc[1:])
-    for role, name in (columns.find(names, choices, renamed, str(path)) for choices in roles):
-        if role in ("score", "rank"):
+    present = [*roles, *(role for role in optional if columns.matching(names, role, renamed))]
+    for role, name in (columns.find(names, choices, renamed, str(path)) for choices in present):
+        if role in ("score", "rank", "rating", "weight"):
             numbers = parse_numbers(table[name], separator, f"{path}, column {name!r}")
             is_count = role == "rank" and (numbers % 1 == 0).all()
             table[name] = numbers.astype("int64") if is_count else numbers

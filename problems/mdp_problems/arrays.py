@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .jit.records import jitable
+from .jit.records import inline, jitable
 
 Array = npt.NDArray[Any]
 
@@ -20,6 +20,20 @@ def copy(source: Array, target: Array) -> None:
 def fill(target: Array, value: float) -> None:
     for index in range(len(target)):
         target[index] = value
+
+
+@jitable
+@inline
+def keep_highest(top: Array, count: int, item: int, keys: Array) -> int:
+    """Insert an item among the first `count` of `top`, highest key first. Return the new count."""
+    place, count = count, min(count + 1, len(top))
+    while place and keys[top[place - 1]] < keys[item]:
+        if place < count:
+            top[place] = top[place - 1]
+        place -= 1
+    if place < count:
+        top[place] = item
+    return count
 
 
 def aligned_zeros(length: int, dtype: npt.DTypeLike) -> Array:

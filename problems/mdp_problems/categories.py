@@ -4,12 +4,16 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .arrays import Array
 from .checks import whole_number
+from .sparse import incidence
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _COLLECTIONS = {set, frozenset, list, tuple}
 _NO_CATEGORY = {None, "", "(no genres listed)", "unknown"}  # the last two are MovieLens's
@@ -53,6 +57,11 @@ class Categories:
     def sizes(self) -> Array:
         sizes: Array = self.starts[1:] - self.starts[:-1]
         return sizes
+
+    def matrix(self, spare_rows: int = 0) -> "csr_array":
+        """Items × labels, 1 where an item has a label, and then some empty rows."""
+        owners = np.repeat(np.arange(len(self)), self.sizes)
+        return incidence(owners, self.codes, (len(self) + spare_rows, len(self.labels)))
 
     def take(self, rows: Array) -> "Categories":
         """The categories of these rows, in this order."""

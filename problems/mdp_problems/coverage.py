@@ -7,22 +7,13 @@ from .checks import require_memory
 from .jit import compiled, inline
 from .jit.intrinsics import count_bits
 from .lists import MISSING, Lists, ListState
-from .measure import BaseMeasure, Catalogue
+from .measure import CategoryMeasure
 from .rng import Random
 from .state import NO_ITEM
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 
-class Coverage(BaseMeasure):
-    def __init__(self, catalogue: Catalogue) -> None:
-        if catalogue.categories is None:
-            raise ValueError("the measure 'coverage' needs categories")
-        self.categories = catalogue.categories
-
-    def blank_rows(self) -> Array:
-        blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
-        return blank
-
+class Coverage(CategoryMeasure):
     def state(self, lists: Lists) -> ListState:
         categories, n = self.categories, len(lists.rows)
         bits = len(categories.labels)

@@ -46,6 +46,17 @@ class BaseMeasure(ABC):
         return None
 
 
+class CategoryMeasure(BaseMeasure):
+    def __init__(self, catalogue: Catalogue) -> None:
+        if catalogue.categories is None:
+            raise ValueError(f"the measure {type(self).__name__.lower()!r} needs categories")
+        self.categories = catalogue.categories
+
+    def blank_rows(self) -> Array:
+        blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
+        return blank
+
+
 class Measure(BaseMeasure):
     """A measure in plain Python: define `diversity`."""
 

@@ -12,13 +12,14 @@ from . import plugins
 from .arrays import Array
 from .checks import number, numeric_array, one_of, whole_number
 from .coverage import Coverage
+from .herfindahl import Herfindahl
 from .lists import RELEVANCES, new_lists
 from .mean_distance import MeanDistance
 from .measure import BaseMeasure, Catalogue
 from .problem import CompiledProblem
 from .state import State
 
-MEASURES = {"coverage": Coverage, "max-sum": MeanDistance}
+MEASURES = {"coverage": Coverage, "herfindahl": Herfindahl, "max-sum": MeanDistance}
 MeasureChoice = str | Callable[[Catalogue], BaseMeasure] | None
 
 
@@ -88,7 +89,7 @@ class Reranking(RankedLists):
         categories: Each item's labels, as a collection or as text joined by `|`.
         vectors: A row for each item.
         diversity: λ, from 0 (relevance only) to 1 (diversity only).
-        measure: "coverage" of categories, "max-sum" of distances between vectors, or a plug-in.
+        measure: "coverage" or "herfindahl" of categories, "max-sum" of vectors, or a plug-in.
         relevance: "rank", "score" (scaled to 0..1 within the list) or "raw".
         metric: The distance between vectors.
         n_categories: How many the catalogue has, if more than this list does.

@@ -1,12 +1,22 @@
 """Running compiled work in threads while the calling thread keeps the time and hears Ctrl-C."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
+from mdp_problems.checks import whole_number
+
 from .budget import Budget
 
 _TICK = 0.1
+
+
+def thread_count(threads: int | None) -> int:
+    """As asked, or else the cores that this process may use."""
+    if threads is not None:
+        return whole_number("threads", threads)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def supervise(

@@ -10,7 +10,7 @@ Both of its bounds are linear: a constant plus a slope for each item still to be
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import Array, copy, keep_highest
 from mdp_problems.jit import compiled, inline
 from mdp_problems.max_sum import MaxSum, MaxSumState
 from mdp_problems.subset import Subset
@@ -20,7 +20,7 @@ from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build
 from ..tabu import Tabu, TabuSearch
-from .tree import FREE, Tree, keep_highest, new_tree
+from .tree import FREE, Tree, new_tree
 
 _MOST_ITEMS = 1000  # to branch on
 _ROWS_AT_ONCE = 256

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mdp_problems.arrays import Array, fill
-from mdp_problems.jit import compiled, inline, jitable
+from mdp_problems.arrays import Array, fill, keep_highest
+from mdp_problems.jit import compiled, inline
 
 FREE, FORCED, BANNED = range(3)
 _DEPTH, _FORCED = range(2)
@@ -82,20 +82,6 @@ class Tree:
             if self.status[self.trail[depth]] == FORCED:
                 here = max(here, self.bounds[depth])
         return here
-
-
-@jitable
-@inline
-def keep_highest(top: Array, count: int, item: int, keys: Array) -> int:
-    """Insert an item among the first `count` of `top`, highest key first. Return the new count."""
-    place, count = count, min(count + 1, len(top))
-    while place and keys[top[place - 1]] < keys[item]:
-        if place < count:
-            top[place] = top[place - 1]
-        place -= 1
-    if place < count:
-        top[place] = item
-    return count
 
 
 def new_tree(n: int) -> Tree:

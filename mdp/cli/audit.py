@@ -1,0 +1,86 @@
+"""`mdp audit`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import mdp
+
+from .options import AsJson, CategorySeparator, Columns, Seed, assignments
+
+_OUTPUTS = "users.csv", "categories.csv", "audit.png"
+_MOST_ROWS = 30
+
+
+def audit(
+    log: Annotated[Path, Argument(help="Visits or lists: user, item, and an optional weight.")],
+    items: Annotated[Path | None, Argument(help="item, and categories joined by |.")] = None,
+    keywords: Annotated[
+        Path | None, Option(help="Instead of ITEMS: a table of category and keyword, for URLs.")
+    ] = None,
+    dataset: Annotated[
+        bool, Option("--dataset", help="LOG is MovieLens, CiaoDVD, Last.fm or a Sogou log.")
+    ] = False,
+    min_visits: Annotated[int, Option(help="Leave out users with fewer.")] = 1,
+    random_graph: Annotated[str, Option(help="uniform or shuffle.")] = "uniform",
+    samples: Annotated[int | None, Option(help="How many random graphs.")] = None,
+    seed: Seed = 0,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help=f"A folder for {', '.join(_OUTPUTS)}.")
+    ] = None,
+    column: Columns = None,
+    category_separator: CategorySeparator = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a whole system's diversity with the calibrated Herfindahl index."""
+    from ..columns import Table, check_roles
+    from ..files.catalogue import read_items, read_keywords, with_ids_like
+    from ..files.output import check_destination, replacing, write_table
+    from ..files.tables import read_table
+
+    renamed = check_roles(assignments("--column", column))
+    if (items and keywords) or not (items or keywords or dataset):
+        raise ValueError("give either ITEMS or --keywords")
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+        for name in _OUTPUTS:
+            check_destination(output / name, filter(None, (log, items, keywords)))
+    if dataset:
+        visits, catalogue = mdp.load_dataset(log)
+    else:
+        visits = read_table(log, ("user", "item"), renamed, ("weight",))
+    if items:
+        listed = read_items(items, renamed, True, category_separator)
+        catalogue = with_ids_like(listed, visits, "item", renamed)
+    elif keywords:
+        urls = Table(str(log), visits, renamed).column("item")
+        catalogue = mdp.classify_urls(urls, read_keywords(keywords)).rename(columns=renamed)
+        if catalogue.empty:
+            raise ValueError(f"no URL in {log} has the keywords of exactly one category")
+    result = mdp.audit(
+        visits,
+        catalogue,
+        random_graph=random_graph,
+        samples=samples,
+        seed=seed,
+        min_visits=min_visits,
+        columns=renamed,
+    )
+    categories = result.categories.assign(items=result.sizes)
+    categories = categories.sort_values("items", ascending=False, kind="stable")
+    if output:
+        users_file, categories_file, picture = (output / name for name in _OUTPUTS)
+        with replacing(picture) as draft:
+            result.plot().savefig(draft, dpi=100)
+        write_table(result.users.reset_index(), users_file)
+        write_table(categories.reset_index(), categories_file)
+    if as_json:
+        system = None if math.isnan(result.system) else result.system
+        rows = json.loads(categories.reset_index().to_json(orient="records"))
+        print(json.dumps({"system": system, "users": len(result.users), "categories": rows}))
+    else:
+        print(categories[:_MOST_ROWS].to_string(float_format="{:.3f}".format))
+        print(result)

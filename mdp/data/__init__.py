@@ -1,0 +1,1 @@
+"""From public data sets to a recommender's candidates."""

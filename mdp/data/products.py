@@ -1,0 +1,74 @@
+"""The largest entries in each row of a sparse product, without the product ever being held."""
+
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mdp_problems.arrays import Array, keep_highest
+from mdp_problems.jit import Kernel
+from mdp_problems.sparse import Rows, rows_of
+from mdp_solvers.budget import Budget
+from mdp_solvers.threads import supervise
+
+NOTHING = -1
+_BLOCK = 512  # rows
+
+
+def top_products(
+    left: csr_array, right: csr_array, skipped: csr_array, count: int, threads: int
+) -> tuple[Array, Array]:
+    """For each row of `left @ right`, the columns and values of its `count` highest entries.
+
+    No entry is negative. Columns stored in `skipped` are passed over, zeros make up the number in
+    column order, and if even they run out, the column is `NOTHING`.
+    """
+    rows, width = left.shape[0], right.shape[1]
+    columns, values = np.full((rows, count), NOTHING), np.zeros((rows, count))
+    matrices = rows_of(left), rows_of(right), rows_of(skipped)
+
+    def work(start: int) -> None:
+        block, scratch = (
+            slice(start, start + _BLOCK),
+            (np.zeros(width), np.empty(width + 1, np.uint32)),
+        )
+        _fill_block(*matrices, start, columns[block], values[block], *scratch)
+
+    supervise([partial(work, start) for start in range(0, rows, _BLOCK)], threads, Budget())
+    return columns, values
+
+
+@Kernel
+def _fill_block(
+    left: Rows,
+    right: Rows,
+    skipped: Rows,
+    start: int,
+    columns: Array,
+    values: Array,
+    sums: Array,
+    touched: Array,
+) -> None:
+    for index in range(len(columns)):
+        row, top, reached, found = start + index, columns[index], 0, 0
+        for inner, factor in zip(left.columns_of(row), left.values_of(row)):  # noqa: B905
+            for column, value in zip(right.columns_of(inner), right.values_of(inner)):  # noqa: B905
+                touched[reached] = column
+                reached += sums[column] == 0
+                sums[column] += factor * value
+        for column in skipped.columns_of(row):
+            sums[column] = -1
+        for column in touched[:reached]:
+            if sums[column] > 0:
+                found = keep_highest(top, found, column, sums)
+        for spare in range(len(sums)):
+            if found == len(top):
+                break
+            top[found] = spare if sums[spare] == 0 else NOTHING
+            found += sums[spare] == 0
+        for place in range(found):
+            values[index, place] = sums[top[place]]
+        for column in touched[:reached]:
+            sums[column] = 0
+        for column in skipped.columns_of(row):
+            sums[column] = 0

@@ -1,0 +1,1 @@
+"""Measuring the accuracy and diversity of lists, and the diversity of whole systems."""
