@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -23,7 +24,7 @@ class Items:
         ids = self.table.column("item")
         self.catalogue = Catalogue.of(len(ids), None, None, vectors, metric)
         owners, distinct = ids.factorize(use_na_sentinel=False)
-        self.ids = pd.Index(distinct.to_numpy() if ids.dtype == "category" else distinct)
+        self.ids = pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
         if vectors is not None and len(self.ids) < len(ids):
             repeated = ids[ids.duplicated()].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens"
@@ -72,13 +73,12 @@ def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.Da
     text = path.read_text(options.pop("encoding", "latin-1"))
     if separator == "::":  # a longer separator would need pandas' slow parser
         text, separator = text.replace("::", "\t"), "\t"
-    quoting = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
+    options["quoting"] = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
     try:
         table: pd.DataFrame = pd.read_csv(
             io.StringIO(text),
             sep=separator,
             names=names,
-            quoting=quoting,
             na_filter=False,
             **options,
         )
@@ -132,7 +132,7 @@ def _lastfm(folder: Path) -> Dataset:
     tagged = _read(folder / "user_taggedartists.dat", names, "\t", header=0, dtype="int64")
     tagged = tagged.drop_duplicates(["item", "tag"])
     by_artist = tagged["tag"].map(tags).groupby(tagged["item"]).agg(list).to_dict()
-    artists = sorted({*plays["item"], *by_artist})
+    artists = np.union1d(plays["item"], tagged["item"])
     categories = [by_artist.get(artist, []) for artist in artists]
     return Dataset(plays, pd.DataFrame({"item": artists, "categories": categories}))
 

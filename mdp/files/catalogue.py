@@ -59,7 +59,7 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
     table = columns.Table(str(path), read_table(path, ("categories", "keyword"), {}), {})
     words = table.complete("keyword").str.split("|").explode().str.strip()
     categories = table.complete("categories").str.casefold()[words.index]
-    return {str(name): list(own) for name, own in words.groupby(categories.array, sort=False)}
+    return {str(name): list(own) for name, own in words.groupby(categories.to_numpy(), sort=False)}
 
 
 def _joined_by_bars(texts: "pd.Series[str]", separator: str | None, path: Path) -> "pd.Series[str]":

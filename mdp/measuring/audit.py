@@ -99,7 +99,7 @@ def audit(
     visited = walks.sizes.nonzero()[0]
     labels = pd.Index(categories.labels, name="category", tupleize_cols=False)[visited]
     by_category = _indices(walks.categories[visited], usual_category[visited], labels)
-    sizes = pd.Series(walks.sizes[visited], labels, name="items")
+    sizes: pd.Series[int] = pd.Series(walks.sizes[visited], labels, name="items")
     rated = by_category["calibrated"].notna()
     system = (
         np.average(by_category["calibrated"][rated], weights=sizes[rated])
@@ -130,9 +130,8 @@ def _visits(table: Table, catalogue: Items, min_visits: int) -> tuple[Visits, pd
     if not kept.any():
         raise ValueError(f"no user has at least {min_visits} visit(s) to items with a category")
     order, starts = group_order((is_active.cumsum() - 1)[codes[kept]])
-    return Visits(starts, rows[kept].astype(np.uint32)[order], weights[kept][order]), users[
-        is_active
-    ]
+    visits = Visits(starts, rows[kept].astype(np.uint32)[order], weights[kept][order])
+    return visits, pd.Index(users)[is_active]
 
 
 def _indices(summaries: Array, usual: Array, index: pd.Index) -> pd.DataFrame:

@@ -73,7 +73,8 @@ def evaluate(
 
 
 def _ratio(part: Array, whole: Array) -> Array:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    ratio: Array = part / np.where(whole > 0, whole, np.nan)
+    return ratio
 
 
 def _precision(study: Study) -> Array:

@@ -32,7 +32,7 @@ def mean_distances(lists: Rows, metric: Metric | SetJaccard, known: int, means: 
         for index in range(len(items)):
             for earlier in items[:index]:
                 if items[index] < known and earlier < known:
-                    total += metric.distance(np.int64(items[index]), np.int64(earlier))
+                    total += metric.distance(items[index], earlier)
         means[user] = total / max(1, len(items) * (len(items) - 1) // 2)
 
 

@@ -52,7 +52,7 @@ def before_after(
         paired = before[name].notna() & after[name].notna()
         old, new = before.loc[paired, name], after.loc[paired, name]
         changes = (new - old).round(12)  # so that equal changes tie in rank
-        margin = stats.t.ppf(tail, len(changes) - 1) * changes.sem()
+        margin = stats.t.ppf(tail, len(changes) - 1) * changes.std() / np.sqrt(len(changes) or 1)
         rows[name] = {
             "before": old.mean(),
             "after": new.mean(),

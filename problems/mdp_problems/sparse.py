@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -37,8 +37,8 @@ def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
     """A matrix with a 1 at each of these places, however often it is listed."""
     from scipy.sparse import csr_array
 
-    index = np.int32 if max(*shape, len(rows)) < 2**31 else np.int64
-    matrix = csr_array(
+    index: Any = np.int32 if max(*shape, len(rows)) < 2**31 else np.int64
+    matrix: csr_array = csr_array(
         (np.ones(len(rows)), (rows.astype(index), columns.astype(index))), shape=shape
     )
     matrix.data[:] = 1

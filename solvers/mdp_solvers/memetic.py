@@ -19,6 +19,8 @@ from .steps import build
 from .tabu import TENURE, Tabu, Walk, new_walk
 
 _ROUND = 100  # default budgets
+_STALE_GENERATIONS = 4  # without a record, after which the population is replaced
+_NOISE = 1e-12  # relative; a subset that is found again may score this much higher
 
 
 @dataclass(frozen=True)
@@ -70,16 +72,19 @@ class _Memetic(Search):
     def search(self, state: State, subset: Subset, run: Run) -> None:
         pool, k, population = self.pool, subset.k, len(self.pool.scores)
         pool.clear()
-        given = children = rejections = 0  # with no items given, the first child is greedy
+        given = children = last_record = 0  # with no items given, the first child is greedy
+        record = -np.inf
         while build(state, subset, run, self.child[:given], 0.0):
             score = self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
-            admitted = pool.admit(self.walk.best[:k], score, int(self.spacing * k))
-            given, children, rejections = k, children + 1, 0 if admitted else rejections + 1
-            if rejections == 2 * population:  # it has converged
+            pool.admit(self.walk.best[:k], score, int(self.spacing * k))
+            given, children = k, children + 1
+            if score > record + _NOISE * abs(score):
+                record, last_record = score, children
+            elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()
-                children = rejections = 0
+                record, children = -np.inf, 0
             if children < population or pool.size[0] < 2:
                 run.random.draw_to_front(subset.items[: subset.n], k)
                 copy(subset.items[:k], self.child)

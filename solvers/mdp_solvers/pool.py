@@ -24,7 +24,7 @@ class Pool:
         for item in items:
             self.marks[item] = flag
 
-    def admit(self, items: Array, score: float, radius: int) -> bool:
+    def admit(self, items: Array, score: float, radius: int) -> None:
         """Let a subset replace a worse one: a neighbour if it has any, or else the worst.
 
         Neighbours differ in at most `radius` items.
@@ -45,10 +45,9 @@ class Pool:
             slot = self.size[0]
             self.size[0] += 1
         elif score <= self.scores[slot]:
-            return False
+            return
         copy(items, self.members[slot])
         self.scores[slot] = score
-        return True
 
 
 def new_pool(problem: Problem, size: int) -> Pool:
