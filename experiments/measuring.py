@@ -2,8 +2,8 @@
 
 import argparse
 import resource
-import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -83,20 +83,19 @@ def pandas_audit(log, items):
 
 def audit(options):
     log, items = generated_log(options.scale)
-    mdp.audit(log[:1000], items[:100_000], samples=1)  # compiles
-    started = time.perf_counter()
-    system = mdp.audit(log, items, samples=SAMPLES).system
-    seconds, peak = (
-        time.perf_counter() - started,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-    )
-    print(
-        f"mdp: {seconds:.2f} s, index {system:.4f}, process peak {peak / 1e6:.2f} GB with the input"
-    )
+    jobs = {
+        f"mdp, {threads} thread(s)": partial(
+            mdp.audit, log, items, samples=SAMPLES, threads=threads
+        )
+        for threads in (2, 1)
+    }
+    system = jobs["mdp, 2 thread(s)"]().system
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"Index {system:.4f}; the process peaked at {peak:.2f} GB with the input")
     if options.scale == 1:
-        started = time.perf_counter()
-        system, theirs = pandas_audit(log, items), time.perf_counter() - started
-        print(f"pandas: {theirs:.2f} s, index {system:.4f}, {theirs / seconds:.1f} times as long")
+        print(f"pandas' index: {pandas_audit(log, items):.4f}")
+        jobs["pandas"] = partial(pandas_audit, log, items)
+    report(jobs, 3 if options.scale == 1 else 1)
 
 
 def movielens():

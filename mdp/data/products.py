@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mdp_problems.arrays import Array, keep_highest
-from mdp_problems.jit import Kernel
+from mdp_problems.jit import Kernel, jitable
 from mdp_problems.sparse import Rows, rows_of
 from mdp_solvers.budget import Budget
 from mdp_solvers.threads import supervise
@@ -50,12 +50,8 @@ def _fill_block(
     touched: Array,
 ) -> None:
     for index in range(len(columns)):
-        row, top, reached, found = start + index, columns[index], 0, 0
-        for inner, factor in zip(left.columns_of(row), left.values_of(row)):  # noqa: B905
-            for column, value in zip(right.columns_of(inner), right.values_of(inner)):  # noqa: B905
-                touched[reached] = column
-                reached += sums[column] == 0
-                sums[column] += factor * value
+        row, top, found = start + index, columns[index], 0
+        reached = _add_row(left, right, row, sums, touched)
         for column in skipped.columns_of(row):
             sums[column] = -1
         for column in touched[:reached]:
@@ -72,3 +68,25 @@ def _fill_block(
             sums[column] = 0
         for column in skipped.columns_of(row):
             sums[column] = 0
+
+
+@jitable
+def _add_row(left: Rows, right: Rows, row: int, sums: Array, touched: Array) -> int:
+    """Put a row of the product into `sums`, list where it may be non-zero, and count those."""
+    inners, factors, work, reached = left.columns_of(row), left.values_of(row), 0, 0
+    for inner in inners:
+        work += right.starts[inner + 1] - right.starts[inner]
+    is_sparse = work < len(sums)  # otherwise keeping track costs more than looking everywhere
+    for index in range(len(inners)):
+        columns, values = right.columns_of(inners[index]), right.values_of(inners[index])
+        factor = factors[index]
+        for entry in range(len(columns)):
+            if is_sparse:
+                touched[reached] = columns[entry]
+                reached += sums[columns[entry]] == 0
+            sums[columns[entry]] += factor * values[entry]
+    if is_sparse:
+        return reached
+    for column in range(len(sums)):
+        touched[column] = column
+    return len(sums)

@@ -1,23 +1,26 @@
 """The calibrated Herfindahl audit of Sun and An (2021)."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from mdp_problems.arrays import Array
+from mdp_problems.categories import Categories
 from mdp_problems.checks import one_of, whole_number
 from mdp_problems.reranking import BlankItemsWarning
 from mdp_problems.sparse import rows_of
+from mdp_solvers.threads import thread_count
 
 from ..columns import Renamed, Table
 from ..groups import group_order
 from ..items import Items
-from . import random_graphs
-from .walks import ENTROPY, LARGEST, SQUARES, SUPPORT, Visits, walk
+from .random_graphs import GRAPHS, RandomGraphs, mean_indices, one_by_one
+from .walks import ENTROPY, LARGEST, SQUARES, SUPPORT, Visits, are_counts, walk
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,6 +73,7 @@ def audit(
     samples: int | None = None,
     seed: int = 0,
     min_visits: int = 1,
+    threads: int | None = None,
     columns: Renamed | None = None,
 ) -> Audit:
     """Measure the diversity of a visit log, or of recommendation lists.
@@ -81,19 +85,24 @@ def audit(
             the paper does, and "shuffle" keeps the items' popularity too.
         samples: How many random graphs. By default from 2 to 2,000, fewer the longer the log.
         min_visits: Leave out users with fewer. The paper has 3.
+        threads: By default, all cores. The result does not depend on it.
     """
-    draw = one_of("random_graph", random_graph, random_graphs.GRAPHS)
-    table, catalogue = Table("interactions", interactions, columns), Items(items, columns)
-    categories = catalogue.categories()
-    matrix, count = categories.matrix(), len(categories.labels)
-    visits, users = _visits(table, catalogue, whole_number("min_visits", min_visits))
-    members, single = rows_of(matrix), visits if samples == 0 else random_graphs.one_by_one(visits)
-    if samples is None:
-        work = len(single.items) * max(1, matrix.nnz // matrix.shape[0])
-        samples = int(np.clip(_RANDOM_VISITS // work, 2, 2000))
-    seed, samples = whole_number("seed", seed, 0), whole_number("samples", samples, 0)
-    drawn = random_graphs.concentrations(single, members, count, draw, samples, seed)
-    usual_user, usual_category = random_graphs.mean_indices(single, count, drawn)
+    draw, seed = one_of("random_graph", random_graph, GRAPHS), whole_number("seed", seed, 0)
+    table, threads = Table("interactions", interactions, columns), thread_count(threads)
+    with ThreadPoolExecutor(threads) as pool:
+        numbered_users = pool.submit(table.complete("user").factorize)
+        catalogue = pool.submit(Items, items, columns).result()
+        rows = catalogue.matched_rows(table.complete("item"))
+        categories = catalogue.categories()
+        visits, users = _visits(table, *numbered_users.result(), rows, categories, min_visits)
+        matrix, count = categories.matrix(), len(categories.labels)
+        members, single = rows_of(matrix), visits if samples == 0 else one_by_one(visits)
+        if samples is None:
+            work = len(single.items) * max(1, matrix.nnz // matrix.shape[0])
+            samples = int(np.clip(_RANDOM_VISITS // work, 2, 2000))
+        graphs = RandomGraphs(single, members, count, draw, seed)
+        drawn = pool.map(graphs.concentrations, range(whole_number("samples", samples, 0)))
+        usual_user, usual_category = mean_indices(single, count, drawn)
 
     walks = walk(visits, members, count, with_entropy=True)
     visited = walks.sizes.nonzero()[0]
@@ -112,20 +121,20 @@ def audit(
     )
 
 
-def _visits(table: Table, catalogue: Items, min_visits: int) -> tuple[Visits, pd.Index]:
-    ids = table.complete("item")
-    rows = catalogue.matched_rows(ids)
+def _visits(
+    table: Table, codes: Array, users: Any, rows: Array, categories: Categories, min_visits: int
+) -> tuple[Visits, pd.Index]:
+    """The visits that count, given each one's user number and catalogue row, and their users."""
+    ids, min_visits = table.column("item"), whole_number("min_visits", min_visits)
     weights = table.numbers("weight") if table.has("weight") else np.ones(len(rows))
     if (weights < 0).any():
         raise ValueError(f"the weight in row {(weights < 0).argmax()} is negative")
-    kept = np.append(catalogue.categories().sizes > 0, False)[rows]
+    kept = np.append(categories.sizes > 0, False)[rows]
     if not kept.all():
         message = f"{ids[~kept].nunique()} item(s) have no category, and their visits are left out"
         warnings.warn(message, BlankItemsWarning, stacklevel=3)
     kept &= weights > 0
-    codes, users = table.complete("user").factorize()
-    are_counts = not (weights % 1).any()
-    is_active = np.bincount(codes, kept * weights if are_counts else kept) >= min_visits
+    is_active = np.bincount(codes, kept * weights if are_counts(weights) else kept) >= min_visits
     kept &= is_active[codes]
     if not kept.any():
         raise ValueError(f"no user has at least {min_visits} visit(s) to items with a category")

@@ -1,6 +1,8 @@
 """The random graphs that a Herfindahl index is calibrated against."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,14 +10,15 @@ from mdp_problems.arrays import Array
 from mdp_problems.checks import require_memory
 from mdp_problems.sparse import Rows
 
-from .walks import SQUARES, Visits, walk
+from .walks import SQUARES, Visits, are_counts, walk
 
 MOST_VISITS = 10**9
 Draw = Callable[[Visits, Array, np.random.Generator], Array]
 
 
 def _uniform(visits: Visits, eligible: Array, rng: np.random.Generator) -> Array:
-    return eligible[rng.integers(len(eligible), size=len(visits.items), dtype=np.uint32)]
+    drawn = rng.integers(len(eligible), size=len(visits.items), dtype=np.uint32)
+    return drawn if eligible[-1] == len(eligible) - 1 else eligible[drawn]
 
 
 def _shuffle(visits: Visits, eligible: Array, rng: np.random.Generator) -> Array:
@@ -27,7 +30,7 @@ GRAPHS: dict[str, Draw] = {"uniform": _uniform, "shuffle": _shuffle}
 
 def one_by_one(visits: Visits) -> Visits:
     """Whole weights count that many visits. Others stay with their one visit."""
-    if (visits.weights == 1).all() or (visits.weights % 1).any():
+    if (visits.weights == 1).all() or not are_counts(visits.weights):
         return visits
     total = visits.weights.sum()
     if total > MOST_VISITS:
@@ -41,18 +44,24 @@ def one_by_one(visits: Visits) -> Visits:
     return Visits(starts, visits.items.repeat(counts), np.broadcast_to(1.0, int(total)))
 
 
-def concentrations(
-    visits: Visits, members: Rows, categories: int, draw: Draw, samples: int, seed: int
-) -> Iterator[tuple[Array, Array]]:
-    """Σp² of each user and category in random graphs; 0 for a category that nobody visits."""
-    rng, eligible = (
-        np.random.default_rng(seed),
-        np.diff(members.starts).nonzero()[0].astype(np.uint32),
-    )
-    for _ in range(samples):
-        redrawn = Visits(visits.starts, draw(visits, eligible, rng), visits.weights)
-        walks = walk(redrawn, members, categories, with_entropy=False)
-        yield walks.users[:, SQUARES], walks.categories[:, SQUARES]
+@dataclass
+class RandomGraphs:
+    visits: Visits
+    members: Rows
+    categories: int
+    draw: Draw
+    seed: int
+
+    @cached_property
+    def eligible(self) -> Array:
+        return np.diff(self.members.starts).nonzero()[0].astype(np.uint32)
+
+    def concentrations(self, sample: int) -> tuple[Array, Array]:
+        """Σp² of each user and category in one graph; 0 for a category that nobody visits."""
+        drawn = self.draw(self.visits, self.eligible, np.random.default_rng([self.seed, sample]))
+        redrawn = replace(self.visits, items=drawn)
+        walks = walk(redrawn, self.members, self.categories, with_entropy=False)
+        return walks.users[:, SQUARES], walks.categories[:, SQUARES]
 
 
 def mean_indices(

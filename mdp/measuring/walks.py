@@ -6,10 +6,12 @@ import numpy as np
 
 from mdp_problems.arrays import Array
 from mdp_problems.jit import Kernel, compiled, inline
+from mdp_problems.jit.intrinsics import prefetch
 from mdp_problems.sparse import Rows
 
 # What is kept of each walk's distribution p: its support, −Σ p ln p, max p and Σ p².
 SUPPORT, ENTROPY, LARGEST, SQUARES = range(4)
+_AHEAD = 8  # visits
 
 
 @dataclass
@@ -19,6 +21,10 @@ class Visits:
     starts: Array
     items: Array
     weights: Array
+
+
+def are_counts(weights: Array) -> bool:
+    return bool((weights == np.floor(weights)).all())
 
 
 @dataclass
@@ -63,9 +69,18 @@ class _Walker:
     touched: Array
 
     @inline
-    def visit_all(self, user: int, items: Array, weights: Array) -> None:
+    def look_ahead(self, items: Array, visit: int) -> None:
+        """Visits jump all over the items, and waiting for memory would be most of the time."""
+        if visit + 2 * _AHEAD < len(items):
+            prefetch(self.totals, items[visit + 2 * _AHEAD])
+            prefetch(self.members.starts, items[visit + 2 * _AHEAD])
+            prefetch(self.members.columns, self.members.starts[items[visit + _AHEAD]])
+
+    @inline
+    def visit_all(self, user: int, starts: Array, items: Array, weights: Array) -> None:
         reached, total = 0, 0.0
-        for visit in range(len(items)):
+        for visit in range(starts[user], starts[user + 1]):
+            self.look_ahead(items, visit)
             item, weight = items[visit], weights[visit]
             total += weight
             categories = self.members.columns_of(item)
@@ -91,5 +106,4 @@ class _Walker:
 @Kernel
 def _walk_all(walker: _Walker, starts: Array, items: Array, weights: Array) -> None:
     for user in range(len(starts) - 1):
-        first, last = starts[user], starts[user + 1]
-        walker.visit_all(user, items[first:last], weights[first:last])
+        walker.visit_all(user, starts, items, weights)

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import entropy
 
 import mdp
-from mdp.measuring.random_graphs import GRAPHS, concentrations
+from mdp.measuring.random_graphs import GRAPHS, RandomGraphs
 from mdp_problems.sparse import rows_of
 
 # The example of the triversity package.
@@ -57,7 +57,8 @@ def test_random_graphs_agree_with_the_closed_forms():
     audit = mdp.audit(LOG, ITEMS, samples=0)
 
     def means(graph):
-        drawn = concentrations(audit._visits, rows_of(audit._members), 3, GRAPHS[graph], 10_000, 0)
+        graphs = RandomGraphs(audit._visits, rows_of(audit._members), 3, GRAPHS[graph], 0)
+        drawn = map(graphs.concentrations, range(10_000))
         return np.mean([(users[0], categories[2]) for users, categories in drawn], axis=0)
 
     assert means("uniform")[0] == pytest.approx(47 / 64, abs=0.008)
@@ -96,7 +97,10 @@ def test_calibration_removes_the_dependence_on_size():
 
 def test_a_whole_weight_is_that_many_visits():
     repeated, counted = LOG.loc[LOG.index.repeat(3)], LOG.assign(weight=3)
-    one, other = (mdp.audit(log, ITEMS, samples=50, min_visits=7) for log in (repeated, counted))
+    one, other = (
+        mdp.audit(log, ITEMS, samples=50, min_visits=7, threads=threads)
+        for log, threads in ((repeated, 1), (counted, 3))
+    )
     pd.testing.assert_frame_equal(one.users, other.users)
     assert (one.users.index.tolist(), one.system) == (["u2"], pytest.approx(other.system))
 

@@ -128,6 +128,21 @@ def at_most(values: Array, start: int, ceiling: float) -> int:
     return _as_word(values[start : start + BLOCK] <= ceiling)
 
 
+def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    cell, flag = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cell.type, flag, flag, flag])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [cell, flag(0), flag(3), flag(1)])  # read, keep near, data
+    return context.get_dummy_value()
+
+
+@_instruction(types.none, _emit_prefetch)
+def prefetch(values: Array, index: int) -> None:
+    """Start to bring `values[index]` into the cache."""
+
+
 def _emit_read_shared(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     cell = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.load_atomic(cell, "monotonic", 8)
