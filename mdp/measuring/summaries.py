@@ -39,7 +39,7 @@ def before_after(
     """Compare two results of `evaluate` for the same users, a row for each metric.
 
     `low` and `high` bound the mean `change` by Student's t. `wilcoxon_p` is the paired test.
-    `chi_square_p` compares the two histograms, which ignores the pairing and so misses more.
+    `chi_square_p` compares the two histograms, in any respect, and ignores the pairing.
     """
     if len(unpaired := before.index.symmetric_difference(after.index, sort=False)):
         raise ValueError(f"{len(unpaired)} user(s), such as {unpaired[0]}, are on one side only")

@@ -11,7 +11,7 @@ from mdp_problems.sparse import Rows
 
 # What is kept of each walk's distribution p: its support, −Σ p ln p, max p and Σ p².
 SUPPORT, ENTROPY, LARGEST, SQUARES = range(4)
-_AHEAD = 8  # visits
+_AHEAD = 24  # visits
 
 
 @dataclass

@@ -131,5 +131,7 @@ class _Rounds:
                 break  # one thread would have started no later round
         best.best.sort()
         selected, value = self.problem.candidates[best.best], best.value.item()
+        if value == -np.inf:  # stopped before it began
+            value = float(self.problem.value(selected))
         solver, log = str(self.solver), Log(self.started, logs)
         return Result(selected, value, max(value, bound), seconds, iterations, solver, log)
