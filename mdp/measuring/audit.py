@@ -108,7 +108,7 @@ def audit(
     visited = walks.sizes.nonzero()[0]
     labels = pd.Index(categories.labels, name="category", tupleize_cols=False)[visited]
     by_category = _indices(walks.categories[visited], usual_category[visited], labels)
-    sizes: pd.Series[int] = pd.Series(walks.sizes[visited], labels, name="items")
+    sizes: pd.Series[Any] = pd.Series(walks.sizes[visited], labels, name="items")
     rated = by_category["calibrated"].notna()
     system = (
         np.average(by_category["calibrated"][rated], weights=sizes[rated])
