@@ -16,13 +16,16 @@ from mdp_problems.state import State
 from mdp_problems.subset import Subset
 from mdp_solvers.auto import Auto
 from mdp_solvers.exact import Exact
+from mdp_solvers.genetic import Genetic
 from mdp_solvers.grasp import Grasp
 from mdp_solvers.greedy import Greedy
 from mdp_solvers.memetic import Memetic
+from mdp_solvers.nsga2 import Nsga2
 from mdp_solvers.result import Improvement, Interrupted, Result
 from mdp_solvers.run import Run
 from mdp_solvers.solve import solve
 from mdp_solvers.solver import BaseSolver, Search, Solver
+from mdp_solvers.space import Between, OneOf, Shares
 from mdp_solvers.tabu import Tabu
 from mdp_solvers.tdi_pso import TdiPso
 
@@ -38,9 +41,25 @@ if TYPE_CHECKING:
     from .measuring.audit import Audit, audit
     from .measuring.evaluation import evaluate
     from .measuring.summaries import before_after, exposure
+    from .studies.comparison import compare
+    from .studies.front import Front, pareto
+    from .studies.plots import convergence_plot, time_to_target_plot
+    from .studies.report import write_report
+    from .studies.statistics import significance, summarize
+    from .studies.tuning import Tuned, tune
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
+    "Front": ".studies.front",
+    "pareto": ".studies.front",
+    "Tuned": ".studies.tuning",
+    "tune": ".studies.tuning",
+    "compare": ".studies.comparison",
+    "summarize": ".studies.statistics",
+    "significance": ".studies.statistics",
+    "write_report": ".studies.report",
+    "convergence_plot": ".studies.plots",
+    "time_to_target_plot": ".studies.plots",
     "Audit": ".measuring.audit",
     "audit": ".measuring.audit",
     "before_after": ".measuring.summaries",
@@ -60,10 +79,13 @@ __all__ = [
     "Auto",
     "BaseMeasure",
     "BaseSolver",
+    "Between",
     "BlankItemsWarning",
     "Catalogue",
     "CompiledProblem",
     "Exact",
+    "Front",
+    "Genetic",
     "Grasp",
     "Greedy",
     "Improvement",
@@ -74,32 +96,44 @@ __all__ = [
     "MaxSum",
     "Measure",
     "Memetic",
+    "Nsga2",
+    "OneOf",
     "Problem",
     "Reranking",
     "Result",
     "Run",
     "Search",
+    "Shares",
     "Solver",
     "State",
     "Subset",
     "Tabu",
     "TdiPso",
     "TooLargeError",
+    "Tuned",
     "audit",
     "before_after",
     "best_known",
     "classify_urls",
+    "compare",
     "compiled",
+    "convergence_plot",
     "diversify",
     "evaluate",
     "exposure",
     "load_dataset",
     "load_instance",
     "make_problem",
+    "pareto",
     "recommend",
     "rerank",
+    "significance",
     "solve",
     "split_by_time",
+    "summarize",
+    "time_to_target_plot",
+    "tune",
+    "write_report",
 ]
 
 

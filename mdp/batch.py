@@ -14,7 +14,7 @@ from mdp_problems.lists import MISSING
 from mdp_problems.reranking import MeasureChoice, Objective, RankedLists, warn_of_blank_items
 from mdp_solvers.batch import solve_lists
 from mdp_solvers.budget import Budget
-from mdp_solvers.registry import as_solver
+from mdp_solvers.registry import as_solver, diversity_for
 from mdp_solvers.threads import supervise, thread_count
 
 from .candidates import Candidates
@@ -30,7 +30,7 @@ def rerank(
     items: pd.DataFrame,
     k: int = 10,
     *,
-    diversity: float = 0.5,
+    diversity: float | None = None,
     solver: Any = "auto",
     seed: int = 0,
     threads: int | None = None,
@@ -47,6 +47,7 @@ def rerank(
     Args:
         candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
         items: `item` and `categories`, a list or text joined by `|`.
+        diversity: λ. By default 0.5, or a tuned file's if that is the solver.
         threads: By default, all cores. The result does not depend on it.
         iterations: The solver's budget for each list.
         vectors: A row for each row of `items`.
@@ -59,14 +60,14 @@ def rerank(
         The chosen rows of `candidates` with their new `rank` from 1, user by user.
     """
     budget, threads = Budget(seed, iterations=iterations), thread_count(threads)
-    table = Candidates(Table("candidates", candidates, columns))
+    table = Candidates(Table("candidates", candidates, columns), relevance)
     known = Items(items, columns, vectors, metric)
     if vectors is None:
         known.categories()  # must be there
-    objective = Objective.of(known.catalogue, k, diversity, relevance, measure)
-    if table.order_role == "rank" and relevance != "rank":
-        raise ValueError(f"relevance={relevance!r} needs a score column, and there is only a rank")
     solver = as_solver(solver)
+    objective = Objective.of(
+        known.catalogue, k, diversity_for(solver, diversity), relevance, measure
+    )
     spans = _chunks(table.starts, threads)
     chunks: dict[int, _Chunk] = {}
     listed = np.zeros(len(known.ids) + 1, bool)  # the last stands for MISSING

@@ -17,11 +17,15 @@ from .items import Items, positions_in
 class Candidates:
     """The table's rows grouped by user, the users in order of first appearance."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, relevance: str) -> None:
         self.table = table.frame
         self.user, self.item = table.name_of("user"), table.name_of("item")
         self.users, self.items = table.complete("user"), table.complete("item")
         self.order_role, _ = find(self.table.columns, "score or rank", table.renamed, table.name)
+        if self.order_role == "rank" and relevance != "rank":
+            raise ValueError(
+                f"relevance={relevance!r} needs a score column, and there is only a rank"
+            )
         self.keys = table.column(self.order_role)
         if self.keys.dtype.kind not in "biuf":
             self.keys = self._as_numbers(self.keys)
@@ -66,7 +70,9 @@ class Candidates:
             old_rank = f"original_{old_rank}"
         lists: dict[Any, Any] = {self.user: None, self.item: None, "rank": ranks}
         for name, column in self.table.items():
-            values = pd.Series(column.array.take(rows), dtype=column.dtype, copy=False)
+            is_plain = isinstance(column.dtype, np.dtype)  # NumPy's own take is much quicker
+            taken = column.to_numpy().take(rows) if is_plain else column.array.take(rows)
+            values = pd.Series(taken, dtype=column.dtype, copy=False)
             lists[old_rank if name == "rank" else name] = values
         return pd.DataFrame(lists, copy=False)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy.typing as npt
 
 from mdp_problems.reranking import Reranking
+from mdp_solvers.registry import as_solver, diversity_for
 from mdp_solvers.result import Result
 from mdp_solvers.solve import solve
 
@@ -13,6 +14,7 @@ def diversify(
     scores: npt.ArrayLike,
     k: int,
     *,
+    diversity: float | None = None,
     solver: Any = "auto",
     seed: int = 0,
     seconds: float | None = None,
@@ -22,7 +24,9 @@ def diversify(
     """Choose k of a list's items that are both relevant and varied.
 
     This is `solve(Reranking(scores, k, **objective))`: give `categories=` or `vectors=`, and any
-    of `diversity=`, `measure=`, `relevance=`, `metric=` and `n_categories=`.
+    of `measure=`, `relevance=`, `metric=` and `n_categories=`. `diversity` is 0.5 unless it is
+    given or the solver is a tuned file.
     """
-    problem = Reranking(scores, k, **objective)
+    solver = as_solver(solver)
+    problem = Reranking(scores, k, diversity=diversity_for(solver, diversity), **objective)
     return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations)

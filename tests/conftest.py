@@ -1,4 +1,9 @@
 import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -25,5 +30,26 @@ def cli(capsys):
         code = main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
         return code, out, [line for line in err.splitlines() if "compiling" not in line]
+
+    return run
+
+
+@pytest.fixture
+def kill_midway():
+    """Run `mdp` in a process, and kill it once an SQLite file has three of some rows."""
+
+    def count(database, rows):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+            return connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+        return 0
+
+    def run(arguments, database, rows):
+        with subprocess.Popen([sys.executable, "-m", "mdp", *arguments]) as process:
+            try:
+                while count(database, rows) < 3:
+                    assert process.poll() is None
+                    time.sleep(0.05)
+            finally:
+                process.kill()
 
     return run

@@ -11,17 +11,20 @@ from numba.core import event
 from mdp_problems.reranking import BlankItemsWarning
 
 from .audit import audit
+from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
+from .pareto import pareto
 from .rerank import rerank
 from .solve import solve
+from .tune import tune
 
 app = typer.Typer(
     help="Choose the k of n items that differ the most.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for verb in solve, rerank, evaluate, audit, demo:
+for verb in solve, rerank, pareto, evaluate, audit, compare, tune, demo:
     app.command()(verb)
 
 

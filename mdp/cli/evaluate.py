@@ -34,7 +34,7 @@ def evaluate(
     import pandas as pd
 
     from ..columns import Table, check_roles
-    from ..files.catalogue import read_items, with_ids_like
+    from ..files.catalogue import read_items, read_pairs, with_ids_like
     from ..files.output import check_destination, write_table
     from ..files.tables import read_table
 
@@ -42,15 +42,13 @@ def evaluate(
     if output:
         check_destination(output, filter(None, (lists, test, items, train, before)))
     shown = read_table(lists, ("user", "item"), renamed, ("rank", "score"))
-
-    def read_pairs(path: Path, *optional: str) -> "pd.DataFrame":
-        pairs = read_table(path, ("user", "item"), renamed, optional)
-        return with_ids_like(with_ids_like(pairs, shown, "user", renamed), shown, "item", renamed)
-
     catalogue = with_ids_like(
         read_items(items, renamed, True, category_separator), shown, "item", renamed
     )
-    held_out, seen = read_pairs(test, "rating"), read_pairs(train, "rating") if train else None
+    held_out, seen = (
+        read_pairs(test, shown, renamed, "rating"),
+        read_pairs(train, shown, renamed, "rating") if train else None,
+    )
     if k is None and len(shown):
         k = int(Table("lists", shown, renamed).column("user").value_counts().max())
 
@@ -60,7 +58,7 @@ def evaluate(
 
     per_user, exposure = measure(shown)
     if before:
-        earlier, earlier_exposure = measure(read_pairs(before, "rank", "score"))
+        earlier, earlier_exposure = measure(read_pairs(before, shown, renamed, "rank", "score"))
         overall = pd.DataFrame({"before": earlier_exposure, "after": exposure})
         summary = pd.concat([mdp.before_after(earlier, per_user), overall])
     else:

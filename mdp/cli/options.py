@@ -1,20 +1,37 @@
 """Options that several verbs share."""
 
 import ast
-import dataclasses
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from mdp_problems.checks import one_of
 from mdp_solvers.registry import SOLVERS, as_solver
+from mdp_solvers.setting import with_parameters
 from mdp_solvers.solver import BaseSolver
 
-SolverName = Annotated[str, typer.Option(help=f"{', '.join(SOLVERS)}, or a plug-in's name.")]
+SolverName = Annotated[
+    str, typer.Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
+]
 Parameters = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="A parameter of the solver. Repeatable."),
 ]
+_ITEMS = "CSV or Parquet: item, and categories joined by |."
+Candidates = Annotated[Path, typer.Argument(help="CSV or Parquet: user, item, and score or rank.")]
+Items = Annotated[Path, typer.Argument(help=_ITEMS)]
+OptionalItems = Annotated[Path | None, typer.Option(help=_ITEMS)]
+ListLength = Annotated[int, typer.Option("-k", "--k", help="The length of each list.")]
+Diversity = Annotated[
+    float | None, typer.Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
+]
+Relevance = Annotated[str, typer.Option(help="rank, score or raw.")]
+Measure = Annotated[
+    str | None, typer.Option(help="coverage, herfindahl, max-sum, or a plug-in's name.")
+]
+Vectors = Annotated[Path | None, typer.Option(help="An npy file with a row for each item.")]
+Seconds = Annotated[float | None, typer.Option(help="Stop a search after this long.")]
+Iterations = Annotated[int | None, typer.Option(help="Stop a search after this many.")]
 Columns = Annotated[
     list[str] | None, typer.Option(metavar="ROLE=NAME", help="Your name for a column. Repeatable.")
 ]
@@ -31,18 +48,39 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
-    solver: Any = as_solver(name)
-    given = {
-        key.replace("-", "_"): text for key, text in assignments("--param", parameters).items()
-    }
-    if given:
-        fields = dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
-        if not fields:
-            raise ValueError(f"the solver {name} has no parameters")
-        for key in given:
-            one_of(f"parameter of {name}", key, {field.name: field for field in fields})
-        solver = dataclasses.replace(solver, **{key: _literal(text) for key, text in given.items()})
-    return as_solver(solver)
+    given = assignments("--param", parameters).items()
+    return with_parameters(
+        as_solver(name), {key.replace("-", "_"): _literal(x) for key, x in given}
+    )
+
+
+def only(sources: list[Path]) -> Path:
+    if len(sources) > 1:
+        raise ValueError("--items goes with a single candidates file")
+    return sources[0]
+
+
+def read_lists(
+    candidates: Path,
+    items: Path,
+    vectors: Path | None,
+    column: list[str] | None,
+    separator: str | None,
+) -> tuple[Any, Any, dict[str, Any]]:
+    """The two tables, and the arguments `vectors` and `columns` that go with them."""
+    from ..columns import check_roles
+    from ..files.catalogue import read_array, read_candidates, read_items, with_ids_like
+
+    renamed = check_roles(assignments("--column", column))
+    table = read_candidates(candidates, renamed)
+    catalogue = with_ids_like(
+        read_items(items, renamed, not vectors, separator), table, "item", renamed
+    )
+    return (
+        table,
+        catalogue,
+        {"vectors": read_array(vectors) if vectors else None, "columns": renamed},
+    )
 
 
 def _literal(text: str) -> Any:

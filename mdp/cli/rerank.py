@@ -3,55 +3,45 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from .options import (
-    CategorySeparator,
-    Columns,
-    Parameters,
-    Seed,
-    SolverName,
-    assignments,
-    configured_solver,
-)
+import mdp
+
+from . import options
 
 
 def rerank(
-    candidates: Annotated[Path, Argument(help="CSV or Parquet: user, item, and score or rank.")],
-    items: Annotated[Path, Argument(help="CSV or Parquet: item, and categories joined by |.")],
+    candidates: options.Candidates,
+    items: options.Items,
     output: Annotated[
         Path | None, Option("--output", "-o", help="CSV, TSV or Parquet. Default: CSV on stdout.")
     ] = None,
-    k: Annotated[int, Option("-k", "--k", help="The length of each list.")] = 10,
-    diversity: Annotated[float, Option(help="0 is pure relevance, 1 pure diversity.")] = 0.5,
-    solver: SolverName = "auto",
-    parameters: Parameters = None,
-    seed: Seed = 0,
-    iterations: Annotated[int | None, Option(help="The solver's budget for each list.")] = None,
+    k: options.ListLength = 10,
+    diversity: options.Diversity = None,
+    solver: options.SolverName = "auto",
+    parameters: options.Parameters = None,
+    seed: options.Seed = 0,
+    iterations: options.Iterations = None,
     threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
-    relevance: Annotated[str, Option(help="rank, score or raw.")] = "rank",
-    measure: Annotated[
-        str | None, Option(help="coverage, herfindahl, max-sum, or a plug-in's name.")
-    ] = None,
-    vectors: Annotated[Path | None, Option(help="An npy file with a row for each item.")] = None,
+    relevance: options.Relevance = "rank",
+    measure: options.Measure = None,
+    vectors: options.Vectors = None,
     metric: Annotated[str, Option(help="The distance between vectors.")] = "cosine",
-    column: Columns = None,
-    category_separator: CategorySeparator = None,
+    column: options.Columns = None,
+    category_separator: options.CategorySeparator = None,
 ) -> None:
     """Turn each user's candidates into a list of k that is both relevant and varied."""
-    from .. import batch, columns
-    from ..files.catalogue import read_array, read_candidates, read_items, with_ids_like
     from ..files.output import check_destination, write_table
 
-    renamed = columns.check_roles(assignments("--column", column))
-    configured = configured_solver(solver, parameters)
+    configured = options.configured_solver(solver, parameters)
     if output:
         check_destination(output, filter(None, (candidates, items, vectors)))
-    table = read_candidates(candidates, renamed)
-    catalogue = read_items(items, renamed, vectors is None, category_separator)
-    lists = batch.rerank(
+    table, catalogue, shared = options.read_lists(
+        candidates, items, vectors, column, category_separator
+    )
+    lists = mdp.rerank(
         table,
-        with_ids_like(catalogue, table, "item", renamed),
+        catalogue,
         k,
         diversity=diversity,
         solver=configured,
@@ -60,8 +50,7 @@ def rerank(
         iterations=iterations,
         measure=measure,
         relevance=relevance,
-        vectors=read_array(vectors) if vectors else None,
         metric=metric,
-        columns=renamed,
+        **shared,
     )
     write_table(lists, output)

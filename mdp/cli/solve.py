@@ -13,7 +13,7 @@ from mdp_problems.registry import problem_from_distances
 from mdp_solvers.result import Interrupted, Result
 
 from ..progress import progress_bar
-from .options import AsJson, Parameters, Seed, SolverName, configured_solver
+from .options import AsJson, Iterations, Parameters, Seconds, Seed, SolverName, configured_solver
 
 _INTERRUPTED = 130
 
@@ -31,8 +31,8 @@ def solve(
     solver: SolverName = "auto",
     parameters: Parameters = None,
     seed: Seed = 0,
-    seconds: Annotated[float | None, Option(help="Stop after this long.")] = None,
-    iterations: Annotated[int | None, Option(help="Stop after this many.")] = None,
+    seconds: Seconds = None,
+    iterations: Iterations = None,
     target: Annotated[float | None, Option(help="Stop at this value.")] = None,
     threads: int = 1,
     metric: Annotated[

@@ -54,6 +54,14 @@ def with_ids_like(
     return table
 
 
+def read_pairs(
+    path: Path, model: pd.DataFrame, renamed: columns.Renamed, *optional: str
+) -> pd.DataFrame:
+    """Users and items, with ids of the same kinds as in `model`."""
+    pairs = read_table(path, ("user", "item"), renamed, optional)
+    return with_ids_like(with_ids_like(pairs, model, "user", renamed), model, "item", renamed)
+
+
 def read_keywords(path: Path) -> dict[str, list[str]]:
     """A table of `category` and `keyword`, one or several joined by `|`."""
     table = columns.Table(str(path), read_table(path, ("categories", "keyword"), {}), {})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Array
-from .jit import compiled, inline
+from .jit import Kernel, compiled, inline
 from .state import State
 from .subset import Subset
 
@@ -38,7 +38,12 @@ class Lists:
             spread = self.relevance[0] / 2 - lowest
             for item in range(n):
                 self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
-        self.weight[0] = (1 - self.diversity) / subset.k / (n if self.kind == BY_RANK else 1)
+        self.weight[0] = (1 - self.diversity) / self.full_relevance(subset)
+
+    @inline
+    def full_relevance(self, subset: Subset) -> int:
+        """The sum of `relevance` that counts as 1."""
+        return subset.k * (subset.n if self.kind == BY_RANK else 1)
 
     @inline
     def worth(self, items: Array) -> float:
@@ -78,3 +83,17 @@ class ListState(State):
 
     def is_settled(self, subset: Subset) -> bool:
         return subset.k == subset.n or self.lists.diversity == 0
+
+
+def objectives(state: ListState, subset: Subset, subsets: Array) -> Array:
+    """A row of relevance and diversity for each row of items of the open list."""
+    diversities = np.empty(len(subsets))
+    _fill_diversities(state, subsets, diversities)
+    relevances = state.lists.relevance[subsets].sum(axis=1) / state.lists.full_relevance(subset)
+    return np.column_stack([relevances, diversities])
+
+
+@Kernel
+def _fill_diversities(state: ListState, subsets: Array, diversities: Array) -> None:
+    for index in range(len(subsets)):
+        diversities[index] = state.diversity(subsets[index])

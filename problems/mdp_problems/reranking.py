@@ -13,11 +13,10 @@ from .arrays import Array
 from .checks import number, numeric_array, one_of, whole_number
 from .coverage import Coverage
 from .herfindahl import Herfindahl
-from .lists import RELEVANCES, new_lists
+from .lists import RELEVANCES, ListState, new_lists
 from .mean_distance import MeanDistance
 from .measure import BaseMeasure, Catalogue
 from .problem import CompiledProblem
-from .state import State
 
 MEASURES = {"coverage": Coverage, "herfindahl": Herfindahl, "max-sum": MeanDistance}
 MeasureChoice = str | Callable[[Catalogue], BaseMeasure] | None
@@ -68,7 +67,7 @@ class RankedLists(CompiledProblem):
     def sizes(self) -> Array:
         return np.diff(self.starts)
 
-    def state(self) -> State:
+    def state(self) -> ListState:
         objective = self.objective
         kind, diversity = objective.relevance_kind, objective.diversity
         lists = new_lists(self.starts, self.rows, self.scores, kind, diversity, self.longest)

@@ -1,6 +1,7 @@
 """GRASP with path relinking."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from mdp_problems.subset import Subset
 from .pool import Pool, new_pool
 from .run import Run
 from .solver import BaseSolver, Search
+from .space import Between, Range
 from .steps import build, descend
 
 
@@ -32,6 +34,10 @@ class Grasp(BaseSolver):
     elite: int = 10
 
     name = "grasp"
+    space: ClassVar[dict[str, Range]] = {
+        "alpha": Between(0.0, 1.0),
+        "elite": Between(1, 50, log=True),
+    }
 
     def __post_init__(self) -> None:
         number("alpha", self.alpha, 0, 1)

@@ -1,10 +1,11 @@
 """A memetic algorithm: a population whose every child is improved by tabu search."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import copy
 from mdp_problems.checks import number, whole_number
 from mdp_problems.jit import compiled
 from mdp_problems.problem import Problem
@@ -12,9 +13,11 @@ from mdp_problems.rng import Random
 from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
+from .breeding import Breeder, new_breeder
 from .pool import Pool, new_pool
 from .run import Run
 from .solver import BaseSolver, Search
+from .space import Between, Range
 from .steps import build
 from .tabu import TENURE, Tabu, Walk, new_walk
 
@@ -42,6 +45,11 @@ class Memetic(BaseSolver):
     patience: int | None = None
 
     name = "memetic"
+    space: ClassVar[dict[str, Range]] = {
+        **Tabu.space,
+        "population": Between(2, 100, log=True),
+        "spacing": Between(0.0, 0.5),
+    }
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 2)
@@ -59,7 +67,7 @@ class Memetic(BaseSolver):
             new_walk(problem, self.tenure, self.patience),
             new_pool(problem, self.population),
         )
-        return _Memetic(float(self.spacing), walk, pool, np.empty(2 * problem.k, np.int64))
+        return _Memetic(float(self.spacing), walk, pool, new_breeder(problem.n, problem.k))
 
 
 @compiled
@@ -67,14 +75,14 @@ class _Memetic(Search):
     spacing: float
     walk: Walk
     pool: Pool
-    child: Array
+    breeder: Breeder
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         pool, k, population = self.pool, subset.k, len(self.pool.scores)
         pool.clear()
         given = children = last_record = 0  # with no items given, the first child is greedy
         record = -np.inf
-        while build(state, subset, run, self.child[:given], 0.0):
+        while build(state, subset, run, self.breeder.child[:given], 0.0):
             score = self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
@@ -87,31 +95,12 @@ class _Memetic(Search):
                 record, children = -np.inf, 0
             if children < population or pool.size[0] < 2:
                 run.random.draw_to_front(subset.items[: subset.n], k)
-                copy(subset.items[:k], self.child)
+                copy(subset.items[:k], self.breeder.child)
             else:
                 self.cross(k, run.random)
 
     def cross(self, k: int, random: Random) -> None:
-        pool, size = self.pool, self.pool.size[0]
+        members, size = self.pool.members, self.pool.size[0]
         first = random.below(size)
         second = (first + 1 + random.below(size - 1)) % size
-        mother, father = pool.members[first, :k], pool.members[second, :k]
-        # The shared items come first, then those that only one parent has.
-        shared = self.split(father, mother, self.child)
-        self.split(mother, father, self.child[k:])
-        copy(self.child[k + shared : 2 * k], self.child[k:])
-        random.draw_to_front(self.child[shared : 2 * k - shared], k - shared)
-
-    def split(self, items: Array, others: Array, target: Array) -> int:
-        """Copy `items`, with those that are also in `others` first, and count these."""
-        self.pool.mark(others, True)
-        front, back = 0, len(items)
-        for item in items:
-            if self.pool.marks[item]:
-                target[front] = item
-                front += 1
-            else:
-                back -= 1
-                target[back] = item
-        self.pool.mark(others, False)
-        return front
+        self.breeder.cross(members[first, :k], members[second, :k], random)

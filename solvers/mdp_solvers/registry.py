@@ -1,26 +1,44 @@
 """Solvers by name."""
 
+from pathlib import Path
 from typing import Any
 
 from mdp_problems import plugins
 
 from .auto import Auto
 from .exact import Exact
+from .genetic import Genetic
 from .grasp import Grasp
 from .greedy import Greedy
 from .memetic import Memetic
+from .nsga2 import Nsga2
+from .setting import Setting, read_setting
 from .solver import Adopted, BaseSolver
 from .tabu import Tabu
 from .tdi_pso import TdiPso
 
 SOLVERS = {
     solver.name: solver
-    for solver in (Auto(), TdiPso(), Grasp(), Tabu(), Memetic(), Greedy(), Exact())
+    for solver in (
+        Auto(),
+        TdiPso(),
+        Grasp(),
+        Tabu(),
+        Memetic(),
+        Genetic(),
+        Nsga2(),
+        Greedy(),
+        Exact(),
+    )
 }
 
 
 def as_solver(solver: Any) -> BaseSolver:
-    """From a name, a solver, its class, or any object with a `search` method."""
+    """From a name, a tuned `.json` file, a solver, its class, or any object with `search`."""
+    if isinstance(solver, Path) or (isinstance(solver, str) and solver.endswith(".json")):
+        return read_setting(
+            Path(solver), lambda name: as_solver(plugins.find("solver", name, SOLVERS))
+        )
     found = plugins.find("solver", solver, SOLVERS) if isinstance(solver, str) else solver
     found = found() if isinstance(found, type) else found
     if isinstance(found, BaseSolver):
@@ -28,3 +46,9 @@ def as_solver(solver: Any) -> BaseSolver:
     if not hasattr(found, "search"):
         raise ValueError(f"a solver is a name or has a search method; got {solver!r}")
     return Adopted(found)
+
+
+def diversity_for(solver: BaseSolver, given: float | None) -> float:
+    """λ: as given, else a tuned setting's, else 0.5."""
+    tuned = solver.diversity if type(solver) is Setting else None
+    return given if given is not None else 0.5 if tuned is None else tuned

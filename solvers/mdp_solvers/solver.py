@@ -13,6 +13,7 @@ from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
 from .run import UNLIMITED, Run
+from .space import Range
 
 
 class Search:
@@ -30,6 +31,7 @@ class BaseSolver(ABC):
     """A solver is its parameters. To write a compiled one, define `prepare`."""
 
     name: ClassVar[str] = ""
+    space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
 
     @abstractmethod
     def prepare(self, problem: Problem, state: State) -> Search:

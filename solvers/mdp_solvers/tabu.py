@@ -1,6 +1,7 @@
 """Tabu search."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mdp_problems.subset import Subset
 
 from .run import Run
 from .solver import BaseSolver, Search
+from .space import Between, Range
 from .steps import build
 
 _RESTART_SLACK = 0.7
@@ -38,6 +40,10 @@ class Tabu(BaseSolver):
     patience: int | None = None
 
     name = "tabu"
+    space: ClassVar[dict[str, Range]] = {
+        "tenure": Between(1, 100, log=True),
+        "patience": Between(1, 100_000, log=True),
+    }
 
     def __post_init__(self) -> None:
         whole_number("tenure", self.tenure)

@@ -1,6 +1,7 @@
 """Particle swarm optimisation whose moves are team draft interleaving."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from mdp_problems.subset import Subset
 
 from .run import Run
 from .solver import BaseSolver, Search
+from .space import Between, Range, Shares
 
 _PAPERS_PARTICLES = 30
 
@@ -35,6 +37,10 @@ class TdiPso(BaseSolver):
     iterations: int = 100
 
     name = "tdi-pso"
+    space: ClassVar[dict[str, Range]] = {
+        "weights": Shares(("particle", "own_best", "swarm_best")),
+        "top_share": Between(0.0, 1.0),
+    }
 
     def __post_init__(self) -> None:
         if np.shape(self.weights) != (3,):

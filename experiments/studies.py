@@ -1,0 +1,190 @@
+"""The studies behind docs/choosing.md: solver comparisons, tuning, and NSGA-II's front."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import mdp
+from timing import data_folder
+
+SOLVERS = ["exact", "memetic", "tabu", "grasp", "tdi-pso", "genetic", "nsga2", "greedy"]
+
+
+def movielens_lists():
+    folder = data_folder() / "ml-1m-userknn"
+    return pd.read_parquet(folder / "candidates.parquet"), pd.read_csv(folder / "items.csv")
+
+
+def sampled_genres(count):
+    """Each of some random users' genre sets, in rank order."""
+    candidates, items = movielens_lists()
+    genres = items.set_index("item")["categories"].str.split("|").map(set)
+    by_user = genres[candidates["item"]].to_numpy().reshape(-1, 100)
+    return np.random.default_rng(0).choice(by_user, count, replace=False)
+
+
+def as_problem(genres):
+    return mdp.Reranking(-np.arange(100), 10, categories=genres, n_categories=18)
+
+
+def comparisons(output):
+    lists = {f"list {number}": as_problem(own) for number, own in enumerate(sampled_genres(30))}
+    files = data_folder() / "mdplib"
+    max_sum = [
+        "MDG-a_5",
+        "MDG-b_5",
+        "MDG-a_31",
+        "MDG-b_31",
+        *sorted(files.glob("SOM-b/*_n[45]00_*")),
+    ]
+    max_min = [
+        files / f"{kind}/{kind}_500_{number}.txt"
+        for kind in ("Geo", "Ran")
+        for number in (1, 5, 9, 11)
+    ]
+    for name, problems, seconds in (
+        ("ml-1m", lists, 0.02),
+        ("max-sum", max_sum, 0.25),
+        ("max-min", max_min, 0.25),
+    ):
+        runs = mdp.compare(problems, SOLVERS, seeds=3, seconds=seconds, store=output / "runs.db")
+        for suffix in ".html", ".tex":
+            mdp.write_report(runs, output / (name + suffix))
+        print(
+            name,
+            mdp.summarize(runs).to_string(),
+            f"Friedman p {mdp.significance(runs).friedman_p:.2g}",
+            sep="\n",
+        )
+
+
+def tdi_pso(output):
+    tuned = mdp.tune(*movielens_lists(), trials=50, storage=f"sqlite:///{output}/tdi-pso.db")
+    gaps = tuned.report["gap"]
+    print(
+        repr(tuned.solver),
+        tuned.report,
+        tuned.importances(),
+        gaps["tuned"] / gaps["start"],
+        sep="\n",
+    )
+
+
+def diversity(_):
+    """λ is tuned on the paper's training part, split 70/30 again, and judged on its test part."""
+    ratings, items = mdp.load_dataset(data_folder() / "ml-1m")
+    train, _, test = mdp.split_by_time(ratings)
+    (early, _, validation), rows = mdp.split_by_time(train), {}
+    for model in "item-knn", "user-knn", "wrmf":
+        tuned = mdp.tune(
+            mdp.recommend(early, model),
+            items,
+            validation=validation,
+            max_loss=0.01,
+            trials=30,
+        )
+        candidates = mdp.recommend(train, model)
+        before, after = (
+            mdp.evaluate(
+                mdp.rerank(candidates, items, diversity=x),
+                test,
+                items,
+                metrics=["precision", "coverage"],
+            ).mean()
+            for x in (0, tuned.diversity)
+        )
+        rows[model] = {"λ": tuned.diversity, **(after / before - 1)}
+    print(
+        table := pd.DataFrame(rows).T,
+        f"Mean coverage gain {table['coverage'].mean():.1%}",
+        sep="\n",
+    )
+
+
+def plain_pymoo(genres, generations):
+    """pymoo's defaults, with operators and an evaluation that take one individual at a time."""
+    from pymoo.algorithms.moo.nsga2 import NSGA2
+    from pymoo.core.crossover import Crossover
+    from pymoo.core.mutation import Mutation
+    from pymoo.core.problem import ElementwiseProblem
+    from pymoo.optimize import minimize
+
+    class Lists(ElementwiseProblem):
+        def _evaluate(self, x, out, *_, **__):
+            out["F"] = [x.mean() / 100 - 1, -len(set().union(*genres[x])) / 18]
+
+    class Mix(Crossover):
+        def _do(self, problem, parents, random_state=None, **_):
+            children = []
+            for one, other in zip(*parents, strict=True):
+                shared = np.intersect1d(one, other)
+                rest = random_state.permutation(np.setxor1d(one, other))[: 10 - len(shared)]
+                children.append(np.sort(np.append(shared, rest)))
+            return np.array([children])
+
+    class Replace(Mutation):
+        def _do(self, problem, subsets, random_state=None, **_):
+            subsets = subsets.copy()
+            for subset in subsets:
+                subset[random_state.integers(10)] = random_state.choice(
+                    np.setdiff1d(np.arange(100), subset)
+                )
+            return np.sort(subsets)
+
+    founders = np.sort(np.random.default_rng(0).random((100, 100)).argsort()[:, :10])
+    founders[0] = np.arange(10)  # the top 10, as ours has it
+    algorithm = NSGA2(sampling=founders, crossover=Mix(2, 1), mutation=Replace(prob=0.6))
+    points = -np.atleast_2d(
+        minimize(Lists(n_var=10, n_obj=2), algorithm, ("n_gen", generations), seed=0).F
+    )
+    return mdp.Front(None, *points.T, False)
+
+
+def timed(job, *args, **kwargs):
+    started = time.perf_counter()
+    return job(*args, **kwargs), time.perf_counter() - started
+
+
+def nsga2(_):
+    rows = []
+    for genres in sampled_genres(31):
+        truth = mdp.pareto(problem := as_problem(genres), "exact")
+        # From just beyond the true front's ends, which is far stricter than from the origin.
+        corner = truth.relevance.min() - 0.01, truth.diversity.min() - 1 / 18
+        whole = truth.hypervolume_from(*corner)
+        (ours, seconds), (theirs, their_seconds) = (
+            timed(mdp.pareto, problem),
+            timed(plain_pymoo, genres, 60),
+        )
+        matched = np.inf
+        for generations in (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45, 60, 120, 240):
+            front, spent = timed(mdp.pareto, problem, iterations=generations)
+            if front.hypervolume_from(*corner) >= theirs.hypervolume_from(*corner) - 1e-12:
+                matched = spent
+                break
+        shares = (front.hypervolume_from(*corner) / whole for front in (ours, theirs))
+        rows.append(
+            (ours.hypervolume / truth.hypervolume, *shares, seconds, their_seconds, matched)
+        )
+    names = [
+        "from origin",
+        "from corner",
+        "plain from corner",
+        "seconds",
+        "plain seconds",
+        "matched after",
+    ]
+    means = pd.DataFrame(rows[1:], columns=names).mean()  # the first compiled
+    print(means, f"{means['plain seconds'] / means['matched after']:.1f} times sooner", sep="\n")
+
+
+STUDIES = {"comparisons": comparisons, "tdi-pso": tdi_pso, "diversity": diversity, "nsga2": nsga2}
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("study", choices=STUDIES)
+parser.add_argument("output", type=Path, help="a folder for reports and stored runs")
+arguments = parser.parse_args()
+arguments.output.mkdir(parents=True, exist_ok=True)
+STUDIES[arguments.study](arguments.output)

@@ -1,0 +1,72 @@
+"""`mdp compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import mdp
+
+from . import options
+
+
+def compare(
+    sources: Annotated[
+        list[Path], Argument(help="MDP instances; or a candidates file, with --items.")
+    ],
+    solvers: Annotated[
+        str, Option(help="Names or tuned files, joined by commas.")
+    ] = "greedy,grasp,tabu,memetic",
+    seeds: int = 10,
+    seconds: Annotated[float | None, Option(help="For each run. Default: 1.")] = None,
+    iterations: options.Iterations = None,
+    store: Annotated[Path, Option(help="Finished runs are kept here.")] = Path("mdp-runs.db"),
+    reports: Annotated[
+        list[Path] | None, Option("--report", help="A .html or .tex file. Repeatable.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a row for each run.")
+    ] = None,
+    items: options.OptionalItems = None,
+    users: Annotated[int, Option(min=1, help="How many users' lists, from the first.")] = 20,
+    k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
+    objective: Annotated[str | None, Option(help="For instances: max-sum or max-min.")] = None,
+    diversity: Annotated[float, Option(help="For lists.")] = 0.5,
+    measure: options.Measure = None,
+    vectors: options.Vectors = None,
+    column: options.Columns = None,
+    category_separator: options.CategorySeparator = None,
+) -> None:
+    """Compare solvers under one budget. Run it again to resume."""
+    from ..files.output import check_destination, write_table
+    from ..studies.lists import UserLists
+    from ..studies.report import check_report_name, readable_summary
+
+    for path in reports or ():
+        check_report_name(path)
+    for path in filter(None, [output, *(reports or ())]):
+        check_destination(path, filter(None, [*sources, items, store]))
+    problems: Any
+    if items:
+        table, catalogue, shared = options.read_lists(
+            options.only(sources), items, vectors, column, category_separator
+        )
+        own = UserLists(table, catalogue, 10 if k is None else k, diversity, measure, **shared)
+        problems = {
+            f"user {user}": own.lists[index] for index, user in enumerate(own.users[:users])
+        }
+    else:
+        problems = [mdp.load_instance(source, k, objective) for source in sources]
+    named = {name.strip(): name.strip() for name in solvers.split(",")}
+    runs = mdp.compare(
+        problems, named, seeds=seeds, seconds=seconds, iterations=iterations, store=store
+    )
+    print(readable_summary(runs).to_string(index=False, na_rep="", float_format="{:.3g}".format))
+    for solver, error in (
+        runs.loc[runs["error"] != "", ["solver", "error"]].drop_duplicates("solver").to_numpy()
+    ):
+        print(f"{solver} failed: {error}")
+    if output:
+        write_table(runs.drop(columns="history").astype({"versions": "str"}), output)
+    for path in reports or ():
+        mdp.write_report(runs, path)

@@ -1,0 +1,74 @@
+"""`mdp pareto`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import mdp
+
+from . import options
+
+
+def pareto(
+    candidates: options.Candidates,
+    items: options.Items,
+    user: Annotated[str | None, Option(help="Whose list, if there are several.")] = None,
+    k: options.ListLength = 10,
+    solver: Annotated[str, Option(help="nsga2, or for coverage exact.")] = "nsga2",
+    parameters: options.Parameters = None,
+    seed: options.Seed = 0,
+    seconds: options.Seconds = None,
+    iterations: options.Iterations = None,
+    max_loss: Annotated[
+        float | None,
+        Option(help="Pick the most diverse within this share of relevance, not the knee."),
+    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the front into this PNG, SVG or PDF.")] = None,
+    relevance: options.Relevance = "rank",
+    measure: options.Measure = None,
+    vectors: options.Vectors = None,
+    column: options.Columns = None,
+    category_separator: options.CategorySeparator = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show one list's whole trade-off between relevance and diversity."""
+    from ..columns import Table
+    from ..files.output import check_destination, replacing
+    from ..studies.lists import UserLists
+
+    if plot:
+        check_destination(plot, [candidates, items])
+    table, catalogue, shared = options.read_lists(
+        candidates, items, vectors, column, category_separator
+    )
+    users = Table("candidates", table, shared["columns"]).column("user").astype("str")
+    if user is None and users.nunique() > 1:
+        raise ValueError(f"{candidates} has {users.nunique():,} users; name one with --user")
+    if user is not None and (table := table[users == user]).empty:
+        raise ValueError(f"{candidates} has no user {user!r}")
+    own = UserLists(table, catalogue, k, measure=measure, relevance=relevance, **shared)
+    configured = options.configured_solver(solver, parameters)
+    front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
+    pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)
+    if plot:
+        with replacing(plot) as draft:
+            front.plot().savefig(draft, format=plot.suffix[1:] or "png")
+    points = [
+        {
+            "relevance": x,
+            "diversity": y,
+            "items": [ids[i] for i in row],
+            "picked": row == pick.tolist(),
+        }
+        for row, x, y in zip(front.selected.tolist(), front.relevance, front.diversity, strict=True)
+    ]
+    if as_json:
+        report = {"hypervolume": front.hypervolume, "optimal": front.optimal, "front": points}
+        print(json.dumps(report, default=str))
+        return
+    print(f"Hypervolume {front.hypervolume:.6f}; * is the pick\n  relevance  diversity  items")
+    for point in points:
+        mark, listed = "*" if point["picked"] else " ", " ".join(map(str, point["items"]))
+        print(f"{mark} {point['relevance']:9.4f}  {point['diversity']:9.4f}  {listed}")

@@ -1,0 +1,92 @@
+"""`mdp tune`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import mdp
+
+from . import options
+
+
+def tune(
+    sources: Annotated[
+        list[Path], Argument(help="A candidates file, with --items; or MDP instances.")
+    ],
+    items: options.OptionalItems = None,
+    solver: Annotated[
+        str | None, Option(help="Default: tdi-pso, memetic for instances, auto for λ.")
+    ] = None,
+    parameters: options.Parameters = None,
+    trials: Annotated[int, Option(help="In all, counting those already stored.")] = 50,
+    validation: Annotated[
+        Path | None, Option(help="Interactions on which to tune λ instead.")
+    ] = None,
+    max_loss: Annotated[
+        float | None, Option(help="The share of precision that λ may cost.")
+    ] = None,
+    k: options.ListLength = 10,
+    diversity: options.Diversity = None,
+    iterations: options.Iterations = None,
+    seed: options.Seed = 0,
+    storage: Annotated[
+        str, Option(help="An SQLite file, or an Optuna storage URL.")
+    ] = "mdp-study.db",
+    name: Annotated[str, Option(help="The study's name in the storage.")] = "mdp",
+    workers: Annotated[int, Option(help="Processes.")] = 1,
+    output: Annotated[Path, Option("--output", "-o", help="For --solver.")] = Path("tuned.json"),
+    relevance: options.Relevance = "rank",
+    measure: options.Measure = None,
+    vectors: options.Vectors = None,
+    column: options.Columns = None,
+    category_separator: options.CategorySeparator = None,
+) -> None:
+    """Tune a solver's parameters, or λ. Run it again to resume."""
+    from sqlalchemy.exc import SQLAlchemyError
+
+    from ..files.catalogue import read_pairs
+    from ..files.output import check_destination
+
+    if output.suffix != ".json":
+        raise ValueError(f"the output's name must end in .json, unlike {output}")
+    if parameters and not solver:
+        raise ValueError("--param needs --solver")
+    check_destination(output, sources)
+    data: tuple[Any, ...] = (sources,)
+    settings: dict[str, Any] = {}
+    if items:
+        data = options.read_lists(options.only(sources), items, vectors, column, category_separator)
+        settings = data[2] | {"k": k, "measure": measure, "relevance": relevance}
+        if validation:
+            settings["validation"] = read_pairs(validation, data[0], settings["columns"])
+    elif validation:
+        raise ValueError("--validation needs a candidates file and --items")
+    if diversity is not None:
+        settings["diversity"] = diversity
+    try:
+        tuned = mdp.tune(
+            *data[:2],
+            solver=options.configured_solver(solver, parameters)
+            if parameters and solver
+            else solver,
+            trials=trials,
+            seed=seed,
+            iterations=iterations,
+            max_loss=max_loss,
+            storage=storage if "://" in storage else f"sqlite:///{storage}",
+            name=name,
+            workers=workers,
+            **settings,
+        )
+    except (SQLAlchemyError, ImportError) as error:
+        raise ValueError(f"cannot use the storage: {str(error).splitlines()[0]}") from None
+    tuned.save(output)
+    print(
+        f"{tuned.solver!r}"
+        + ("" if tuned.diversity is None else f" at diversity {tuned.diversity:.3g}")
+    )
+    print(f"\nOn {tuned.unseen}:\n{tuned.report.to_string(float_format='{:.5f}'.format)}")
+    if len(importances := tuned.importances()) > 1:
+        print(f"\nImportances:\n{importances.to_string(float_format='{:.2f}'.format)}")
+    print(f"\nSaved for --solver {output}")

@@ -1,0 +1,1 @@
+"""Studies: Pareto fronts, tuning, and comparisons of solvers."""

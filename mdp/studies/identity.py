@@ -1,0 +1,62 @@
+"""Telling whether stored work belongs to the same problems and solvers as a new call."""
+
+import hashlib
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.distance_problem import DistanceProblem
+from mdp_problems.matrix import Matrix
+from mdp_problems.problem import Problem
+from mdp_problems.reranking import RankedLists
+from mdp_solvers.setting import parameters_of
+from mdp_solvers.solver import Adopted, BaseSolver
+
+_PROBES = 50
+
+
+def fingerprint(*parts: Any) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            part = pd.util.hash_pandas_object(part.apply(_plain_cells), index=False).to_numpy()
+        is_array = isinstance(part, np.ndarray)
+        hasher.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
+    return hasher.hexdigest()[:24]
+
+
+def _plain_cells(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """With collections as sorted text, since a set's order changes from process to process."""
+    if cells.dtype != object:
+        return cells
+    return cells.map(lambda x: str(sorted(map(str, x)) if isinstance(x, set | frozenset) else x))
+
+
+def problem_identity(problem: Problem) -> str:
+    """Its data where we know it, and always its values on some fixed subsets."""
+    rng, candidates = np.random.default_rng(0), problem.candidates
+    probes = (
+        rng.choice(candidates, problem.k, replace=False) for _ in range(_PROBES * bool(problem.k))
+    )
+    parts: list[Any] = [problem.n, problem.k, [f"{problem.value(probe):.9g}" for probe in probes]]
+    if isinstance(problem, DistanceProblem):
+        source = problem.distances
+        parts.append(source.table if isinstance(source, Matrix) else source.metric.points)
+    elif isinstance(problem, RankedLists):
+        parts += [problem.rows, problem.scores]
+    return fingerprint(*parts)
+
+
+def described(solver: BaseSolver) -> str:
+    """Its class and parameters."""
+    inner = solver.original if isinstance(solver, Adopted) else solver
+    attributes = getattr(inner, "__dict__", {}).items()
+    plain = {name: x for name, x in attributes if isinstance(x, str | int | float | tuple | None)}
+    settings = ", ".join(f"{name}={x!r}" for name, x in (parameters_of(inner) or plain).items())
+    return f"{type(inner).__name__}({settings})"
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("mdp-diversity", "numba", "numpy")}

@@ -1,0 +1,116 @@
+"""What a trial tries, and how it is scored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+
+from mdp_problems.problem import Problem
+from mdp_problems.reranking import RankedLists
+from mdp_solvers.batch import mean_value
+from mdp_solvers.budget import Budget
+from mdp_solvers.setting import parameters_of, with_parameters
+from mdp_solvers.solve import solve
+from mdp_solvers.solver import BaseSolver
+from mdp_solvers.space import Range
+
+from ..batch import rerank
+from ..measuring.evaluation import evaluate
+
+_RUNS = 3  # on each problem
+
+
+@dataclass
+class ListScore:
+    """A solver's mean objective on many lists."""
+
+    lists: RankedLists
+    iterations: int | None
+
+    def __call__(self, solver: BaseSolver, seed: int) -> float:
+        return mean_value(self.lists, solver, Budget(seed, iterations=self.iterations))
+
+
+class ProblemScore:
+    """A solver's mean lead over the greedy value, as a share of that value."""
+
+    def __init__(self, problems: list[Problem], iterations: int | None) -> None:
+        self.problems, self.iterations = problems, iterations
+        self.greedy = [solve(problem, "greedy").value for problem in problems]
+
+    def __call__(self, solver: BaseSolver, seed: int) -> float:
+        leads = [
+            (
+                solve(problem, solver, seed=_RUNS * seed + run, iterations=self.iterations).value
+                - greedy
+            )
+            / (abs(greedy) or 1)
+            for problem, greedy in zip(self.problems, self.greedy, strict=True)
+            for run in range(_RUNS)
+        ]
+        return float(np.mean(leads))
+
+
+@dataclass
+class ParameterTrial:
+    solver: BaseSolver
+    score: Callable[[BaseSolver, int], float]
+    seed: int
+
+    @property
+    def space(self) -> dict[str, Range]:
+        """A parameter that is None follows the problem's size, and is left to do so."""
+        values = parameters_of(self.solver)
+        return {
+            name: kind for name, kind in self.solver.space.items() if values.get(name) is not None
+        }
+
+    def start(self) -> dict[str, Any]:
+        draws = (kind.draws(name, getattr(self.solver, name)) for name, kind in self.space.items())
+        return {name: value for own in draws for name, value in own.items()}
+
+    def solver_of(self, trial: Any) -> BaseSolver:
+        drawn = {name: kind.suggest(trial, name) for name, kind in self.space.items()}
+        return with_parameters(self.solver, drawn)
+
+    def __call__(self, trial: optuna.Trial) -> float:
+        solver = self.solver_of(trial)
+        trial.set_user_attr("solver", repr(solver))
+        return self.score(solver, self.seed)
+
+
+@dataclass
+class Outcome:
+    """Real precision and diversity at some λ, against interactions that the lists have not seen."""
+
+    candidates: pd.DataFrame
+    items: pd.DataFrame
+    truth: pd.DataFrame
+    options: dict[str, Any]  # of `rerank`
+
+    def __call__(self, diversity: float) -> "pd.Series[float]":
+        shared: Any = {name: self.options.get(name) for name in ("k", "vectors", "columns")}
+        lists = rerank(
+            self.candidates, self.items, diversity=diversity, progress=False, **self.options
+        )
+        variety = "coverage" if shared["vectors"] is None else "intra_list_distance"
+        return evaluate(
+            lists, self.truth, self.items, metrics=["precision", variety], **shared
+        ).mean()
+
+
+@dataclass
+class DiversityTrial:
+    outcome: Outcome
+    least_precision: float | None
+
+    def __call__(self, trial: optuna.Trial) -> float | tuple[float, float]:
+        precision, variety = self.outcome(trial.suggest_float("diversity", 0, 1)).tolist()
+        trial.set_user_attr("precision", precision)
+        if self.least_precision is None:
+            return precision, variety
+        trial.set_constraint("precision", self.least_precision - precision)
+        return variety

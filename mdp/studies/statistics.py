@@ -1,0 +1,58 @@
+"""What a comparison's table says."""
+
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+class Significance(NamedTuple):
+    friedman_p: float  # NaN with fewer than three solvers
+    pairs: pd.DataFrame  # each pair's better solver, and Wilcoxon's p before and after Holm
+    blocks: str  # what the tests pair by
+
+
+def summarize(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each solver, best first.
+
+    `expected_seconds` to the reference is all time spent over the runs that reached it: the
+    geometric mean over the problems that the solver `solved` at least once.
+    """
+    runs = table.assign(
+        spent=table["time_to_target"].fillna(table["seconds"]), failed=table["error"] != ""
+    )
+    totals = runs.groupby(["solver", "problem"])[["spent", "success"]].sum()
+    expected = (totals["spent"] / totals["success"])[totals["success"] > 0]
+    summary = runs.groupby("solver", sort=False).agg(
+        mean_gap=("gap", "mean"),
+        worst_gap=("gap", "max"),
+        success_rate=("success", "mean"),
+        failed=("failed", "sum"),
+    )
+    summary.insert(3, "solved", (totals["success"] > 0).groupby("solver").sum())
+    summary.insert(4, "expected_seconds", expected.groupby("solver").agg(stats.gmean))
+    return summary.sort_values(["mean_gap", "expected_seconds"], kind="stable")
+
+
+def significance(table: pd.DataFrame) -> Significance:
+    """Tests on the gaps, paired by problem (Demšar 2006), or by seed if there is one problem.
+
+    Solvers that never ran are left out, and then so are blocks in which one of the others did not.
+    """
+    blocks = "problem" if table["problem"].nunique() > 1 else "seed"
+    gaps = table.pivot_table("gap", blocks, "solver", sort=False).dropna().round(12)
+    friedman: Any = np.nan
+    if gaps.shape[1] >= 3:
+        varies = (gaps.nunique(axis=1) > 1).any()
+        friedman = stats.friedmanchisquare(*gaps.to_numpy().T).pvalue if varies else 1.0
+    rows = []
+    for one, other in combinations(gaps.columns, 2):
+        lead = (gaps[other] - gaps[one]).round(12)
+        better = "" if lead.mean() == 0 else one if lead.mean() > 0 else other
+        rows.append((one, other, better, stats.wilcoxon(lead).pvalue if lead.any() else 1.0))
+    pairs = pd.DataFrame(rows, columns=["one", "other", "better", "p"]).astype({"p": float})
+    pairs = pairs.sort_values("p", ignore_index=True, kind="stable")
+    holm = (pairs["p"] * np.arange(len(pairs), 0, -1)).cummax().clip(upper=1)
+    return Significance(float(friedman), pairs.assign(holm_p=holm), blocks)

@@ -1,0 +1,204 @@
+"""Tuning a solver's parameters on its objective, or λ on real interactions."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+
+from mdp_problems.checks import number, whole_number
+from mdp_solvers.auto import Auto
+from mdp_solvers.registry import as_solver
+from mdp_solvers.setting import Setting
+from mdp_solvers.solver import BaseSolver
+
+from ..files.output import replacing
+from .comparison import named_problems
+from .front import knee_of, undominated
+from .identity import described, fingerprint, problem_identity
+from .lists import UserLists, split_users
+from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
+from .optuna_study import Plan, finished, run_study
+
+_STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
+Runner = Callable[[Plan], optuna.Study]
+
+
+@dataclass(eq=False)
+class Tuned:
+    """The best setting found.
+
+    Attributes:
+        diversity: The tuned λ, or the one at which the solver was tuned; None for MDP instances.
+        report: The starting and the tuned setting, on the data that `unseen` names.
+    """
+
+    solver: BaseSolver
+    diversity: float | None
+    study: optuna.Study
+    report: pd.DataFrame
+    unseen: str
+    solver_name: str = ""
+
+    def importances(self) -> "pd.Series[float]":
+        """How much each parameter's draws mattered, summing to 1."""
+        if len(finished(self.study)) < 2:
+            return pd.Series(dtype=float)
+        has_several = len(self.study.directions) > 1
+        target = (lambda trial: trial.values[0]) if has_several else None
+        return pd.Series(
+            optuna.importance.get_param_importances(self.study, target=target), dtype=float
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.json` file to give as the solver of `rerank`, `diversify` or `solve`."""
+        name = self.solver_name or str(self.solver)
+        if type(as_solver(name)) is not type(self.solver):
+            raise ValueError(f"the name {name!r} is another solver's; register yours as a plug-in")
+        with replacing(Path(path)) as draft:
+            draft.write_text(Setting(self.solver, self.diversity).to_json(name), "utf-8")
+
+
+def tune(
+    candidates: pd.DataFrame | Sequence[Any],
+    items: pd.DataFrame | None = None,
+    *,
+    solver: Any = None,
+    trials: int = 50,
+    seed: int = 0,
+    iterations: int | None = None,
+    validation: pd.DataFrame | None = None,
+    max_loss: float | None = None,
+    holdout: float = 0.3,
+    storage: Any = None,
+    name: str = "mdp",
+    workers: int = 1,
+    **options: Any,
+) -> Tuned:
+    """Tune a solver's parameters or, given `validation`, λ. The first trial is the given setting.
+
+    Args:
+        candidates: With `items`, the tables of `rerank`. Without, problems or instances' names.
+        solver: By default "tdi-pso" for tables, "memetic" for problems and "auto" for λ.
+        trials: Finished ones in all, counting those already in `storage`.
+        iterations: Every trial's budget for each list or problem; by default the solver's.
+        validation: Interactions that the recommender was not trained on.
+        max_loss: Find the most diversity that loses at most this share of the precision. Without
+            it, the study has two objectives and the result is the knee of their front.
+        holdout: The share of users or problems that is kept for the report.
+        storage: Any Optuna storage, such as "sqlite:///study.db". `workers` above 1 need one.
+        options: `rerank`'s k, diversity, measure, relevance, vectors, metric and columns.
+    """
+    seed, holdout = whole_number("seed", seed, 0), number("holdout", holdout, 0, 1)
+    run = partial(run_study, trials=trials, seed=seed, storage=storage, name=name, workers=workers)
+    if validation is None and max_loss is not None:
+        raise ValueError("max_loss is about real precision, so it needs validation")
+    if not isinstance(candidates, pd.DataFrame):
+        if options or items is not None or validation is not None:
+            raise ValueError("items, validation and the options of rerank need a candidates table")
+        tuned = _on_problems(
+            candidates, _starting(solver, "memetic"), iterations, holdout, seed, run
+        )
+    elif items is None:
+        raise ValueError("a candidates table needs items")
+    else:
+        most, options = _STUDY_USERS if validation is None else None, {"k": 10, **options}
+        parts = split_users(candidates, options.get("columns"), holdout, most, seed)
+        start = _starting(solver, "tdi-pso" if validation is None else "auto")
+        settings = [part for item in sorted(options.items()) for part in _identified(*item)]
+        identity = fingerprint(
+            parts[0], items, validation, described(start), iterations, max_loss, seed, *settings
+        )
+        if validation is None:
+            scores = [
+                ListScore(UserLists(part, items, **options).lists, iterations) for part in parts
+            ]
+            tuned = _parameters(ParameterTrial(start, scores[0], seed), scores[1], identity, run)
+            tuned.diversity, tuned.unseen = options.get("diversity", 0.5), "held-out users"
+        else:
+            if "diversity" in options:
+                raise ValueError("with validation, diversity is what is tuned; leave it out")
+            options |= {"solver": start, "seed": seed, "iterations": iterations}
+            studied, held = (Outcome(part, items, validation, options) for part in parts)
+            tuned = _diversity(studied, held, max_loss, identity, run)
+    tuned.solver_name = solver if isinstance(solver, str) and not solver.endswith(".json") else ""
+    return tuned
+
+
+def _starting(solver: Any, default: str) -> BaseSolver:
+    start = as_solver(default if solver is None else solver)
+    return start.solver if isinstance(start, Setting) else start
+
+
+def _identified(name: str, value: Any) -> tuple[str, Any]:
+    return name, np.asarray(value) if name == "vectors" and value is not None else value
+
+
+def _on_problems(
+    sources: Sequence[Any],
+    solver: BaseSolver,
+    iterations: int | None,
+    holdout: float,
+    seed: int,
+    run: Runner,
+) -> Tuned:
+    problems = list(named_problems(sources).values())
+    order, held = (
+        np.random.default_rng(seed).permutation(len(problems)),
+        round(holdout * len(problems)),
+    )
+    held = min(held, len(problems) - 1)
+    studied = [problems[index] for index in order[held:]]
+    unseen = [problems[index] for index in order[:held]] or studied
+    identity = fingerprint(*map(problem_identity, studied), described(solver), iterations, seed)
+    trial = ParameterTrial(solver, ProblemScore(studied, iterations), seed)
+    tuned = _parameters(trial, ProblemScore(unseen, iterations), identity, run)
+    tuned.unseen = "held-out problems" if held else "new seeds on the same problem"
+    return tuned
+
+
+def _parameters(
+    trial: ParameterTrial, held_out: Callable[[BaseSolver, int], float], identity: str, run: Runner
+) -> Tuned:
+    if not trial.space:
+        raise ValueError(f"the solver {trial.solver} declares no parameters to tune")
+    study = run(Plan(trial, 1, trial.start(), identity))
+    best = trial.solver_of(optuna.trial.FixedTrial(study.best_params))
+    contestants = {"start": trial.solver, "tuned": best, "auto": Auto()}
+    scores = pd.Series(
+        {name: held_out(solver, trial.seed + 1) for name, solver in contestants.items()}
+    )
+    return Tuned(
+        best, None, study, pd.DataFrame({"score": scores, "gap": scores["auto"] - scores}), ""
+    )
+
+
+def _diversity(
+    studied: Outcome, held: Outcome, max_loss: float | None, identity: str, run: Runner
+) -> Tuned:
+    least = None
+    if max_loss is not None:
+        least = (1 - number("max_loss", max_loss, 0, 1)) * studied(0.0)["precision"]
+    study = run(
+        Plan(
+            DiversityTrial(studied, least), 2 if least is None else 1, {"diversity": 0.0}, identity
+        )
+    )
+    tried = [
+        (t.params["diversity"], t.user_attrs["precision"], t.values[-1]) for t in finished(study)
+    ]
+    diversities, precisions, varieties = np.array(tried).T
+    front = undominated(precisions, varieties)
+    if least is None:
+        best = front[knee_of(precisions[front], varieties[front])]
+    else:
+        best = front[precisions[front] >= least][-1]
+    diversity = float(diversities[best])
+    report = pd.DataFrame({"start": held(0.0), "tuned": held(diversity)}).T
+    report.loc["change"] = report.loc["tuned"] / report.loc["start"] - 1
+    return Tuned(studied.options["solver"], diversity, study, report, "held-out users")

@@ -1,0 +1,62 @@
+"""What the genetic algorithm and NSGA-II share: their parameters, and their place in `solve`."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from mdp_problems.arrays import Array
+from mdp_problems.checks import number, whole_number
+from mdp_problems.problem import Problem
+from mdp_problems.state import State
+from mdp_problems.subset import Subset
+
+from .breeding import Nursery
+from .run import Run
+from .solver import BaseSolver, Search
+from .space import Between, Range
+
+
+@dataclass(frozen=True)
+class Evolution(BaseSolver):
+    """An iteration is one generation.
+
+    Args:
+        population: How many subsets survive, and how many children compete with them.
+        mutation: The chance that a child has an item replaced, and then each time another.
+        generations: The budget when none is given.
+    """
+
+    population: int = 40
+    mutation: float = 0.6
+    generations: int = 60
+
+    space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
+
+    def __post_init__(self) -> None:
+        whole_number("population", self.population, 2)
+        number("mutation", self.mutation, 0, 1)
+        whole_number("generations", self.generations)
+
+    @abstractmethod
+    def evolve(self, state: State, subset: Subset, nursery: Nursery) -> Iterator[Array]:
+        """Yield the founders, and then the survivors of each generation, without end."""
+
+    def default_iterations(self, problem: Problem) -> int:
+        return self.generations
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Generations(self)
+
+
+class _Generations(Search):
+    def __init__(self, solver: Evolution) -> None:
+        self.solver = solver
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        nursery = Nursery(state, subset, run.seed, self.solver.mutation)
+        for generation in self.solver.evolve(state, subset, nursery):
+            values = nursery.values(generation)
+            run.offer(generation[values.argmax()], values.max())
+            if not run.next_iteration():
+                return

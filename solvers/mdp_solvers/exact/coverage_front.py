@@ -1,0 +1,46 @@
+"""The true front of relevance and coverage: for each number of categories, the best list."""
+
+import time
+
+import numpy as np
+
+from mdp_problems.arrays import Array
+from mdp_problems.coverage import CoverageState
+
+_SOLVED, _INFEASIBLE = 0, 2
+
+
+def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
+    """Subsets among which is one for each point of the front, even those that no λ reaches.
+
+    Each is a MILP: the most relevant k items that cover more categories than the last subset did.
+    """
+    from scipy import sparse
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    items, deadline = state.useful(), time.perf_counter() + seconds
+    has = np.unpackbits(state.masks[items].view(np.uint8), axis=1).astype(bool)
+    has = has[:, has.any(axis=0)]
+    n, count = has.shape
+    relevance = state.lists.relevance[items]
+    # Scaled well above the solver's absolute tolerances.
+    losses = (relevance[0] - relevance) * (1e6 / (np.ptp(relevance) or 1))
+    is_item = np.arange(n + count) < n
+    covering = sparse.hstack([-sparse.csr_array(has.T.astype(float)), sparse.eye_array(count)])
+    rules = [LinearConstraint(is_item.astype(float), k, k), LinearConstraint(covering, ub=0)]
+    found = [np.arange(k)]
+    while (covered := int(has[found[-1]].any(axis=0).sum())) < count:
+        solution = milp(
+            np.append(losses, np.zeros(count)),
+            constraints=[*rules, LinearConstraint((~is_item).astype(float), covered + 1)],
+            integrality=is_item.astype(int),
+            bounds=Bounds(0, 1),
+            options={"mip_rel_gap": 0, "time_limit": max(deadline - time.perf_counter(), 1e-9)},
+        )
+        if solution.status == _INFEASIBLE:
+            break
+        if solution.status != _SOLVED or solution.x is None:
+            raise ValueError(f"the true front takes over {seconds:g} s; allow more, or use nsga2")
+        found.append(np.flatnonzero(solution.x[:n] > 0.5))
+    subsets: Array = items[np.array(found)]
+    return subsets

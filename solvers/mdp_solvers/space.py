@@ -1,0 +1,54 @@
+"""The values that a solver's parameters may take in a study."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+class Range(Protocol):
+    def suggest(self, trial: Any, name: str) -> Any:
+        """Draw a value from an Optuna trial."""
+
+    def draws(self, name: str, value: Any) -> dict[str, Any]:
+        """The draws that would give this value."""
+
+
+@dataclass(frozen=True)
+class Between:
+    """A number in a range; a whole one if both ends are."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def suggest(self, trial: Any, name: str) -> Any:
+        is_whole = isinstance(self.low, int) and isinstance(self.high, int)
+        draw = trial.suggest_int if is_whole else trial.suggest_float
+        return draw(name, self.low, self.high, log=self.log)
+
+    def draws(self, name: str, value: Any) -> dict[str, Any]:
+        return {name: value}
+
+
+@dataclass(frozen=True)
+class OneOf:
+    choices: tuple[Any, ...]
+
+    def suggest(self, trial: Any, name: str) -> Any:
+        return trial.suggest_categorical(name, self.choices)
+
+    def draws(self, name: str, value: Any) -> dict[str, Any]:
+        return {name: value}
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Weights that sum to 1, one for each of some parts."""
+
+    parts: tuple[str, ...]
+
+    def suggest(self, trial: Any, name: str) -> Any:
+        raw = [trial.suggest_float(f"{name}.{part}", 0, 1) for part in self.parts]
+        return tuple(weight / sum(raw) if sum(raw) else 1 / len(raw) for weight in raw)
+
+    def draws(self, name: str, value: Any) -> dict[str, Any]:
+        return {f"{name}.{part}": weight for part, weight in zip(self.parts, value, strict=True)}

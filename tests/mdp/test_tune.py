@@ -1,0 +1,118 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import optuna
+import pytest
+
+import mdp
+from mdp.synthetic import recommendations
+from oracles import coverage_value
+
+CANDIDATES, ITEMS = recommendations(users=60, items=300, length=40)
+CANDIDATES["position"] = CANDIDATES.groupby("user").cumcount()
+LIKED = CANDIDATES[
+    np.random.default_rng(0).random(len(CANDIDATES)) < 0.8 - CANDIDATES["position"] / 50
+]
+
+
+def test_the_study_starts_from_the_paper_and_its_result_can_be_used(tmp_path):
+    tuned = mdp.tune(CANDIDATES, ITEMS, trials=15, k=5, diversity=0.7)
+    assert list(tuned.study.trials[0].params.values()) == [0.3, 0.3, 0.4, 0.4]
+    assert sum(tuned.solver.weights) == pytest.approx(1)
+    assert 0 <= tuned.report.loc["tuned", "gap"] < tuned.report.loc["start", "gap"]
+    assert tuned.importances().sum() == pytest.approx(1)
+
+    held = np.flatnonzero(np.random.default_rng(0).permutation(60) < 18)
+    tuned.save(tmp_path / "tuned.json")
+    values = []
+    for seed, rows in (0, ~CANDIDATES["user"].isin(held)), (1, CANDIDATES["user"].isin(held)):
+        lists = mdp.rerank(CANDIDATES[rows], ITEMS, 5, solver=tmp_path / "tuned.json", seed=seed)
+        genres = (
+            ITEMS["categories"]
+            .str.split("|")
+            .map(set)[CANDIDATES["item"]]
+            .to_numpy()
+            .reshape(60, 40)
+        )
+        own = lists.groupby("user")["position"]
+        values.append(
+            np.mean([coverage_value(p.tolist(), genres[user], 0.7, 16) for user, p in own])
+        )
+    assert values == pytest.approx([tuned.study.best_value, tuned.report.loc["tuned", "score"]])
+
+
+def test_a_plug_in_is_tuned_on_problems_by_its_own_space():
+    @dataclass(frozen=True)
+    class Window(mdp.Solver):
+        start: int = 0
+        stride: int = 1
+        space: ClassVar = {"start": mdp.Between(0, 3), "stride": mdp.OneOf((1, 2))}
+
+        def search(self, problem, rng):
+            yield self.start + self.stride * np.arange(problem.k)
+
+    problems = [
+        mdp.MaxSum(np.abs(x[:, None] - x), 2) for x in (np.arange(6.0) ** p for p in (2, 3, 4))
+    ]
+    tuned = mdp.tune(problems, solver=Window(), trials=30)
+    assert (tuned.solver, tuned.unseen) == (Window(3, 2), "held-out problems")
+
+
+@pytest.mark.parametrize("max_loss", [0.05, None])
+def test_lambda_is_tuned_on_real_precision(max_loss):
+    tuned = mdp.tune(CANDIDATES, ITEMS, validation=LIKED, max_loss=max_loss, trials=12)
+    trials = {
+        t.params["diversity"]: (t.user_attrs["precision"], t.values[-1]) for t in tuned.study.trials
+    }
+    precision, coverage = trials[tuned.diversity]
+    floor = precision if max_loss is None else 0.95 * trials[0][0]
+    assert precision >= floor
+    assert coverage == max(c for p, c in trials.values() if p >= floor)
+    assert len(tuned.study.directions) == (2 if max_loss is None else 1)
+    assert tuned.report.loc["change", "coverage"] > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_loss": 0.1}, "needs validation"),
+        ({"solver": "greedy"}, "no parameters to tune"),
+        ({"workers": 2}, "need a storage"),
+        ({"validation": LIKED, "diversity": 0.3}, "what is tuned"),
+    ],
+)
+def test_bad_requests_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        mdp.tune(CANDIDATES, ITEMS, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("{}", "not a file that"), ("x", "cannot use"), ('{"format": 2}', "newer mdp")],
+)
+def test_bad_setting_files_are_named(tmp_path, text, message):
+    (tmp_path / "t.json").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        mdp.rerank(CANDIDATES, ITEMS, solver=str(tmp_path / "t.json"))
+
+
+def test_a_killed_study_resumes_with_two_workers(cli, kill_midway, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    CANDIDATES.to_csv("c.csv", index=False)
+    ITEMS.to_csv("i.csv", index=False)
+    command = "tune", "c.csv", "--items", "i.csv"
+
+    def done():
+        study = optuna.load_study(study_name="mdp", storage="sqlite:///mdp-study.db")
+        return [(t.number, t.params, t.value) for t in study.trials if t.value is not None]
+
+    kill_midway([*command, "--trials", "9999"], "mdp-study.db", "trials WHERE state = 'COMPLETE'")
+    before = done()
+    code, out, _ = cli(*command, "--trials", len(before) + 5, "--workers", 2)
+    after = done()
+    assert (code, after[: len(before)], len(after)) == (0, before, len(before) + 5)
+    assert len({str(params) for _, params, _ in after}) == len(after)
+    assert "Importances" in out
+    assert cli("rerank", "c.csv", "i.csv", "--solver", "tuned.json")[0] == 0
+    assert "other data or settings" in cli(*command, "-k", 4)[2][0]
