@@ -11,10 +11,13 @@ import pandas as pd
 
 from mdp_problems.arrays import Array
 from mdp_problems.lists import MISSING
+from mdp_problems.measure import Measure
 from mdp_problems.reranking import MeasureChoice, Objective, RankedLists, warn_of_blank_items
 from mdp_solvers.batch import solve_lists
 from mdp_solvers.budget import Budget
+from mdp_solvers.evolution import Evolution
 from mdp_solvers.registry import as_solver, diversity_for
+from mdp_solvers.solver import Solver
 from mdp_solvers.threads import supervise, thread_count
 
 from .candidates import Candidates
@@ -22,7 +25,9 @@ from .columns import Renamed, Table
 from .items import Items, no_match_error
 from .progress import progress_bar
 
-_CHUNK_ROWS = 2**17  # small enough to stay in the cache, large enough to hide Python
+# Threads contend for Python between chunks, so those are large, unless the solver itself is in
+# Python and the progress bar would stand still.
+_CHUNK_ROWS, _SLOW_CHUNK_ROWS = 2**19, 2**10
 
 
 def rerank(
@@ -68,7 +73,8 @@ def rerank(
     objective = Objective.of(
         known.catalogue, k, diversity_for(solver, diversity), relevance, measure
     )
-    spans = _chunks(table.starts, threads)
+    is_slow = isinstance(solver, Solver | Evolution) or isinstance(objective.measure, Measure)
+    spans = _chunks(table.starts, _SLOW_CHUNK_ROWS if is_slow else _CHUNK_ROWS, threads)
     chunks: dict[int, _Chunk] = {}
     listed = np.zeros(len(known.ids) + 1, bool)  # the last stands for MISSING
 
@@ -103,9 +109,9 @@ class _Chunk:
     unknown: Array  # table rows whose item is not in the catalogue
 
 
-def _chunks(starts: Array, threads: int) -> list[slice]:
+def _chunks(starts: Array, rows: int, threads: int) -> list[slice]:
     """Runs of users with about equally many rows, as many for each thread."""
-    count = threads * max(1, round(starts[-1] / _CHUNK_ROWS / threads))
+    count = threads * max(1, round(starts[-1] / rows / threads))
     cuts = np.unique(np.searchsorted(starts, np.linspace(0, starts[-1], count + 1)))
     return [slice(*span) for span in pairwise(cuts.tolist())]
 
