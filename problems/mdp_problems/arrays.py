@@ -23,6 +23,12 @@ def fill(target: Array, value: float) -> None:
 
 
 @jitable
+def mark(flags: Array, items: Array, flag: bool) -> None:
+    for item in items:
+        flags[item] = flag
+
+
+@jitable
 @inline
 def keep_highest(top: Array, count: int, item: int, keys: Array) -> int:
     """Insert an item among the first `count` of `top`, highest key first. Return the new count."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import Array, copy, mark
 from mdp_problems.jit import Kernel, compiled
 from mdp_problems.rng import Random
 from mdp_problems.state import State
@@ -14,10 +14,6 @@ class Breeder:
     marks: Array  # by item; all false between calls
     child: Array  # room for two subsets, the first being the result
 
-    def mark(self, items: Array, flag: bool) -> None:
-        for item in items:
-            self.marks[item] = flag
-
     def cross(self, mother: Array, father: Array, random: Random) -> None:
         """Give the child all that its parents share, and a random half of the rest."""
         k = len(mother)
@@ -28,7 +24,7 @@ class Breeder:
 
     def split(self, items: Array, others: Array, target: Array) -> int:
         """Copy `items`, with those that are also in `others` first, and count these."""
-        self.mark(others, True)
+        mark(self.marks, others, True)
         front, back = 0, len(items)
         for item in items:
             if self.marks[item]:
@@ -37,7 +33,7 @@ class Breeder:
             else:
                 back -= 1
                 target[back] = item
-        self.mark(others, False)
+        mark(self.marks, others, False)
         return front
 
     def mutate(self, items: Array, allowed: Array, random: Random) -> None:
@@ -45,14 +41,14 @@ class Breeder:
 
         On a ranked list, the second kind wins back relevance.
         """
-        self.mark(items, True)
+        mark(self.marks, items, True)
         seat, start = random.below(len(items)), random.below(len(allowed)) * (random.below(3) > 0)
         for step in range(len(allowed)):
             item = allowed[(start + step) % len(allowed)]
             if not self.marks[item]:
                 self.marks[items[seat]], items[seat] = False, item
                 break
-        self.mark(items, False)
+        mark(self.marks, items, False)
 
 
 def new_breeder(n: int, k: int) -> Breeder:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import Array, copy, mark
 from mdp_problems.checks import number, whole_number
 from mdp_problems.jit import compiled
 from mdp_problems.problem import Problem
@@ -74,7 +74,7 @@ class _Grasp(Search):
 
     def relink(self, state: State, subset: Subset, run: Run, guide: Array) -> bool:
         """Swap towards `guide`, and go back to the best subset on the way, if there is one."""
-        self.pool.mark(guide, True)
+        mark(self.pool.marks, guide, True)
         distance = 0
         for item in guide:
             distance += not subset.holds(item)
@@ -88,7 +88,7 @@ class _Grasp(Search):
                 best_score = subset.score[0]
                 copy(subset.chosen(), self.waypoint)
                 run.consider(state, subset)
-        self.pool.mark(guide, False)
+        mark(self.pool.marks, guide, False)
         return best_score > -np.inf and build(state, subset, run, self.waypoint[: subset.k], 0.0)
 
     def step_towards(self, state: State, subset: Subset, guide: Array) -> tuple[int, int]:

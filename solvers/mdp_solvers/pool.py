@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy
+from mdp_problems.arrays import Array, copy, mark
 from mdp_problems.jit import compiled
 from mdp_problems.problem import Problem
 
@@ -20,16 +20,12 @@ class Pool:
     def is_full(self) -> bool:
         return bool(self.size[0] == len(self.scores))
 
-    def mark(self, items: Array, flag: bool) -> None:
-        for item in items:
-            self.marks[item] = flag
-
     def admit(self, items: Array, score: float, radius: int) -> None:
         """Let a subset replace a worse one: a neighbour if it has any, or else the worst.
 
         Neighbours differ in at most `radius` items.
         """
-        self.mark(items, True)
+        mark(self.marks, items, True)
         nearest, least_distance, worst = 0, len(items) + 1, 0
         for member in range(self.size[0]):
             distance = len(items)
@@ -39,7 +35,7 @@ class Pool:
                 nearest, least_distance = member, distance
             if self.scores[member] < self.scores[worst]:
                 worst = member
-        self.mark(items, False)
+        mark(self.marks, items, False)
         slot = nearest if least_distance <= radius else worst
         if least_distance > radius and not self.is_full():
             slot = self.size[0]
