@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mdp_problems.checks import TooLargeError
+from mdp_problems.constraints.constraints import InfeasibleError
+from mdp_problems.constraints.quotas import Quota
 from mdp_problems.jit import compiled
 from mdp_problems.lists import Lists, ListState
 from mdp_problems.max_min import MaxMin
@@ -20,6 +22,7 @@ from mdp_solvers.genetic import Genetic
 from mdp_solvers.grasp import Grasp
 from mdp_solvers.greedy import Greedy
 from mdp_solvers.memetic import Memetic
+from mdp_solvers.mmr import Mmr
 from mdp_solvers.nsga2 import Nsga2
 from mdp_solvers.result import Improvement, Interrupted, Result
 from mdp_solvers.run import Run
@@ -29,10 +32,9 @@ from mdp_solvers.space import Between, OneOf, Shares
 from mdp_solvers.tabu import Tabu
 from mdp_solvers.tdi_pso import TdiPso
 
-from .single import diversify
+from .reranking.single import diversify
 
 if TYPE_CHECKING:
-    from .batch import rerank
     from .data.datasets import load_dataset
     from .data.recommenders import recommend
     from .data.split import split_by_time
@@ -41,6 +43,10 @@ if TYPE_CHECKING:
     from .measuring.audit import Audit, audit
     from .measuring.evaluation import evaluate
     from .measuring.summaries import before_after, exposure
+    from .reranking.arrays import from_arrays
+    from .reranking.batch import rerank
+    from .reranking.notes import SkippedUsersWarning
+    from .reranking.streaming import rerank_file
     from .studies.comparison import compare
     from .studies.front import Front, pareto
     from .studies.plots import convergence_plot, time_to_target_plot
@@ -69,7 +75,10 @@ _ON_FIRST_USE = {
     "load_dataset": ".data.datasets",
     "recommend": ".data.recommenders",
     "split_by_time": ".data.split",
-    "rerank": ".batch",
+    "rerank": ".reranking.batch",
+    "rerank_file": ".reranking.streaming",
+    "from_arrays": ".reranking.arrays",
+    "SkippedUsersWarning": ".reranking.notes",
     "best_known": ".instances",
     "load_instance": ".instances",
 }
@@ -89,6 +98,7 @@ __all__ = [
     "Grasp",
     "Greedy",
     "Improvement",
+    "InfeasibleError",
     "Interrupted",
     "ListState",
     "Lists",
@@ -96,14 +106,17 @@ __all__ = [
     "MaxSum",
     "Measure",
     "Memetic",
+    "Mmr",
     "Nsga2",
     "OneOf",
     "Problem",
+    "Quota",
     "Reranking",
     "Result",
     "Run",
     "Search",
     "Shares",
+    "SkippedUsersWarning",
     "Solver",
     "State",
     "Subset",
@@ -121,12 +134,14 @@ __all__ = [
     "diversify",
     "evaluate",
     "exposure",
+    "from_arrays",
     "load_dataset",
     "load_instance",
     "make_problem",
     "pareto",
     "recommend",
     "rerank",
+    "rerank_file",
     "significance",
     "solve",
     "split_by_time",

@@ -30,9 +30,10 @@ NAMES = {
     "score": ("score", "prediction", "predictedrating", "relevance", "pred", "est"),
     "rank": ("rank", "position", "ranking"),
     "categories": ("categories", "category", "genres", "genre", "tags", "tag"),
+    "vector": ("vector", "vectors", "embedding", "embeddings"),
     "rating": ("rating", "stars"),
     "weight": ("weight", "count", "visits", "plays", "playcount", "clicks"),
-    "time": ("time", "timestamp", "datetime", "date"),
+    "time": ("time", "timestamp", "datetime", "date", "ts", "createdat", "eventtime"),
     "keyword": ("keyword", "keywords", "word"),
 }
 Renamed = Mapping[str, Hashable]
@@ -52,6 +53,17 @@ class Table:
 
     def column(self, role: str) -> "pd.Series[Any]":
         column: pd.Series[Any] = self.frame[self.name_of(role)]
+        return column
+
+    def named(self, name: str) -> "pd.Series[Any]":
+        """A column by its name, as loosely spelt as a role's may be, or by its role."""
+        is_role = name in NAMES and not matching(self.frame.columns, "", {"": name})
+        found = (
+            self.name_of(name)
+            if is_role
+            else find(self.frame.columns, name, {name: name}, self.name)[1]
+        )
+        column: pd.Series[Any] = self.frame[found]
         return column
 
     def complete(self, role: str) -> "pd.Series[Any]":
@@ -102,7 +114,7 @@ def find(
     names: Iterable[Hashable], roles: str, renamed: Renamed, table: str
 ) -> tuple[str, Hashable]:
     """The first of some roles, written "score or rank", that a column has, and that column."""
-    names, choices = list(names), roles.split(" or ")
+    names, choices = list(names), [roles] if roles in renamed else roles.split(" or ")
     for role in [role for role in choices if role in renamed] or choices:
         found = matching(names, role, renamed)
         if len(found) > 1:

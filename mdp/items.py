@@ -1,5 +1,6 @@
 """The items table: ids with their categories or vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from mdp_problems.arrays import Array
 from mdp_problems.categories import Categories
+from mdp_problems.checks import numeric_array
 from mdp_problems.lists import MISSING
 from mdp_problems.measure import Catalogue
 
@@ -15,30 +17,60 @@ from .columns import Renamed, Table
 
 
 class Items:
-    """A catalogue and its ids. An item on several rows has the categories of them all."""
+    """A catalogue and its ids. An item on several rows has the categories of them all.
+
+    Without a table, the ids are the vectors' row numbers.
+    """
 
     def __init__(
         self, frame: object, renamed: Renamed | None, vectors: Any = None, metric: str = "cosine"
     ) -> None:
-        self.table = Table("items", frame, renamed)
-        ids = self.table.column("item")
+        if frame is None and np.ndim(vectors):
+            frame, renamed = pd.DataFrame({"item": np.arange(np.shape(vectors)[0])}), None
+        self.table = table = Table("items", frame, renamed)
+        ids, self.has_categories = table.column("item"), table.has("categories")
+        if ids.empty:
+            raise ValueError("items has no rows")
+        if isinstance(vectors, str):
+            vectors = _vectors(table.named(vectors))
+        elif vectors is None and table.has("vector") and not self.has_categories:
+            vectors = _vectors(table.column("vector"))
         self.catalogue = Catalogue.of(len(ids), None, None, vectors, metric)
-        owners, distinct = ids.factorize(use_na_sentinel=False)
+        self.owners, distinct = ids.factorize(use_na_sentinel=False)
         self.ids = pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
         if vectors is not None and len(self.ids) < len(ids):
             repeated = ids[ids.duplicated()].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
-        self.has_categories = self.table.has("categories")
         if self.has_categories:
-            self.catalogue.categories = _categories(self.table.column("categories"))
-            if len(self.ids) < len(ids):
-                self.catalogue.categories = self.categories().merged(owners, len(self.ids))
+            self.categories()
 
     def categories(self) -> Categories:
         """The categories, or the error that their column is missing."""
         if self.catalogue.categories is None:
-            self.catalogue.categories = _categories(self.table.column("categories"))
+            self.catalogue.categories = self._by_item(
+                self.table.column("categories"), Categories.of
+            )
         return self.catalogue.categories
+
+    def groups(self, labels: Any) -> Categories:
+        """For a quota: from a column's name, or a label for each row of the table."""
+        column = self.table.named(labels) if isinstance(labels, str) else labels
+        if not isinstance(column, pd.Series):
+            column = pd.Series(list(column), dtype=object)
+        if len(column) != len(self.owners):
+            raise ValueError(f"items has {len(self.owners)} rows, but a quota {len(column)} labels")
+        is_categories = self.has_categories and column.name == self.table.name_of("categories")
+        return self._by_item(
+            column, Categories.of if is_categories else Categories.of_groups
+        ).distinct()
+
+    def _by_item(self, labels: "pd.Series[Any]", parse: Callable[[Any], Categories]) -> Categories:
+        if labels.dtype == object or labels.dtype.type is list:
+            parsed = parse(labels)
+        else:
+            codes, distinct = labels.factorize(use_na_sentinel=False)  # to split each text once
+            parsed = parse(distinct).take(codes)
+        return parsed.merged(self.owners, len(self.ids)) if len(self.ids) < len(labels) else parsed
 
     def matched_rows(self, ids: "pd.Series[Any]") -> Array:
         """Each id's row or `MISSING`, which they must not all be."""
@@ -67,13 +99,16 @@ def positions_in(known: pd.Index, ids: "pd.Series[Any]") -> Array:
 
 def no_match_error(what: str, ids: "pd.Series[Any]", table: str, known: pd.Index) -> ValueError:
     return ValueError(
-        f"no {what} is in {table}: the ids given are {ids.dtype}, such as {ids[:3].tolist()},"
+        f"no {what} is in {table}: the ids given are {ids.dtype}, such as {ids.iloc[:3].tolist()},"
         f" and those in {table} are {known.dtype}, such as {known[:3].tolist()}"
     )
 
 
-def _categories(labels: "pd.Series[Any]") -> Categories:
-    if labels.dtype == object or labels.dtype.type is list:
-        return Categories.of(labels)
-    codes, distinct = labels.factorize(use_na_sentinel=False)  # so that each text is split once
-    return Categories.of(distinct).take(codes)
+def _vectors(cells: "pd.Series[Any]") -> Array:
+    """From lists of numbers, or text as Python, NumPy or a database prints them."""
+    if cells.hasnans:
+        raise ValueError(f"items has no {cells.name} in row {cells.isna().argmax()}")
+    if cells.dtype == "str":
+        cells = cells.str.replace(r"[\[\](){},;|]", " ", regex=True).str.split()
+        return numeric_array(f"the column {cells.name!r}", np.array(cells.tolist(), object))
+    return numeric_array(f"the column {cells.name!r}", cells.tolist())

@@ -14,8 +14,9 @@ from mdp_problems.max_sum import MaxSum
 from mdp_problems.problem import Problem, as_problem
 from mdp_problems.reranking import Reranking
 from mdp_problems.rng import Random
-from mdp_problems.state import NO_ITEM, State
-from mdp_problems.subset import Subset, new_subset
+from mdp_problems.rules import NO_ITEM
+from mdp_problems.state import State
+from mdp_problems.subset import Subset
 from mdp_solvers.solve import solve
 
 _MOST_SUBSETS = 100_000
@@ -23,8 +24,8 @@ _MOST_SUBSETS = 100_000
 
 def check_problem(problem: Any) -> None:
     """Check a small problem's gains against its values, and that a search finds its optimum."""
-    problem = as_problem(problem)
-    state, subset = problem.state(), new_subset(len(problem.candidates), problem.k)
+    problem = as_problem(problem).constrained()
+    state, subset = problem.state(), problem.subset().opened(0, len(problem.candidates))
     state.begin(subset, 0)
     if not state.is_settled(subset):
         for seed in range(3):
@@ -40,6 +41,7 @@ def check_solver(solver: Any, problems: list[Any] | None = None) -> None:
         selected, on = result.selected.tolist(), f"on {problem}"
         eligible = set(selected) & set(problem.candidates.tolist())
         _require(len(selected) == len(eligible) == problem.k, f"{selected} is no k-subset {on}")
+        _require(problem.permits(selected), f"{selected} breaks a constraint {on}")
         value = problem.value(result.selected)
         _require(_close(result.value, value), f"the value is {value}, not {result.value}, {on}")
         holds = result.bound >= best or _close(result.bound, best)
@@ -69,7 +71,10 @@ def optimum(problem: Problem) -> float:
     """The best value, by trying every subset."""
     if math.comb(len(problem.candidates), problem.k) > _MOST_SUBSETS:
         raise ValueError(f"{problem} has more than {_MOST_SUBSETS:,} subsets; check a smaller one")
-    return max(problem.value(np.array(s)) for s in combinations(problem.candidates, problem.k))
+    subsets = map(np.array, combinations(problem.candidates, problem.k))
+    return max(
+        map(problem.value, filter(problem.permits, subsets) if problem.constraints else subsets)
+    )
 
 
 def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.Generator) -> None:
@@ -78,7 +83,10 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
     state.begin(subset, 0)
     subset.clear(state)
     for item in rng.permutation(subset.n)[: subset.k].tolist():
-        expected = subset.score[0] + state.gain(subset, item)
+        floor = rng.normal()
+        lazy, gain = state.gain_above(subset, item, floor), state.gain(subset, item)
+        _require(_close(lazy, gain) or max(lazy, gain) < floor, "gain_above() is not gain()")
+        expected = subset.score[0] + gain
         subset.add(state, item)
         if state.gains_are_exact():
             _require(_close(subset.score[0], expected), f"gain() of {item} is not what it adds")
@@ -95,8 +103,12 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
         _check_best_swap(state, subset, random)
         leaving, entering = int(rng.choice(subset.chosen())), int(rng.choice(subset.others()))
         expected = subset.score[0] + state.swap_gain(subset, leaving, entering)
+        ceiling = subset.score[0] + state.swap_ceiling(subset, entering)
+        _require(expected <= ceiling or _close(expected, ceiling), "swap_ceiling() is too low")
+        was_exact = state.gains_are_exact()
         subset.swap(state, leaving, entering)
-        if state.gains_are_exact() or state.value(subset.chosen()) <= best:
+        is_plateau = state.current_value(subset) == -math.inf
+        if (was_exact and state.gains_are_exact()) or is_plateau:
             _require(_close(subset.score[0], expected), "swap_gain() is not what the swap adds")
 
 

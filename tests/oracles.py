@@ -39,3 +39,62 @@ def pair_value(matrix, subset, combine=sum):
 
 def pair_optimum(matrix, k, combine=sum):
     return max(pair_value(matrix, s, combine) for s in combinations(range(len(matrix)), k))
+
+
+def unit_rows(vectors):
+    vectors = np.array(vectors, float)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def vector_diversity(measure, vectors, subset):
+    cosines = unit_rows(vectors) @ unit_rows(vectors).T
+    own = cosines[np.ix_(subset, subset)]
+    distances = 1 - own[np.triu_indices(len(subset), 1)]
+    return {
+        "max-sum": distances.mean,
+        "max-min": distances.min,
+        "log-det": lambda: 1 + np.linalg.slogdet(own)[1] / len(subset),
+        "facility-location": cosines[subset].clip(0).max(axis=0).mean,
+    }[measure]()
+
+
+def textbook_mmr(vectors, relevance, k, diversity):
+    unit, picks = unit_rows(vectors), [int(np.argmax(relevance))]
+    while len(picks) < k:
+        gains = (1 - diversity) * relevance - diversity * (unit @ unit[picks].T).max(axis=1)
+        gains[picks] = -np.inf
+        picks.append(int(gains.argmax()))
+    return picks
+
+
+def textbook_dpp(vectors, relevance, k, diversity):
+    """Each pick multiplies the determinant by a Schur complement."""
+    unit, picks = unit_rows(vectors), [int(np.argmax(relevance))]
+    while len(picks) < k:
+        cosines = unit[picks] @ unit.T
+        complements = 1 - (cosines * np.linalg.solve(cosines[:, picks], cosines)).sum(axis=0)
+        gains = (1 - diversity) * relevance + diversity * np.log(complements.clip(1e-300))
+        gains[picks] = -np.inf
+        picks.append(int(gains.argmax()))
+    return picks
+
+
+def meets(subset, include=(), exclude=(), quotas=()):
+    """Each quota has a label, a collection of labels or None for each item."""
+    for quota in quotas:
+        labels = [x if isinstance(x, set | list) else [x] * (x is not None) for x in quota.groups]
+        for label in {label for own in labels for label in own}:
+            count = sum(label in labels[item] for item in subset)
+            least, most = (
+                limit.get(label) if isinstance(limit, dict) else limit
+                for limit in (quota.at_least, quota.at_most)
+            )
+            if count < (least or 0) or (most is not None and count > most):
+                return False
+    return set(include) <= set(subset) and not set(exclude) & set(subset)
+
+
+def constrained_optimum(problem, constraints):
+    """By trying every subset of the problem without constraints. None if none meets them."""
+    subsets = (list(s) for s in combinations(range(problem.n), problem.k))
+    return max((problem.value(s) for s in subsets if meets(s, **constraints)), default=None)

@@ -8,8 +8,6 @@ from typing import Any, NoReturn
 import typer
 from numba.core import event
 
-from mdp_problems.reranking import BlankItemsWarning
-
 from .audit import audit
 from .compare import compare
 from .demo import demo
@@ -17,6 +15,7 @@ from .evaluate import evaluate
 from .pareto import pareto
 from .rerank import rerank
 from .solve import solve
+from .split import split
 from .tune import tune
 
 app = typer.Typer(
@@ -24,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for verb in solve, rerank, pareto, evaluate, audit, compare, tune, demo:
+for verb in solve, rerank, pareto, split, evaluate, audit, compare, tune, demo:
     app.command()(verb)
 
 
@@ -33,7 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
-            warnings.simplefilter("always", BlankItemsWarning)
+            warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
             return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
     except typer.TyperException as error:

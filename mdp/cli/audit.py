@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import AsJson, CategorySeparator, Columns, Seed, assignments
+from .options import AsJson, CategorySeparator, Columns, Seed, renamed_columns
 
 _OUTPUTS = "users.csv", "categories.csv", "audit.png"
 _MOST_ROWS = 30
@@ -36,12 +36,12 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Measure a whole system's diversity with the calibrated Herfindahl index."""
-    from ..columns import Table, check_roles
+    from ..columns import Table
     from ..files.catalogue import read_items, read_keywords, with_ids_like
     from ..files.output import check_destination, replacing, write_table
     from ..files.tables import read_table
 
-    renamed = check_roles(assignments("--column", column))
+    renamed = renamed_columns(column)
     if (items and keywords) or not (items or keywords or dataset):
         raise ValueError("give either ITEMS or --keywords")
     if output:

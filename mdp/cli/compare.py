@@ -34,24 +34,30 @@ def compare(
     diversity: Annotated[float, Option(help="For lists.")] = 0.5,
     measure: options.Measure = None,
     vectors: options.Vectors = None,
+    metric: options.Metric = "cosine",
+    history: options.History = None,
+    scheduler: options.Scheduler = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
     from ..files.output import check_destination, write_table
-    from ..studies.lists import UserLists
     from ..studies.report import check_report_name, readable_summary
+    from ..studies.users import UserLists
+    from .job import Job
 
     for path in reports or ():
         check_report_name(path)
     for path in filter(None, [output, *(reports or ())]):
-        check_destination(path, filter(None, [*sources, items, store]))
+        check_destination(path, filter(None, [*sources, items, vectors, history, store]))
     problems: Any
     if items:
-        table, catalogue, shared = options.read_lists(
-            options.only(sources), items, vectors, column, category_separator
-        )
-        own = UserLists(table, catalogue, 10 if k is None else k, diversity, measure, **shared)
+        job = Job(options.only(sources), items, column, category_separator)
+        shared = job.objective(vectors, metric, history) | {
+            "diversity": diversity,
+            "measure": measure,
+        }
+        own = UserLists(job.candidates, job.items, 10 if k is None else k, **shared)
         problems = {
             f"user {user}": own.lists[index] for index, user in enumerate(own.users[:users])
         }
@@ -59,7 +65,13 @@ def compare(
         problems = [mdp.load_instance(source, k, objective) for source in sources]
     named = {name.strip(): name.strip() for name in solvers.split(",")}
     runs = mdp.compare(
-        problems, named, seeds=seeds, seconds=seconds, iterations=iterations, store=store
+        problems,
+        named,
+        seeds=seeds,
+        seconds=seconds,
+        iterations=iterations,
+        store=store,
+        scheduler=scheduler,
     )
     print(readable_summary(runs).to_string(index=False, na_rep="", float_format="{:.3g}".format))
     for solver, error in (

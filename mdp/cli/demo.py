@@ -9,7 +9,7 @@ def demo() -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from ..batch import rerank
+    from ..reranking.batch import rerank
     from ..synthetic import GENRES, recommendations
 
     candidates, items = recommendations()

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import AsJson, CategorySeparator, Columns, assignments
+from .options import AsJson, CategorySeparator, Columns, renamed_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,12 +33,12 @@ def evaluate(
     """Measure the accuracy and diversity of recommendation lists."""
     import pandas as pd
 
-    from ..columns import Table, check_roles
+    from ..columns import Table
     from ..files.catalogue import read_items, read_pairs, with_ids_like
     from ..files.output import check_destination, write_table
     from ..files.tables import read_table
 
-    renamed = check_roles(assignments("--column", column))
+    renamed = renamed_columns(column)
     if output:
         check_destination(output, filter(None, (lists, test, items, train, before)))
     shown = read_table(lists, ("user", "item"), renamed, ("rank", "score"))

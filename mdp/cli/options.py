@@ -1,11 +1,14 @@
 """Options that several verbs share."""
 
 import ast
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from mdp_problems.metrics import METRICS
+from mdp_problems.reranking import MEASURES
 from mdp_solvers.registry import SOLVERS, as_solver
 from mdp_solvers.setting import with_parameters
 from mdp_solvers.solver import BaseSolver
@@ -17,8 +20,11 @@ Parameters = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="A parameter of the solver. Repeatable."),
 ]
-_ITEMS = "CSV or Parquet: item, and categories joined by |."
-Candidates = Annotated[Path, typer.Argument(help="CSV or Parquet: user, item, and score or rank.")]
+_ITEMS = "item, and categories joined by | or a vector; or an npy file of vectors."
+Candidates = Annotated[
+    Path,
+    typer.Argument(help="user, item, and score or rank; a TREC or MyMediaLite run; or arrays."),
+]
 Items = Annotated[Path, typer.Argument(help=_ITEMS)]
 OptionalItems = Annotated[Path | None, typer.Option(help=_ITEMS)]
 ListLength = Annotated[int, typer.Option("-k", "--k", help="The length of each list.")]
@@ -26,10 +32,14 @@ Diversity = Annotated[
     float | None, typer.Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
 ]
 Relevance = Annotated[str, typer.Option(help="rank, score or raw.")]
-Measure = Annotated[
-    str | None, typer.Option(help="coverage, herfindahl, max-sum, or a plug-in's name.")
+Measure = Annotated[str | None, typer.Option(help=f"{', '.join(MEASURES)}, or a plug-in's name.")]
+Vectors = Annotated[
+    Path | None, typer.Option(help="An npy file or a table with a row for each item, or a column.")
 ]
-Vectors = Annotated[Path | None, typer.Option(help="An npy file with a row for each item.")]
+Metric = Annotated[str, typer.Option(help=f"Between vectors: {', '.join(METRICS)}.")]
+History = Annotated[Path | None, typer.Option(help="For calibration: user, item, optional weight.")]
+Order = Annotated[str, typer.Option(help="ranked, or diverse so that every prefix is diverse too.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
 Seconds = Annotated[float | None, typer.Option(help="Stop a search after this long.")]
 Iterations = Annotated[int | None, typer.Option(help="Stop a search after this many.")]
 Columns = Annotated[
@@ -47,6 +57,12 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
     return dict(text.split("=", 1) for text in texts or ())
 
 
+def renamed_columns(texts: list[str] | None) -> Mapping[str, Hashable]:
+    from ..columns import check_roles
+
+    return check_roles(assignments("--column", texts))
+
+
 def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
     given = assignments("--param", parameters).items()
     return with_parameters(
@@ -58,29 +74,6 @@ def only(sources: list[Path]) -> Path:
     if len(sources) > 1:
         raise ValueError("--items goes with a single candidates file")
     return sources[0]
-
-
-def read_lists(
-    candidates: Path,
-    items: Path,
-    vectors: Path | None,
-    column: list[str] | None,
-    separator: str | None,
-) -> tuple[Any, Any, dict[str, Any]]:
-    """The two tables, and the arguments `vectors` and `columns` that go with them."""
-    from ..columns import check_roles
-    from ..files.catalogue import read_array, read_candidates, read_items, with_ids_like
-
-    renamed = check_roles(assignments("--column", column))
-    table = read_candidates(candidates, renamed)
-    catalogue = with_ids_like(
-        read_items(items, renamed, not vectors, separator), table, "item", renamed
-    )
-    return (
-        table,
-        catalogue,
-        {"vectors": read_array(vectors) if vectors else None, "columns": renamed},
-    )
 
 
 def _literal(text: str) -> Any:

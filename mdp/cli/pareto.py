@@ -29,6 +29,8 @@ def pareto(
     relevance: options.Relevance = "rank",
     measure: options.Measure = None,
     vectors: options.Vectors = None,
+    metric: options.Metric = "cosine",
+    history: options.History = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
     as_json: options.AsJson = False,
@@ -36,19 +38,19 @@ def pareto(
     """Show one list's whole trade-off between relevance and diversity."""
     from ..columns import Table
     from ..files.output import check_destination, replacing
-    from ..studies.lists import UserLists
+    from ..studies.users import UserLists
+    from .job import Job
 
     if plot:
         check_destination(plot, [candidates, items])
-    table, catalogue, shared = options.read_lists(
-        candidates, items, vectors, column, category_separator
-    )
-    users = Table("candidates", table, shared["columns"]).column("user").astype("str")
+    job = Job(candidates, items, column, category_separator)
+    table, shared = job.candidates, job.objective(vectors, metric, history)
+    users = Table("candidates", table, job.renamed).column("user").astype("str")
     if user is None and users.nunique() > 1:
         raise ValueError(f"{candidates} has {users.nunique():,} users; name one with --user")
     if user is not None and (table := table[users == user]).empty:
         raise ValueError(f"{candidates} has no user {user!r}")
-    own = UserLists(table, catalogue, k, measure=measure, relevance=relevance, **shared)
+    own = UserLists(table, job.items, k, measure=measure, relevance=relevance, **shared)
     configured = options.configured_solver(solver, parameters)
     front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
     pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)

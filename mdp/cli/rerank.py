@@ -1,20 +1,21 @@
 """`mdp rerank`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import mdp
 
-from . import options
+from . import constraints, options
 
 
 def rerank(
     candidates: options.Candidates,
     items: options.Items,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="CSV, TSV or Parquet. Default: CSV on stdout.")
+        Path | None,
+        Option("--output", "-o", help="A .csv, .tsv, .parquet or .trec. Default: CSV on stdout."),
     ] = None,
     k: options.ListLength = 10,
     diversity: options.Diversity = None,
@@ -23,34 +24,59 @@ def rerank(
     seed: options.Seed = 0,
     iterations: options.Iterations = None,
     threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
+    scheduler: options.Scheduler = None,
+    order: options.Order = "ranked",
     relevance: options.Relevance = "rank",
     measure: options.Measure = None,
     vectors: options.Vectors = None,
-    metric: Annotated[str, Option(help="The distance between vectors.")] = "cosine",
+    metric: options.Metric = "cosine",
+    history: options.History = None,
+    scores: Annotated[Path | None, Option(help="An npy file, to go with one of ids.")] = None,
+    include: constraints.Include = None,
+    exclude: constraints.Exclude = None,
+    at_least: constraints.AtLeast = None,
+    at_most: constraints.AtMost = None,
+    infeasible: constraints.Infeasible = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
 ) -> None:
     """Turn each user's candidates into a list of k that is both relevant and varied."""
+    import pandas as pd
+
     from ..files.output import check_destination, write_table
+    from ..files.parquet import ParquetSource, is_parquet
+    from .job import Job
 
     configured = options.configured_solver(solver, parameters)
-    if output:
-        check_destination(output, filter(None, (candidates, items, vectors)))
-    table, catalogue, shared = options.read_lists(
-        candidates, items, vectors, column, category_separator
-    )
-    lists = mdp.rerank(
-        table,
-        catalogue,
-        k,
-        diversity=diversity,
-        solver=configured,
-        seed=seed,
-        threads=threads,
-        iterations=iterations,
-        measure=measure,
-        relevance=relevance,
-        metric=metric,
-        **shared,
-    )
-    write_table(lists, output)
+    marked = map(constraints.table_in, (include, exclude))
+    inputs = list(filter(None, (candidates, items, vectors, history, scores, *marked)))
+    for path in filter(None, (output, infeasible)):
+        check_destination(path, inputs)
+    if output and infeasible and output.resolve() == infeasible.resolve():
+        raise ValueError("--output and --infeasible name the same file")
+    streams = is_parquet(candidates) and not scores
+    heading = ParquetSource(candidates).heading() if streams else None
+    job = Job(candidates, items, column, category_separator, heading, scores)
+    settings: dict[str, Any] = job.objective(vectors, metric, history) | {
+        "diversity": diversity,
+        "solver": configured,
+        "seed": seed,
+        "threads": threads,
+        "scheduler": scheduler,
+        "iterations": iterations,
+        "order": order,
+        "measure": measure,
+        "relevance": relevance,
+        "include": job.marked(include),
+        "exclude": job.marked(exclude),
+        "quotas": constraints.quotas_on(job.labels, at_least, at_most),
+        "on_infeasible": "skip" if infeasible else "raise",
+    }
+    if streams:
+        skipped = mdp.rerank_file(candidates, job.items, output, k, **settings)
+    else:
+        lists = mdp.rerank(job.candidates, job.items, k, **settings)
+        skipped = lists.attrs.pop("infeasible", {})
+        write_table(lists, output)
+    if infeasible:
+        write_table(pd.DataFrame(skipped.items(), columns=["user", "reason"]), infeasible)

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
 import mdp
@@ -13,7 +14,17 @@ from mdp_problems.registry import problem_from_distances
 from mdp_solvers.result import Interrupted, Result
 
 from ..progress import progress_bar
-from .options import AsJson, Iterations, Parameters, Seconds, Seed, SolverName, configured_solver
+from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on
+from .options import (
+    AsJson,
+    Iterations,
+    Order,
+    Parameters,
+    Seconds,
+    Seed,
+    SolverName,
+    configured_solver,
+)
 
 _INTERRUPTED = 130
 
@@ -43,11 +54,19 @@ def solve(
     ] = None,
     matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
     id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None,
+    order: Order = "ranked",
+    include: Include = None,
+    exclude: Exclude = None,
+    at_least: AtLeast = None,
+    at_most: AtMost = None,
     as_json: AsJson = False,
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)
-    problem, labels = _load(source, k, objective, metric, matrix, id_column)
+    grouped_by = quota_columns(at_least, at_most)
+    problem, labels, groups = _load(source, k, objective, metric, matrix, id_column, grouped_by)
+    pinned, excluded = (_positions(ids, labels, problem.n) for ids in (include, exclude))
+    problem.constrain(pinned, excluded, quotas_on(groups.__getitem__, at_least, at_most))
     known, code = mdp.best_known(problem), 0
     with progress_bar("Searching", seconds, None) as show:
 
@@ -64,6 +83,7 @@ def solve(
                 iterations=iterations,
                 target=target,
                 threads=threads,
+                order=order,
                 progress=progress,
             )
         except Interrupted as interruption:
@@ -80,21 +100,32 @@ def _load(
     metric: str | None,
     is_matrix: bool,
     id_column: str | None,
-) -> tuple[Problem, list[Any] | None]:
+    grouped_by: list[str],
+) -> tuple[Problem, list[Any] | None, dict[str, Any]]:
     from ..files.points import is_distance_matrix, is_table, read_points
 
     if not is_table(source):
-        if metric or id_column:
-            raise ValueError("--metric and --id-column are for CSV, Parquet and npy files")
-        return mdp.load_instance(source, k, objective), None
+        if metric or id_column or grouped_by:
+            raise ValueError("--metric, --id-column and quotas are for CSV, Parquet and npy files")
+        return mdp.load_instance(source, k, objective), None, {}
     if is_matrix and metric:
         raise ValueError("--metric is for vectors, so it cannot go with --matrix")
     if k is None:
         raise ValueError(f"{source} does not say how many items to choose; give -k")
-    array, labels = read_points(source, id_column)
+    array, labels, groups = read_points(source, id_column, grouped_by)
     if not (metric or is_matrix or is_distance_matrix(array, source)):
         metric = "euclidean"
-    return problem_from_distances(objective or "max-sum", array, k, metric), labels
+    return problem_from_distances(objective or "max-sum", array, k, metric), labels, groups
+
+
+def _positions(ids: list[str] | None, labels: list[Any] | None, n: int) -> list[int] | None:
+    """Items by their ids or, in a file that has none, by their positions from 0."""
+    if not ids:
+        return None
+    names = np.array(labels or range(n)).astype(str)
+    if len(unknown := np.setdiff1d(ids, names)):
+        raise ValueError(f"there is no item {str(unknown[0])!r}; the first is {str(names[0])!r}")
+    return np.isin(names, ids).nonzero()[0].tolist()
 
 
 def _gap(value: float, reference: float) -> float:

@@ -39,14 +39,17 @@ def tune(
     relevance: options.Relevance = "rank",
     measure: options.Measure = None,
     vectors: options.Vectors = None,
+    metric: options.Metric = "cosine",
+    history: options.History = None,
+    scheduler: options.Scheduler = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
 ) -> None:
     """Tune a solver's parameters, or λ. Run it again to resume."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    from ..files.catalogue import read_pairs
     from ..files.output import check_destination
+    from .job import Job
 
     if output.suffix != ".json":
         raise ValueError(f"the output's name must end in .json, unlike {output}")
@@ -56,17 +59,22 @@ def tune(
     data: tuple[Any, ...] = (sources,)
     settings: dict[str, Any] = {}
     if items:
-        data = options.read_lists(options.only(sources), items, vectors, column, category_separator)
-        settings = data[2] | {"k": k, "measure": measure, "relevance": relevance}
+        job = Job(options.only(sources), items, column, category_separator)
+        data = job.candidates, job.items
+        settings = job.objective(vectors, metric, history) | {
+            "k": k,
+            "measure": measure,
+            "relevance": relevance,
+        }
         if validation:
-            settings["validation"] = read_pairs(validation, data[0], settings["columns"])
+            settings["validation"] = job.pairs(validation)
     elif validation:
         raise ValueError("--validation needs a candidates file and --items")
     if diversity is not None:
         settings["diversity"] = diversity
     try:
         tuned = mdp.tune(
-            *data[:2],
+            *data,
             solver=options.configured_solver(solver, parameters)
             if parameters and solver
             else solver,
@@ -77,6 +85,7 @@ def tune(
             storage=storage if "://" in storage else f"sqlite:///{storage}",
             name=name,
             workers=workers,
+            scheduler=scheduler,
             **settings,
         )
     except (SQLAlchemyError, ImportError) as error:

@@ -8,6 +8,7 @@ import pandas as pd
 from mdp_problems.checks import number
 
 from ..columns import Renamed, Table
+from ..files.dates import parse_times
 
 
 class Split(NamedTuple):
@@ -21,18 +22,20 @@ def split_by_time(
     train: float = 0.7,
     validation: float = 0.0,
     *,
+    day_first: bool | None = None,
     columns: Renamed | None = None,
 ) -> Split:
     """The first ⌊train · count⌋ of each user's rows, then the validation share, then the rest.
 
     Rows of the same time keep their order. Users who would have no training row are left out.
+    Times may be text; `day_first` is needed only if no date such as 01/02/2024 shows its order.
     """
     if number("train", train, 0, 1) + number("validation", validation, 0, 1) >= 1:
         raise ValueError("train and validation must leave a share for the test")
     table = Table("interactions", interactions, columns)
     times = table.complete("time")
     if times.dtype.kind not in "iufM":
-        raise ValueError(f"times must be numbers or datetimes, not {times.dtype}: text misorders")
+        times = parse_times(times, day_first)
     users = table.complete("user").factorize()[0]
     order = np.lexsort((times.factorize(sort=True)[0], users))
     counts, users = np.bincount(users), users[order]

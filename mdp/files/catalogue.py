@@ -9,12 +9,15 @@ import pandas as pd
 from mdp_problems.arrays import Array
 
 from .. import columns
+from ..reranking.arrays import from_arrays
 from .tables import read_table
 
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]{}]+)""")
 
 
-def read_candidates(path: Path, renamed: columns.Renamed) -> pd.DataFrame:
+def read_candidates(path: Path, renamed: columns.Renamed, scores: Path | None) -> pd.DataFrame:
+    if scores:
+        return from_arrays(read_array(path), read_array(scores)).rename(columns=renamed)
     return read_table(path, ("user", "item", "score or rank"), renamed)
 
 
@@ -22,7 +25,8 @@ def read_items(
     path: Path, renamed: columns.Renamed, with_categories: bool, separator: str | None
 ) -> pd.DataFrame:
     """The items. Categories written as text count the same in any letter case."""
-    items = read_table(path, ("item", "categories") if with_categories else ("item",), renamed)
+    roles = ("item", "categories") if with_categories else ("item",)
+    items = read_table(path, roles, renamed, ("categories",))
     if with_categories or columns.matching(items.columns, "categories", renamed):
         name = columns.find(items.columns, "categories", renamed, str(path))[1]
         if items[name].dtype == "str":
@@ -70,8 +74,13 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
     return {str(name): list(own) for name, own in words.groupby(categories.to_numpy(), sort=False)}
 
 
+def folded(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """Labels as typed, so that letter case does not count."""
+    return texts.fillna("").str.normalize("NFKC").str.casefold()
+
+
 def _joined_by_bars(texts: "pd.Series[str]", separator: str | None, path: Path) -> "pd.Series[str]":
-    texts = texts.fillna("").str.normalize("NFKC").str.casefold()
+    texts = folded(texts)
     if separator is not None:
         return texts.str.replace(separator, "|", regex=False)
     if texts.str.fullmatch(r"\[.*\]|\{.*\}|set\(\)|").all():  # as Python prints a collection

@@ -3,14 +3,17 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
-from .tables import is_parquet
+from .parquet import is_parquet
+from .runs import trec_lines
 
 # What a spreadsheet would run. Plain ids such as "-a1" and "@ann" call nothing and stay as given.
 _FORMULA = r"(?s)^(\s*(?:=|[+\-@].*[(|!*/^&=+$]))"
@@ -23,8 +26,9 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
         raise ValueError(f"the output {path} is a folder")
     if not path.resolve().parent.is_dir():
         raise ValueError(f"the output's folder {path.parent} does not exist")
-    if path.is_file() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise ValueError(f"the output {path} is also an input, and would be lost")
+    for given in filter(Path.exists, inputs):
+        if path.is_file() and (path.samefile(given) or given.resolve() in path.resolve().parents):
+            raise ValueError(f"the output {path} is also an input, and would be lost")
 
 
 @contextmanager
@@ -43,15 +47,50 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_table(table: pd.DataFrame, path: Path | None) -> None:
-    """As Parquet, TSV or CSV by the name's ending, or as CSV to standard output."""
-    if path is None:
-        _inert(table).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
-        return
-    with replacing(path) as draft:
-        if is_parquet(path):
-            table.to_parquet(draft, index=False)
-        else:
-            _inert(table).to_csv(draft, index=False, sep="\t" if ".tsv" in path.suffixes else ",")
+    with table_writer(path) as write:
+        write(table)
+
+
+@contextmanager
+def table_writer(path: Path | None) -> Iterator[Callable[[pd.DataFrame | pa.Table], None]]:
+    """Yield a function that appends rows: to Parquet, TSV, a TREC run or CSV by the name's ending,
+    or as CSV to standard output."""
+    with ExitStack() as stack:
+        suffixes, file = [], sys.stdout.buffer
+        if path is not None:
+            suffixes, draft = (
+                [x.lower() for x in path.suffixes],
+                stack.enter_context(replacing(path)),
+            )
+            file = stack.enter_context(
+                get_handle(draft, "wb", compression="infer", is_text=False)
+            ).handle
+        parquet, is_first = None, True
+
+        def write_parquet(rows: pd.DataFrame | pa.Table) -> None:
+            from pyarrow.parquet import ParquetWriter
+
+            nonlocal parquet
+            table = rows if isinstance(rows, pa.Table) else pa.Table.from_pandas(rows, None, False)
+            parquet = parquet or stack.enter_context(ParquetWriter(file, table.schema))
+            parquet.write(table)
+
+        def write_text(rows: pd.DataFrame | pa.Table) -> None:
+            nonlocal is_first
+            table = (
+                rows.to_pandas(integer_object_nulls=True) if isinstance(rows, pa.Table) else rows
+            )
+            if {".trec", ".run"}.intersection(suffixes):
+                text = trec_lines(table)
+            else:
+                sep = "\t" if ".tsv" in suffixes else ","
+                text = _inert(table).to_csv(
+                    index=False, header=is_first, sep=sep, lineterminator="\n"
+                )
+            file.write(text.encode())
+            is_first = False
+
+        yield write_parquet if path and is_parquet(path) else write_text
 
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from mdp_problems.arrays import Array
 from mdp_problems.checks import numeric_array
 
 from .. import columns
-from .catalogue import read_array
+from .catalogue import folded, read_array
 from .numbers import parse_numbers
-from .tables import first_lines, is_parquet, read_cells, read_parquet, split_line
+from .parquet import is_parquet, read_parquet
+from .tables import first_lines, read_cells, split_line
 from .text import read_text
 
 _NUMERIC = re.compile("(?i)[+\u2212-]?" + r"(?:[\d.,']*\d[\d.,]*(?:e[+-]?\d+)?|nan|inf)")
@@ -28,17 +30,25 @@ def is_table(path: Path) -> bool:
     return is_parquet(path) or bool({".npy", ".csv", ".tsv"} & set(map(str.lower, path.suffixes)))
 
 
-def read_points(path: Path, label_column: str | None) -> tuple[Array, list[Any] | None]:
-    """The numbers, a row for each item, and the labels."""
+def read_points(
+    path: Path, label_column: str | None, grouped_by: Sequence[str] = ()
+) -> tuple[Array, list[Any] | None, dict[str, Any]]:
+    """The numbers, a row for each item; the labels; and the columns named in `grouped_by`."""
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     if path.suffix.lower() == ".npy":
-        return read_array(path), None
+        if grouped_by:
+            raise ValueError(f"{path} has no columns for quotas to name")
+        return read_array(path), None, {}
     separator = None
     if is_parquet(path):
         table = columns.as_table(str(path), read_parquet(path))
     else:
         table, separator = _read_text_table(path)
+    groups = {name: columns.Table(str(path), table, None).named(name) for name in grouped_by}
+    table = table.drop(columns=[cells.name for cells in groups.values()])
+    if separator:
+        groups = {name: folded(cells) for name, cells in groups.items()}
     labelled_by = _label_columns(table, label_column, path)
     labels = table[labelled_by[0]].tolist() if labelled_by else None
     blocks = [
@@ -49,7 +59,7 @@ def read_points(path: Path, label_column: str | None) -> tuple[Array, list[Any] 
     ]
     if not blocks or table.empty:
         raise ValueError(f"{path} has no numbers")
-    return np.column_stack(blocks), labels
+    return np.column_stack(blocks), labels, groups
 
 
 def is_distance_matrix(array: Array, path: Path) -> bool:

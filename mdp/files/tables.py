@@ -7,18 +7,16 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from .. import columns
+from ..reranking.arrays import from_arrays
 from .numbers import parse_numbers
+from .parquet import is_parquet, read_parquet
+from .runs import is_array_file, read_arrays, read_run
 from .text import read_text
 
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
-
-
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq") or path.is_dir()
 
 
 def read_table(
@@ -29,10 +27,22 @@ def read_table(
         raise ValueError(f"{path} does not exist")
     if is_parquet(path):
         table = columns.as_table(str(path), read_parquet(path))
-        for choices in roles:
-            columns.find(table.columns, choices, renamed, str(path))
-        return table
-    text = read_text(path)
+    elif is_array_file(path):
+        table = from_arrays(**read_arrays(path)).rename(columns=renamed)
+    else:
+        text = read_text(path)
+        run = read_run(text, first_lines(text), path) if "user" in roles else None
+        if run is None:
+            return _read_delimited(text, roles, renamed, optional, path)
+        table = run.rename(columns=renamed)
+    for choices in roles:
+        columns.find(table.columns, choices, renamed, str(path))
+    return table
+
+
+def _read_delimited(
+    text: str, roles: Sequence[str], renamed: columns.Renamed, optional: Sequence[str], path: Path
+) -> pd.DataFrame:
     line, separator, names = _find_header(text, roles, renamed, path)
     table = columns.as_table(str(path), read_cells(text, line, separator, names, path).iloc[1:])
     present = [*roles, *(role for role in optional if columns.matching(names, role, renamed))]
@@ -43,16 +53,6 @@ def read_table(
             table[name] = numbers.astype("int64") if is_count else numbers
         elif role in ("user", "item") and (table[name] == "").any():
             raise ValueError(f"{path}, line {(table[name] == '').idxmax()}: no {role}")
-    return table
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        table: pd.DataFrame = pyarrow.parquet.read_table(path).to_pandas(integer_object_nulls=True)
-    except pa.ArrowInvalid as error:
-        raise ValueError(f"{path} is not a Parquet file that can be read: {error}") from None
     return table
 
 
@@ -91,7 +91,10 @@ def _find_header(
         if rating(reading) == (len(roles), True):
             return reading
         tried.append(reading)
-    return max(tried, key=rating)
+    best = max(tried, key=rating)
+    if not rating(best)[0] and any(map(str.isdecimal, best[2])):
+        raise ValueError(f"{path} has no header; add a line that names its {', '.join(roles)}")
+    return best
 
 
 def read_cells(text: str, skip: int, separator: str, names: list[str], path: Path) -> pd.DataFrame:

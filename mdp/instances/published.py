@@ -29,13 +29,9 @@ class BestKnown(NamedTuple):
 def best_known(problem: Problem) -> BestKnown | None:
     """The published value for an instance from `load_instance`, under its usual k and objective."""
     known = published().get(key_of(problem.name))
-    if known and (known.n, known.k, PROBLEMS[known.objective]) == (
-        problem.n,
-        problem.k,
-        type(problem),
-    ):
-        return known
-    return None
+    if not known or problem.constraints or type(problem) is not PROBLEMS[known.objective]:
+        return None
+    return known if (known.n, known.k) == (problem.n, problem.k) else None
 
 
 def key_of(name: str) -> str:

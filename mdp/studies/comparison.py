@@ -18,6 +18,7 @@ from mdp_solvers.solver import BaseSolver
 
 from ..instances import best_known, load_instance
 from ..progress import progress_bar
+from ..workers import open_workers
 from .identity import described, fingerprint, problem_identity, versions
 from .store import open_store
 
@@ -32,6 +33,7 @@ def compare(
     seconds: float | None = None,
     iterations: int | None = None,
     store: str | os.PathLike[str] | None = None,
+    scheduler: Any = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """A row for each run of each solver on each problem (see docs/studies.md).
@@ -43,25 +45,34 @@ def compare(
         solvers: Solvers or their names, or a dict of them by label.
         seconds: For each run; 1 unless `iterations` is given.
         store: An SQLite file. Runs that are in it are not made again, unless they failed.
+        scheduler: A Dask scheduler's address, or a client. Each of its threads makes runs.
     """
     problems, solvers = named_problems(problems), _named(solvers, as_solver, str)
     budget = Budget(0, 1.0 if seconds is None and iterations is None else seconds, iterations)
-    limits, installed = {"seconds": budget.seconds, "iterations": budget.iterations}, versions()
+    limits = {"seconds": budget.seconds, "iterations": budget.iterations}
     total = len(problems) * len(solvers) * whole_number("seeds", seeds)
     rows: list[dict[str, Any]] = []
-    with open_store(store) as runs, progress_bar("Comparing", total, progress) as show:
+    with (
+        open_store(store) as stored,
+        open_workers(scheduler) as workers,
+        progress_bar("Comparing", total, progress) as show,
+    ):
         for label, problem in problems.items():
-            identity, records = problem_identity(problem), []
-            for seed, (name, solver) in product(range(seeds), solvers.items()):
-                key = fingerprint(identity, described(solver), seed, limits)
-                record = runs.get(key)
-                if record is None or record["error"]:
-                    record = _run(problem, solver, seed, limits)
-                    record |= {"seed": seed, "parameters": described(solver), "versions": installed}
-                    runs.put(key, record | {"problem": label, "solver": name, "limits": limits})
-                records.append(record | {"problem": label, "solver": name})
-                show(len(rows) + len(records))
-            rows += _judged(problem, records)
+            identity = problem_identity(problem)
+            runs = [
+                (fingerprint(identity, described(solver), seed, limits), name, solver, seed)
+                for seed, (name, solver) in product(range(seeds), solvers.items())
+            ]
+            records = {key: stored.get(key) or {"error": "not run"} for key, *_ in runs}
+            due = [run for run in runs if records[run[0]]["error"]]
+            tasks = ((solver, seed, limits) for _, _, solver, seed in due)
+            made = workers.map(_run, workers.share(problem) if due else None, tasks)
+            for done, ((key, name, *_), record) in enumerate(zip(due, made, strict=True), 1):
+                records[key] = record | {"problem": label, "solver": name, "limits": limits}
+                stored.put(key, records[key])
+                show(len(rows) + len(runs) - len(due) + done)
+            own = [records[key] | {"problem": label, "solver": name} for key, name, *_ in runs]
+            rows += _judged(problem, own)
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -94,20 +105,25 @@ def _named(things: Any, convert: Any, name_of: Any) -> dict[str, Any]:
     return named
 
 
-def _run(problem: Problem, solver: BaseSolver, seed: int, limits: dict[str, Any]) -> dict[str, Any]:
-    known = best_known(problem)
+def _run(problem: Problem, task: tuple[BaseSolver, int, dict[str, Any]]) -> dict[str, Any]:
+    (solver, seed, limits), known = task, best_known(problem)
+    what = {"seed": seed, "parameters": described(solver), "versions": versions()}
     try:
         solve(problem, solver, seed=seed, iterations=1)  # whatever is imported or compiled late
         target = known.value - known.tolerance if known else None
         result = solve(problem, solver, seed=seed, target=target, **limits)
     except Exception as error:  # a plug-in may raise anything
         nothing = dict.fromkeys(("value", "seconds", "iterations"), np.nan)
-        return nothing | {
-            "optimal": False,
-            "history": [],
-            "error": f"{type(error).__name__}: {error}",
-        }
-    return {
+        return (
+            what
+            | nothing
+            | {
+                "optimal": False,
+                "history": [],
+                "error": f"{type(error).__name__}: {error}",
+            }
+        )
+    return what | {
         "value": result.value,
         "optimal": result.optimal,
         "seconds": result.seconds,

@@ -9,8 +9,8 @@ import numpy as np
 
 from mdp_problems.arrays import Array
 from mdp_problems.checks import number
-from mdp_problems.coverage import CoverageState
 from mdp_problems.lists import objectives
+from mdp_problems.measures.coverage import CoverageState
 from mdp_problems.problem import begin
 from mdp_problems.reranking import RankedLists
 from mdp_problems.subset import new_subset
@@ -94,6 +94,8 @@ def pareto(
     """
     if not isinstance(problem, RankedLists) or not problem.k:
         raise ValueError(f"a front needs a Reranking problem with some candidates, not {problem!r}")
+    if problem.constraints:
+        raise ValueError("neither nsga2 nor exact finds a front under constraints")
     solver, budget = as_solver(solver).chosen_for(problem), Budget(seed, seconds, iterations)
     state, subset = problem.state(), new_subset(len(problem.candidates), problem.k)
     begin(state, subset)

@@ -1,12 +1,15 @@
 """Telling whether stored work belongs to the same problems and solvers as a new call."""
 
 import hashlib
+from collections.abc import Iterator
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mdp_problems.constraints.quotas import Quota
 from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.matrix import Matrix
 from mdp_problems.problem import Problem
@@ -19,12 +22,27 @@ _PROBES = 50
 
 def fingerprint(*parts: Any) -> str:
     hasher = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pd.DataFrame):
-            part = pd.util.hash_pandas_object(part.apply(_plain_cells), index=False).to_numpy()
+    for part in _leaves(parts):
         is_array = isinstance(part, np.ndarray)
         hasher.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
     return hasher.hexdigest()[:24]
+
+
+def _leaves(thing: Any) -> Iterator[Any]:
+    """All that is in it, since the text of a large array or table leaves most out."""
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        cells = pd.DataFrame(thing).apply(_plain_cells)
+        yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
+    elif isinstance(thing, Quota):
+        yield from _leaves([thing.groups, thing.at_least, thing.at_most])
+    elif isinstance(thing, set | frozenset):
+        yield sorted(map(repr, thing))
+    elif isinstance(thing, list | tuple) or getattr(thing, "dtype", None) == np.dtype(object):
+        for part in thing:
+            yield from _leaves(part)
+            yield ","
+    else:
+        yield thing
 
 
 def _plain_cells(cells: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -46,6 +64,9 @@ def problem_identity(problem: Problem) -> str:
         parts.append(source.table if isinstance(source, Matrix) else source.metric.points)
     elif isinstance(problem, RankedLists):
         parts += [problem.rows, problem.scores]
+    if given := problem.constraints:
+        members = given.groups.members
+        parts += [given.fates, given.groups.limits, members.starts, members.codes]
     return fingerprint(*parts)
 
 
@@ -58,5 +79,6 @@ def described(solver: BaseSolver) -> str:
     return f"{type(inner).__name__}({settings})"
 
 
+@cache
 def versions() -> dict[str, str]:
     return {name: version(name) for name in ("mdp-diversity", "numba", "numpy")}

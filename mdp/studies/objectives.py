@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,48 +11,56 @@ import pandas as pd
 
 from mdp_problems.problem import Problem
 from mdp_problems.reranking import RankedLists
-from mdp_solvers.batch import mean_value
+from mdp_solvers.batch import total_value
 from mdp_solvers.budget import Budget
 from mdp_solvers.setting import parameters_of, with_parameters
 from mdp_solvers.solve import solve
 from mdp_solvers.solver import BaseSolver
 from mdp_solvers.space import Range
 
-from ..batch import rerank
 from ..measuring.evaluation import evaluate
+from ..reranking.batch import rerank
+from ..workers import Workers
 
 _RUNS = 3  # on each problem
+_LISTS_PER_TASK = 100
 
 
-@dataclass
 class ListScore:
     """A solver's mean objective on many lists."""
 
-    lists: RankedLists
-    iterations: int | None
+    def __init__(self, lists: RankedLists, iterations: int | None, workers: Workers) -> None:
+        self.count, self.iterations, self.workers = len(lists.sizes), iterations, workers
+        self.shared = workers.share(lists)
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
-        return mean_value(self.lists, solver, Budget(seed, iterations=self.iterations))
+        budget = Budget(seed, iterations=self.iterations)
+        tasks = ((first, solver, budget) for first in range(0, self.count, _LISTS_PER_TASK))
+        return sum(self.workers.map(_total_of_part, self.shared, tasks)) / self.count
+
+
+def _total_of_part(lists: RankedLists, task: tuple[int, BaseSolver, Budget]) -> float:
+    first, solver, budget = task
+    return total_value(lists.part(first, first + _LISTS_PER_TASK), solver, budget)
 
 
 class ProblemScore:
     """A solver's mean lead over the greedy value, as a share of that value."""
 
-    def __init__(self, problems: list[Problem], iterations: int | None) -> None:
-        self.problems, self.iterations = problems, iterations
-        self.greedy = [solve(problem, "greedy").value for problem in problems]
+    def __init__(self, problems: list[Problem], iterations: int | None, workers: Workers) -> None:
+        self.iterations, self.workers, self.shared = iterations, workers, workers.share(problems)
+        self.greedy = np.array([solve(problem, "greedy").value for problem in problems])
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
-        leads = [
-            (
-                solve(problem, solver, seed=_RUNS * seed + run, iterations=self.iterations).value
-                - greedy
-            )
-            / (abs(greedy) or 1)
-            for problem, greedy in zip(self.problems, self.greedy, strict=True)
-            for run in range(_RUNS)
-        ]
-        return float(np.mean(leads))
+        runs = product(range(_RUNS * seed, _RUNS * (seed + 1)), range(len(self.greedy)))
+        tasks = ((index, solver, own_seed, self.iterations) for own_seed, index in runs)
+        values = np.reshape(list(self.workers.map(_value_of_run, self.shared, tasks)), (_RUNS, -1))
+        return float(np.mean((values - self.greedy) / np.where(self.greedy, abs(self.greedy), 1)))
+
+
+def _value_of_run(problems: list[Problem], task: tuple[int, BaseSolver, int, int | None]) -> float:
+    index, solver, seed, iterations = task
+    return solve(problems[index], solver, seed=seed, iterations=iterations).value
 
 
 @dataclass

@@ -18,15 +18,25 @@ from mdp_solvers.setting import Setting
 from mdp_solvers.solver import BaseSolver
 
 from ..files.output import replacing
+from ..workers import Workers, open_workers
 from .comparison import named_problems
 from .front import knee_of, undominated
 from .identity import described, fingerprint, problem_identity
-from .lists import UserLists, split_users
 from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
 from .optuna_study import Plan, finished, run_study
+from .users import UserLists, split_users
 
 _STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
 Runner = Callable[[Plan], optuna.Study]
+
+
+@dataclass
+class _Setup:
+    run: Runner
+    workers: Workers
+    seed: int
+    iterations: int | None
+    holdout: float
 
 
 @dataclass(eq=False)
@@ -78,6 +88,7 @@ def tune(
     storage: Any = None,
     name: str = "mdp",
     workers: int = 1,
+    scheduler: Any = None,
     **options: Any,
 ) -> Tuned:
     """Tune a solver's parameters or, given `validation`, λ. The first trial is the given setting.
@@ -92,40 +103,30 @@ def tune(
             it, the study has two objectives and the result is the knee of their front.
         holdout: The share of users or problems that is kept for the report.
         storage: Any Optuna storage, such as "sqlite:///study.db". `workers` above 1 need one.
-        options: `rerank`'s k, diversity, measure, relevance, vectors, metric and columns.
+        scheduler: A Dask scheduler's address, or a client. Its workers share each trial's runs.
+        options: The arguments of `rerank` that define the lists, such as k, vectors and quotas.
     """
     seed, holdout = whole_number("seed", seed, 0), number("holdout", holdout, 0, 1)
     run = partial(run_study, trials=trials, seed=seed, storage=storage, name=name, workers=workers)
     if validation is None and max_loss is not None:
         raise ValueError("max_loss is about real precision, so it needs validation")
-    if not isinstance(candidates, pd.DataFrame):
-        if options or items is not None or validation is not None:
-            raise ValueError("items, validation and the options of rerank need a candidates table")
-        tuned = _on_problems(
-            candidates, _starting(solver, "memetic"), iterations, holdout, seed, run
-        )
-    elif items is None:
-        raise ValueError("a candidates table needs items")
-    else:
-        most, options = _STUDY_USERS if validation is None else None, {"k": 10, **options}
-        parts = split_users(candidates, options.get("columns"), holdout, most, seed)
-        start = _starting(solver, "tdi-pso" if validation is None else "auto")
-        settings = [part for item in sorted(options.items()) for part in _identified(*item)]
-        identity = fingerprint(
-            parts[0], items, validation, described(start), iterations, max_loss, seed, *settings
-        )
-        if validation is None:
-            scores = [
-                ListScore(UserLists(part, items, **options).lists, iterations) for part in parts
-            ]
-            tuned = _parameters(ParameterTrial(start, scores[0], seed), scores[1], identity, run)
-            tuned.diversity, tuned.unseen = options.get("diversity", 0.5), "held-out users"
+    if scheduler is not None and workers != 1:
+        raise ValueError("give either workers or a scheduler")
+    with open_workers(scheduler) as pool:
+        setup = _Setup(run, pool, seed, iterations, holdout)
+        if not isinstance(candidates, pd.DataFrame):
+            if options or items is not None or validation is not None:
+                raise ValueError("items, validation and rerank's options need a candidates table")
+            tuned = _on_problems(candidates, _starting(solver, "memetic"), setup)
+        elif items is None:
+            raise ValueError("a candidates table needs items")
+        elif validation is None:
+            tuned = _on_lists(candidates, items, _starting(solver, "tdi-pso"), setup, options)
         else:
-            if "diversity" in options:
-                raise ValueError("with validation, diversity is what is tuned; leave it out")
-            options |= {"solver": start, "seed": seed, "iterations": iterations}
-            studied, held = (Outcome(part, items, validation, options) for part in parts)
-            tuned = _diversity(studied, held, max_loss, identity, run)
+            start, cluster = _starting(solver, "auto"), None if scheduler is None else pool
+            tuned = _diversity(
+                candidates, items, validation, max_loss, start, setup, options, cluster
+            )
     tuned.solver_name = solver if isinstance(solver, str) and not solver.endswith(".json") else ""
     return tuned
 
@@ -135,30 +136,43 @@ def _starting(solver: Any, default: str) -> BaseSolver:
     return start.solver if isinstance(start, Setting) else start
 
 
-def _identified(name: str, value: Any) -> tuple[str, Any]:
-    return name, np.asarray(value) if name == "vectors" and value is not None else value
+def _identity(*parts: Any, options: dict[str, Any]) -> str:
+    given = sorted((name, x) for name, x in options.items() if x is not None)
+    return fingerprint(*parts, *given)
 
 
-def _on_problems(
-    sources: Sequence[Any],
-    solver: BaseSolver,
-    iterations: int | None,
-    holdout: float,
-    seed: int,
-    run: Runner,
-) -> Tuned:
+def _on_problems(sources: Sequence[Any], solver: BaseSolver, setup: _Setup) -> Tuned:
     problems = list(named_problems(sources).values())
-    order, held = (
-        np.random.default_rng(seed).permutation(len(problems)),
-        round(holdout * len(problems)),
-    )
-    held = min(held, len(problems) - 1)
+    order = np.random.default_rng(setup.seed).permutation(len(problems))
+    held = min(round(setup.holdout * len(problems)), len(problems) - 1)
     studied = [problems[index] for index in order[held:]]
     unseen = [problems[index] for index in order[:held]] or studied
-    identity = fingerprint(*map(problem_identity, studied), described(solver), iterations, seed)
-    trial = ParameterTrial(solver, ProblemScore(studied, iterations), seed)
-    tuned = _parameters(trial, ProblemScore(unseen, iterations), identity, run)
+    parts = *map(problem_identity, studied), described(solver), setup.iterations, setup.seed
+    score, held_out = (ProblemScore(x, setup.iterations, setup.workers) for x in (studied, unseen))
+    trial = ParameterTrial(solver, score, setup.seed)
+    tuned = _parameters(trial, held_out, fingerprint(*parts), setup.run)
     tuned.unseen = "held-out problems" if held else "new seeds on the same problem"
+    return tuned
+
+
+def _on_lists(
+    candidates: pd.DataFrame,
+    items: pd.DataFrame,
+    solver: BaseSolver,
+    setup: _Setup,
+    options: dict[str, Any],
+) -> Tuned:
+    options = {"k": 10, **options}
+    parts = split_users(candidates, options.get("columns"), setup.holdout, _STUDY_USERS, setup.seed)
+    score, held_out = (
+        ListScore(UserLists(part, items, **options).lists, setup.iterations, setup.workers)
+        for part in parts
+    )
+    identity = _identity(
+        parts[0], items, described(solver), setup.iterations, setup.seed, options=options
+    )
+    tuned = _parameters(ParameterTrial(solver, score, setup.seed), held_out, identity, setup.run)
+    tuned.diversity, tuned.unseen = options.get("diversity", 0.5), "held-out users"
     return tuned
 
 
@@ -179,12 +193,26 @@ def _parameters(
 
 
 def _diversity(
-    studied: Outcome, held: Outcome, max_loss: float | None, identity: str, run: Runner
+    candidates: pd.DataFrame,
+    items: pd.DataFrame,
+    validation: pd.DataFrame,
+    max_loss: float | None,
+    solver: BaseSolver,
+    setup: _Setup,
+    options: dict[str, Any],
+    cluster: Workers | None,
 ) -> Tuned:
+    if "diversity" in options:
+        raise ValueError("with validation, diversity is what is tuned; leave it out")
+    options = {"k": 10, **options, "seed": setup.seed, "iterations": setup.iterations}
+    parts = split_users(candidates, options.get("columns"), setup.holdout, None, setup.seed)
+    identity = _identity(parts[0], items, validation, described(solver), max_loss, options=options)
+    options |= {"solver": solver, "scheduler": cluster}
+    studied, held = (Outcome(part, items, validation, options) for part in parts)
     least = None
     if max_loss is not None:
         least = (1 - number("max_loss", max_loss, 0, 1)) * studied(0.0)["precision"]
-    study = run(
+    study = setup.run(
         Plan(
             DiversityTrial(studied, least), 2 if least is None else 1, {"diversity": 0.0}, identity
         )
@@ -201,4 +229,4 @@ def _diversity(
     diversity = float(diversities[best])
     report = pd.DataFrame({"start": held(0.0), "tuned": held(diversity)}).T
     report.loc["change"] = report.loc["tuned"] / report.loc["start"] - 1
-    return Tuned(studied.options["solver"], diversity, study, report, "held-out users")
+    return Tuned(solver, diversity, study, report, "held-out users")

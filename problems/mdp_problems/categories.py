@@ -10,13 +10,15 @@ import numpy as np
 
 from .arrays import Array
 from .checks import whole_number
+from .jit import Kernel
 from .sparse import incidence
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _COLLECTIONS = {set, frozenset, list, tuple}
-_NO_CATEGORY = {None, "", "(no genres listed)", "unknown"}  # the last two are MovieLens's
+_NO_LABEL = frozenset({None, ""})
+_NO_CATEGORY = _NO_LABEL | {"(no genres listed)", "unknown"}  # as in MovieLens
 
 
 @dataclass(slots=True)
@@ -29,7 +31,9 @@ class Categories:
     count: int  # in the whole catalogue, which may have more than these items do
 
     @classmethod
-    def of(cls, categories: Any, count: int | None = None) -> "Categories":
+    def of(
+        cls, categories: Any, count: int | None = None, voids: frozenset[Any] = _NO_CATEGORY
+    ) -> "Categories":
         """From a collection of labels, text joined by `|`, one label or None for each item.
 
         A two-dimensional array of zeros and ones has a column for each category.
@@ -40,12 +44,17 @@ class Categories:
             codes = [code_of[label] for group in groups for label in group]
         except TypeError as error:
             raise ValueError(f"a category must be text or a number: {error}") from None
-        if void := _void_labels(code_of):
-            return cls.of([[x for x in group if x not in void] for group in groups], count)
+        if void := _void_labels(code_of, voids):
+            return cls.of([[x for x in group if x not in void] for group in groups], count, voids)
         if count is not None and whole_number("n_categories", count) < len(code_of):
             raise ValueError(f"n_categories is {count}, but the items have {len(code_of)}")
         starts = np.add.accumulate(_as_array([0, *map(len, groups)]))
         return cls(starts, _as_array(codes), list(code_of), count or len(code_of))
+
+    @classmethod
+    def of_groups(cls, labels: Any) -> "Categories":
+        """The same for a quota, where "unknown" is a label like any other."""
+        return cls.of(labels, voids=_NO_LABEL).distinct()
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -57,6 +66,12 @@ class Categories:
     def sizes(self) -> Array:
         sizes: Array = self.starts[1:] - self.starts[:-1]
         return sizes
+
+    def distinct(self) -> "Categories":
+        """Without the labels that an item has twice."""
+        starts, codes = self.starts.copy(), self.codes.copy()
+        _drop_repeats(starts, codes, np.zeros(len(self.labels), np.int64))
+        return Categories(starts, codes[: starts[-1]], self.labels, self.count)
 
     def matrix(self, spare_rows: int = 0) -> "csr_array":
         """Items × labels, 1 where an item has a label, and then some empty rows."""
@@ -78,9 +93,20 @@ class Categories:
         return Categories(starts, codes, self.labels, self.count)
 
 
+@Kernel
+def _drop_repeats(starts: Array, codes: Array, seen_in: Array) -> None:
+    kept = first = 0
+    for row in range(1, len(starts)):
+        for code in codes[first : starts[row]]:
+            codes[kept] = code
+            kept += seen_in[code] != row
+            seen_in[code] = row
+        first, starts[row] = starts[row], kept
+
+
 def _label_groups(categories: Any) -> list[Any]:
     if isinstance(categories, (str, dict, set)) or not hasattr(categories, "__iter__"):
-        raise ValueError(f"categories needs an entry for each item, not a {type(categories)}")
+        raise ValueError(f"labels need an entry for each item, not a {type(categories)}")
     if getattr(categories, "ndim", 1) == 2:
         categories = np.asarray(categories)
         if categories.dtype.kind in "biuf" and np.isin(categories, (0, 1)).all():
@@ -95,11 +121,11 @@ def _labels(entry: Any) -> list[Any]:
     return list(entry) if isinstance(entry, Iterable) else [entry]
 
 
-def _void_labels(labels: Collection[Any]) -> Collection[Any]:
+def _void_labels(labels: Collection[Any], voids: frozenset[Any]) -> Collection[Any]:
     if {str}.issuperset(map(type, labels)):
-        return _NO_CATEGORY.intersection(labels)
+        return voids.intersection(labels)
     # NaN and pandas' NA are not equal to themselves.
-    return {label for label in labels if label in _NO_CATEGORY or str(label == label) != "True"}
+    return {label for label in labels if label in voids or str(label == label) != "True"}
 
 
 def _as_array(numbers: list[int]) -> Array:

@@ -1,11 +1,11 @@
 """What the classic problems share: k of n items with a distance between every two."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy.typing as npt
 
 from .matrix import Matrix
-from .problem import CompiledProblem, subset_size
+from .problem import CompiledProblem, Quotas, subset_size
 from .vectors import Vectors
 
 _MOVES_PER_SWAP = 2  # for each of the k · (n − k) possible swaps
@@ -13,21 +13,35 @@ _MOST_OPERATIONS = 2 * 10**9
 
 
 class DistanceProblem(CompiledProblem):
-    def __init__(self, distances: npt.ArrayLike | Matrix | Vectors, k: int) -> None:
-        """From a symmetric matrix, whose diagonal is ignored, or a condensed `pdist` vector."""
+    def __init__(
+        self,
+        distances: npt.ArrayLike | Matrix | Vectors,
+        k: int,
+        *,
+        include: Any = None,
+        exclude: Any = None,
+        quotas: Quotas = None,
+    ) -> None:
+        """From a symmetric matrix, whose diagonal is ignored, or a condensed `pdist` vector.
+
+        The constraints are those of `constrained`.
+        """
         self.distances = (
             distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
         )
         self.n = len(self.distances)
         self.k = subset_size(k, self.n)
+        self.constrain(include, exclude, quotas)
 
     @classmethod
-    def from_vectors(cls, vectors: npt.ArrayLike, k: int, metric: str = "euclidean") -> Self:
+    def from_vectors(
+        cls, vectors: npt.ArrayLike, k: int, metric: str = "euclidean", **constraints: Any
+    ) -> Self:
         """From a row for each item. Distances are computed as the search needs them.
 
         The metrics are euclidean, cosine, manhattan, jaccard, tanimoto and hamming.
         """
-        return cls(Vectors.of(vectors, metric), k)
+        return cls(Vectors.of(vectors, metric), k, **constraints)
 
     @property
     def default_moves(self) -> int:

@@ -19,6 +19,8 @@ class Lists:
     starts: Array
     all_rows: Array  # each candidate's row in the catalogue
     all_scores: Array
+    users: Array  # each list's row in the catalogue's tastes
+    k: int  # the most that any list is to choose
     kind: int  # of relevance
     diversity: float  # λ
     rows: Array  # of the open list
@@ -54,13 +56,6 @@ class Lists:
         return float(total * self.weight[0])
 
 
-def new_lists(
-    starts: Array, rows: Array, scores: Array, kind: int, diversity: float, longest: int
-) -> Lists:
-    scratch = np.empty(longest, np.int64), np.empty(longest), np.empty(1)
-    return Lists(starts, rows, scores, kind, diversity, *scratch)
-
-
 class ListState(State):
     """A re-ranking problem's state. A subclass has the field `lists` and defines `diversity`."""
 
@@ -73,6 +68,25 @@ class ListState(State):
     def on_open(self, subset: Subset) -> None:
         """Another list was opened."""
 
+    def similarity(self, one: int, other: int) -> float:
+        """From -1 to 1, for MMR. Neither item is blank, and `one` is chosen."""
+        raise NotImplementedError
+
+    def is_blank(self, item: int) -> bool:
+        """Whether an item has nothing that it could be compared by."""
+        return bool(self.lists.rows[item] == MISSING)
+
+    @inline
+    def item_worth(self, item: int) -> float:
+        return float(self.lists.relevance[item] * self.lists.weight[0])
+
+    @inline
+    def least_worth(self, subset: Subset) -> float:
+        least = np.inf
+        for item in subset.chosen():
+            least = min(least, self.item_worth(item))
+        return least
+
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
         self.on_open(subset)
@@ -82,7 +96,7 @@ class ListState(State):
         return self.lists.worth(items) + self.lists.diversity * self.diversity(items)
 
     def is_settled(self, subset: Subset) -> bool:
-        return subset.k == subset.n or self.lists.diversity == 0
+        return subset.k == subset.n or (self.lists.diversity == 0 and not subset.rules.binds())
 
 
 def objectives(state: ListState, subset: Subset, subsets: Array) -> Array:

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from .arrays import Array
 from .categories import Categories
 from .lists import MISSING, Lists, ListState
+from .problem import usual_moves
+from .sparse import Rows
 from .vectors import Vectors
 
 
@@ -16,6 +18,7 @@ class Catalogue:
 
     categories: Categories | None = None
     vectors: Vectors | None = None
+    tastes: Rows | None = None  # users × categories: the shares in each one's history
 
     @classmethod
     def of(
@@ -34,12 +37,18 @@ class Catalogue:
 class BaseMeasure(ABC):
     """A measure is built once for a catalogue and serves any number of lists."""
 
+    name: ClassVar[str] = ""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
 
     @abstractmethod
     def state(self, lists: Lists) -> ListState:
         """A fresh state for one search of these lists."""
+
+    def default_moves(self, n: int, k: int) -> int:
+        """How many swaps a local search deserves when the caller sets no limit."""
+        return usual_moves(k)
 
     def blank_rows(self) -> Array | None:
         """Flags for the rows that can add no diversity, which users are warned about."""
@@ -49,7 +58,7 @@ class BaseMeasure(ABC):
 class CategoryMeasure(BaseMeasure):
     def __init__(self, catalogue: Catalogue) -> None:
         if catalogue.categories is None:
-            raise ValueError(f"the measure {type(self).__name__.lower()!r} needs categories")
+            raise ValueError(f"the measure {self.name!r} needs categories")
         self.categories = catalogue.categories
 
     def blank_rows(self) -> Array:

@@ -16,7 +16,8 @@ from .jit.intrinsics import (
     whole_blocks,
 )
 from .rng import Random
-from .state import NO_ITEM, State
+from .rules import NO_ITEM
+from .state import State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 _REACH_DECAY = 0.98
@@ -115,7 +116,7 @@ class PairwiseState(State):
         self.reset(subset)
 
     def is_settled(self, subset: Subset) -> bool:
-        return subset.k == subset.n or subset.k == 1
+        return subset.k == subset.n or (subset.k == 1 and not subset.rules.binds())
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.gains.of, 0)
@@ -170,16 +171,18 @@ class PairwiseState(State):
                 gains.any_with(bottom, outs, random),
             )
             best = self.swap_gain(subset, best_out, best_in)
+            if not subset.rules.allows(best_out, best_in):
+                best_out, best_in, best = NO_ITEM, NO_ITEM, -np.inf
             for leaving in outs:
                 cost = gains.of[leaving] + least
                 for entering in ins if top - cost > best else ins[:0]:
-                    if gains.of[entering] - cost > best:
+                    if gains.of[entering] - cost > best and subset.rules.allows(leaving, entering):
                         gain = self.swap_gain(subset, leaving, entering)
                         if gain > best:
                             best_out, best_in, best = leaving, entering, gain
             needed = top - bottom - least - best - gains.step
             if needed <= reach:
-                gains.reach[0] = reach
+                gains.reach[0] = reach if reach < np.inf else min(max(needed, 0), gains.ceiling)
                 return best_out, best_in, best
             reach = needed
 

@@ -1,17 +1,25 @@
 """The problem contract: choose k of n items so that a value is highest."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
 
 from .arrays import Array
 from .checks import whole_number
+from .constraints.constraints import Constraints, InfeasibleError
+from .constraints.quotas import Groups, Quota
+from .constraints.tally import EXCLUDED, PINNED
 from .jit import Kernel
+from .rules import NO_RULES
 from .state import State
 from .subset import Subset, new_subset
+
+Quotas = Quota | Sequence[Quota] | None
 
 
 class Problem(ABC):
@@ -20,6 +28,7 @@ class Problem(ABC):
     n: int
     k: int
     name: str = ""
+    constraints: Constraints | None = None
 
     @abstractmethod
     def value(self, selected: Array) -> float:
@@ -36,11 +45,55 @@ class Problem(ABC):
     @property
     def default_moves(self) -> int:
         """How many swaps a local search deserves when the caller sets no limit."""
-        return 8 * self.k + 20
+        return usual_moves(self.k)
 
     def state(self) -> State:
         """A fresh state for one search."""
         return _Interpreted(self)
+
+    def subset(self) -> Subset:
+        """Fresh storage for one search."""
+        return new_subset(
+            self.n, self.k, self.constraints.rules() if self.constraints else NO_RULES
+        )
+
+    def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
+        """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
+        quotas. These replace any earlier constraints, and change no subset's value."""
+        problem = copy(self)
+        problem.constrain(include, exclude, quotas)
+        return problem
+
+    def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
+        if include is None and exclude is None and quotas is None:
+            self.constraints = None
+            return
+        fates, candidates = np.zeros(self.n, np.int8), self.candidates
+        pinned = _listed("include", include, self.n)
+        fates[pinned] = PINNED
+        fates[_listed("exclude", exclude, self.n)] = EXCLUDED
+        fates, groups = fates[candidates], Groups.of(quotas, self.n)
+        if np.count_nonzero(fates == PINNED) < len(pinned):
+            lost = np.setdiff1d(pinned, candidates[fates == PINNED])[0]
+            raise InfeasibleError(f"item {lost} is to be included, but is excluded or masked")
+        self.shorten_to(int(np.count_nonzero(fates != EXCLUDED)))
+        if len(candidates):
+            starts = np.array([0, len(candidates)])
+            self.constraints = Constraints.of(groups, starts, candidates, fates, self.k)
+            if self.constraints.infeasible:
+                raise InfeasibleError(self.constraints.reason(0))
+
+    def shorten_to(self, eligible: int) -> None:
+        """Only this many items are not excluded."""
+        if eligible < self.k:
+            raise InfeasibleError(f"cannot choose k={self.k} of the {eligible} items not excluded")
+
+    def permits(self, selected: npt.ArrayLike) -> bool:
+        """Whether k positions are candidates and meet the constraints."""
+        items = self.items_by_position()[positions(selected, self.n)]
+        if len(items) != self.k or (items < 0).any():
+            return False
+        return self.subset().opened(0, len(self.candidates)).rules.permits(items)
 
     def items_by_position(self) -> Array:
         """The inverse of `candidates`, with -1 for the other positions."""
@@ -72,6 +125,19 @@ class CompiledProblem(Problem):
         state = self.state()
         begin(state, new_subset(len(self.candidates), self.k))
         return state, self.items_by_position()
+
+
+def usual_moves(k: int) -> int:
+    return 8 * k + 20
+
+
+def _listed(name: str, given: Any, n: int) -> Array:
+    listed = np.array([] if given is None else list(given) if np.iterable(given) else [given])
+    if not listed.size:
+        return np.empty(0, np.int64)
+    if listed.ndim != 1 or listed.dtype.kind not in "iu" or listed.min() < 0 or listed.max() >= n:
+        raise ValueError(f"{name} must be positions from 0 to {n - 1}, not {given!r}")
+    return np.unique(listed)
 
 
 def positions(selected: npt.ArrayLike, n: int) -> Array:

@@ -10,20 +10,33 @@ import numpy.typing as npt
 
 from . import plugins
 from .arrays import Array
+from .categories import Categories
 from .checks import number, numeric_array, one_of, whole_number
-from .coverage import Coverage
-from .herfindahl import Herfindahl
-from .lists import RELEVANCES, ListState, new_lists
-from .mean_distance import MeanDistance
+from .constraints.constraints import Constraints
+from .lists import MISSING, RELEVANCES, Lists, ListState
 from .measure import BaseMeasure, Catalogue
-from .problem import CompiledProblem
+from .measures.calibration import Calibration
+from .measures.coverage import Coverage
+from .measures.facility_location import FacilityLocation
+from .measures.herfindahl import Herfindahl
+from .measures.log_det import LogDet
+from .measures.mean_distance import MeanDistance
+from .measures.min_distance import MinDistance
+from .problem import CompiledProblem, Quotas
+from .tastes import taste_of
 
-MEASURES = {"coverage": Coverage, "herfindahl": Herfindahl, "max-sum": MeanDistance}
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        *(Coverage, Herfindahl, Calibration),
+        *(MeanDistance, MinDistance, LogDet, FacilityLocation),
+    )
+} | {"dpp": LogDet}
 MeasureChoice = str | Callable[[Catalogue], BaseMeasure] | None
 
 
 class BlankItemsWarning(UserWarning):
-    """Some candidates have no category or vector, so they can add no diversity."""
+    """Some candidates have no category or vector, or some users no history."""
 
 
 @dataclass(slots=True)
@@ -40,9 +53,14 @@ class Objective:
         cls, catalogue: Catalogue, k: int, diversity: float, relevance: str, measure: MeasureChoice
     ) -> "Objective":
         if measure is None:
-            if catalogue.categories is None and catalogue.vectors is None:
+            if catalogue.tastes is not None:
+                measure = "calibration"
+            elif catalogue.vectors is not None:
+                measure = "max-sum"
+            elif catalogue.categories is not None:
+                measure = "coverage"
+            else:
                 raise ValueError("diversity needs categories or vectors")
-            measure = "coverage" if catalogue.vectors is None else "max-sum"
         build = plugins.find("measure", measure, MEASURES) if isinstance(measure, str) else measure
         return cls(
             whole_number("k", k),
@@ -58,25 +76,50 @@ class RankedLists(CompiledProblem):
     Towards a solver that is sizing its workspace, it is a problem as large as the longest list.
     """
 
-    def __init__(self, objective: Objective, starts: Array, rows: Array, scores: Array) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        starts: Array,
+        rows: Array,
+        scores: Array,
+        users: Array,
+        constraints: Constraints | None = None,
+    ) -> None:
         self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
+        self.users, self.constraints = users, constraints
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
-        self.k = min(objective.k, self.longest)
+        self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
 
     @property
     def sizes(self) -> Array:
         return np.diff(self.starts)
 
+    @property
+    def default_moves(self) -> int:
+        return self.objective.measure.default_moves(self.longest, self.k)
+
+    def shorten_to(self, eligible: int) -> None:
+        self.k = min(self.objective.k, eligible)
+
     def state(self) -> ListState:
-        objective = self.objective
-        kind, diversity = objective.relevance_kind, objective.diversity
-        lists = new_lists(self.starts, self.rows, self.scores, kind, diversity, self.longest)
-        return objective.measure.state(lists)
+        objective, n = self.objective, self.longest
+        given = self.starts, self.rows, self.scores, self.users
+        settings = self.k, objective.relevance_kind, objective.diversity
+        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
+        return objective.measure.state(Lists(*given, *settings, *scratch))
 
     def __getitem__(self, index: int) -> "RankedLists":
-        span = slice(*self.starts[index : index + 2])
-        starts = np.array([0, span.stop - span.start])
-        return RankedLists(self.objective, starts, self.rows[span], self.scores[span])
+        return self.part(index, index + 1)
+
+    def part(self, first: int, end: int) -> "RankedLists":
+        starts, users = self.starts[first : end + 1], self.users[first:end]
+        span, own = (
+            slice(starts[0], starts[-1]),
+            self.constraints and self.constraints.part(first, end),
+        )
+        return RankedLists(
+            self.objective, starts - starts[0], self.rows[span], self.scores[span], users, own
+        )
 
 
 class Reranking(RankedLists):
@@ -88,10 +131,13 @@ class Reranking(RankedLists):
         categories: Each item's labels, as a collection or as text joined by `|`.
         vectors: A row for each item.
         diversity: λ, from 0 (relevance only) to 1 (diversity only).
-        measure: "coverage" or "herfindahl" of categories, "max-sum" of vectors, or a plug-in.
+        measure: Of categories "coverage", "herfindahl" or "calibration"; of vectors "max-sum",
+            "max-min", "log-det" or "facility-location"; or a plug-in.
         relevance: "rank", "score" (scaled to 0..1 within the list) or "raw".
         metric: The distance between vectors.
         n_categories: How many the catalogue has, if more than this list does.
+        history: For calibration, the categories of the user's past items, or a weight by category.
+        include, exclude, quotas: See `constrained`.
     """
 
     def __init__(
@@ -106,16 +152,30 @@ class Reranking(RankedLists):
         relevance: str = "rank",
         metric: str = "cosine",
         n_categories: int | None = None,
+        history: Any = None,
+        include: Any = None,
+        exclude: Any = None,
+        quotas: Quotas = None,
     ) -> None:
         values = numeric_array("scores", scores).astype(np.float64)
         if values.ndim != 1:
             raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
         catalogue = Catalogue.of(len(values), categories, n_categories, vectors, metric)
+        user = MISSING
+        if history is not None:
+            catalogue.tastes, user = taste_of(history, catalogue.categories)
+        is_bare = categories is None and vectors is None
+        if is_bare and diversity == 0:  # relevance under constraints
+            catalogue.categories = Categories.of([()] * len(values))
         objective = Objective.of(catalogue, k, diversity, relevance, measure)
         order = _rank_order(values)
-        super().__init__(objective, np.array([0, len(order)]), order, values[order])
+        super().__init__(
+            objective, np.array([0, len(order)]), order, values[order], np.array([user])
+        )
         self.n = len(values)
-        warn_of_blank_items(objective.measure, order)
+        self.constrain(include, exclude, quotas)
+        if not is_bare:
+            warn_of_blank_items(objective.measure.blank_rows(), order)
 
     @property
     def candidates(self) -> Array:
@@ -131,9 +191,8 @@ def _rank_order(scores: Array) -> Array:
     return order
 
 
-def warn_of_blank_items(measure: BaseMeasure, rows: Array, missing: int = 0) -> None:
+def warn_of_blank_items(blank: Array | None, rows: Array, missing: int = 0) -> None:
     """Warn once of the blank ones among distinct catalogue `rows`, and of `missing` more."""
-    blank = measure.blank_rows()
     count = missing + (0 if blank is None else int(np.count_nonzero(blank[rows])))
     if count:
         cause = f" ({missing} not in the items table)" if missing else ""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .arrays import Array
+from .jit import inline
 from .rng import Random
+from .rules import NO_ITEM
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
-
-NO_ITEM = -1
 
 
 class State:
@@ -61,6 +61,15 @@ class State:
         subset.exchange(displaced, item)
         return float(value - subset.score[0])
 
+    @inline
+    def gain_above(self, subset: Subset, item: int, floor: float) -> float:
+        """The gain or, if that is below `floor`, anything else that is."""
+        return self.gain(subset, item)
+
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        """No swap that brings this item in gains more."""
+        return np.inf
+
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
         """What a swap would add to the score of a full subset."""
         subset.exchange(leaving, entering)
@@ -69,11 +78,19 @@ class State:
         return float(value - subset.score[0])
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
-        """The best (leaving, entering, gain) among unfrozen contenders, or `NO_ITEM`s."""
+        """The best (leaving, entering, gain) that is neither frozen nor against the rules.
+
+        Without one, the items are `NO_ITEM`.
+        """
         best_leaving, best_entering, best_gain, ties = NO_ITEM, NO_ITEM, -np.inf, 0
-        for leaving in subset.chosen():
-            for entering in self.contenders(subset):
-                if subset.sides[leaving] == MAY_LEAVE and subset.sides[entering] == MAY_ENTER:
+        for entering in self.contenders(subset):
+            if (
+                subset.sides[entering] != MAY_ENTER
+                or self.swap_ceiling(subset, entering) < best_gain
+            ):
+                continue
+            for leaving in subset.chosen():
+                if subset.sides[leaving] == MAY_LEAVE and subset.rules.allows(leaving, entering):
                     gain = self.swap_gain(subset, leaving, entering)
                     ties = 1 if gain > best_gain else ties + (gain == best_gain)
                     if gain >= best_gain and random.below(ties) == 0:

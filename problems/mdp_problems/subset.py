@@ -9,6 +9,7 @@ import numpy as np
 from .arrays import Array
 from .jit import compiled, inline
 from .jit.intrinsics import whole_blocks
+from .rules import NO_RULES, Rules
 
 if TYPE_CHECKING:
     from .state import State
@@ -27,6 +28,7 @@ class Subset:
     sides: Array  # MAY_LEAVE, FROZEN or MAY_ENTER for each item
     size: Array  # one cell
     score: Array  # one cell: the state's score of the chosen items
+    rules: Rules
 
     @inline
     def chosen(self) -> Array:
@@ -40,24 +42,34 @@ class Subset:
     def holds(self, item: int) -> bool:
         return bool(self.places[item] < self.size[0])
 
+    @inline
+    def may_add(self, item: int) -> bool:
+        return not self.holds(item) and self.rules.fits(item)
+
     def clear(self, state: State) -> None:
         for item in range(self.n):
             self.items[item] = self.places[item] = item
         for item in range(len(self.sides)):
-            self.sides[item] = MAY_ENTER if item < self.n else FROZEN
+            self.sides[item] = (
+                MAY_ENTER if item < self.n and not self.rules.is_fixed(item) else FROZEN
+            )
+        self.rules.clear()
         self.size[0] = self.score[0] = 0
         state.on_clear(self)
 
     def add(self, state: State, item: int) -> None:
         self.exchange(self.items[self.size[0]], item)
         self.size[0] += 1
-        self.sides[item] = MAY_LEAVE
+        self.sides[item] = FROZEN if self.rules.is_fixed(item) else MAY_LEAVE
+        self.rules.take(item)
         self.score[0] = state.on_add(self, item)
 
     @inline
     def swap(self, state: State, leaving: int, entering: int) -> None:
         self.exchange(leaving, entering)
         self.sides[leaving], self.sides[entering] = MAY_ENTER, MAY_LEAVE
+        self.rules.drop(leaving)
+        self.rules.take(entering)
         self.score[0] = state.on_swap(self, leaving, entering)
 
     @inline
@@ -73,12 +85,13 @@ class Subset:
         self.places[one], self.places[other] = there, here
 
     @inline
-    def narrowed(self, n: int) -> Subset:
-        """The same storage, for a list of only n items."""
-        return Subset(n, min(self.k, n), self.items, self.places, self.sides, self.size, self.score)
+    def opened(self, index: int, n: int) -> Subset:
+        """The same storage, for one list of a batch, which has n items."""
+        k = self.rules.open(index, n, min(self.k, n))
+        return Subset(n, k, self.items, self.places, self.sides, self.size, self.score, self.rules)
 
 
-def new_subset(n: int, k: int) -> Subset:
+def new_subset(n: int, k: int, rules: Rules = NO_RULES) -> Subset:
     sides = np.empty(whole_blocks(n), np.int8)
     items, places = np.empty(n, np.int64), np.empty(n, np.int64)
-    return Subset(n, k, items, places, sides, np.zeros(1, np.int64), np.zeros(1))
+    return Subset(n, k, items, places, sides, np.zeros(1, np.int64), np.zeros(1), rules)

@@ -1,21 +1,17 @@
-"""Distances computed on demand from vectors, with the rows used last kept."""
+"""Checked vectors, as a source of distances."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, fill, for_kernel
+from .arrays import Array, for_kernel
 from .checks import numeric_array, one_of, require_memory
 from .distances import Distances
-from .jit import Kernel, compiled, inline
-from .lists import MISSING
+from .jit import Kernel
 from .metrics import METRICS, Cosine, Euclidean, Hamming, Manhattan, Metric, Tanimoto
+from .on_demand import CACHE_BYTES, OnDemand, new_cache
 
-_ABSENT = -1
-_CACHE_BYTES = 2**27
-_FEWEST_USEFUL_ROWS = 32
-_BYTES_PER_ITEM = 100  # of a search's other arrays
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
 
 
@@ -57,7 +53,7 @@ class Vectors:
 
     @property
     def row_cost(self) -> int:
-        all_rows_are_kept = 8 * len(self) ** 2 <= _CACHE_BYTES
+        all_rows_are_kept = 8 * len(self) ** 2 <= CACHE_BYTES
         return len(self) * (1 if all_rows_are_kept else 8 + self.metric.points.shape[1])
 
     @property
@@ -87,21 +83,8 @@ class Vectors:
         _fill_matrix(self.metric, self.unit, matrix)
         return matrix
 
-    def reader(self, rows: Array | None = None) -> Distances:
-        """Distances among all the vectors, or among `rows`, which may change before a `reset`."""
-        n = len(self if rows is None else rows)
-        room = _CACHE_BYTES // (8 * max(n, 1))
-        slots = min(n, room if room >= _FEWEST_USEFUL_ROWS else 2)
-        require_memory(n * (8 * slots + _BYTES_PER_ITEM), f"a search of {n:,} vectors")
-        return _OnDemand(
-            self.metric,
-            np.arange(n) if rows is None else rows,
-            np.empty((slots, n)),
-            np.empty(n, np.int32),
-            np.empty(slots, np.int64),
-            np.empty(slots, np.int64),
-            np.empty(2, np.int64),
-        )
+    def reader(self) -> Distances:
+        return OnDemand(self.metric, *new_cache(len(self), 2))
 
 
 def _with_squares(kind: type[Metric], points: Array) -> Metric:
@@ -118,7 +101,7 @@ def _with_squares(kind: type[Metric], points: Array) -> Metric:
 @Kernel
 def _fill_squares(metric: Metric) -> None:
     for row in range(len(metric.points)):
-        metric.squares[row] = metric.dot(row, row)
+        metric.squares[row] = metric.square(row)
 
 
 @Kernel
@@ -137,51 +120,3 @@ def _has_extreme_rows(metric: Metric) -> bool:
     if len(broken := suspects[~np.isfinite(points).all(axis=1)]):
         raise ValueError(f"the vector in row {broken[0]} has a NaN or an infinity")
     return bool(points.any())
-
-
-@compiled
-class _OnDemand:
-    metric: Metric
-    rows: Array  # each item's vector
-    kept: Array  # slots × items
-    slot_of: Array
-    owners: Array  # of each slot
-    last_used: Array  # of each slot
-    counts: Array  # of items, and of rows asked for
-
-    def reset(self, n: int) -> None:
-        fill(self.slot_of, _ABSENT)
-        fill(self.owners, _ABSENT)
-        fill(self.last_used, 0)
-        self.counts[0], self.counts[1] = n, 0
-
-    @inline
-    def row(self, item: int) -> Array:
-        if self.slot_of[item] == _ABSENT:
-            self.compute_row(item)
-        self.counts[1] += 1
-        self.last_used[self.slot_of[item]] = self.counts[1]
-        row: Array = self.kept[self.slot_of[item]]
-        return row
-
-    def compute_row(self, item: int) -> None:
-        slot = 0
-        for other in range(len(self.owners)):
-            if self.last_used[other] < self.last_used[slot]:
-                slot = other
-        if self.owners[slot] != _ABSENT:
-            self.slot_of[self.owners[slot]] = _ABSENT
-        self.owners[slot], self.slot_of[item] = item, slot
-        for other in range(self.counts[0]):
-            self.kept[slot, other] = self.compute(item, other)
-
-    @inline
-    def compute(self, one: int, other: int) -> float:
-        if self.rows[one] == MISSING or self.rows[other] == MISSING:
-            return 0.0
-        return self.metric.distance(self.rows[one], self.rows[other])
-
-    @inline
-    def between(self, one: int, other: int) -> float:
-        slot = self.slot_of[one]
-        return self.compute(one, other) if slot == _ABSENT else float(self.kept[slot, other])

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from mdp_problems.coverage import Coverage
 from mdp_problems.distance_problem import DistanceProblem
+from mdp_problems.measures.coverage import Coverage
 from mdp_problems.problem import Problem
 from mdp_problems.reranking import RankedLists
 from mdp_problems.state import State
@@ -21,6 +21,7 @@ class Auto(BaseSolver):
     memetic one for larger ones, and tabu search for everything else."""
 
     name = "auto"
+    honours_constraints = True
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
         if isinstance(problem, RankedLists) and isinstance(problem.objective.measure, Coverage):

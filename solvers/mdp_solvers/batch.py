@@ -6,45 +6,49 @@ from mdp_problems.arrays import Array
 from mdp_problems.jit import Kernel
 from mdp_problems.reranking import RankedLists
 from mdp_problems.state import State
-from mdp_problems.subset import Subset, new_subset
+from mdp_problems.subset import Subset
 
 from .budget import Budget
 from .job import Job
+from .ordering import arrange
 from .solver import BaseSolver, Solver
 
 
-def solve_lists(lists: RankedLists, solver: BaseSolver, budget: Budget) -> tuple[Array, Array]:
+def solve_lists(
+    lists: RankedLists, solver: BaseSolver, budget: Budget, reorders: bool = False
+) -> tuple[Array, Array]:
     """Solve each list as if it were alone.
 
     Returns:
-        The chosen candidates, as ascending indices into the lists laid end to end, and their
-        ranks from 1.
+        The chosen candidates, as indices into the lists laid end to end, and their ranks from 1.
     """
-    solver, count = solver.chosen_for(lists), len(lists.sizes)
+    solver, count = solver.checked_for(lists), len(lists.sizes)
     selected = np.full((count, lists.k), lists.longest)
     if isinstance(solver, Solver):  # plain Python, which wants to see each list as a problem
         for index in range(count):
-            single = lists[index]
-            _solve_into(selected[index : index + 1], single, solver, budget)
+            _solve_into(selected[index : index + 1], lists[index], solver, budget)
     else:
         _solve_into(selected, lists, solver, budget)
     selected.sort(axis=1)
+    if reorders and lists.k and not budget.stop_flag[0]:
+        arrange(lists, solver, lists.sizes, selected)
     owners, places = (selected < lists.longest).nonzero()
     return lists.starts[owners] + selected[owners, places], places + 1
 
 
-def mean_value(lists: RankedLists, solver: BaseSolver, budget: Budget) -> float:
-    """The mean objective that a solver reaches on these lists."""
+def total_value(lists: RankedLists, solver: BaseSolver, budget: Budget) -> float:
+    """The sum of the objectives that a solver reaches on these lists."""
     chosen, _ = solve_lists(lists, solver, budget)
-    storage = new_subset(lists.longest, lists.k)
-    return _total_value(lists.state(), storage, lists.starts, chosen) / len(lists.sizes)
+    return _total_value(lists.state(), lists.subset(), lists.starts, chosen)
 
 
 @Kernel
 def _total_value(state: State, storage: Subset, starts: Array, chosen: Array) -> float:
     total, done = 0.0, 0
     for index in range(len(starts) - 1):
-        subset = storage.narrowed(starts[index + 1] - starts[index])
+        subset = storage.opened(index, starts[index + 1] - starts[index])
+        if subset.k == 0:
+            continue
         state.begin(subset, index)
         for place in range(subset.k):
             subset.items[place] = chosen[done + place] - starts[index]
@@ -53,8 +57,9 @@ def _total_value(state: State, storage: Subset, starts: Array, chosen: Array) ->
 
 
 def _solve_into(selected: Array, lists: RankedLists, solver: BaseSolver, budget: Budget) -> None:
-    if budget.stop_flag[0]:
+    if budget.stop_flag[0] or not lists.k:
         return
-    _, examples, size_of = np.unique(lists.sizes, return_index=True, return_inverse=True)
+    shapes = lists.sizes * (lists.k + 1) + (lists.constraints.lengths if lists.constraints else 0)
+    _, examples, shape_of = np.unique(shapes, return_index=True, return_inverse=True)
     limits = np.array([budget.iterations_for(solver, lists[index]) for index in examples])
-    Job(lists, solver, budget, budget.seed, lists.sizes, limits[size_of], selected)()
+    Job(lists, solver, budget, budget.seed, lists.sizes, limits[shape_of], selected)()

@@ -9,7 +9,8 @@ from mdp_problems.arrays import Array, copy, mark
 from mdp_problems.checks import number, whole_number
 from mdp_problems.jit import compiled
 from mdp_problems.problem import Problem
-from mdp_problems.state import NO_ITEM, State
+from mdp_problems.rules import NO_ITEM
+from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
 from .pool import Pool, new_pool
@@ -34,6 +35,7 @@ class Grasp(BaseSolver):
     elite: int = 10
 
     name = "grasp"
+    honours_constraints = True
     space: ClassVar[dict[str, Range]] = {
         "alpha": Between(0.0, 1.0),
         "elite": Between(1, 50, log=True),
@@ -44,7 +46,7 @@ class Grasp(BaseSolver):
         whole_number("elite", self.elite)
 
     def default_iterations(self, problem: Problem) -> int:
-        return max(1, problem.default_moves // problem.k)
+        return max(1, problem.default_moves // max(problem.k, 1))
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return _Grasp(
@@ -96,7 +98,7 @@ class _Grasp(Search):
         for leaving in subset.chosen():
             if not self.pool.marks[leaving]:
                 for entering in guide:
-                    if not subset.holds(entering):
+                    if not subset.holds(entering) and subset.rules.allows(leaving, entering):
                         gain = state.swap_gain(subset, leaving, entering)
                         if gain > best_gain:
                             best_leaving, best_entering, best_gain = leaving, entering, gain

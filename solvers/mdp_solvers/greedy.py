@@ -17,18 +17,17 @@ class Greedy(BaseSolver):
     """Add the item that gains most, k times. The earlier item wins a tie."""
 
     name = "greedy"
+    honours_constraints = True
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Greedy(0.0)
+        return GreedySearch()
 
     def round_length(self, problem: Problem) -> None:
         return None
 
 
 @compiled
-class _Greedy(Search):
-    slack: float
-
+class GreedySearch(Search):
     def search(self, state: State, subset: Subset, run: Run) -> None:
         run.next_iteration()
-        build(state, subset, run, subset.items[:0], self.slack)
+        build(self.guide(state), subset, run, subset.items[:0], 0.0)

@@ -6,7 +6,7 @@ from mdp_problems.arrays import Array
 from mdp_problems.jit import Kernel, Record
 from mdp_problems.problem import Problem
 from mdp_problems.state import State
-from mdp_problems.subset import Subset, new_subset
+from mdp_problems.subset import Subset
 
 from .budget import Budget
 from .run import Run, new_run
@@ -31,11 +31,11 @@ class Job:
     ) -> None:
         state = problem.state()
         search = solver.prepare(problem, state)
-        subset = new_subset(problem.n, problem.k)
+        subset = problem.subset()
         self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self._arguments = search, state, subset, self.run, sizes, iterations, selected
-        self._kernel = _search_each.version_for(*self._arguments, varying=2)
+        self._kernel = _search_each.version_for(*self._arguments, varying=3)
 
     def __call__(self) -> None:
         self._kernel(*self._arguments)
@@ -52,9 +52,11 @@ def _search_each(
     selected: Array,
 ) -> None:
     for index in range(len(sizes)):
-        subset = storage.narrowed(sizes[index])
+        subset = storage.opened(index, sizes[index])
+        if subset.k == 0:
+            continue
         state.begin(subset, index)
-        run.start(iterations[index])
+        run.start(subset, iterations[index])
         best = run.best[: subset.k]
         if state.is_settled(subset):
             run.bound[0] = -np.inf

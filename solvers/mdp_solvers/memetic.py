@@ -45,6 +45,7 @@ class Memetic(BaseSolver):
     patience: int | None = None
 
     name = "memetic"
+    honours_constraints = True
     space: ClassVar[dict[str, Range]] = {
         **Tabu.space,
         "population": Between(2, 100, log=True),

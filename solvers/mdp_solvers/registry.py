@@ -11,6 +11,7 @@ from .genetic import Genetic
 from .grasp import Grasp
 from .greedy import Greedy
 from .memetic import Memetic
+from .mmr import Mmr
 from .nsga2 import Nsga2
 from .setting import Setting, read_setting
 from .solver import Adopted, BaseSolver
@@ -28,6 +29,7 @@ SOLVERS = {
         Genetic(),
         Nsga2(),
         Greedy(),
+        Mmr(),
         Exact(),
     )
 }

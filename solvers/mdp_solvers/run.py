@@ -30,13 +30,13 @@ class Run:
     counts: Array
     history: Array  # a row of clock, iteration and value for each improvement
 
-    def start(self, iterations: int) -> None:
+    def start(self, subset: Subset, iterations: int) -> None:
         self.random.state[0] = self.seed
         self.value[0], self.bound[0] = -np.inf, np.inf
         self.counts[_ITERATIONS] = self.counts[_IMPROVEMENTS] = 0
         self.counts[_LIMIT] = iterations
-        for item in range(len(self.best)):
-            self.best[item] = item
+        for place in range(subset.k):
+            self.best[place] = subset.rules.witness(place)
 
     def finish(self, state: State, best: Array) -> None:
         """Replace the running value, which rounding may have moved, by a recomputed one."""
@@ -89,7 +89,9 @@ class Run:
     @inline
     def consider(self, state: State, subset: Subset) -> None:
         """Offer the full subset that a search is working on."""
-        self.offer(subset.chosen(), state.current_value(subset))
+        value = state.current_value(subset)
+        if value > self.value[0] and subset.rules.permits(subset.chosen()):
+            self.keep(subset.chosen(), value)
 
     @inline
     def offer(self, items: Array, value: float) -> None:

@@ -12,6 +12,7 @@ from mdp_problems.problem import Problem, as_problem
 
 from .budget import Budget
 from .job import Job
+from .ordering import arrange, is_diverse
 from .registry import as_solver
 from .result import Interrupted, Log, Result
 from .run import UNLIMITED, Run
@@ -31,6 +32,7 @@ def solve(
     iterations: int | None = None,
     target: float | None = None,
     threads: int = 1,
+    order: str = "ranked",
     progress: Callable[[float, float], object] | None = None,
 ) -> Result:
     """Search for the best k of a problem's n items.
@@ -42,15 +44,16 @@ def solve(
     Args:
         solver: A name, or an object that carries its parameters.
         target: A value that is good enough.
+        order: "diverse" puts each item where it adds most, so that every prefix is diverse too.
         progress: Called ten times a second with the seconds spent and the best value so far.
 
     Raises:
         Interrupted: On Ctrl-C. It is a KeyboardInterrupt that carries the best result so far.
     """
     problem = as_problem(problem)
-    solver = as_solver(solver).chosen_for(problem)
+    solver = as_solver(solver).checked_for(problem)
     budget = Budget(seed, seconds, iterations, target)
-    threads = whole_number("threads", threads)
+    threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), Log(0.0, []))
     rounds = _Rounds(problem, solver, budget)
@@ -65,8 +68,8 @@ def solve(
             )
             supervise([rounds.work] * threads, threads, budget, on_tick)
     except KeyboardInterrupt:
-        raise Interrupted(rounds.result()) from None
-    return rounds.result()
+        raise Interrupted(rounds.result(reorders)) from None
+    return rounds.result(reorders)
 
 
 class _Rounds:
@@ -83,15 +86,16 @@ class _Rounds:
         self.is_endless = length is not None and self.total == UNLIMITED
         self.indices = itertools.count()  # which is safe to share between threads
         self.runs: dict[int, Run] = {}
+        self.sizes = np.array([len(problem.candidates)])
         self.first = self.job(0)
         self.started = time.perf_counter()
 
     def job(self, index: int) -> Job:
         left = UNLIMITED if self.is_endless else self.total - index * self.length
         seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
-        sizes, limits = np.array([len(self.problem.candidates)]), np.array([min(left, self.length)])
+        limits = np.array([min(left, self.length)])
         selected = np.empty((1, self.problem.k), np.int64)
-        job = Job(self.problem, self.solver, self.budget, seed, sizes, limits, selected)
+        job = Job(self.problem, self.solver, self.budget, seed, self.sizes, limits, selected)
         self.runs[index] = job.run
         return job
 
@@ -119,7 +123,7 @@ class _Rounds:
     def best_value(self) -> float:
         return max(float(run.value[0]) for run in list(self.runs.values()))
 
-    def result(self) -> Result:
+    def result(self, reorders: bool) -> Result:
         seconds, logs, iterations = self.elapsed(), [], 0
         best, bound = self.first.run, np.inf
         for _, run in sorted(self.runs.items()):
@@ -130,6 +134,8 @@ class _Rounds:
             if self.budget.seconds is None and self.is_final(run):
                 break  # one thread would have started no later round
         best.best.sort()
+        if reorders:
+            arrange(self.problem, self.solver, self.sizes, best.best[np.newaxis])
         selected, value = self.problem.candidates[best.best], best.value.item()
         if value == -np.inf:  # stopped before it began
             value = float(self.problem.value(selected))

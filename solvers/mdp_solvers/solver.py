@@ -26,11 +26,16 @@ class Search:
         """
         raise NotImplementedError
 
+    def guide(self, state: State) -> State:
+        """The state whose gains put the result in a diverse order."""
+        return state
+
 
 class BaseSolver(ABC):
     """A solver is its parameters. To write a compiled one, define `prepare`."""
 
     name: ClassVar[str] = ""
+    honours_constraints: ClassVar[bool] = False
     space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
 
     @abstractmethod
@@ -51,6 +56,13 @@ class BaseSolver(ABC):
     def chosen_for(self, problem: Problem) -> "BaseSolver":
         """The solver that does the work."""
         return self
+
+    def checked_for(self, problem: Problem) -> "BaseSolver":
+        """That solver, unless it would ignore the problem's constraints."""
+        solver = self.chosen_for(problem)
+        if problem.constraints and not solver.honours_constraints:
+            raise ValueError(f"the solver {solver} does not take constraints; auto does")
+        return solver
 
     def __str__(self) -> str:
         return self.name or type(self).__name__
@@ -96,5 +108,5 @@ class _Interpreted(Search):
             items: Array = item_at[positions(proposal, self.problem.n)]
             if len(items) != subset.k:
                 raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
-            if (items >= 0).all():
+            if (items >= 0).all() and subset.rules.permits(items):
                 run.offer(items, evaluate(state, items))

@@ -9,7 +9,8 @@ from mdp_problems.arrays import Array, copy, fill
 from mdp_problems.checks import whole_number
 from mdp_problems.jit import compiled, inline
 from mdp_problems.problem import Problem
-from mdp_problems.state import NO_ITEM, State
+from mdp_problems.rules import NO_ITEM
+from mdp_problems.state import State
 from mdp_problems.subset import Subset
 
 from .run import Run
@@ -40,6 +41,7 @@ class Tabu(BaseSolver):
     patience: int | None = None
 
     name = "tabu"
+    honours_constraints = True
     space: ClassVar[dict[str, Range]] = {
         "tenure": Between(1, 100, log=True),
         "patience": Between(1, 100_000, log=True),

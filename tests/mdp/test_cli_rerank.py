@@ -91,8 +91,7 @@ def test_errors_are_one_line(rerank, options, files, message):
 
 
 def test_a_failed_write_leaves_the_earlier_output(rerank, tmp_path, monkeypatch):
-    def fill_the_disk(self, path, **_):
-        path.write_text("half")
+    def fill_the_disk(self, **_):
         raise OSError("No space left on device")
 
     rerank("-o", "o.csv")

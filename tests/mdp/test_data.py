@@ -83,8 +83,6 @@ def test_the_split_is_by_time_with_ties_in_row_order():
     log = pd.DataFrame({"user": [1] * 10 + [2], "item": range(11), "time": [9, 8] + [0] * 9})
     parts = mdp.split_by_time(log, 0.6, 0.2)
     assert [part["item"].tolist() for part in parts] == [[2, 3, 4, 5, 6, 7], [8, 9], [1, 0]]
-    with pytest.raises(ValueError, match="numbers or datetimes"):
-        mdp.split_by_time(log.astype({"time": "str"}))
 
 
 @pytest.mark.parametrize("model", ["user-knn", "item-knn"])

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdp
 from mdp.testing import check_problem
-from mdp_problems import matrix, vectors
+from mdp_problems import matrix
 from mdp_solvers.exact import max_min, max_sum
 from oracles import pair_optimum, pair_value
 
@@ -73,7 +73,7 @@ def test_the_memetic_search_finds_proved_optima(kind, combine):
 def test_rows_computed_again_give_the_same_search(kind, monkeypatch):
     problem = kind.from_vectors(np.random.default_rng(0).normal(size=(300, 5)), 20)
     kept = mdp.solve(problem, "memetic", iterations=300)
-    monkeypatch.setattr(vectors, "_CACHE_BYTES", 0)
+    monkeypatch.setattr("mdp_problems.on_demand.CACHE_BYTES", 0)
     assert mdp.solve(problem, "memetic", iterations=300).value == pytest.approx(kept.value)
 
 

@@ -45,7 +45,9 @@ def compiled(cls: type[T]) -> type[T]:
         "__doc__": cls.__doc__,
         **methods_of(cls),
     }
-    storage = namedtuple("Fields", fields)  # type: ignore[misc]
+    # Numba takes an empty tuple for no receiver at all.
+    names, defaults = (fields, ()) if fields else (["unused"], [0])
+    storage = namedtuple("Fields", names, defaults=defaults)  # type: ignore[misc]
     return type(unique_name, (storage, cls, Record), namespace)
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mdp_problems.coverage import CoverageState
 from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.max_min import MaxMin, MaxMinState
 from mdp_problems.max_sum import MaxSum, MaxSumState
+from mdp_problems.measures.coverage import CoverageState
 from mdp_problems.problem import Problem
 from mdp_problems.state import State
 
@@ -22,6 +22,7 @@ class Exact(BaseSolver):
     """
 
     name = "exact"
+    honours_constraints = True
 
     def default_iterations(self, problem: Problem) -> int:
         if isinstance(problem, DistanceProblem):

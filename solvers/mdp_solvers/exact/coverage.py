@@ -8,17 +8,17 @@ linear relaxation.
 import numpy as np
 
 from mdp_problems.arrays import Array, copy, fill
-from mdp_problems.coverage import CoverageState
 from mdp_problems.jit import compiled, inline
 from mdp_problems.jit.intrinsics import count_bits, lowest_bit
+from mdp_problems.measures.coverage import CoverageState
 from mdp_problems.problem import Problem
-from mdp_problems.state import NO_ITEM
+from mdp_problems.rules import NO_ITEM, Rules
 from mdp_problems.subset import Subset
+from mdp_problems.tree import FREE, Tree, new_tree
 
 from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build, descend
-from .tree import FREE, Tree, new_tree
 
 _CHEAP_NODES = 500
 _FIRST_STEPS, _LATER_STEPS = 100, 12
@@ -44,26 +44,32 @@ class _CoverageSearch(Search):
     contested: Array  # categories that no forced item has and some free one does
 
     def search(self, state: CoverageState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        tree, trial = self.tree, self.trial[: subset.k]
-        tree.restart()
+        tree, rules, trial = self.tree, subset.rules, self.trial[: subset.k]
+        if rules.binds():
+            build(state, subset, run, trial[:0], 0.0)
+        tree.restart(rules)
         steps = 0
         while True:
-            bound, item = self.bound_by_shares(state, trial, run)
+            tree.ban_misfits(rules, subset.n)
+            bound, item = self.bound_by_shares(state, rules, trial, run)
+            if bound > self.to_beat(run) and not rules.permits(trial):
+                item = rules.at_issue(trial, tree.status)
+                bound = -np.inf if item == NO_ITEM else bound
             if steps and bound > self.to_beat(run):
-                priced_bound, item = self.bound_by_prices(state, trial, run, steps)
+                priced_bound, item = self.bound_by_prices(state, rules, trial, run, steps)
                 bound, steps = min(bound, priced_bound), _LATER_STEPS
             if bound > self.to_beat(run):
                 if not run.next_iteration():
                     run.tighten_bound(tree.open_bound(bound))
                     return
-                tree.force(item, bound)
-            elif not tree.backtrack(self.to_beat(run)):
+                tree.force(rules, item, bound)
+            elif not tree.backtrack(rules, self.to_beat(run)):
                 run.tighten_bound(run.value[0])
                 return
             if not steps and run.iterations() == _CHEAP_NODES:
                 if build(state, subset, run, trial[:0], 0.0):
                     descend(state, subset, run)
-                tree.restart()
+                tree.restart(rules)
                 fill(self.prices, _FULL_PRICE // 2)
                 fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
                 steps = _FIRST_STEPS
@@ -71,6 +77,11 @@ class _CoverageSearch(Search):
     @inline
     def to_beat(self, run: Run) -> float:
         return beyond_rounding(run.value[0])
+
+    @inline
+    def offer(self, rules: Rules, trial: Array, value: float, run: Run) -> None:
+        if value > run.value[0] and rules.permits(trial):
+            run.offer(trial, value)
 
     @inline
     def unite(self, state: CoverageState, items: Array) -> int:
@@ -84,7 +95,9 @@ class _CoverageSearch(Search):
             count += count_bits(union)
         return count
 
-    def bound_by_shares(self, state: CoverageState, trial: Array, run: Run) -> tuple[float, int]:
+    def bound_by_shares(
+        self, state: CoverageState, rules: Rules, trial: Array, run: Run
+    ) -> tuple[float, int]:
         """Fill up by relevance, and charge each missing category its least share of what covering
         it costs. Return the bound and the most profitable item."""
         useful, status, size = state.useful(), self.tree.status, len(self.tree.forced_items())
@@ -98,7 +111,7 @@ class _CoverageSearch(Search):
             rest += 1
         worth = state.category_worth()
         value = state.lists.worth(trial) + worth * self.unite(state, trial)
-        run.offer(trial, value)
+        self.offer(rules, trial, value, run)
         if room == 0:
             return value, NO_ITEM
         profits = self.demand
@@ -121,7 +134,7 @@ class _CoverageSearch(Search):
         return value + min(total * worth / _FULL_PRICE, room * best_profit), best
 
     def bound_by_prices(
-        self, state: CoverageState, trial: Array, run: Run, steps: int
+        self, state: CoverageState, rules: Rules, trial: Array, run: Run, steps: int
     ) -> tuple[float, int]:
         """Let items sell their categories at prices, which subgradient steps adjust to lower the
         bound. Return the bound and the item that earns most."""
@@ -133,7 +146,7 @@ class _CoverageSearch(Search):
             self.set_earnings(state, unit)
             earned = self.tree.pick_highest(self.priced, picks)
             unsold, slope = self.count_demand(state, picks)
-            run.offer(trial, state.value(trial))
+            self.offer(rules, trial, state.value(trial), run)
             bound = settled + earned + unsold * unit
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from mdp_problems.arrays import Array
-from mdp_problems.coverage import CoverageState
+from mdp_problems.measures.coverage import CoverageState
 
 _SOLVED, _INFEASIBLE = 0, 2
 

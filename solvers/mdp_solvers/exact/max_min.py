@@ -11,6 +11,7 @@ from mdp_problems.arrays import Array, copy, fill
 from mdp_problems.jit import compiled, inline
 from mdp_problems.jit.intrinsics import lowest_bit
 from mdp_problems.max_min import MaxMin, MaxMinState
+from mdp_problems.rules import Rules
 from mdp_problems.subset import Subset
 from mdp_problems.vectors import Vectors
 
@@ -27,7 +28,7 @@ def new_search(problem: MaxMin, state: MaxMinState) -> Search:
     source, k = problem.distances, problem.k
     distances = source.dense() if problem.n <= _MOST_ITEMS else np.empty((0, 0))
     n, words = len(distances), -(-len(distances) // 64)
-    stretch = source.stretch if isinstance(source, Vectors) else np.inf
+    stretch = source.stretch if isinstance(source, Vectors) and not problem.constraints else np.inf
     return _MaxMinSearch(
         Tabu().prepare(problem, state),
         problem.default_moves,
@@ -67,7 +68,9 @@ class _MaxMinSearch(Search):
         self.tabu.search_for(state, subset, run, self.moves if len(self.distances) else UNLIMITED)
         if len(self.distances):
             self.bisect_bound(run)
-            while not run.exhausted() and not run.is_proved() and self.find_clique(run):
+            while (
+                not run.exhausted() and not run.is_proved() and self.find_clique(subset.rules, run)
+            ):
                 run.offer(self.clique, state.value(self.clique))
 
     def bisect_bound(self, run: Run) -> None:
@@ -81,14 +84,19 @@ class _MaxMinSearch(Search):
             else:
                 run.tighten_bound(middle)
 
-    def find_clique(self, run: Run) -> bool:
+    def find_clique(self, rules: Rules, run: Run) -> bool:
         """Put a better subset into `clique`, or prove that there is none, or run out of budget."""
         k, depth = len(self.clique), 0
         self.start_search(run.value[0])
+        rules.clear()
         while depth >= 0:
             vertex = self.take_untried(depth)
             if vertex < 0:
                 depth -= 1
+                if depth >= 0:
+                    rules.drop(self.clique[depth])
+                continue
+            if not rules.fits(self.item_of[vertex]):
                 continue
             self.clique[depth] = self.item_of[vertex]
             if depth + 1 == k:
@@ -97,7 +105,9 @@ class _MaxMinSearch(Search):
                 return False
             for word in range(self.edges.shape[1]):
                 self.open[depth + 1, word] = self.open[depth, word] & self.edges[vertex, word]
-            depth += self.colour(depth + 1)
+            if self.colour(depth + 1):
+                rules.take(self.clique[depth])
+                depth += 1
         run.tighten_bound(run.value[0])
         return False
 

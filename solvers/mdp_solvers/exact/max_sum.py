@@ -14,13 +14,13 @@ from mdp_problems.arrays import Array, copy, keep_highest
 from mdp_problems.jit import compiled, inline
 from mdp_problems.max_sum import MaxSum, MaxSumState
 from mdp_problems.subset import Subset
+from mdp_problems.tree import FREE, Tree, new_tree
 from mdp_problems.vectors import Vectors
 
 from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build
 from ..tabu import Tabu, TabuSearch
-from .tree import FREE, Tree, new_tree
 
 _MOST_ITEMS = 1000  # to branch on
 _ROWS_AT_ONCE = 256
@@ -101,10 +101,11 @@ class _MaxSumSearch(Search):
         return float(subset.score[0])
 
     def branch(self, state: MaxSumState, subset: Subset, run: Run, touching: float) -> None:
-        tree = self.tree
-        tree.restart()
+        tree, rules = self.tree, subset.rules
+        tree.restart(rules)
         best = self.score(run.best)
         while True:
+            tree.ban_misfits(rules, subset.n)
             forced, to_beat = tree.forced_items(), beyond_rounding(best)
             picks, score = self.picks[len(forced) :], self.score(forced)
             bound = np.inf
@@ -125,8 +126,8 @@ class _MaxSumSearch(Search):
                 if not run.next_iteration():
                     run.tighten_bound(state.value_of_score(subset, tree.open_bound(bound)))
                     return
-                tree.force(picks[0], bound)
-            elif not tree.backtrack(to_beat):
+                tree.force(rules, picks[0], bound)
+            elif not tree.backtrack(rules, to_beat):
                 run.tighten_bound(run.value[0])
                 return
 

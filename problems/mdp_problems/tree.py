@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mdp_problems.arrays import Array, fill, keep_highest
-from mdp_problems.jit import compiled, inline
+from .arrays import Array, fill, keep_highest
+from .jit import compiled, inline
+from .rules import Rules
 
 FREE, FORCED, BANNED = range(3)
 _DEPTH, _FORCED = range(2)
@@ -17,16 +18,26 @@ class Tree:
     counts: Array
     forced: Array
 
-    def restart(self) -> None:
+    def restart(self, rules: Rules) -> None:
         fill(self.status, FREE)
         fill(self.counts, 0)
+        rules.clear()
+        for place in range(rules.pins()):
+            self.force(rules, rules.witness(place), -np.inf)
+
+    @inline
+    def ban_misfits(self, rules: Rules, n: int) -> None:
+        for item in range(n if rules.binds() else 0):
+            if self.status[item] == FREE and not rules.fits(item):
+                self.decide(item, BANNED)
 
     @inline
     def forced_items(self) -> Array:
         return self.forced[: self.counts[_FORCED]]
 
     @inline
-    def force(self, item: int, bound: float) -> None:
+    def force(self, rules: Rules, item: int, bound: float) -> None:
+        rules.take(item)
         self.bounds[self.counts[_DEPTH]] = bound
         self.forced[self.counts[_FORCED]] = item
         self.counts[_FORCED] += 1
@@ -38,7 +49,7 @@ class Tree:
         self.counts[_DEPTH] += 1
 
     @inline
-    def backtrack(self, to_beat: float) -> bool:
+    def backtrack(self, rules: Rules, to_beat: float) -> bool:
         """Ban the last forced item whose branch could still win. False if there is none."""
         while self.counts[_DEPTH]:
             self.counts[_DEPTH] -= 1
@@ -46,6 +57,8 @@ class Tree:
             was_forced = self.status[item] == FORCED
             self.status[item] = FREE
             self.counts[_FORCED] -= was_forced
+            if was_forced:
+                rules.drop(item)
             if was_forced and self.bounds[self.counts[_DEPTH]] > to_beat:
                 self.decide(item, BANNED)
                 return True
@@ -86,4 +99,4 @@ class Tree:
 
 def new_tree(n: int) -> Tree:
     trail, forced = np.empty(n, np.int64), np.empty(n, np.int64)
-    return Tree(np.empty(n, np.int8), trail, np.empty(n), np.empty(2, np.int64), forced)
+    return Tree(np.zeros(n, np.int8), trail, np.empty(n), np.zeros(2, np.int64), forced)

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from .arrays import Array, fill
-from .checks import require_memory
-from .jit import compiled, inline
-from .jit.intrinsics import count_bits
-from .lists import MISSING, Lists, ListState
-from .measure import CategoryMeasure
-from .rng import Random
-from .state import NO_ITEM
-from .subset import MAY_ENTER, MAY_LEAVE, Subset
+from ..arrays import Array, fill
+from ..checks import require_memory
+from ..jit import compiled, inline
+from ..jit.intrinsics import count_bits
+from ..lists import MISSING, Lists, ListState
+from ..measure import CategoryMeasure
+from ..rng import Random
+from ..rules import NO_ITEM
+from ..subset import MAY_ENTER, MAY_LEAVE, Subset
 
 
 class Coverage(CategoryMeasure):
+    name = "coverage"
+
     def state(self, lists: Lists) -> ListState:
         categories, n = self.categories, len(lists.rows)
         bits = len(categories.labels)
@@ -72,8 +74,17 @@ class CoverageState(ListState):
         return self.lists.diversity * self.share
 
     @inline
-    def item_worth(self, item: int) -> float:
-        return float(self.lists.relevance[item] * self.lists.weight[0])
+    def is_blank(self, item: int) -> bool:
+        first, last = self.entries(item)
+        return first == last
+
+    def similarity(self, one: int, other: int) -> float:
+        shared = these = those = 0
+        for word in range(self.words()):
+            shared += count_bits(self.masks[one, word] & self.masks[other, word])
+            these += count_bits(self.masks[one, word])
+            those += count_bits(self.masks[other, word])
+        return float(shared / np.sqrt(these * those))
 
     @inline
     def beyond(self, item: int, categories: Array) -> int:
@@ -98,7 +109,7 @@ class CoverageState(ListState):
                 self.masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
                 rivals &= self.holders[bit]
             # Past the top k, an item is of no use if a better one has all of its categories.
-            if rivals == 0 or item < subset.k:
+            if rivals == 0 or item < subset.k or subset.rules.binds():
                 if kept < 63:
                     for entry in range(first, last):
                         self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept
@@ -181,6 +192,7 @@ class CoverageState(ListState):
         for leaving in subset.chosen():
             loss = self.loss(leaving, entering)
             wins = (loss < least) & (subset.sides[leaving] == MAY_LEAVE)
+            wins &= not subset.rules.binds() or (wins and subset.rules.allows(leaving, entering))
             cheapest, least = leaving if wins else cheapest, loss if wins else least
             if least <= hoped:
                 break

@@ -1,5 +1,7 @@
 """The candidates table: who was recommended what, turned into ranked lists."""
 
+from collections.abc import Hashable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,9 @@ from mdp_problems.arrays import Array, for_kernel
 from mdp_problems.jit import Kernel
 from mdp_problems.lists import MISSING
 
-from .columns import Table, find
-from .groups import group_order
-from .items import Items, positions_in
+from ..columns import Table, find
+from ..groups import group_order
+from ..items import Items, positions_in
 
 
 class Candidates:
@@ -27,32 +29,44 @@ class Candidates:
                 f"relevance={relevance!r} needs a score column, and there is only a rank"
             )
         self.keys = table.column(self.order_role)
-        if self.keys.dtype.kind not in "biuf":
-            self.keys = self._as_numbers(self.keys)
         self.order, self.starts = _group(self.users)
 
-    def ranked(self, users: slice, items: Items) -> tuple[Array, Array, Array, Array]:
-        """Some users' lists, best first, without masked and repeated items, and none empty.
+    def essentials(self) -> pd.DataFrame:
+        """The users, the items, and their scores or ranks."""
+        return pd.DataFrame(
+            {x.name: x.array for x in (self.users, self.items, self.keys)}, copy=False
+        )
+
+    def parts(self, rows: int, multiple: int = 1) -> "list[slice | Array]":
+        """The table's rows in runs of whole users, about so many in each."""
+        count = multiple * max(1, round(self.starts[-1] / rows / multiple))
+        goals = np.linspace(0, self.starts[-1], count + 1)
+        cuts = np.unique(self.starts[np.searchsorted(self.starts, goals)]).tolist()
+        spans = [slice(*span) for span in pairwise(cuts)]
+        return [span if self.order is None else self.order[span] for span in spans]
+
+    def ranked(self, items: Items) -> tuple[Array, Array, Array, Array]:
+        """The users' lists, best first, without masked and repeated items, and none empty.
 
         Returns:
             Where each list starts; and each candidate's table row, catalogue row and score.
         """
-        starts = self.starts[users.start : users.stop + 1]
-        span = slice(starts[0], starts[-1])
-        which = span if self.order is None else self.order[span]
-        table_rows = np.arange(span.start, span.stop) if self.order is None else self.order[span]
-        scores = self.keys.iloc[which].to_numpy(np.float64, na_value=np.nan, copy=True)
+        starts, table_rows = self.starts, np.arange(len(self.keys))
+        if not len(table_rows):
+            return starts, table_rows, table_rows, np.empty(0)
+        keys = self.keys if self.keys.dtype.kind in "biuf" else self._as_numbers(self.keys)
+        scores, ids = keys.to_numpy(np.float64, na_value=np.nan, copy=True), self.items
+        if self.order is not None:
+            table_rows, scores, ids = self.order, scores[self.order], ids.iloc[self.order]
         if self.order_role == "rank":
             np.negative(scores, out=scores)
         if not scores.max() < np.inf:
             raise self._bad_key(table_rows[np.argmin(scores < np.inf)])
-        ids = self.items.iloc[which]
         rows = positions_in(items.ids, ids)
         identities, known = rows, len(items.ids)
         if rows.min() == MISSING:  # such items too must be told apart
             identities = rows.copy()
             identities[rows == MISSING] = known + ids[rows == MISSING].factorize()[0]
-        starts = starts - starts[0]
         if not _is_ranked(starts, scores):
             order = _rank_order(starts, scores)
             table_rows, rows, scores = table_rows[order], rows[order], scores[order]
@@ -63,17 +77,24 @@ class Candidates:
             table_rows, rows, scores = table_rows[keep], rows[keep], scores[keep]
         return starts, table_rows, rows, scores
 
-    def chosen(self, rows: Array, ranks: Array) -> pd.DataFrame:
-        """These rows: the ids, the new rank, then the rest, an old rank as `original_rank`."""
+    def layout(self) -> dict[Hashable, Hashable | None]:
+        """The result's columns and their sources: the ids, the new rank, then the rest."""
         old_rank = "original_rank"
         while old_rank in self.table.columns:
             old_rank = f"original_{old_rank}"
-        lists: dict[Any, Any] = {self.user: None, self.item: None, "rank": ranks}
-        for name, column in self.table.items():
+        rest: dict[Any, Any] = {
+            old_rank if name == "rank" else name: name for name in self.table.columns
+        }
+        return {self.user: self.user, self.item: self.item, "rank": None, **rest}
+
+    def chosen(self, rows: Array, ranks: Array) -> pd.DataFrame:
+        def taken(column: "pd.Series[Any]") -> "pd.Series[Any]":
             is_plain = isinstance(column.dtype, np.dtype)  # NumPy's own take is much quicker
-            taken = column.to_numpy().take(rows) if is_plain else column.array.take(rows)
-            values = pd.Series(taken, dtype=column.dtype, copy=False)
-            lists[old_rank if name == "rank" else name] = values
+            values = column.to_numpy().take(rows) if is_plain else column.array.take(rows)
+            return pd.Series(values, dtype=column.dtype, copy=False)
+
+        columns = self.layout().items()
+        lists = {new: ranks if old is None else taken(self.table[old]) for new, old in columns}
         return pd.DataFrame(lists, copy=False)
 
     def _as_numbers(self, keys: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -84,7 +105,7 @@ class Candidates:
 
     def _bad_key(self, row: int) -> ValueError:
         user, item, key = (
-            ids[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys)
+            ids.iloc[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys)
         )
         return ValueError(f"the {self.order_role} of user {user!r} for item {item!r} is {key!r}")
 

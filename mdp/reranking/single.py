@@ -19,14 +19,15 @@ def diversify(
     seed: int = 0,
     seconds: float | None = None,
     iterations: int | None = None,
+    order: str = "ranked",
     **objective: Any,
 ) -> Result:
     """Choose k of a list's items that are both relevant and varied.
 
     This is `solve(Reranking(scores, k, **objective))`: give `categories=` or `vectors=`, and any
-    of `measure=`, `relevance=`, `metric=` and `n_categories=`. `diversity` is 0.5 unless it is
-    given or the solver is a tuned file.
+    other argument of `Reranking`. `diversity` is 0.5 unless it is given or the solver is a tuned
+    file.
     """
     solver = as_solver(solver)
     problem = Reranking(scores, k, diversity=diversity_for(solver, diversity), **objective)
-    return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations)
+    return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations, order=order)

@@ -1,0 +1,1 @@
+"""Re-ranking one list, a table of lists, or a file of any size."""

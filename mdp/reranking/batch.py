@@ -1,0 +1,75 @@
+"""Re-ranking every user's list in a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.problem import Quotas
+from mdp_problems.reranking import MeasureChoice
+
+from ..columns import Renamed
+from .reranker import Reranker
+
+
+def rerank(
+    candidates: pd.DataFrame,
+    items: pd.DataFrame | None = None,
+    k: int = 10,
+    *,
+    diversity: float | None = None,
+    solver: Any = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    iterations: int | None = None,
+    measure: MeasureChoice = None,
+    relevance: str = "rank",
+    vectors: Any = None,
+    metric: str = "cosine",
+    history: pd.DataFrame | None = None,
+    include: Any = None,
+    exclude: Any = None,
+    quotas: Quotas = None,
+    on_infeasible: str = "raise",
+    order: str = "ranked",
+    columns: Renamed | None = None,
+    scheduler: Any = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Choose k of each user's candidates that are both relevant and varied.
+
+    Args:
+        candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
+        items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates'
+            items are row numbers of `vectors`.
+        diversity: λ. By default 0.5, or a tuned file's if that is the solver.
+        threads: By default, all cores. The result does not depend on it.
+        iterations: The solver's budget for each list.
+        vectors: A row for each row of `items`, or the name of a column there.
+        history: For calibration: `user`, `item` and an optional `weight`.
+        include, exclude: Items for every user, or a table of `user` and `item`.
+        quotas: Each with a column of `items` as its groups.
+        on_infeasible: "skip" leaves out the users whose constraints cannot be met, with a warning.
+            The result's `attrs["infeasible"]` has the reason for each.
+        columns: Your names for columns, such as `{"user": "account"}`.
+        scheduler: A Dask scheduler's address, or a client.
+        progress: Whether long runs show a bar. By default they do on a terminal.
+
+    The other arguments are those of `Reranking` and `solve`.
+
+    Returns:
+        The chosen rows of `candidates` with their new `rank` from 1, user by user.
+    """
+    options = dict(locals())
+    reranker = Reranker(**{name: x for name, x in options.items() if name != "candidates"})
+    table = reranker.builder.candidates(candidates)
+    parts, essentials = table.parts(reranker.part_rows, reranker.threads), table.essentials()
+    rows, ranks = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    with reranker.running(len(essentials)) as run:
+        for part, picks in zip(parts, run(essentials.iloc[part] for part in parts), strict=True):
+            rows.append(picks.rows + part.start if isinstance(part, slice) else part[picks.rows])
+            ranks.append(picks.ranks)
+    lists = table.chosen(np.concatenate(rows), np.concatenate(ranks))
+    if reranker.builder.skips:
+        lists.attrs["infeasible"] = reranker.notes.infeasible
+    return lists

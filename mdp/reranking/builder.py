@@ -1,0 +1,142 @@
+"""Turning a table of candidates into problems."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.arrays import Array
+from mdp_problems.categories import Categories
+from mdp_problems.checks import one_of
+from mdp_problems.constraints.constraints import Constraints, InfeasibleError
+from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
+from mdp_problems.constraints.tally import EXCLUDED, PINNED
+from mdp_problems.lists import MISSING
+from mdp_problems.problem import Quotas
+from mdp_problems.reranking import MeasureChoice, Objective, RankedLists
+
+from ..columns import Renamed, Table
+from ..items import Items, positions_in
+from .candidates import Candidates
+from .notes import Notes
+from .pairs import Marks, tastes_in
+
+
+@dataclass
+class Built:
+    lists: RankedLists | None  # None if no user has a candidate
+    table_rows: Array  # of the lists' candidates
+    notes: Notes
+
+
+class ListBuilder:
+    """All that is the same for every user. The arguments are `rerank`'s."""
+
+    def __init__(
+        self,
+        items: pd.DataFrame | None,
+        k: int = 10,
+        *,
+        diversity: float = 0.5,
+        measure: MeasureChoice = None,
+        relevance: str = "rank",
+        vectors: Any = None,
+        metric: str = "cosine",
+        history: pd.DataFrame | None = None,
+        include: Any = None,
+        exclude: Any = None,
+        quotas: Quotas = None,
+        on_infeasible: str = "raise",
+        columns: Renamed | None = None,
+    ) -> None:
+        self.relevance, self.columns = relevance, columns
+        self.skips = one_of("on_infeasible", on_infeasible, {"raise": False, "skip": True})
+        self.items = Items(items, columns, vectors, metric)
+        catalogue, self.tasters = self.items.catalogue, None
+        is_bare = catalogue.vectors is None and not self.items.has_categories
+        if is_bare and diversity == 0:  # relevance under constraints
+            catalogue.categories = Categories.of([()] * len(self.items.ids))
+        elif is_bare:
+            self.items.categories()  # which names the column that is missing
+        if history is not None:
+            self.tasters, catalogue.tastes = tastes_in(
+                Table("history", history, columns), self.items
+            )
+        self.objective = Objective.of(catalogue, k, diversity, relevance, measure)
+        self.blank = None if is_bare else self.objective.measure.blank_rows()
+        self.include = None if include is None else Marks("include", include, columns)
+        self.exclude = None if exclude is None else Marks("exclude", exclude, columns)
+        self.groups = None
+        if self.include or self.exclude or quotas:
+            self.groups = Groups.of(
+                list(map(self._on_items, as_quotas(quotas))), len(self.items.ids)
+            )
+
+    def candidates(self, frame: object) -> Candidates:
+        return Candidates(Table("candidates", frame, self.columns), self.relevance)
+
+    def no_notes(self) -> Notes:
+        return Notes(np.zeros(len(self.items.ids), bool))
+
+    def build(self, table: Candidates) -> Built:
+        starts, table_rows, rows, scores = table.ranked(self.items)
+        notes, is_known = self.no_notes(), rows != MISSING
+        if not is_known.all():
+            notes.unknown = set(table.items.iloc[table_rows[~is_known]].unique().tolist())
+        notes.listed[rows[is_known] if notes.unknown else rows] = True
+        if not len(rows):
+            return Built(None, table_rows, notes)
+        users, tastes = table.users.iloc[table_rows[starts[:-1]]], np.full(len(starts) - 1, MISSING)
+        if self.tasters is not None:
+            tastes = positions_in(self.tasters, users).astype(np.int64)
+            notes.users, notes.without_taste = len(users), int((tastes == MISSING).sum())
+        constraints = None
+        if self.groups:
+            ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
+            constraints = self._constraints(self.groups, users, ids, starts, rows, notes)
+        lists = RankedLists(self.objective, starts, rows, scores, tastes, constraints)
+        return Built(lists, table_rows, notes)
+
+    def _constraints(
+        self,
+        groups: Groups,
+        users: "pd.Series[Any]",
+        ids: "pd.Series[Any]",
+        starts: Array,
+        rows: Array,
+        notes: Notes,
+    ) -> Constraints:
+        fates, lacks_pin = np.zeros(len(rows), np.int8), np.zeros(len(users), bool)
+        for marks, fate in (self.include, PINNED), (self.exclude, EXCLUDED):
+            if marks:
+                fates[marks.find(users, ids, starts)] = fate
+        if self.include:
+            pins = np.add.reduceat(fates == PINNED, starts[:-1], dtype=np.int64)
+            lacks_pin = pins < self.include.counts(users)
+        constraints = Constraints.of(groups, starts, rows, fates, self.objective.k)
+        for index in sorted({*constraints.infeasible, *lacks_pin.nonzero()[0].tolist()}):
+            user, own = users.iloc[index : index + 1], slice(starts[index], starts[index + 1])
+            if self.include and lacks_pin[index]:
+                wanted = self.include.of_user(user)
+                lost = wanted[~wanted.isin(ids.iloc[own][fates[own] == PINNED])].tolist()[0]
+                reason = f"item {lost!r} is to be included, but is excluded or no candidate"
+            else:
+                reason = constraints.reason(index)
+            if not self.skips:
+                raise InfeasibleError(f"user {user.tolist()[0]!r}: {reason}")
+            notes.infeasible[user.tolist()[0]], constraints.lengths[index] = reason, 0
+        return constraints
+
+    def _on_items(self, quota: Quota) -> Quota:
+        """With a label for each item, and no limit on a label that none has."""
+        name = (
+            quota.groups if isinstance(quota.groups, str) else getattr(quota.groups, "name", None)
+        )
+        groups = self.items.groups(quota.groups)
+        if absent := set(quota.named_labels()).difference(groups.labels):
+            raise ValueError(
+                f"no item has the label {min(absent, key=str)!r} of quota {quota.name or name!r};"
+                f" its labels are such as {groups.labels[:5]}"
+            )
+        return replace(quota, groups=groups, name=quota.name or name)

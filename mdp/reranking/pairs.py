@@ -1,0 +1,102 @@
+"""Tables of users and items beside the candidates: what to include or exclude, and history."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.arrays import Array, for_kernel
+from mdp_problems.jit import Kernel
+from mdp_problems.lists import MISSING
+from mdp_problems.sparse import Rows, rows_of
+
+from ..columns import Renamed, Table
+from ..groups import group_order
+from ..items import Items, no_match_error, positions_in
+
+
+class Marks:
+    """Items that are marked for every user, or, given a table with `user`, for some."""
+
+    def __init__(self, name: str, given: Any, renamed: Renamed | None) -> None:
+        self.name, self.users = name, None
+        if not isinstance(given, pd.DataFrame):
+            ids = list(given) if pd.api.types.is_list_like(given) else [given]
+            given, renamed = pd.DataFrame({"item": ids}), None
+        table = Table(name, given, renamed)
+        codes, self.items = _numbered(table.complete("item"))
+        owners = np.zeros(len(codes), np.int64)
+        if table.has("user"):
+            owners, self.users = _numbered(table.complete("user"))
+        pairs = np.unique(owners * len(self.items) + codes)
+        owners, self.codes = np.divmod(pairs, max(len(self.items), 1))
+        # With an empty last row, for users who have none.
+        self.starts = group_order(owners, owners.max(initial=0) + 2)[1]
+
+    def find(self, users: "pd.Series[Any]", items: "pd.Series[Any]", starts: Array) -> Array:
+        """Flags for the marked ones among `items`, which are the users' lists end to end."""
+        flags, seen_for = np.empty(len(items), bool), np.full(len(self.items) + 1, MISSING)
+        codes = self._positions("item", self.items, items)
+        _flag(self.starts, self.codes, self._rows(users), starts, codes, seen_for, flags)
+        return flags
+
+    def counts(self, users: "pd.Series[Any]") -> Array:
+        counts: Array = np.diff(self.starts)[self._rows(users)]
+        return counts
+
+    def of_user(self, user: "pd.Series[Any]") -> pd.Index:
+        row = self._rows(user)[0]
+        return self.items[self.codes[self.starts[row] : self.starts[row + 1]]]
+
+    def _rows(self, users: "pd.Series[Any]") -> Array:
+        if self.users is None:
+            return np.zeros(len(users), np.int64)
+        return self._positions("user", self.users, users) % (len(self.starts) - 1)
+
+    def _positions(self, role: str, known: pd.Index, ids: "pd.Series[Any]") -> Array:
+        positions = positions_in(known, ids)
+        if len(known) and (positions == MISSING).all():
+            kinds = {pd.api.types.infer_dtype(x[:100].tolist()) for x in (known, ids)}
+            if "string" in kinds and kinds & {"integer", "floating"}:
+                raise no_match_error(f"candidate's {role}", ids, self.name, known)
+        return for_kernel(positions, np.int64)
+
+
+@Kernel
+def _flag(
+    mark_starts: Array,
+    marked: Array,
+    rows: Array,
+    starts: Array,
+    items: Array,
+    seen_for: Array,
+    flags: Array,
+) -> None:
+    for index, row in enumerate(rows):
+        if index == 0 or row != rows[index - 1]:
+            for item in marked[mark_starts[row] : mark_starts[row + 1]]:
+                seen_for[item] = row
+        for candidate in range(starts[index], starts[index + 1]):
+            flags[candidate] = seen_for[items[candidate]] == row
+
+
+def tastes_in(history: Table, items: Items) -> tuple[pd.Index, Rows]:
+    """The users who have visited an item with a category, and each category's share for them."""
+    from scipy.sparse import csr_array, diags_array
+
+    owners, users = _numbered(history.complete("user"))
+    members = items.categories().matrix(spare_rows=1)
+    rows = items.matched_rows(history.complete("item")) % members.shape[0]
+    weights = history.numbers("weight") if history.has("weight") else np.ones(len(rows))
+    if (weights < 0).any():
+        raise ValueError(f"the weight in row {(weights < 0).argmax()} of history is negative")
+    visits = csr_array((weights, (owners, rows)), (len(users), members.shape[0]))
+    units = visits @ (diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members)
+    totals = units.sum(axis=1)
+    kept = np.flatnonzero(totals)
+    return users[kept], rows_of(csr_array(diags_array(1 / totals[kept]) @ units[kept]))
+
+
+def _numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
+    codes, distinct = ids.factorize()
+    return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)

@@ -1,0 +1,98 @@
+"""Re-ranking a table part by part, on threads or on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.arrays import Array
+from mdp_problems.measure import Measure
+from mdp_solvers.batch import solve_lists
+from mdp_solvers.budget import Budget
+from mdp_solvers.evolution import Evolution
+from mdp_solvers.ordering import is_diverse
+from mdp_solvers.registry import as_solver, diversity_for
+from mdp_solvers.solver import Solver
+from mdp_solvers.threads import thread_count
+
+from ..progress import progress_bar
+from ..workers import open_workers
+from .builder import ListBuilder
+from .notes import Notes
+
+# Threads contend for Python between parts, so those are large, unless the search itself is in
+# Python and the progress bar would stand still.
+_PART_ROWS, _CLUSTER_PART_ROWS, _SLOW_PART_ROWS = 2**19, 2**16, 2**10
+
+
+class Picks(NamedTuple):
+    rows: Array  # of a part
+    ranks: Array
+    notes: Notes
+    size: int  # of the part
+
+
+class Reranker:
+    """The arguments are `rerank`'s."""
+
+    def __init__(
+        self,
+        items: pd.DataFrame | None,
+        k: int,
+        *,
+        diversity: float | None = None,
+        solver: Any = "auto",
+        seed: int = 0,
+        iterations: int | None = None,
+        order: str = "ranked",
+        threads: int | None = None,
+        scheduler: Any = None,
+        progress: bool | None = None,
+        **objective: Any,
+    ) -> None:
+        self.budget, self.solver = Budget(seed, iterations=iterations), as_solver(solver)
+        self.reorders, self.threads = is_diverse(order), thread_count(threads)
+        self.scheduler, self.progress = scheduler, progress
+        diversity = diversity_for(self.solver, diversity)
+        self.builder = ListBuilder(items, k, diversity=diversity, **objective)
+        self.notes = self.builder.no_notes()
+
+    @property
+    def part_rows(self) -> int:
+        measure = self.builder.objective.measure
+        if isinstance(self.solver, Solver | Evolution) or isinstance(measure, Measure):
+            return _SLOW_PART_ROWS
+        return _PART_ROWS if self.scheduler is None else _CLUSTER_PART_ROWS
+
+    @contextmanager
+    def running(self, rows: int) -> Iterator[Callable[[Iterable[pd.DataFrame]], Iterator[Picks]]]:
+        """Yield a function from parts, each with all rows of its users, to their picks."""
+        job = self.builder, self.solver, self.budget, self.reorders
+
+        def run(parts: Iterable[pd.DataFrame]) -> Iterator[Picks]:
+            done = 0
+            for picks in workers.map(_pick, workers.share(job), parts):
+                self.notes.add(picks.notes)
+                show(done := done + picks.size)
+                yield picks
+            self.notes.report(self.builder.items, self.builder.blank)
+
+        with (
+            open_workers(self.scheduler, self.threads) as workers,
+            progress_bar("Re-ranking", rows, self.progress) as show,
+        ):
+            try:
+                yield run
+            finally:
+                self.budget.stop()
+
+
+def _pick(job: tuple[ListBuilder, Any, Budget, bool], part: pd.DataFrame) -> Picks:
+    builder, *search = job
+    built = builder.build(builder.candidates(part))
+    chosen = ranks = np.empty(0, np.int64)
+    if built.lists is not None:
+        chosen, ranks = solve_lists(built.lists, *search)  # type: ignore[arg-type]
+    return Picks(built.table_rows[chosen], ranks, built.notes, len(part))

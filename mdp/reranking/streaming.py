@@ -1,0 +1,52 @@
+"""Re-ranking a Parquet file of any size in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ..files.output import check_destination, table_writer
+from ..files.parquet import ParquetSource
+from ..files.user_blocks import user_blocks
+from .reranker import Reranker
+
+
+def rerank_file(
+    candidates: str | os.PathLike[str],
+    items: pd.DataFrame | None,
+    output: str | os.PathLike[str] | None,
+    k: int = 10,
+    **options: Any,
+) -> dict[Any, str]:
+    """`rerank` from a Parquet file or folder to a file, a few thousand users at a time.
+
+    Args:
+        output: Parquet, CSV, TSV or a TREC run, by the name's ending; None is standard output.
+        options: Those of `rerank`.
+
+    Returns:
+        The reason for each user that `on_infeasible="skip"` left out.
+    """
+    source, reranker = ParquetSource(Path(candidates)), Reranker(items, k, **options)
+    if output is not None:
+        check_destination(output := Path(output), [source.path])
+    heading = reranker.builder.candidates(source.heading())
+    essentials, layout = list(heading.essentials().columns), heading.layout()
+    waiting: deque[pa.Table] = deque()
+
+    def parts() -> Iterator[pd.DataFrame]:
+        for block in user_blocks(source, essentials[0], essentials[1], reranker.part_rows):
+            waiting.append(block)
+            yield block.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)
+
+    with table_writer(output) as write, reranker.running(source.rows) as run:
+        for picks in run(parts()):
+            chosen = waiting.popleft().take(picks.rows)
+            write(
+                pa.table({new: chosen[old] if old else picks.ranks for new, old in layout.items()})
+            )
+    return reranker.notes.infeasible

@@ -1,0 +1,1 @@
+"""Pinned items, excluded items and quotas."""

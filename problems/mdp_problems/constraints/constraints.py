@@ -1,0 +1,130 @@
+"""The constraints of one problem or of many lists, known to be feasible."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..tree import new_tree
+from .completion import FOUND, UNDECIDED, Completion, find_witnesses
+from .quotas import Groups
+from .tally import CAPACITY, DEMAND, EXCLUDED, PINNED, SPARES, SUPPLY, WIDTH
+
+_MILP_SECONDS = 20
+_SOLVED, _INFEASIBLE = 0, 2
+
+
+class InfeasibleError(ValueError):
+    """No subset meets the constraints."""
+
+
+@dataclass(slots=True)
+class Constraints:
+    """Lists laid end to end, as in `RankedLists`. One that is infeasible has the length 0."""
+
+    groups: Groups
+    starts: Array
+    rows: Array  # each candidate's, in `groups`
+    fates: Array
+    lengths: Array  # how many items each list is to choose
+    witnesses: Array  # a permitted subset of each
+    infeasible: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, groups: Groups, starts: Array, rows: Array, fates: Array, k: int) -> "Constraints":
+        """A list that has fewer than k items left after exclusions is to choose them all."""
+        lengths = np.minimum(np.add.reduceat(fates != EXCLUDED, starts[:-1], dtype=np.int64), k)
+        found = cls(groups, starts, rows, fates, lengths, np.zeros((len(lengths), k), np.int64))
+        outcomes = np.empty(len(lengths), np.int64)
+        find_witnesses(found.rules(), outcomes)
+        for index in (outcomes != FOUND).nonzero()[0].tolist():
+            if (
+                outcomes[index] != UNDECIDED
+                or not found.part(index, index + 1)._find_witness_by_milp()
+            ):
+                found.infeasible.append(index)
+                lengths[index] = 0
+        return found
+
+    def part(self, first: int, end: int) -> "Constraints":
+        starts, own = self.starts[first : end + 1], slice(first, end)
+        rows, fates = self.rows[starts[0] : starts[-1]], self.fates[starts[0] : starts[-1]]
+        return Constraints(
+            self.groups, starts - starts[0], rows, fates, self.lengths[own], self.witnesses[own]
+        )
+
+    def rules(self) -> Completion:
+        """Fresh ones, for one search."""
+        members, limits, widths = self.groups.members, self.groups.limits, self.groups.widths
+        n = len(self.rows) if len(self.lengths) == 1 else int(np.diff(self.starts).max())
+        entries = n * sum(widths.tolist())
+        quotas = np.empty((len(widths), CAPACITY + 1), np.int64)
+        quotas[:, WIDTH] = widths
+        quotas[:, DEMAND] = np.bincount(limits[:, 0], limits[:, 1], len(widths))
+        return Completion(
+            self.starts,
+            self.rows,
+            self.fates,
+            self.lengths,
+            self.witnesses,
+            members.starts,
+            members.codes,
+            limits,
+            np.zeros(len(limits), np.int64),
+            np.empty((n + 1, 3), np.int64),
+            np.empty(entries, np.int64),
+            np.empty((min(entries, len(limits)), SUPPLY + 1), np.int64),
+            quotas,
+            np.zeros(SPARES + 1, np.int64),
+            new_tree(n),
+            np.empty(self.witnesses.shape[1], np.int64),
+        )
+
+    def reason(self, index: int) -> str:
+        """Why a list is infeasible, in terms of as few quotas as suffice."""
+        own, k = self.part(index, index + 1), self.witnesses.shape[1]
+        pins, eligible = (own.fates == PINNED).sum(), own.rows[own.fates != EXCLUDED]
+        if pins > k:
+            return f"{pins} items are to be included, but k is {k}"
+        members, limits = self.groups.members, self.groups.limits
+        supply = np.bincount(members.take(eligible % len(members)).codes, minlength=len(limits))
+        for group in (supply < limits[:, 1]).nonzero()[0]:
+            return (
+                f"{self.groups.describe(limits[group, 0])} cannot be met:"
+                f" {supply[group]} of the candidates have the label {members.labels[group]!r}"
+            )
+        needed = list(range(len(self.groups.quotas)))
+        for quota in needed[::-1]:
+            rest = [other for other in needed if other != quota]
+            lifted = own.starts, own.rows, own.fates, k
+            if rest and Constraints.of(self.groups.only(rest), *lifted).infeasible:
+                needed = rest
+        return (
+            f"{' and '.join(map(self.groups.describe, needed))} cannot be met"
+            f" by any {min(k, len(eligible))} of the {len(eligible)} candidates"
+            + (f" that include the {pins} pinned" if pins else "")
+        )
+
+    def _find_witness_by_milp(self) -> bool:
+        from scipy.optimize import Bounds, LinearConstraint, milp
+
+        members, limits, k = self.groups.members, self.groups.limits, int(self.lengths[0])
+        has: Any = members.take(self.rows % len(members)).matrix().T
+        solution = milp(
+            np.zeros(len(self.rows)),
+            constraints=[
+                LinearConstraint(np.ones(len(self.rows)), k, k),
+                LinearConstraint(has, limits[:, 1], limits[:, 2]),
+            ],
+            integrality=np.ones(len(self.rows), int),
+            bounds=Bounds(self.fates == PINNED, self.fates != EXCLUDED),
+            options={"time_limit": _MILP_SECONDS},
+        )
+        if solution.status == _INFEASIBLE:
+            return False
+        if solution.status != _SOLVED or solution.x is None:
+            raise ValueError(f"no way to meet the quotas was found in {_MILP_SECONDS} s; ease them")
+        chosen = np.flatnonzero(solution.x > 0.5)
+        self.witnesses[0, :k] = chosen[np.argsort(self.fates[chosen] != PINNED, kind="stable")]
+        return True

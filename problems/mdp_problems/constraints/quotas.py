@@ -1,0 +1,113 @@
+"""Quotas as users write them, and as numbered groups."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..categories import Categories
+from ..checks import whole_number
+
+UNLIMITED = 2**31
+Limit = int | Mapping[Any, int] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Quota:
+    """Limits on how many chosen items have each label.
+
+    Args:
+        groups: Each item's label, its several labels, or None; for `rerank`, a column of `items`.
+        at_least: One number for every label, or a dict by label.
+        at_most: The same.
+        name: For error messages. By default, the column's.
+    """
+
+    groups: Any
+    at_least: Limit = None
+    at_most: Limit = None
+    _: KW_ONLY
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("a quota needs at_least, at_most or both")
+        for side, limit in ("at_least", self.at_least), ("at_most", self.at_most):
+            for count in limit.values() if isinstance(limit, Mapping) else [limit]:
+                whole_number(side, 0 if limit is None else count, 0)
+
+    def named_labels(self) -> list[Hashable]:
+        limits = (limit for limit in (self.at_least, self.at_most) if isinstance(limit, Mapping))
+        return list(dict.fromkeys(label for limit in limits for label in limit))
+
+
+@dataclass(slots=True)
+class Groups:
+    """The labels of all quotas, numbered through."""
+
+    members: Categories  # with an empty last row for items that the catalogue lacks
+    limits: Array  # a row for each group: its quota, its least count and its highest
+    widths: Array  # by quota: the most labels that an item has
+    quotas: list[Quota]
+
+    @classmethod
+    def of(cls, quotas: Quota | Sequence[Quota] | None, size: int) -> "Groups":
+        given = as_quotas(quotas)
+        labels: list[Hashable] = []
+        limits: list[tuple[int, int, int]] = []
+        sizes, codes = [], [np.empty(0, np.int64)]
+        for number, quota in enumerate(given):
+            own = quota.groups
+            own = own if isinstance(own, Categories) else Categories.of_groups(own)
+            if len(own) != size:
+                title = _title(quota, number)
+                raise ValueError(f"there are {size} items, but quota {title} has {len(own)} labels")
+            sizes.append(own.sizes)
+            codes.append(own.codes + len(labels))
+            known = list(dict.fromkeys([*own.labels, *quota.named_labels()]))
+            lower, upper = _each(quota.at_least, known, 0), _each(quota.at_most, known, UNLIMITED)
+            limits += zip([number] * len(known), lower, upper, strict=True)
+            labels += known
+        by_quota = np.array(sizes, np.int64).reshape(len(given), size)
+        starts = np.zeros(size + 2, np.int64)
+        by_quota.sum(axis=0).cumsum(out=starts[1:-1])
+        starts[-1], joined = starts[-2], np.concatenate(codes)
+        if len(given) > 1:
+            owners = np.concatenate([np.arange(size).repeat(own) for own in sizes])
+            joined = joined[owners.argsort(kind="stable")]
+        members = Categories(starts, joined, labels, len(labels))
+        table = np.array(limits, np.int64).reshape(-1, 3)
+        return cls(members, table, by_quota.max(axis=1, initial=0), given)
+
+    def only(self, kept: Sequence[int]) -> "Groups":
+        """With the limits of all other quotas lifted."""
+        limits = self.limits.copy()
+        limits[~np.isin(limits[:, 0], kept), 1:] = 0, UNLIMITED
+        return replace(self, limits=limits)
+
+    def describe(self, number: int) -> str:
+        quota = self.quotas[number]
+        limits = ("at least", quota.at_least), ("at most", quota.at_most)
+        spelt = ", ".join(f"{side} {limit}" for side, limit in limits if limit is not None)
+        return f"quota {_title(quota, number)} ({spelt})"
+
+
+def as_quotas(quotas: Any) -> list[Quota]:
+    given = [] if quotas is None else quotas if isinstance(quotas, list | tuple) else [quotas]
+    for quota in given:
+        if not isinstance(quota, Quota):
+            raise ValueError(f"quotas must be a list of mdp.Quota, not of {type(quota).__name__}")
+    return list(given)
+
+
+def _title(quota: Quota, number: int) -> str:
+    name = quota.name or getattr(quota.groups, "name", None)
+    return f"#{number + 1}" if name is None else repr(name)
+
+
+def _each(limit: Limit, labels: list[Hashable], default: int) -> list[int]:
+    if isinstance(limit, Mapping):
+        return [min(limit.get(label, default), UNLIMITED) for label in labels]
+    return [default if limit is None else min(limit, UNLIMITED)] * len(labels)

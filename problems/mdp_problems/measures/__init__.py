@@ -1,0 +1,1 @@
+"""The built-in measures of a list's diversity."""

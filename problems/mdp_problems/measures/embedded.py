@@ -1,0 +1,114 @@
+"""What the measures over vectors share: the distances within a list."""
+
+import numpy as np
+
+from ..arrays import Array, keep_highest
+from ..jit import compiled, inline
+from ..lists import MISSING, Lists, ListState
+from ..measure import BaseMeasure, Catalogue
+from ..metrics import Cosine, FourRows
+from ..on_demand import ABSENT, ITEMS, OnDemand, new_cache
+from ..subset import Subset
+
+_BLANK = -1.0
+
+
+@compiled
+class ListDistances(OnDemand):
+    """Rows come four at a time: the one asked for, and those most likely to be asked for next.
+
+    A blank item, one without a vector or a direction, is at distance 0 from all.
+    """
+
+    has_unit: bool  # then distances count relative to the longest from the best item
+    needs_direction: bool
+    promise: Array  # by item: higher if its row is more likely to be needed
+    sources: Array  # each item's vector; any for a blank item
+    squares: Array  # each item's, or _BLANK
+    scale: Array  # one cell
+    batch: Array
+
+    def open(self, rows: Array) -> None:
+        self.reset(len(rows))
+        for item, row in enumerate(rows):
+            square = _BLANK if row == MISSING else self.metric.squares[row]
+            self.sources[item] = max(row, 0)
+            self.squares[item] = _BLANK if self.needs_direction and square == 0 else square
+        self.scale[0], longest = 1, 0.0
+        for best in range(len(rows) if self.has_unit else 0):
+            if not self.is_blank(best):
+                for item in range(len(rows)):
+                    longest = max(longest, self.compute(best, item))
+                break
+        self.scale[0] = 1 / longest if longest else 1
+
+    @inline
+    def is_blank(self, item: int) -> bool:
+        return bool(self.squares[item] == _BLANK)
+
+    @inline
+    def compute(self, one: int, other: int) -> float:
+        if self.is_blank(one) | self.is_blank(other):
+            return 0.0
+        return float(self.scale[0] * self.metric.distance(self.sources[one], self.sources[other]))
+
+    def compute_row(self, item: int) -> None:
+        n, batch, count = self.counts[ITEMS], self.batch, 0
+        self.claim_slot(item)
+        batch[0] = batch[1] = batch[2] = batch[3] = item
+        for other in range(n):
+            if self.slot_of[other] == ABSENT:
+                count = keep_highest(batch[1:], count, other, self.promise)
+        for other in batch[1 : 1 + count]:
+            self.claim_slot(other)
+        ones = self.sources_of(batch[0], batch[1], batch[2], batch[3])
+        for start in range(0, n, 4):
+            others = start, min(start + 1, n - 1), min(start + 2, n - 1), min(start + 3, n - 1)
+            totals = self.metric.block(ones, self.sources_of(*others))
+            for place in range(4):
+                for lane in range(4):
+                    self.kept[self.slot_of[batch[place]], others[lane]] = totals[place][lane]
+        for one in batch[: 1 + count]:
+            self.finish_row(self.kept[self.slot_of[one], :n], self.squares[one])
+
+    @inline
+    def sources_of(self, a: int, b: int, c: int, d: int) -> FourRows:
+        return self.sources[a], self.sources[b], self.sources[c], self.sources[d]
+
+    def finish_row(self, row: Array, square: float) -> None:
+        scale = self.scale[0]
+        for other in range(len(row)):
+            distance = scale * self.metric.finish(row[other], square, self.squares[other])
+            row[other] = 0.0 if (square == _BLANK) | self.is_blank(other) else distance
+
+
+class VectorMeasure(BaseMeasure):
+    def __init__(self, catalogue: Catalogue) -> None:
+        if catalogue.vectors is None:
+            raise ValueError(f"the measure {self.name!r} needs vectors")
+        self.vectors = catalogue.vectors
+
+    def blank_rows(self) -> Array | None:
+        metric = self.vectors.metric
+        return metric.squares == 0 if isinstance(metric, Cosine) else None
+
+    def distances(self, lists: Lists, promise: Array) -> ListDistances:
+        metric, n = self.vectors.metric, len(lists.rows)
+        kind = self.vectors.has_unit, isinstance(metric, Cosine)
+        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1), np.empty(4, np.int64)
+        return ListDistances(metric, *new_cache(n, 8), *kind, promise, *scratch)
+
+
+class VectorState(ListState):
+    distances: ListDistances
+
+    def on_open(self, subset: Subset) -> None:
+        self.distances.open(self.lists.rows[: subset.n])
+
+    @inline
+    def is_blank(self, item: int) -> bool:
+        return self.distances.is_blank(item)
+
+    @inline
+    def similarity(self, one: int, other: int) -> float:
+        return 1 - self.distances.between(one, other)

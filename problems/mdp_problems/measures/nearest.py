@@ -1,0 +1,34 @@
+"""Each item's two nearest chosen ones, from which a swap's effect follows without a search."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..jit import compiled, inline
+from ..rules import NO_ITEM
+
+
+@compiled
+class Nearest:
+    first: Array
+    second: Array
+    owner: Array  # the chosen item at the first distance
+
+    @inline
+    def reset(self, item: int, distance: float) -> None:
+        self.first[item] = self.second[item] = distance
+        self.owner[item] = NO_ITEM
+
+    @inline
+    def meet(self, item: int, chosen: int, distance: float) -> None:
+        first = self.first[item]
+        self.owner[item] = chosen if distance < first else self.owner[item]
+        self.second[item] = min(self.second[item], max(first, distance))
+        self.first[item] = min(first, distance)
+
+    @inline
+    def without(self, item: int, leaving: int) -> float:
+        return float(self.second[item] if self.owner[item] == leaving else self.first[item])
+
+
+def new_nearest(n: int) -> Nearest:
+    return Nearest(np.empty(n), np.empty(n), np.empty(n, np.int64))

@@ -1,0 +1,45 @@
+"""Small random problems of every kind, and constraints for them."""
+
+import numpy as np
+
+import mdp
+
+CATEGORY_MEASURES = ["coverage", "herfindahl", "calibration"]
+VECTOR_MEASURES = ["max-sum", "max-min", "log-det", "facility-location"]
+KINDS = [*CATEGORY_MEASURES, *VECTOR_MEASURES, "MaxSum", "MaxMin"]
+
+
+def random_problem(kind, n, k, rng, is_awkward=False):
+    """An awkward one has tied scores and repeated items."""
+    rows = rng.integers(n, size=n) if is_awkward else np.arange(n)
+    scores, vectors = rng.random(n)[rows], rng.normal(0.3, 1, size=(n, 6))[rows]
+    if kind in ("MaxSum", "MaxMin"):
+        return getattr(mdp, kind)(np.linalg.norm(vectors[:, None] - vectors, axis=2), k)
+    options = {
+        "measure": kind,
+        "diversity": rng.choice([0.2, 0.5, 0.8, 1.0]),
+        "relevance": str(rng.choice(["rank", "score", "raw"])),
+    }
+    if kind in VECTOR_MEASURES:
+        return mdp.Reranking(scores, k, vectors=vectors, **options)
+    labels = [set(rng.integers(9, size=rng.integers(1, 4)).tolist()) for _ in range(n + 4)]
+    return mdp.Reranking(
+        scores, k, categories=[labels[x] for x in rows], history=labels[n:], **options
+    )
+
+
+def random_constraints(n, k, rng):
+    """Up to three overlapping groupings, one with several labels an item. Some are infeasible."""
+    brands = [int(x) if x < 4 else None for x in rng.integers(5, size=n)]
+    tags = [set(rng.integers(5, size=2).tolist()) for _ in range(n)]
+    quotas = [
+        mdp.Quota(brands, at_most=int(rng.integers(1, 3))),
+        mdp.Quota(rng.integers(3, size=n).tolist(), int(k >= 3), int(rng.integers(2, 4))),
+        mdp.Quota(tags, at_least={min(tags[0]): int(rng.integers(1, 3))}, at_most=3),
+    ]
+    items = rng.permutation(n).tolist()
+    return {
+        "include": items[: rng.integers(2)],
+        "exclude": items[1 : 1 + min(rng.integers(3), n - k)],
+        "quotas": [quotas[x] for x in rng.permutation(3)[: rng.integers(1, 4)]],
+    }
