@@ -8,6 +8,7 @@ import numpy.typing as npt
 from .jit.records import inline, jitable
 
 Array = npt.NDArray[Any]
+_TOO_SHORT_TO_ALIGN = 256
 
 
 @jitable
@@ -44,6 +45,8 @@ def keep_highest(top: Array, count: int, item: int, keys: Array) -> int:
 
 def aligned_zeros(length: int, dtype: npt.DTypeLike) -> Array:
     """Zeros that start on a cache line, so that no vector load straddles two."""
+    if length <= _TOO_SHORT_TO_ALIGN:
+        return np.zeros(length, dtype)
     spare = np.zeros(length + 64, dtype)
     skipped = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
     return spare[skipped : skipped + length]
@@ -52,5 +55,5 @@ def aligned_zeros(length: int, dtype: npt.DTypeLike) -> Array:
 def for_kernel(values: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> Array:
     """A contiguous read-only view, so that a caller's layout never causes another compile."""
     view = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

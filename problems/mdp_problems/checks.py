@@ -39,6 +39,8 @@ def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
 
 def numeric_array(name: str, values: Any) -> Array:
     """`values` as an array of real numbers, in the type that they came in."""
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return values
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; fill or drop them")
     try:

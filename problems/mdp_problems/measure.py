@@ -1,6 +1,7 @@
 """The contract for a way to measure a list's diversity, and the catalogue that it reads."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -38,6 +39,7 @@ class BaseMeasure(ABC):
     """A measure is built once for a catalogue and serves any number of lists."""
 
     name: ClassVar[str] = ""
+    layout: Hashable = None  # as in `Problem`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -56,6 +58,8 @@ class BaseMeasure(ABC):
 
 
 class CategoryMeasure(BaseMeasure):
+    layout = ()
+
     def __init__(self, catalogue: Catalogue) -> None:
         if catalogue.categories is None:
             raise ValueError(f"the measure {self.name!r} needs categories")

@@ -4,6 +4,7 @@ import numpy as np
 
 from .arrays import Array
 from .jit import compiled, inline, options
+from .jit.intrinsics import either, larger
 
 # A sum may be reordered, so that it vectorises.
 vectorised = options(fastmath={"reassoc", "contract"}, forceinline=True)
@@ -43,6 +44,14 @@ class Metric:
         for axis in range(self.points.shape[1]):
             total += self.term(self.at(one, axis), self.at(other, axis))
         return self.finish(total, self.squares[one], self.squares[other])
+
+    @vectorised
+    def strip(self, one: int, others: FourRows) -> Four:
+        """The unfinished sums of four pairs."""
+        totals = (0.0, 0.0, 0.0, 0.0)
+        for axis in range(self.points.shape[1]):
+            totals = self.plus_terms(totals, self.at(one, axis), self.column(others, axis))
+        return totals
 
     @vectorised
     def block(self, ones: FourRows, others: FourRows) -> tuple[Four, Four, Four, Four]:
@@ -107,8 +116,8 @@ class Cosine(Metric):
 
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:
-        lengths = np.sqrt(one_square * other_square)
-        return float(max(0.0, 1 - total / lengths)) if lengths > 0 else 0.0
+        lengths = one_square * other_square
+        return either(larger(0.0, 1 - total / np.sqrt(larger(lengths, 1e-300))), 0.0, lengths > 0)
 
 
 @compiled

@@ -21,7 +21,7 @@ from .state import State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 _REACH_DECAY = 0.98
-_CEILINGS = {"int16": 2.0**15 - 1, "int32": 2.0**31 - 1, "float64": 1e308}
+_CEILINGS = {np.int16: 2.0**15 - 1, np.int32: 2.0**31 - 1, np.float64: 1e308}
 
 
 @compiled
@@ -86,12 +86,11 @@ class Gains:
 
 def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     """Gains in the narrowest type for whole numbers up to `largest_whole`, or else in float64."""
-    fitting = (kind for kind, limit in _CEILINGS.items() if largest_whole < limit)
-    dtype = next(fitting, "float64")
-    ceiling, step = _CEILINGS[dtype], float(dtype != "float64")
-    hits = np.empty((whole_blocks(n) // BLOCK, 2), np.int64)
+    dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32 if largest_whole < _CEILINGS[np.int32] else np.float64
+    ceiling, step, length = _CEILINGS[dtype], float(dtype is not np.float64), whole_blocks(n)
+    hits = np.empty((length // BLOCK, 2), np.int64)
     scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
-    return Gains(aligned_zeros(whole_blocks(n), dtype), ceiling, step, hits, *scratch)
+    return Gains(aligned_zeros(length, dtype), ceiling, step, hits, *scratch)
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The problem contract: choose k of n items so that a value is highest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
@@ -46,6 +46,14 @@ class Problem(ABC):
     def default_moves(self) -> int:
         """How many swaps a local search deserves when the caller sets no limit."""
         return usual_moves(self.k)
+
+    @property
+    def layout(self) -> Hashable:
+        """If not None, it and a state's class tell the types of all its fields.
+
+        Looking at them instead takes a tenth of a small call.
+        """
+        return None
 
     def state(self) -> State:
         """A fresh state for one search."""

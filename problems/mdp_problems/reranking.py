@@ -1,7 +1,7 @@
 """Re-ranking: f(S) = (1 − λ) · relevance(S) + λ · diversity(S)."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,6 +97,10 @@ class RankedLists(CompiledProblem):
     @property
     def default_moves(self) -> int:
         return self.objective.measure.default_moves(self.longest, self.k)
+
+    @property
+    def layout(self) -> Hashable:
+        return self.objective.measure.layout
 
     def shorten_to(self, eligible: int) -> None:
         self.k = min(self.objective.k, eligible)

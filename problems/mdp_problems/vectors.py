@@ -1,6 +1,7 @@
 """Checked vectors, as a source of distances."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Vectors:
     """Checked vectors and their metric. Contiguous float32, float64 and bytes are not copied."""
 
     metric: Metric
+    has_zeros: bool
     unit: float = 1.0
     lowest: float = 0.0
     is_whole: bool = False
@@ -34,15 +36,17 @@ class Vectors:
             points = points[:, np.newaxis]
         if points.ndim != 2 or points.shape[1] == 0:
             raise ValueError(f"vectors must have a row for each item, not the shape {points.shape}")
-        measured = _with_squares(kind, points)
+        measured, extremes = _with_squares(kind, points)
         unit = 1.0
-        if _has_extreme_rows(measured) and kind is not Hamming:
+        if extremes and _has_extreme_rows(measured) and kind is not Hamming:
             # Powers of two change no digit. Only the cosine allows one for each row.
             axis = 1 if kind is Cosine else None
             exponent = np.frexp(np.abs(points).max(axis=axis, keepdims=True))[1]
-            measured = _with_squares(kind, np.ldexp(points, 1 - exponent))
+            measured = _with_squares(kind, np.ldexp(points, 1 - exponent))[0]
             unit = 2.0 ** (exponent.item() - 1) if kind in (Euclidean, Manhattan) else 1.0
-        return cls(_with_squares(kind, points != 0) if metric == "jaccard" else measured, unit)
+        if metric == "jaccard":
+            measured = _with_squares(kind, points != 0)[0]
+        return cls(measured, bool(extremes) and not measured.squares.all(), unit)
 
     def __len__(self) -> int:
         return len(self.metric.points)
@@ -64,7 +68,7 @@ class Vectors:
     @property
     def has_unit(self) -> bool:
         """Whether distances grow with the vectors."""
-        return isinstance(self.metric, Euclidean | Manhattan)
+        return isinstance(self.metric, (Euclidean, Manhattan))
 
     @property
     def stretch(self) -> float:
@@ -72,7 +76,7 @@ class Vectors:
 
         It is infinite for the cosine with zero vectors, which has no geometry to reason from.
         """
-        if isinstance(self.metric, Cosine) and not self.metric.squares.all():
+        if isinstance(self.metric, Cosine) and self.has_zeros:
             return np.inf
         return 4.0 if isinstance(self.metric, Cosine | Tanimoto) else 2.0
 
@@ -87,21 +91,29 @@ class Vectors:
         return OnDemand(self.metric, *new_cache(len(self), 2))
 
 
-def _with_squares(kind: type[Metric], points: Array) -> Metric:
-    points = points.view(np.uint8) if points.dtype == bool else points
-    narrow = (dtype for dtype in (np.uint8, np.float32) if np.can_cast(points.dtype, dtype))
-    dtype = np.dtype(next(narrow, np.float64))
+def _with_squares(kind: type[Metric], points: Array) -> tuple[Metric, int]:
+    """The metric on these points, and how many of their squares are zero, extreme or no number."""
+    dtype = _storage_for(points.dtype)
+    points = points.view(dtype) if points.dtype.kind == "b" else points
     if dtype != points.dtype or not points.flags.c_contiguous:
         require_memory(points.size * dtype.itemsize, f"a contiguous {dtype} copy of the vectors")
     metric = kind(for_kernel(points, dtype), np.empty(len(points)))
-    _fill_squares(metric)
-    return metric
+    return metric, _fill_squares.version_for(metric, varying=0, variant=(kind, dtype))(metric)
+
+
+@cache
+def _storage_for(given: np.dtype[Any]) -> np.dtype[Any]:
+    narrow = (dtype for dtype in (np.uint8, np.float32) if np.can_cast(given, dtype))
+    return np.dtype(next(narrow, np.float64))
 
 
 @Kernel
-def _fill_squares(metric: Metric) -> None:
+def _fill_squares(metric: Metric) -> int:
+    extremes = 0
     for row in range(len(metric.points)):
-        metric.squares[row] = metric.square(row)
+        square = metric.squares[row] = metric.square(row)
+        extremes += not _SAFE_SQUARES[0] < square < _SAFE_SQUARES[1]
+    return extremes
 
 
 @Kernel
@@ -114,8 +126,6 @@ def _fill_matrix(metric: Metric, unit: float, matrix: Array) -> None:
 def _has_extreme_rows(metric: Metric) -> bool:
     least, most = _SAFE_SQUARES
     suspects = (~((metric.squares > least) & (metric.squares < most))).nonzero()[0]
-    if not len(suspects):
-        return False
     points = metric.points[suspects]
     if len(broken := suspects[~np.isfinite(points).all(axis=1)]):
         raise ValueError(f"the vector in row {broken[0]} has a NaN or an infinity")

@@ -35,7 +35,10 @@ class Job:
         self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self._arguments = search, state, subset, self.run, sizes, iterations, selected
-        self._kernel = _search_each.version_for(*self._arguments, varying=3)
+        layout = problem.layout
+        variant = layout, type(state), type(subset.rules)
+        varying = 2 if layout is None else 1
+        self._kernel = _search_each.version_for(*self._arguments, varying=varying, variant=variant)
 
     def __call__(self) -> None:
         self._kernel(*self._arguments)

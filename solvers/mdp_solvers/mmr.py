@@ -55,7 +55,7 @@ class _Marginal(State):
         return self.inner.value(items)
 
     def current_value(self, subset: Subset) -> float:
-        return self.inner.value(subset.chosen())
+        return 0.0  # there is nothing to compare it with, and the run values it at the end
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.redundancies, -1)

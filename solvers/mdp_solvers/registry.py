@@ -37,6 +37,10 @@ SOLVERS = {
 
 def as_solver(solver: Any) -> BaseSolver:
     """From a name, a tuned `.json` file, a solver, its class, or any object with `search`."""
+    if type(solver) is str and solver in SOLVERS:
+        return SOLVERS[solver]
+    if isinstance(solver, BaseSolver):
+        return solver
     if isinstance(solver, Path) or (isinstance(solver, str) and solver.endswith(".json")):
         return read_setting(
             Path(solver), lambda name: as_solver(plugins.find("solver", name, SOLVERS))

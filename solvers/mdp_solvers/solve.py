@@ -19,7 +19,7 @@ from .run import UNLIMITED, Run
 from .solver import BaseSolver
 from .threads import supervise
 
-_SMALL = 20_000  # n · k up to which a default search is over before anyone could press Ctrl-C
+_SMALL = 100_000  # n · k up to which a default search is over before anyone could press Ctrl-C
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 
 

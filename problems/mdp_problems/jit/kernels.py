@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -40,18 +40,19 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
-        self._versions: dict[bytes, Callable[P, R]] = {}
+        self._versions: dict[Hashable, Callable[P, R]] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
 
-    def version_for(self, *args: object, varying: int | None = None) -> Callable[P, R]:
+    def version_for(self, *args: object, varying: int | None = None, variant: Hashable = None) -> Callable[P, R]:
         """The callable for arguments like these, compiled or loaded by the time it is returned.
 
-        A caller may promise that only the first `varying` arguments ever differ in type.
+        A caller may promise that only the first `varying` arguments ever differ in type, as
+        long as `variant` is the same.
         """
         try:
-            key = compute_fingerprint(args[:varying])
+            key = compute_fingerprint(args[:varying]), variant
         except NotImplementedError:
             return self.function
         if key not in self._versions:

@@ -52,6 +52,20 @@ class ListDistances(OnDemand):
             return 0.0
         return float(self.scale[0] * self.metric.distance(self.sources[one], self.sources[other]))
 
+    @inline
+    def gather(self, item: int, chosen: Array, distances: Array) -> None:
+        """An item's distances from some chosen ones, four at a time unless their rows are kept."""
+        done = 0
+        while done + 4 <= len(chosen) and self.slot_of[chosen[done]] == ABSENT:
+            a, b, c, d = chosen[done], chosen[done + 1], chosen[done + 2], chosen[done + 3]
+            totals = self.metric.strip(self.sources[item], self.sources_of(a, b, c, d))
+            for total in totals:
+                squares = self.squares[item], self.squares[chosen[done]]
+                distances[done] = self.scale[0] * self.finished(total, *squares)
+                done += 1
+        for place in range(done, len(chosen)):
+            distances[place] = self.between(chosen[place], item)
+
     def compute_row(self, item: int) -> None:
         n, batch, count = self.counts[ITEMS], self.batch, 0
         self.claim_slot(item)
@@ -61,25 +75,32 @@ class ListDistances(OnDemand):
                 count = keep_highest(batch[1:], count, other, self.promise)
         for other in batch[1 : 1 + count]:
             self.claim_slot(other)
-        ones = self.sources_of(batch[0], batch[1], batch[2], batch[3])
-        for start in range(0, n, 4):
-            others = start, min(start + 1, n - 1), min(start + 2, n - 1), min(start + 3, n - 1)
-            totals = self.metric.block(ones, self.sources_of(*others))
+        a, b, c, d = batch[0], batch[1], batch[2], batch[3]
+        ones = self.sources_of(a, b, c, d)
+        rows = self.kept_row(a), self.kept_row(b), self.kept_row(c), self.kept_row(d)
+        for start in range(0, n, 4):  # past the end, there is room and any vector
+            totals = self.metric.block(ones, self.sources_of(start, start + 1, start + 2, start + 3))
             for place in range(4):
                 for lane in range(4):
-                    self.kept[self.slot_of[batch[place]], others[lane]] = totals[place][lane]
+                    rows[place][np.uint64(start + lane)] = totals[place][lane]
         for one in batch[: 1 + count]:
-            self.finish_row(self.kept[self.slot_of[one], :n], self.squares[one])
+            row, square, scale = self.kept_row(one), self.squares[one], self.scale[0]
+            for other in range(n):
+                row[other] = scale * self.finished(row[other], square, self.squares[other])
+
+    @inline
+    def kept_row(self, item: int) -> Array:
+        row: Array = self.kept[self.slot_of[item]]
+        return row
 
     @inline
     def sources_of(self, a: int, b: int, c: int, d: int) -> FourRows:
         return self.sources[a], self.sources[b], self.sources[c], self.sources[d]
 
-    def finish_row(self, row: Array, square: float) -> None:
-        scale = self.scale[0]
-        for other in range(len(row)):
-            distance = scale * self.metric.finish(row[other], square, self.squares[other])
-            row[other] = 0.0 if (square == _BLANK) | self.is_blank(other) else distance
+    @inline
+    def finished(self, total: float, one_square: float, other_square: float) -> float:
+        distance = self.metric.finish(total, one_square, other_square)
+        return 0.0 if (one_square == _BLANK) | (other_square == _BLANK) else distance
 
 
 class VectorMeasure(BaseMeasure):
@@ -87,15 +108,16 @@ class VectorMeasure(BaseMeasure):
         if catalogue.vectors is None:
             raise ValueError(f"the measure {self.name!r} needs vectors")
         self.vectors = catalogue.vectors
+        self.layout = type(self.vectors.metric), self.vectors.metric.points.dtype
 
     def blank_rows(self) -> Array | None:
         metric = self.vectors.metric
-        return metric.squares == 0 if isinstance(metric, Cosine) else None
+        return metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
-        metric, n = self.vectors.metric, len(lists.rows)
+        metric, n = self.vectors.metric, len(lists.rows) + 3
         kind = self.vectors.has_unit, isinstance(metric, Cosine)
-        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1), np.empty(4, np.int64)
+        scratch = np.zeros(n, np.int64), np.empty(n), np.empty(1), np.empty(4, np.int64)
         return ListDistances(metric, *new_cache(n, 8), *kind, promise, *scratch)
 
 

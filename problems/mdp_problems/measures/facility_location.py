@@ -4,8 +4,6 @@ It is the mean, over the candidates, of the similarity to the nearest chosen ite
 distance, and at least 0.
 """
 
-import math
-
 import numpy as np
 
 from ..arrays import Array
@@ -13,13 +11,12 @@ from ..checks import TooLargeError
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
 from ..metrics import vectorised
-from ..on_demand import CACHE_BYTES
 from ..rules import NO_ITEM
 from ..subset import Subset
 from .embedded import ListDistances, VectorMeasure, VectorState
 from .nearest import Nearest, new_nearest
 
-_MOST_CANDIDATES = math.isqrt(CACHE_BYTES // 8)  # whose distances are all kept
+_MOST_CANDIDATES = 4000  # whose distances are all kept
 
 
 class FacilityLocation(VectorMeasure):

@@ -19,6 +19,7 @@ from .embedded import ListDistances, VectorMeasure, VectorState
 
 # Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
 _FLOOR = 1e-8
+_STRIDE = 8  # picks that an item is compared with before it may be given up
 _RANK, _SIZE, _K, _IS_INVERTED = range(4)
 
 
@@ -55,7 +56,7 @@ class LogDet(VectorMeasure):
 class _LogDetState(VectorState):
     lists: Lists
     distances: ListDistances
-    factors: Array  # each item's row of the Cholesky factor, so far as it is known
+    factors: Array  # the known start of each item's row of the Cholesky factor; 1/x on the diagonal
     known: Array  # how far that is
     residuals: Array  # at that point
     hopes: Array  # and gains
@@ -139,7 +140,7 @@ class _LogDetState(VectorState):
     def enter(self, subset: Subset, item: int) -> float:
         gain, rank = self.gain(subset, item), self.counts[_RANK]
         if self.residuals[item] > _FLOOR:
-            self.basis[rank], self.factors[item, rank] = item, np.sqrt(self.residuals[item])
+            self.basis[rank], self.factors[item, rank] = item, 1 / np.sqrt(self.residuals[item])
             self.counts[_RANK] += 1
         self.counts[_SIZE] += 1
         self.counts[_IS_INVERTED], self.hopes[item] = False, -np.inf
@@ -155,17 +156,22 @@ class _LogDetState(VectorState):
             self.catch_up(item, floor)
         return float(self.hopes[item])
 
+    @inline
     def catch_up(self, item: int, floor: float) -> None:
         own, step, residual = self.factors[item], self.known[item], self.residuals[item]
-        # Where the gain falls to the floor, less a margin for rounding.
-        margin = (floor - self.hopes[item]) * self.counts[_K] / self.lists.diversity - 1e-9
-        hopeless = residual * np.exp(margin) if residual > _FLOOR else -np.inf
-        while step < self.counts[_RANK] and not _FLOOR < residual < hopeless:
-            pivot = self.factors[self.basis[step]]
-            cosine = self.similarity(self.basis[step], item)
-            own[step] = (cosine - self.dot(own[:step], pivot)) / pivot[step]
-            residual -= own[step] ** 2
-            step += 1
+        rank, hopeless = self.counts[_RANK], -np.inf
+        if rank - step > _STRIDE and residual > _FLOOR:
+            # Where the gain falls to the floor, less a margin for rounding.
+            margin = (floor - self.hopes[item]) * self.counts[_K] / self.lists.diversity
+            hopeless = residual * np.exp(margin - 1e-9)
+        while step < rank and not _FLOOR < residual < hopeless:
+            pivots = self.basis[step : min(step + _STRIDE, rank)]
+            self.distances.gather(item, pivots, own[step:])
+            for pivot in pivots:
+                cosine, row = (1 - own[step]) * self.own_square(item), self.factors[pivot]
+                own[step] = (cosine - self.dot(own[:step], row)) * row[step]
+                residual -= own[step] ** 2
+                step += 1
         self.known[item], self.residuals[item] = step, residual
         self.hopes[item] = self.item_worth(item) + self.volume_worth(residual)
 
@@ -176,7 +182,7 @@ class _LogDetState(VectorState):
             row = self.inverse[seat]
             for step in range(seat, rank):
                 pivot = self.factors[self.basis[step]]
-                row[step] = ((step == seat) - self.dot(row[seat:step], pivot[seat:])) / pivot[step]
+                row[step] = ((step == seat) - self.dot(row[seat:step], pivot[seat:])) * pivot[step]
             row[-1] = self.dot(row[seat:rank], row[seat:])
         self.counts[_IS_INVERTED], self.best_exit[0] = True, -np.inf
         for leaving in subset.chosen():
