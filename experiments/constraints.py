@@ -1,6 +1,7 @@
 """Constraints: quality against brute force, and time against the same call without them."""
 
 import sys
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -11,17 +12,18 @@ import mdp
 from timing import data_folder, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from cases import KINDS, random_constraints, random_problem
+from cases import KINDS, random_builder, random_constraints
 from oracles import constrained_optimum, meets
 
-CASES = 300
+CASES = 200
 
 
 def small_cases(kind):
     rng, rows = np.random.default_rng(2027), []
     while len(rows) < CASES:
         n, k = int(rng.integers(10, 17)), int(rng.integers(3, 6))
-        problem, constraints = random_problem(kind, n, k, rng), random_constraints(n, k, rng)
+        build, constraints = random_builder(kind, n, k, rng), random_constraints(n, k, rng)
+        problem = build()
         if (best := constrained_optimum(problem, constraints)) is None:
             continue
         bound = problem.constrained(**constraints)
@@ -29,7 +31,8 @@ def small_cases(kind):
         jobs = {
             "free": partial(mdp.solve, problem),
             "bound": partial(mdp.solve, bound),
-            "setup": partial(problem.constrained, **constraints),
+            "free call": lambda build=build: mdp.solve(build()),
+            "bound call": lambda build=build, given=constraints: mdp.solve(build(**given)),
         }
         rows.append(
             median_seconds(jobs, 3)
@@ -40,14 +43,14 @@ def small_cases(kind):
         "violations": int(CASES - total["ok"]),
         "optimal": f"{total['best'] / CASES:.1%}",
         "solve ÷ free": total["bound"] / total["free"],
-        "with setup": (total["bound"] + total["setup"]) / total["free"],
+        "whole call ÷ free": total["bound call"] / total["free call"],
     }
 
 
 def movielens():
     folder = data_folder() / "ml-1m-userknn"
     candidates, items = (
-        pd.read_parquet(folder / "candidates.parquet"),
+        pd.read_parquet(folder / "candidates.parquet")[:200_000],
         pd.read_csv(folder / "items.csv"),
     )
     titles = mdp.load_dataset(data_folder() / "ml-1m").items.set_index("item")["title"]
@@ -63,6 +66,7 @@ def movielens():
         "both, 4 a genre": [studio, decades, mdp.Quota("categories", at_most=4)],
     }
     rows = {}
+    warnings.simplefilter("ignore", mdp.SkippedUsersWarning)
     for measure in "coverage", "max-sum":
         given = {"vectors": vectors} if measure == "max-sum" else {}
         rerank = partial(mdp.rerank, items=items, threads=1, on_infeasible="skip", **given)

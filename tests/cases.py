@@ -1,5 +1,7 @@
 """Small random problems of every kind, and constraints for them."""
 
+from functools import partial
+
 import numpy as np
 
 import mdp
@@ -9,22 +11,27 @@ VECTOR_MEASURES = ["max-sum", "max-min", "log-det", "facility-location"]
 KINDS = [*CATEGORY_MEASURES, *VECTOR_MEASURES, "MaxSum", "MaxMin"]
 
 
-def random_problem(kind, n, k, rng, is_awkward=False):
-    """An awkward one has tied scores and repeated items."""
+def random_builder(kind, n, k, rng, is_awkward=False):
+    """A function from constraints to a problem. An awkward one has tied scores and repeated items."""
     rows = rng.integers(n, size=n) if is_awkward else np.arange(n)
     scores, vectors = rng.random(n)[rows], rng.normal(0.3, 1, size=(n, 6))[rows]
     if kind in ("MaxSum", "MaxMin"):
-        return getattr(mdp, kind)(np.linalg.norm(vectors[:, None] - vectors, axis=2), k)
+        return partial(getattr(mdp, kind), np.linalg.norm(vectors[:, None] - vectors, axis=2), k)
     options = {
         "measure": kind,
         "diversity": rng.choice([0.2, 0.5, 0.8, 1.0]),
         "relevance": str(rng.choice(["rank", "score", "raw"])),
     }
     if kind in VECTOR_MEASURES:
-        return mdp.Reranking(scores, k, vectors=vectors, **options)
+        return partial(mdp.Reranking, scores, k, vectors=vectors, **options)
     labels = [set(rng.integers(9, size=rng.integers(1, 4)).tolist()) for _ in range(n + 4)]
-    return mdp.Reranking(
-        scores, k, categories=[labels[x] for x in rows], history=labels[n:], **options
+    return partial(
+        mdp.Reranking,
+        scores,
+        k,
+        categories=[labels[x] for x in rows],
+        history=labels[n:],
+        **options,
     )
 
 

@@ -21,6 +21,14 @@ def data():
     return Path(os.environ["MDP_DATA"])
 
 
+@pytest.fixture(scope="class")
+def interpreted():
+    """Run the kernels as plain Python: there is nothing to compile, and a wrong index raises."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mdp_problems.jit.Kernel.version_for", lambda self, *_, **__: self.function)
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Run `mdp` in this process, and return its exit code, output and messages."""

@@ -14,7 +14,7 @@ def coverage_value(positions, categories, diversity, total):
     return (1 - diversity) * relevance + diversity * len(covered) / total
 
 
-def coverage_optimum(categories, k, diversity, total):
+def coverage_optimum(categories, k, diversity, total, quotas=()):
     """By a MILP: Σx = k, and y_g ≤ Σ x_i over the items in category g."""
     n, labels = len(categories), list(set().union(*categories))
     member = np.array([[label in item for item in categories] for label in labels], float)
@@ -23,6 +23,8 @@ def coverage_optimum(categories, k, diversity, total):
         LinearConstraint(np.r_[np.ones(n), np.zeros(len(labels))], k, k),
         LinearConstraint(np.c_[-member, np.eye(len(labels))], ub=0),
     ]
+    for members, least, most in limits_of(quotas):
+        constraints.append(LinearConstraint(np.r_[members, np.zeros(len(labels))], least, most))
     solution = milp(
         -1e4 * worth,  # above the solver's absolute tolerances
         constraints=constraints,
@@ -79,18 +81,22 @@ def textbook_dpp(vectors, relevance, k, diversity):
     return picks
 
 
-def meets(subset, include=(), exclude=(), quotas=()):
-    """Each quota has a label, a collection of labels or None for each item."""
+def limits_of(quotas):
+    """For each label of each quota: flags for its items, its least count and its highest."""
     for quota in quotas:
         labels = [x if isinstance(x, set | list) else [x] * (x is not None) for x in quota.groups]
         for label in {label for own in labels for label in own}:
-            count = sum(label in labels[item] for item in subset)
             least, most = (
                 limit.get(label) if isinstance(limit, dict) else limit
                 for limit in (quota.at_least, quota.at_most)
             )
-            if count < (least or 0) or (most is not None and count > most):
-                return False
+            yield [label in own for own in labels], least or 0, np.inf if most is None else most
+
+
+def meets(subset, include=(), exclude=(), quotas=()):
+    for members, least, most in limits_of(quotas):
+        if not least <= sum(members[item] for item in subset) <= most:
+            return False
     return set(include) <= set(subset) and not set(exclude) & set(subset)
 
 

@@ -86,7 +86,13 @@ class Gains:
 
 def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     """Gains in the narrowest type for whole numbers up to `largest_whole`, or else in float64."""
-    dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32 if largest_whole < _CEILINGS[np.int32] else np.float64
+    dtype = (
+        np.int16
+        if largest_whole < _CEILINGS[np.int16]
+        else np.int32
+        if largest_whole < _CEILINGS[np.int32]
+        else np.float64
+    )
     ceiling, step, length = _CEILINGS[dtype], float(dtype is not np.float64), whole_blocks(n)
     hits = np.empty((length // BLOCK, 2), np.int64)
     scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)

@@ -76,5 +76,24 @@ class Rules:
         """For k items that are not permitted, a free item of a tree to decide on, if any helps."""
         return NO_ITEM
 
+    # For Lagrangian bounds, in which each group charges its items a toll and sets no limit.
+
+    @inline
+    def reset_tolls(self) -> None:
+        pass
+
+    @inline
+    def toll(self, item: int) -> float:
+        return 0.0
+
+    @inline
+    def count_tolls(self, picks: Array) -> tuple[float, int]:
+        """What the limits are worth at these tolls, and the square of the picks' subgradient."""
+        return 0.0, 0
+
+    @inline
+    def adjust_tolls(self, step: float) -> None:
+        pass
+
 
 NO_RULES = Rules()

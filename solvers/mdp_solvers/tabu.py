@@ -1,5 +1,6 @@
 """Tabu search."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -112,6 +113,12 @@ def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None
     cycle = 1 << (tenure * _WIDEST).bit_length()
     arrays = np.empty(k, np.int64), np.empty(cycle, np.int64), np.empty(n, np.int64)
     return Walk(tenure, int(patience or 1 + k * min(k, 160) // 20), *arrays)
+
+
+def warm_up_moves(problem: Problem) -> int:
+    """For `search_for`, ahead of a proof. With few subsets, the proof itself is quicker."""
+    subsets = math.comb(problem.n, min(problem.k, problem.n - problem.k, 8))
+    return min(problem.default_moves, 20 + subsets // 100)
 
 
 @compiled

@@ -26,15 +26,15 @@ from .tally import (
     SUPPLY,
     K,
     N,
-    Tally,
 )
+from .tolls import Tolls
 
 FOUND, IMPOSSIBLE, UNDECIDED = range(3)
 _FIRST_PATIENCE, _LATER_PATIENCE = 300, 30  # dead ends
 
 
 @compiled
-class Completion(Tally):
+class Completion(Tolls):
     tree: Tree
     spares: Array  # with the held items, they make a permitted subset
 

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..tree import new_tree
 from .completion import FOUND, UNDECIDED, Completion, find_witnesses
 from .quotas import Groups
-from .tally import CAPACITY, DEMAND, EXCLUDED, PINNED, SPARES, SUPPLY, WIDTH
+from .tally import CAPACITY, DEMAND, EXCLUDED, MASK, PINNED, SPARES, SUPPLY, WIDTH
 
 _MILP_SECONDS = 20
 _SOLVED, _INFEASIBLE = 0, 2
@@ -59,6 +59,7 @@ class Constraints:
         members, limits, widths = self.groups.members, self.groups.limits, self.groups.widths
         n = len(self.rows) if len(self.lengths) == 1 else int(np.diff(self.starts).max())
         entries = n * sum(widths.tolist())
+        groups = min(entries, len(limits))
         quotas = np.empty((len(widths), CAPACITY + 1), np.int64)
         quotas[:, WIDTH] = widths
         quotas[:, DEMAND] = np.bincount(limits[:, 0], limits[:, 1], len(widths))
@@ -72,11 +73,12 @@ class Constraints:
             members.codes,
             limits,
             np.zeros(len(limits), np.int64),
-            np.empty((n + 1, 3), np.int64),
-            np.empty(entries, np.int64),
-            np.empty((min(entries, len(limits)), SUPPLY + 1), np.int64),
+            np.empty((n + 1, MASK + 1), np.int64),
+            np.empty(entries, np.uint32),
+            np.empty((groups, SUPPLY + 1), np.int64),
             quotas,
             np.zeros(SPARES + 1, np.int64),
+            np.empty(groups),
             new_tree(n),
             np.empty(self.witnesses.shape[1], np.int64),
         )

@@ -45,7 +45,9 @@ class Kernel(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
 
-    def version_for(self, *args: object, varying: int | None = None, variant: Hashable = None) -> Callable[P, R]:
+    def version_for(
+        self, *args: object, varying: int | None = None, variant: Hashable = None
+    ) -> Callable[P, R]:
         """The callable for arguments like these, compiled or loaded by the time it is returned.
 
         A caller may promise that only the first `varying` arguments ever differ in type, as

@@ -79,7 +79,9 @@ class ListDistances(OnDemand):
         ones = self.sources_of(a, b, c, d)
         rows = self.kept_row(a), self.kept_row(b), self.kept_row(c), self.kept_row(d)
         for start in range(0, n, 4):  # past the end, there is room and any vector
-            totals = self.metric.block(ones, self.sources_of(start, start + 1, start + 2, start + 3))
+            totals = self.metric.block(
+                ones, self.sources_of(start, start + 1, start + 2, start + 3)
+            )
             for place in range(4):
                 for lane in range(4):
                     rows[place][np.uint64(start + lane)] = totals[place][lane]
@@ -112,7 +114,9 @@ class VectorMeasure(BaseMeasure):
 
     def blank_rows(self) -> Array | None:
         metric = self.vectors.metric
-        return metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
+        return (
+            metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
+        )
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         metric, n = self.vectors.metric, len(lists.rows) + 3

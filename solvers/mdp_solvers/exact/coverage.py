@@ -20,7 +20,7 @@ from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build, descend
 
-_CHEAP_NODES = 500
+_CHEAP_NODES, _CHEAP_NODES_UNDER_RULES = 500, 60
 _FIRST_STEPS, _LATER_STEPS = 100, 12
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
 _FULL_PRICE = 2**30
@@ -48,7 +48,7 @@ class _CoverageSearch(Search):
         if rules.binds():
             build(state, subset, run, trial[:0], 0.0)
         tree.restart(rules)
-        steps = 0
+        steps, cheap_nodes = 0, _CHEAP_NODES_UNDER_RULES if rules.binds() else _CHEAP_NODES
         while True:
             tree.ban_misfits(rules, subset.n)
             bound, item = self.bound_by_shares(state, rules, trial, run)
@@ -66,12 +66,13 @@ class _CoverageSearch(Search):
             elif not tree.backtrack(rules, self.to_beat(run)):
                 run.tighten_bound(run.value[0])
                 return
-            if not steps and run.iterations() == _CHEAP_NODES:
+            if not steps and run.iterations() == cheap_nodes:
                 if build(state, subset, run, trial[:0], 0.0):
                     descend(state, subset, run)
                 tree.restart(rules)
                 fill(self.prices, _FULL_PRICE // 2)
                 fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
+                rules.reset_tolls()
                 steps = _FIRST_STEPS
 
     @inline
@@ -143,11 +144,12 @@ class _CoverageSearch(Search):
         self.find_contested(state, forced)
         lowest, pace = np.inf, 1.5
         while True:
-            self.set_earnings(state, unit)
+            self.set_earnings(state, rules, unit)
             earned = self.tree.pick_highest(self.priced, picks)
             unsold, slope = self.count_demand(state, picks)
             self.offer(rules, trial, state.value(trial), run)
-            bound = settled + earned + unsold * unit
+            tolled, toll_slope = rules.count_tolls(picks)
+            bound, slope = settled + earned + unsold * unit + tolled, slope + toll_slope
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85
             lowest = min(lowest, bound)
@@ -155,6 +157,7 @@ class _CoverageSearch(Search):
                 self.tree.ban_below(self.priced, self.priced[picks[-1]] - max(excess, 0.0))
                 return lowest, picks[0]
             self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
+            rules.adjust_tolls(pace * excess / slope)
 
     @inline
     def adjust_prices(self, state: CoverageState, change: int) -> None:
@@ -172,7 +175,7 @@ class _CoverageSearch(Search):
             self.contested[word] = offered & ~self.union[word]
 
     @inline
-    def set_earnings(self, state: CoverageState, unit: float) -> None:
+    def set_earnings(self, state: CoverageState, rules: Rules, unit: float) -> None:
         for item in state.useful():
             if self.tree.status[item] != FREE:
                 continue
@@ -182,7 +185,7 @@ class _CoverageSearch(Search):
                 while bits:
                     sales += self.prices[64 * word + lowest_bit(bits)]
                     bits &= bits - 1
-            self.priced[item] = state.item_worth(item) + sales * unit
+            self.priced[item] = state.item_worth(item) + sales * unit - rules.toll(item)
 
     @inline
     def count_demand(self, state: CoverageState, picks: Array) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from mdp_problems.vectors import Vectors
 from ..run import UNLIMITED, Run
 from ..solver import Search
 from ..steps import build
-from ..tabu import Tabu, TabuSearch
+from ..tabu import Tabu, TabuSearch, warm_up_moves
 
 _MOST_ITEMS = 3000  # to build the graph for
 _BISECTIONS = 12
@@ -31,7 +31,7 @@ def new_search(problem: MaxMin, state: MaxMinState) -> Search:
     stretch = source.stretch if isinstance(source, Vectors) and not problem.constraints else np.inf
     return _MaxMinSearch(
         Tabu().prepare(problem, state),
-        problem.default_moves,
+        warm_up_moves(problem),
         stretch,
         float(distances.max()) if n else source.highest,
         distances,

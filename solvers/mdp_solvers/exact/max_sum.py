@@ -20,7 +20,7 @@ from mdp_problems.vectors import Vectors
 from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build
-from ..tabu import Tabu, TabuSearch
+from ..tabu import Tabu, TabuSearch, warm_up_moves
 
 _MOST_ITEMS = 1000  # to branch on
 _ROWS_AT_ONCE = 256
@@ -40,7 +40,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> Search:
         ceiling = source.highest * k * (k - 1) / 2
     return _MaxSumSearch(
         Tabu().prepare(problem, state),
-        problem.default_moves,
+        warm_up_moves(problem),
         ceiling,
         is_concave,
         weights,
