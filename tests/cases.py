@@ -12,7 +12,7 @@ KINDS = [*CATEGORY_MEASURES, *VECTOR_MEASURES, "MaxSum", "MaxMin"]
 
 
 def random_builder(kind, n, k, rng, is_awkward=False):
-    """A function from constraints to a problem. An awkward one has tied scores and repeated items."""
+    """A function from constraints to a problem. An awkward one has ties and repeated items."""
     rows = rng.integers(n, size=n) if is_awkward else np.arange(n)
     scores, vectors = rng.random(n)[rows], rng.normal(0.3, 1, size=(n, 6))[rows]
     if kind in ("MaxSum", "MaxMin"):
