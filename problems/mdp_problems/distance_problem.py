@@ -9,7 +9,6 @@ from .problem import CompiledProblem, Quotas, subset_size
 from .vectors import Vectors
 
 _MOVES_PER_SWAP = 2  # for each of the k · (n − k) possible swaps
-_MOST_OPERATIONS = 2 * 10**9
 
 
 class DistanceProblem(CompiledProblem):
@@ -44,6 +43,10 @@ class DistanceProblem(CompiledProblem):
         return cls(Vectors.of(vectors, metric), k, **constraints)
 
     @property
+    def move_cost(self) -> int:
+        return 5 * self.distances.row_cost // 2
+
+    @property
     def default_moves(self) -> int:
         deserved = 1000 + _MOVES_PER_SWAP * self.k * (self.n - self.k)
-        return min(deserved, max(self.k, _MOST_OPERATIONS // self.distances.row_cost))
+        return min(deserved, max(self.k, self.affordable_moves))

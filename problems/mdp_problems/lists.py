@@ -80,13 +80,6 @@ class ListState(State):
     def item_worth(self, item: int) -> float:
         return float(self.lists.relevance[item] * self.lists.weight[0])
 
-    @inline
-    def least_worth(self, subset: Subset) -> float:
-        least = np.inf
-        for item in subset.chosen():
-            least = min(least, self.item_worth(item))
-        return least
-
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
         self.on_open(subset)

@@ -1,14 +1,13 @@
 """The contract for a way to measure a list's diversity, and the catalogue that it reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .arrays import Array
 from .categories import Categories
 from .lists import MISSING, Lists, ListState
-from .problem import usual_moves
+from .problem import INTERPRETED_COST
 from .sparse import Rows
 from .vectors import Vectors
 
@@ -39,7 +38,7 @@ class BaseMeasure(ABC):
     """A measure is built once for a catalogue and serves any number of lists."""
 
     name: ClassVar[str] = ""
-    layout: Hashable = None  # as in `Problem`
+    layout: object = None  # as in `Problem`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -48,9 +47,9 @@ class BaseMeasure(ABC):
     def state(self, lists: Lists) -> ListState:
         """A fresh state for one search of these lists."""
 
-    def default_moves(self, n: int, k: int) -> int:
-        """How many swaps a local search deserves when the caller sets no limit."""
-        return usual_moves(k)
+    def move_cost(self, n: int, k: int) -> int:
+        """Roughly the nanoseconds that finding the best swap takes, for default budgets."""
+        return n * k * k
 
     def blank_rows(self) -> Array | None:
         """Flags for the rows that can add no diversity, which users are warned about."""
@@ -65,6 +64,9 @@ class CategoryMeasure(BaseMeasure):
             raise ValueError(f"the measure {self.name!r} needs categories")
         self.categories = catalogue.categories
 
+    def move_cost(self, n: int, k: int) -> int:
+        return n * k * (5 + 5 * len(self.categories.codes) // max(len(self.categories), 1))
+
     def blank_rows(self) -> Array:
         blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
         return blank
@@ -76,6 +78,9 @@ class Measure(BaseMeasure):
     @abstractmethod
     def diversity(self, rows: Array) -> float:
         """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1."""
+
+    def move_cost(self, n: int, k: int) -> int:
+        return n * k * INTERPRETED_COST
 
     def state(self, lists: Lists) -> ListState:
         return _Interpreted(self, lists)

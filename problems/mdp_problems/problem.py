@@ -1,7 +1,7 @@
 """The problem contract: choose k of n items so that a value is highest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
@@ -20,6 +20,8 @@ from .state import State
 from .subset import Subset, new_subset
 
 Quotas = Quota | Sequence[Quota] | None
+INTERPRETED_COST = 5000  # nanoseconds for a value in plain Python
+_MOST_NANOSECONDS = 5 * 10**9
 
 
 class Problem(ABC):
@@ -43,12 +45,22 @@ class Problem(ABC):
         return np.arange(self.n)
 
     @property
-    def default_moves(self) -> int:
-        """How many swaps a local search deserves when the caller sets no limit."""
-        return usual_moves(self.k)
+    def move_cost(self) -> int:
+        """Roughly the nanoseconds that finding the best swap takes."""
+        return self.n * self.k * INTERPRETED_COST
 
     @property
-    def layout(self) -> Hashable:
+    def affordable_moves(self) -> int:
+        """How many swaps take a few seconds, which no default budget should exceed."""
+        return 1 + _MOST_NANOSECONDS // max(self.move_cost, 1)
+
+    @property
+    def default_moves(self) -> int:
+        """How many swaps a local search deserves when the caller sets no limit."""
+        return min(8 * self.k + 20, self.affordable_moves)
+
+    @property
+    def layout(self) -> object:
         """If not None, it and a state's class tell the types of all its fields.
 
         Looking at them instead takes a tenth of a small call.
@@ -119,6 +131,10 @@ class CompiledProblem(Problem):
     @abstractmethod
     def state(self) -> State: ...
 
+    @property
+    def move_cost(self) -> int:
+        return self.n * self.k * self.k
+
     def value(self, selected: npt.ArrayLike) -> float:
         """The objective of these positions; minus infinity if one of them is not a candidate."""
         state, item_at = self._evaluator
@@ -133,10 +149,6 @@ class CompiledProblem(Problem):
         state = self.state()
         begin(state, new_subset(len(self.candidates), self.k))
         return state, self.items_by_position()
-
-
-def usual_moves(k: int) -> int:
-    return 8 * k + 20
 
 
 def _listed(name: str, given: Any, n: int) -> Array:

@@ -1,7 +1,7 @@
 """Re-ranking: f(S) = (1 − λ) · relevance(S) + λ · diversity(S)."""
 
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,11 +95,11 @@ class RankedLists(CompiledProblem):
         return np.diff(self.starts)
 
     @property
-    def default_moves(self) -> int:
-        return self.objective.measure.default_moves(self.longest, self.k)
+    def move_cost(self) -> int:
+        return self.objective.measure.move_cost(self.longest, self.k)
 
     @property
-    def layout(self) -> Hashable:
+    def layout(self) -> object:
         return self.objective.measure.layout
 
     def shorten_to(self, eligible: int) -> None:

@@ -12,13 +12,15 @@ from mdp_problems.state import State
 from .exact import Exact
 from .memetic import Memetic
 from .solver import BaseSolver, Search
-from .tabu import Tabu
+from .tabu import Tabu, TabuSearch, new_walk
+
+_LIST_EFFORT = 30_000
 
 
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
-    memetic one for larger ones, and tabu search for everything else."""
+    memetic one for larger ones, and a brief tabu search for everything else."""
 
     name = "auto"
     honours_constraints = True
@@ -28,10 +30,26 @@ class Auto(BaseSolver):
             return Exact()
         if isinstance(problem, DistanceProblem):
             return Exact() if _is_tiny(problem) else Memetic()
-        return Tabu()
+        return _BriefTabu()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
+
+
+@dataclass(frozen=True)
+class _BriefTabu(Tabu):
+    """A descent to a local optimum, and then the budget, which is small for all but short lists.
+
+    In a long ranked list, swaps are dear and a better local optimum is hardly better.
+    """
+
+    def default_iterations(self, problem: Problem) -> int:
+        if not isinstance(problem, RankedLists):
+            return problem.default_moves
+        return min(problem.default_moves, _LIST_EFFORT // max(problem.longest, 1) ** 2)
+
+    def prepare(self, problem: Problem, state: State) -> TabuSearch:
+        return TabuSearch(new_walk(problem), problem.affordable_moves)
 
 
 def _is_tiny(problem: Problem) -> bool:

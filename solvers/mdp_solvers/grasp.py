@@ -50,13 +50,17 @@ class Grasp(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return _Grasp(
-            float(self.alpha), new_pool(problem, self.elite), np.empty(problem.k, np.int64)
+            float(self.alpha),
+            problem.affordable_moves,
+            new_pool(problem, self.elite),
+            np.empty(problem.k, np.int64),
         )
 
 
 @compiled
 class _Grasp(Search):
     alpha: float
+    most_moves: int  # of a descent
     pool: Pool
     waypoint: Array
 
@@ -64,13 +68,13 @@ class _Grasp(Search):
         self.pool.clear()
         slack = 0.0
         while run.next_iteration() and build(state, subset, run, self.waypoint[:0], slack):
-            descend(state, subset, run)
+            descend(state, subset, run, self.most_moves)
             elite = self.pool.size[0]
             self.pool.admit(subset.chosen(), subset.score[0], 0)
             if elite:
                 guide = self.pool.members[run.random.below(elite), : subset.k]
                 if self.relink(state, subset, run, guide):
-                    descend(state, subset, run)
+                    descend(state, subset, run, self.most_moves)
                     self.pool.admit(subset.chosen(), subset.score[0], 0)
             slack = self.alpha
 

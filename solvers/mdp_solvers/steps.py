@@ -55,9 +55,9 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
 
 
 @jitable
-def descend(state: State, subset: Subset, run: Run) -> None:
-    """Make the best swap until none gains."""
-    for _ in range(subset.n):  # bounded, since rounding can make a cycle look uphill
+def descend(state: State, subset: Subset, run: Run, most: int) -> None:
+    """Make the best swap until none gains. Rounding can make a cycle look uphill, hence `most`."""
+    for _ in range(min(most, subset.n)):
         leaving, entering, gain = state.best_swap(subset, run.random)
         if not gain > 0 or run.stopped():
             return

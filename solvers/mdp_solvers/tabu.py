@@ -17,7 +17,7 @@ from mdp_problems.subset import Subset
 from .run import Run
 from .solver import BaseSolver, Search
 from .space import Between, Range
-from .steps import build
+from .steps import build, descend
 
 _RESTART_SLACK = 0.7
 TENURE = 14
@@ -57,7 +57,7 @@ class Tabu(BaseSolver):
         return problem.default_moves
 
     def prepare(self, problem: Problem, state: State) -> "TabuSearch":
-        return TabuSearch(new_walk(problem, self.tenure, self.patience))
+        return TabuSearch(new_walk(problem, self.tenure, self.patience), 0)
 
 
 @compiled
@@ -124,11 +124,13 @@ def warm_up_moves(problem: Problem) -> int:
 @compiled
 class TabuSearch(Search):
     walk: Walk
+    free_moves: int  # for a first descent, outside the budget
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         start = self.walk.best[: subset.k]
         kept, slack = 0, 0.0
         while build(state, subset, run, start[:kept], slack):
+            descend(state, subset, run, 0 if slack else self.free_moves)
             self.walk.improve(state, subset, run)
             if run.exhausted():
                 return

@@ -63,7 +63,7 @@ class Tally(Rules):
 
     @inline
     def bit(self, group: int) -> int:
-        return int(np.int64(1) << min(np.int64(group), 63))
+        return int(np.int64(1) << np.minimum(np.int64(group), 63))
 
     @inline
     def number(self, code: int) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -40,13 +40,13 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
-        self._versions: dict[Hashable, Callable[P, R]] = {}
+        self._versions: dict[object, Callable[P, R]] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
 
     def version_for(
-        self, *args: object, varying: int | None = None, variant: Hashable = None
+        self, *args: object, varying: int | None = None, variant: object = None
     ) -> Callable[P, R]:
         """The callable for arguments like these, compiled or loaded by the time it is returned.
 

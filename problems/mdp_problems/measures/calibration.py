@@ -14,6 +14,8 @@ from ..subset import Subset
 from .loads import LoadMeasure, LoadState
 
 _ALPHA = 0.01
+# The load that weighs as much as αp for p = 1, the rating of no items, a bound on losses.
+_EVEN_LOAD, _BASE, _LEAST_LOSS = range(3)
 
 
 class Calibration(LoadMeasure):
@@ -27,22 +29,23 @@ class Calibration(LoadMeasure):
 
     def state(self, lists: Lists) -> ListState:
         taste = np.empty(len(self.categories.labels))
-        return _CalibrationState(*self.fields(lists), self.tastes, taste, np.empty(2))
+        return _CalibrationState(*self.fields(lists), self.tastes, taste, np.empty(3))
 
 
 @compiled
 class _CalibrationState(LoadState):
     tastes: Rows
     taste: Array  # p, by category
-    cells: Array  # the load that weighs as much as αp does for p = 1, and the rating of no items
+    cells: Array
 
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
+        self.find_twins(subset)
         fill(self.taste, 0)
-        self.cells[0], self.cells[1] = subset.k * _ALPHA / (1 - _ALPHA), 1
+        self.cells[_EVEN_LOAD], self.cells[_BASE] = subset.k * _ALPHA / (1 - _ALPHA), 1
         user = self.lists.users[index]
         if user != MISSING:
-            self.cells[1] += np.log(_ALPHA)
+            self.cells[_BASE] += np.log(_ALPHA)
             shares = self.tastes.values_of(user)
             for entry, category in enumerate(self.tastes.columns_of(user)):
                 self.taste[category] = shares[entry]
@@ -50,13 +53,25 @@ class _CalibrationState(LoadState):
     @inline
     def growth(self, category: int, load: float, change: float) -> float:
         share = self.taste[category]
-        floor = share * self.cells[0]
+        floor = share * self.cells[_EVEN_LOAD]
         return share * np.log((max(load + change, 0) + floor) / (load + floor)) if share else 0.0
 
     @inline
     def rating(self, terms: float, count: float) -> float:
-        return float(self.cells[1] + terms)
+        return float(self.cells[_BASE] + terms)
+
+    @inline
+    def on_recount(self, subset: Subset) -> None:
+        """An item's leaving costs least if the entering one puts a unit on each category."""
+        self.cells[_LEAST_LOSS] = np.inf
+        for item in subset.chosen() if subset.size[0] == subset.k else subset.items[:0]:
+            own, terms = self.categories_of(item), 0.0
+            for category in own:
+                terms += self.growth(category, self.loads.held[category] + 1, -1 / len(own))
+            loss = self.item_worth(item) - self.lists.diversity * terms
+            self.cells[_LEAST_LOSS] = min(self.cells[_LEAST_LOSS], loss)
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
-        return self.gain(subset, entering) - self.least_worth(subset)
+        added = self.item_worth(entering) + self.lists.diversity * self.offer(entering)
+        return float(added - self.cells[_LEAST_LOSS])

@@ -118,6 +118,12 @@ class VectorMeasure(BaseMeasure):
             metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
         )
 
+    def move_cost(self, n: int, k: int) -> int:
+        return self.row_cost(n) + n * k * 10
+
+    def row_cost(self, n: int) -> int:
+        return n * (1 + int(self.vectors.metric.points.shape[1]) // 32)
+
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         metric, n = self.vectors.metric, len(lists.rows) + 3
         kind = self.vectors.has_unit, isinstance(metric, Cosine)

@@ -22,6 +22,9 @@ _MOST_CANDIDATES = 4000  # whose distances are all kept
 class FacilityLocation(VectorMeasure):
     name = "facility-location"
 
+    def move_cost(self, n: int, k: int) -> int:
+        return super().move_cost(n, k) + 2 * n * n
+
     def state(self, lists: Lists) -> ListState:
         if (n := len(lists.rows)) > _MOST_CANDIDATES:
             raise TooLargeError(
@@ -114,7 +117,10 @@ class _FacilityState(VectorState):
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
-        return self.gain(subset, entering) - self.least_worth(subset)
+        least = np.inf
+        for item in subset.chosen():
+            least = min(least, self.item_worth(item))
+        return self.gain(subset, entering) - least
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:

@@ -33,6 +33,9 @@ class LogDet(VectorMeasure):
                 "the measure 'log-det' is defined on cosines and takes no other metric"
             )
 
+    def move_cost(self, n: int, k: int) -> int:
+        return super().move_cost(n, k) + n * k * k
+
     def state(self, lists: Lists) -> ListState:
         n, k = len(lists.rows), lists.k
         require_memory(8 * k * (n + 2 * k), "the measure 'log-det' with this n and k")
@@ -47,7 +50,7 @@ class LogDet(VectorMeasure):
             np.empty(k, np.int64),
             np.empty((k, k + 1)),
             np.empty((k, k + 1)),
-            np.empty(1),
+            np.empty(n + 1),
             np.empty(4, np.int64),
         )
 
@@ -63,7 +66,7 @@ class _LogDetState(VectorState):
     basis: Array  # the chosen items that add volume
     inverse: Array  # of the basis' factor, transposed; then each row's squared length
     scratch: Array  # rows of a factor, then their residuals
-    best_exit: Array  # one cell: the most that an item's leaving gains
+    losses: Array  # by chosen item: what its leaving costs; and last, the least of these
     counts: Array
 
     def on_open(self, subset: Subset) -> None:
@@ -184,9 +187,12 @@ class _LogDetState(VectorState):
                 pivot = self.factors[self.basis[step]]
                 row[step] = ((step == seat) - self.dot(row[seat:step], pivot[seat:])) * pivot[step]
             row[-1] = self.dot(row[seat:rank], row[seat:])
-        self.counts[_IS_INVERTED], self.best_exit[0] = True, -np.inf
+        self.counts[_IS_INVERTED], self.losses[-1] = True, np.inf
         for leaving in subset.chosen():
-            self.best_exit[0] = max(self.best_exit[0], -self.loss(leaving, self.seat_of(leaving)))
+            seat = self.seat_of(leaving)
+            own = self.volume_worth(0.0 if seat < 0 else 1 / self.inverse[seat, -1])
+            self.losses[leaving] = self.item_worth(leaving) + own
+            self.losses[-1] = min(self.losses[-1], self.losses[leaving])
 
     @inline
     def seat_of(self, chosen: int) -> int:
@@ -194,23 +200,20 @@ class _LogDetState(VectorState):
         return int(self.known[chosen]) if self.residuals[chosen] > _FLOOR else -1
 
     @inline
-    def loss(self, leaving: int, seat: int) -> float:
-        residual = 0.0 if seat < 0 else 1 / self.inverse[seat, -1]
-        return self.item_worth(leaving) + self.volume_worth(residual)
-
-    @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
         if not self.counts[_IS_INVERTED]:
             self.invert(subset)
-        return float(self.item_worth(entering) + self.volume_worth(1.0) + self.best_exit[0])
+        return float(self.item_worth(entering) + self.volume_worth(1.0) - self.losses[-1])
 
+    @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
         if not self.counts[_IS_INVERTED]:
             self.invert(subset)
-        self.gain(subset, entering)
+        if self.known[entering] < self.counts[_RANK]:
+            self.gain(subset, entering)
         residual, seat = self.residuals[entering], self.seat_of(leaving)
         if seat >= 0:  # what only the leaving item explained comes back
             row = self.inverse[seat]
             along = self.dot(row[seat : self.counts[_RANK]], self.factors[entering, seat:])
             residual += along * along / row[-1]
-        return self.item_worth(entering) + self.volume_worth(residual) - self.loss(leaving, seat)
+        return float(self.item_worth(entering) + self.volume_worth(residual) - self.losses[leaving])

@@ -9,16 +9,12 @@ from ..pairwise import PairwiseState, new_gains
 from ..subset import Subset
 from .embedded import ListDistances, VectorMeasure, VectorState
 
-_OPERATIONS = 270_000
-
 
 class MeanDistance(VectorMeasure):
     name = "max-sum"
 
-    def default_moves(self, n: int, k: int) -> int:
-        """Nearly every swap needs a new row of distances, and greedy is nearly optimal already."""
-        affordable = _OPERATIONS // (max(n, 1) * (16 + self.vectors.metric.points.shape[1]))
-        return min(max(affordable, 4 + k // 8), super().default_moves(n, k))
+    def move_cost(self, n: int, k: int) -> int:
+        return self.row_cost(n)
 
     def state(self, lists: Lists) -> ListState:
         gains = new_gains(len(lists.rows))

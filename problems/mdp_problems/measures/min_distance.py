@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, fill
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
 from ..subset import Subset
@@ -14,8 +14,9 @@ class MinDistance(VectorMeasure):
     name = "max-min"
 
     def state(self, lists: Lists) -> ListState:
-        n, distances = len(lists.rows), self.distances(lists, lists.relevance)
-        return _MinDistanceState(lists, distances, new_nearest(n), np.empty(n), np.empty(2))
+        n, gains = len(lists.rows), np.zeros(len(lists.rows))
+        distances = self.distances(lists, gains)
+        return _MinDistanceState(lists, distances, new_nearest(n), gains, np.empty(n), np.empty(2))
 
 
 @compiled
@@ -23,6 +24,7 @@ class _MinDistanceState(VectorState):
     lists: Lists
     distances: ListDistances
     nearest: Nearest  # other than the item itself
+    gains: Array  # as last asked for
     rest: Array  # by chosen item: the smallest distance among the others
     cells: Array  # the smallest distance, and the most that an item's leaving gains
 
@@ -36,6 +38,10 @@ class _MinDistanceState(VectorState):
     @inline
     def rated(self, smallest: float) -> float:
         return smallest if smallest < np.inf else 0.0
+
+    def on_open(self, subset: Subset) -> None:
+        self.distances.open(self.lists.rows[: subset.n])
+        fill(self.gains, 0)
 
     def on_clear(self, subset: Subset) -> None:
         for item in range(subset.n):
@@ -77,7 +83,9 @@ class _MinDistanceState(VectorState):
 
     @inline
     def gain(self, subset: Subset, item: int) -> float:
-        return self.item_worth(item) + self.change_to(min(self.cells[0], self.nearest.first[item]))
+        change = self.change_to(min(self.cells[0], self.nearest.first[item]))
+        self.gains[item] = self.item_worth(item) + change
+        return float(self.gains[item])
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:

@@ -68,7 +68,7 @@ class _CoverageSearch(Search):
                 return
             if not steps and run.iterations() == cheap_nodes:
                 if build(state, subset, run, trial[:0], 0.0):
-                    descend(state, subset, run)
+                    descend(state, subset, run, subset.n)
                 tree.restart(rules)
                 fill(self.prices, _FULL_PRICE // 2)
                 fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
