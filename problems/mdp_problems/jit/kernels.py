@@ -13,6 +13,7 @@ from numba.core import caching, compiler_lock
 from numba.core.runtime import rtsys
 
 from .digest import digest
+from .linking import WholeProgram
 from .records import Record, compiler_options
 
 P = ParamSpec("P")
@@ -68,7 +69,7 @@ class Kernel(Generic[P, R]):
         source: Any = self.function
         clone = FunctionType(source.__code__, source.__globals__, source.__name__)
         clone.__qualname__ += "_" + digest(source, repr(signature), classes)
-        dispatcher = numba.njit(nogil=True, **compiler_options(source))(clone)
+        dispatcher = numba.njit(nogil=True, pipeline_class=WholeProgram, **compiler_options(source))(clone)
         if all(map(_is_importable, classes)):
             with suppress(RuntimeError):  # no folder is writable
                 dispatcher._cache = _QuickCache(clone)

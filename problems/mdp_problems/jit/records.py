@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
-import numba
 import numpy.typing as npt
 from numba.core import types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import infer_getattr, lower_builtin
+
+from .linking import link_only
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -104,7 +105,7 @@ def _call_template(function: Callable[..., Any]) -> Any:
 
     @cache
     def dispatcher() -> Any:
-        return numba.njit(no_cpython_wrapper=True, **compiler_options(function))(function)
+        return link_only(function, compiler_options(function))
 
     def generic(template: Any, args: Any, keywords: Any) -> Any:
         receiver = (template.this,) if hasattr(template, "this") else ()
