@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-bounds lint lock
 
 demo: $(READY)
 	$(BIN)/mdp demo
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# Slow: everything is compiled afresh, with a check on each index.
+test-bounds: $(READY)
+	cache=$$(mktemp -d); trap 'rm -r $$cache' EXIT; \
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mdp_problems.checks import TooLargeError
 from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.constraints.quotas import Quota
 from mdp_problems.jit import compiled
@@ -11,6 +10,7 @@ from mdp_problems.lists import Lists, ListState
 from mdp_problems.max_min import MaxMin
 from mdp_problems.max_sum import MaxSum
 from mdp_problems.measure import BaseMeasure, Catalogue, Measure
+from mdp_problems.memory import TooLargeError
 from mdp_problems.problem import CompiledProblem, Problem
 from mdp_problems.registry import make_problem
 from mdp_problems.reranking import BlankItemsWarning, Reranking
@@ -35,6 +35,7 @@ from mdp_solvers.tdi_pso import TdiPso
 from .reranking.single import diversify
 
 if TYPE_CHECKING:
+    from .arrays import from_arrays
     from .data.datasets import load_dataset
     from .data.recommenders import recommend
     from .data.split import split_by_time
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
     from .measuring.audit import Audit, audit
     from .measuring.evaluation import evaluate
     from .measuring.summaries import before_after, exposure
-    from .reranking.arrays import from_arrays
     from .reranking.batch import rerank
     from .reranking.notes import SkippedUsersWarning
     from .reranking.streaming import rerank_file
@@ -77,7 +77,7 @@ _ON_FIRST_USE = {
     "split_by_time": ".data.split",
     "rerank": ".reranking.batch",
     "rerank_file": ".reranking.streaming",
-    "from_arrays": ".reranking.arrays",
+    "from_arrays": ".arrays",
     "SkippedUsersWarning": ".reranking.notes",
     "best_known": ".instances",
     "load_instance": ".instances",

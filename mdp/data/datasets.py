@@ -75,14 +75,11 @@ def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.Da
         text, separator = text.replace("::", "\t"), "\t"
     options["quoting"] = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
     try:
-        table: pd.DataFrame = pd.read_csv(
-            io.StringIO(text),
-            sep=separator,
-            names=names,
-            na_filter=False,
-            **options,
-        )
-    except ValueError as error:
+        with np.errstate(invalid="raise"):
+            table: pd.DataFrame = pd.read_csv(
+                io.StringIO(text), sep=separator, names=names, na_filter=False, **options
+            )
+    except (ValueError, ArithmeticError, TypeError) as error:
         raise ValueError(f"{path.name} is damaged: {error}") from None
     return table
 

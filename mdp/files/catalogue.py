@@ -9,7 +9,7 @@ import pandas as pd
 from mdp_problems.arrays import Array
 
 from .. import columns
-from ..reranking.arrays import from_arrays
+from ..arrays import from_arrays
 from .tables import read_table
 
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]{}]+)""")

@@ -7,7 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from mdp_problems.memory import require_memory
+
 _BUFFER_BYTES = 2**20
+_BYTES_PER_CELL = 16  # once in Arrow and once in pandas
 
 
 def is_parquet(path: Path) -> bool:
@@ -15,10 +18,10 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
-
+    source = ParquetSource(path)
+    require_memory(_BYTES_PER_CELL * source.rows * len(source.schema), f"reading {path} whole")
     with _reading(path):
-        table: pd.DataFrame = pyarrow.parquet.read_table(path).to_pandas(integer_object_nulls=True)
+        table: pd.DataFrame = source.dataset.to_table().to_pandas(integer_object_nulls=True)
     return table
 
 
@@ -65,5 +68,5 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"{path} does not exist")
     try:
         yield
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{path} is not a Parquet file that can be read: {error}") from None

@@ -93,6 +93,8 @@ def _read_text_table(path: Path) -> tuple[pd.DataFrame, str]:
     # A title that a spreadsheet saved is padded with empty cells.
     start = next((n for n, row in rows.items() if any(row[1:]) or _NUMERIC.fullmatch(row[0])), 0)
     cells = read_cells(text, start, separator, [""] * width, path)
+    if cells.empty:
+        raise ValueError(f"{path} has no numbers, or a quotation mark that is never closed")
     if not _starts_with_header(cells):
         return cells, separator
     names = [name or "index" for name in cells.iloc[0]]

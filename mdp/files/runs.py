@@ -1,7 +1,6 @@
 """The formats without a header in which recommenders and search engines write their lists."""
 
 import re
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -80,12 +79,12 @@ def is_array_file(path: Path) -> bool:
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     """The arguments of `from_arrays` in an npz file, or the ids in an npy file."""
-    try:
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        try:
             loaded = np.load(file)
             stored = {"ids": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{path} is not a file of NumPy arrays: {error}") from None
+        except Exception as error:  # a damaged archive can raise nearly anything
+            raise ValueError(f"{path} is not a file of NumPy arrays: {error}") from None
     roles = {key: role for role, keys in _ARRAYS.items() for key in keys}
     arrays = {roles[key.lower()]: array for key, array in stored.items() if key.lower() in roles}
     if "ids" not in arrays:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from .. import columns
-from ..reranking.arrays import from_arrays
+from ..arrays import from_arrays
 from .numbers import parse_numbers
 from .parquet import is_parquet, read_parquet
 from .runs import is_array_file, read_arrays, read_run

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdp_problems.arrays import Array
-from mdp_problems.checks import require_memory
+from mdp_problems.memory import require_memory
 from mdp_problems.sparse import Rows
 
 from .walks import SQUARES, Visits, are_counts, walk

@@ -10,12 +10,6 @@ from .arrays import Array
 
 T = TypeVar("T")
 
-_ALWAYS_FITS = 2**27
-
-
-class TooLargeError(ValueError):
-    """A request that cannot fit in memory."""
-
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     is_whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
@@ -51,17 +45,3 @@ def numeric_array(name: str, values: Any) -> Array:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     return array
-
-
-def require_memory(size: float, purpose: str) -> None:
-    """Refuse at once what would otherwise swap or be killed later."""
-    if size <= _ALWAYS_FITS:
-        return
-    import psutil
-
-    available = psutil.virtual_memory().available
-    if size > available:
-        raise TooLargeError(
-            f"{purpose} would need {size / 1e9:,.1f} GB of memory,"
-            f" and {available / 1e9:,.1f} GB is available"
-        )

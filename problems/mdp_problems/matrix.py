@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, for_kernel
-from .checks import numeric_array, require_memory
+from .checks import numeric_array
 from .distances import Distances
 from .jit import Kernel, compiled, inline
+from .memory import require_memory
 
 _TILE = 32
 _WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .arrays import Array, fill
-from .checks import require_memory
 from .jit import compiled, inline
+from .memory import require_memory
 from .metrics import Metric
 
 ABSENT = -1

@@ -15,12 +15,14 @@ from .constraints.constraints import Constraints, InfeasibleError
 from .constraints.quotas import Groups, Quota
 from .constraints.tally import EXCLUDED, PINNED
 from .jit import Kernel
+from .memory import TooLargeError, require_memory
 from .rules import NO_RULES
 from .state import State
 from .subset import Subset, new_subset
 
 Quotas = Quota | Sequence[Quota] | None
 INTERPRETED_COST = 5000  # nanoseconds for a value in plain Python
+_MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
 _MOST_NANOSECONDS = 5 * 10**9
 
 
@@ -176,6 +178,9 @@ def as_problem(problem: Any) -> Problem:
             raise ValueError(f"a problem needs n, k and value(selected); got {type(problem)}")
         problem = _Adopted(problem)
     accepted: Problem = problem
+    if accepted.n > _MOST_ITEMS:
+        raise TooLargeError(f"a problem may have {_MOST_ITEMS:,} items, not {accepted.n:,}")
+    require_memory(_BYTES_PER_ITEM * accepted.n, "a search of this many items")
     return accepted
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, for_kernel
-from .checks import numeric_array, one_of, require_memory
+from .checks import numeric_array, one_of
 from .distances import Distances
 from .jit import Kernel
+from .memory import require_memory
 from .metrics import METRICS, Cosine, Euclidean, Hamming, Manhattan, Metric, Tanimoto
 from .on_demand import CACHE_BYTES, OnDemand, new_cache
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from mdp_problems.arrays import Array
 from mdp_problems.checks import number, whole_number
+from mdp_problems.memory import require_memory
 from mdp_problems.problem import Problem
 from mdp_problems.state import State
 from mdp_problems.subset import Subset
@@ -15,6 +16,8 @@ from .breeding import Nursery
 from .run import Run
 from .solver import BaseSolver, Search
 from .space import Between, Range
+
+_BYTES_PER_GENE = 1000  # with all the children bred for its place
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Evolution(BaseSolver):
         return self.generations
 
     def prepare(self, problem: Problem, state: State) -> Search:
+        require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
         return _Generations(self)
 
 

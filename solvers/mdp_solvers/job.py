@@ -29,9 +29,8 @@ class Job:
         iterations: Array,
         selected: Array,
     ) -> None:
-        state = problem.state()
+        subset, state = problem.subset(), problem.state()
         search = solver.prepare(problem, state)
-        subset = problem.subset()
         self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self._arguments = search, state, subset, self.run, sizes, iterations, selected

@@ -4,6 +4,7 @@ import numpy as np
 
 from mdp_problems.arrays import Array, copy, mark
 from mdp_problems.jit import compiled
+from mdp_problems.memory import require_memory
 from mdp_problems.problem import Problem
 
 
@@ -47,5 +48,6 @@ class Pool:
 
 
 def new_pool(problem: Problem, size: int) -> Pool:
+    require_memory(8 * size * (problem.k + 1), f"a pool of {size:,} subsets")
     members = np.empty((size, problem.k), np.int64)
     return Pool(members, np.empty(size), np.zeros(1, np.int64), np.zeros(problem.n, np.bool_))

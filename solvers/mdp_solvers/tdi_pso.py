@@ -8,6 +8,7 @@ import numpy as np
 from mdp_problems.arrays import Array, copy, fill
 from mdp_problems.checks import number, whole_number
 from mdp_problems.jit import compiled, inline
+from mdp_problems.memory import require_memory
 from mdp_problems.problem import Problem
 from mdp_problems.rng import Random
 from mdp_problems.state import State
@@ -64,6 +65,7 @@ class TdiPso(BaseSolver):
             )
         least = int(self.particles or _PAPERS_PARTICLES)
         size = max(least, needed)
+        require_memory(16 * size * k, f"a swarm of {size:,} particles")
         own, personal, _ = self.weights
         return _Swarm(
             round(own * 2**31),

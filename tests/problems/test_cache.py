@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -86,3 +87,16 @@ with ThreadPoolExecutor(3) as threads:
         print(*forks.map_async(best, range(2)).get(60), *in_threads)
 """
     assert python(code).split() == ["6.0"] * 5
+
+
+def test_processes_that_compile_at_once_leave_a_cache_that_works(python):
+    with ThreadPoolExecutor(3) as pool:
+        first = list(pool.map(python, ["from plug import *" + REPORT] * 3))
+    assert {report.split()[0] for report in first} == {"6.0"}
+    assert python("from plug import *" + REPORT) == "6.0 cached"
+
+
+def test_a_full_disk_costs_only_the_cache(python):
+    full = "import resource as r, plug; r.setrlimit(r.RLIMIT_FSIZE, (500, 500)); from plug import *"
+    assert python(full + REPORT) == "6.0 compiled"
+    assert python("from plug import *" + REPORT) == "6.0 compiled"

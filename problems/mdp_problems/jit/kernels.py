@@ -69,7 +69,9 @@ class Kernel(Generic[P, R]):
         source: Any = self.function
         clone = FunctionType(source.__code__, source.__globals__, source.__name__)
         clone.__qualname__ += "_" + digest(source, repr(signature), classes)
-        dispatcher = numba.njit(nogil=True, pipeline_class=WholeProgram, **compiler_options(source))(clone)
+        dispatcher = numba.njit(
+            nogil=True, pipeline_class=WholeProgram, **compiler_options(source)
+        )(clone)
         if all(map(_is_importable, classes)):
             with suppress(RuntimeError):  # no folder is writable
                 dispatcher._cache = _QuickCache(clone)

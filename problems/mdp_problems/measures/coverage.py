@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..arrays import Array, fill
-from ..checks import require_memory
 from ..jit import compiled, inline
 from ..jit.intrinsics import count_bits
 from ..lists import MISSING, Lists, ListState
 from ..measure import CategoryMeasure
+from ..memory import require_memory
 from ..rng import Random
 from ..rules import NO_ITEM
 from ..subset import MAY_ENTER, MAY_LEAVE, Subset

@@ -7,9 +7,9 @@ distance, and at least 0.
 import numpy as np
 
 from ..arrays import Array
-from ..checks import TooLargeError
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
+from ..memory import TooLargeError
 from ..metrics import vectorised
 from ..rules import NO_ITEM
 from ..subset import Subset

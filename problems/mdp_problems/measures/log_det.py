@@ -9,10 +9,10 @@ it could still win.
 import numpy as np
 
 from ..arrays import Array
-from ..checks import require_memory
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
 from ..measure import Catalogue
+from ..memory import require_memory
 from ..metrics import Cosine, vectorised
 from ..subset import Subset
 from .embedded import ListDistances, VectorMeasure, VectorState
