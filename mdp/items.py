@@ -80,6 +80,12 @@ class Items:
         return rows
 
 
+def items_among(candidates: object, renamed: Renamed | None) -> pd.DataFrame:
+    """An items table from candidates that have their categories or vectors beside them."""
+    table = Table("candidates", candidates, renamed)
+    return table.frame[~table.column("item").duplicated()]
+
+
 def positions_in(known: pd.Index, ids: "pd.Series[Any]") -> Array:
     """Where each id is among distinct known ones, or `MISSING`."""
     positions: Array

@@ -1,5 +1,6 @@
 """The files of a re-ranking job, with ids of one kind throughout."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from ..files.catalogue import (
     read_items,
     read_pairs,
     with_ids_like,
+    with_plain_categories,
 )
 from ..files.parquet import is_parquet
 from ..files.points import read_points
 from ..files.tables import read_table
+from ..items import items_among
 from .constraints import table_in
 from .options import renamed_columns
 
@@ -26,18 +29,22 @@ class Job:
     def __init__(
         self,
         candidates: Path,
-        items: Path,
+        items: Path | None,
         column: list[str] | None,
         separator: str | None,
         heading: pd.DataFrame | None = None,
         scores: Path | None = None,
     ) -> None:
         """A `heading`, a table without rows, stands in for candidates that are not to be read."""
-        self.renamed, self.is_text, self.vectors = (
-            renamed_columns(column),
-            not is_parquet(items),
-            None,
-        )
+        self.renamed, self.is_text = renamed_columns(column), not is_parquet(items or candidates)
+        self.vectors, self.added = None, list[Hashable]()
+        if items is None:
+            self.candidates = self._self_contained(candidates)
+            listed = with_plain_categories(
+                self.candidates.copy(), self.renamed, separator, candidates
+            )
+            self.items = items_among(listed, self.renamed)
+            return
         self.candidates = (
             read_candidates(candidates, self.renamed, scores) if heading is None else heading
         )
@@ -47,6 +54,17 @@ class Job:
         else:
             listed = read_items(items, self.renamed, False, separator)
         self.items = with_ids_like(listed, self.candidates, "item", self.renamed)
+
+    def _self_contained(self, path: Path) -> pd.DataFrame:
+        """Candidates that bring their own categories or vectors. They may be a single list."""
+        table = read_table(path, ("item", "score or rank"), self.renamed, ("user", "categories"))
+        own = Table(str(path), table, self.renamed)
+        if not own.has("categories") and not own.has("vector"):
+            raise ValueError(f"{path} has no categories or vectors; name a file of items after it")
+        if not own.has("user") and "user" not in self.renamed and own.column("item").is_unique:
+            self.added.append("user")
+            table["user"] = 0
+        return table
 
     def objective(self, vectors: Path | None, metric: str, history: Path | None) -> dict[str, Any]:
         """Arguments for `rerank`."""

@@ -25,7 +25,7 @@ Candidates = Annotated[
     Path,
     typer.Argument(help="user, item, and score or rank; a TREC or MyMediaLite run; or arrays."),
 ]
-Items = Annotated[Path, typer.Argument(help=_ITEMS)]
+Items = Annotated[Path | None, typer.Argument(help=f"{_ITEMS} Default: the candidates' own.")]
 OptionalItems = Annotated[Path | None, typer.Option(help=_ITEMS)]
 ListLength = Annotated[int, typer.Option("-k", "--k", help="The length of each list.")]
 Diversity = Annotated[

@@ -13,7 +13,7 @@ from . import options
 
 def pareto(
     candidates: options.Candidates,
-    items: options.Items,
+    items: options.Items = None,
     user: Annotated[str | None, Option(help="Whose list, if there are several.")] = None,
     k: options.ListLength = 10,
     solver: Annotated[str, Option(help="nsga2, or for coverage exact.")] = "nsga2",
@@ -42,7 +42,7 @@ def pareto(
     from .job import Job
 
     if plot:
-        check_destination(plot, [candidates, items])
+        check_destination(plot, filter(None, (candidates, items)))
     job = Job(candidates, items, column, category_separator)
     table, shared = job.candidates, job.objective(vectors, metric, history)
     users = Table("candidates", table, job.renamed).column("user").astype("str")

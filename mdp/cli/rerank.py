@@ -12,7 +12,7 @@ from . import constraints, options
 
 def rerank(
     candidates: options.Candidates,
-    items: options.Items,
+    items: options.Items = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="A .csv, .tsv, .parquet or .trec. Default: CSV on stdout."),
@@ -54,7 +54,7 @@ def rerank(
         check_destination(path, inputs)
     if output and infeasible and output.resolve() == infeasible.resolve():
         raise ValueError("--output and --infeasible name the same file")
-    streams = is_parquet(candidates) and not scores
+    streams = is_parquet(candidates) and items and not scores
     heading = ParquetSource(candidates).heading() if streams else None
     job = Job(candidates, items, column, category_separator, heading, scores)
     settings: dict[str, Any] = job.objective(vectors, metric, history) | {
@@ -77,6 +77,6 @@ def rerank(
     else:
         lists = mdp.rerank(job.candidates, job.items, k, **settings)
         skipped = lists.attrs.pop("infeasible", {})
-        write_table(lists, output)
+        write_table(lists.drop(columns=job.added), output)
     if infeasible:
         write_table(pd.DataFrame(skipped.items(), columns=["user", "reason"]), infeasible)

@@ -24,10 +24,17 @@ def read_candidates(path: Path, renamed: columns.Renamed, scores: Path | None) -
 def read_items(
     path: Path, renamed: columns.Renamed, with_categories: bool, separator: str | None
 ) -> pd.DataFrame:
-    """The items. Categories written as text count the same in any letter case."""
     roles = ("item", "categories") if with_categories else ("item",)
-    items = read_table(path, roles, renamed, ("categories",))
-    if with_categories or columns.matching(items.columns, "categories", renamed):
+    return with_plain_categories(
+        read_table(path, roles, renamed, ("categories",)), renamed, separator, path
+    )
+
+
+def with_plain_categories(
+    items: pd.DataFrame, renamed: columns.Renamed, separator: str | None, path: Path
+) -> pd.DataFrame:
+    """Categories written as text count the same in any letter case."""
+    if columns.matching(items.columns, "categories", renamed):
         name = columns.find(items.columns, "categories", renamed, str(path))[1]
         if items[name].dtype == "str":
             items[name] = _joined_by_bars(items[name], separator, path)

@@ -17,6 +17,7 @@ from .runs import trec_lines
 
 # What a spreadsheet would run. Plain ids such as "-a1" and "@ann" call nothing and stay as given.
 _FORMULA = r"(?s)^(\s*(?:=|[+\-@].*[(|!*/^&=+$]))"
+_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".npy", ".npz", ".feather", ".jsonl"}
 _NUMBER = r"[+-]?[\d.,]+([eE][+-]?\d+)?"
 
 
@@ -24,6 +25,8 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     """Fail before the work is done, not after."""
     if path.is_dir():
         raise ValueError(f"the output {path} is a folder")
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise ValueError(f"mdp writes no {path.suffix} files; use .csv, .tsv or .parquet")
     if not path.resolve().parent.is_dir():
         raise ValueError(f"the output's folder {path.parent} does not exist")
     for given in filter(Path.exists, inputs):

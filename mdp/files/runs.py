@@ -40,11 +40,13 @@ def read_run(text: str, head: list[str], path: Path) -> pd.DataFrame | None:
     head = [line.strip() for line in head if line.strip()]
     for layout in _MYMEDIALITE, _TREC_RUN, _TREC_QRELS, _TRIPLES:
         matches = [re.fullmatch(layout[0], line, re.IGNORECASE) for line in head]
-        if not (matches and matches[0] and 2 * sum(map(bool, matches)) > len(matches)):
-            continue
-        # Whole numbers in a third column could as well be ranks.
-        scores = (match["score"] for match in matches if match)
-        if layout is not _TRIPLES or any(re.fullmatch(_FRACTION, x, re.I) for x in scores):
+        if layout is _TRIPLES:
+            # A title could look like one, and whole numbers in a third column could be ranks.
+            scores = (match["score"] for match in matches if match)
+            fits = all(matches) and any(re.fullmatch(_FRACTION, x, re.I) for x in scores)
+        else:
+            fits = 2 * sum(map(bool, matches)) > len(matches) and matches[0] is not None
+        if fits:
             lines = pd.Series(["", *text.splitlines()], dtype="str").str.strip()
             return _table(_fields(lines[lines != ""], *layout, path), path)
     return None

@@ -9,6 +9,7 @@ from mdp_problems.problem import Quotas
 from mdp_problems.reranking import MeasureChoice
 
 from ..columns import Renamed
+from ..items import items_among
 from .reranker import Reranker
 
 
@@ -40,8 +41,8 @@ def rerank(
 
     Args:
         candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
-        items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates'
-            items are row numbers of `vectors`.
+        items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates
+            have such a column themselves, or their items are row numbers of `vectors`.
         diversity: λ. By default 0.5, or a tuned file's if that is the solver.
         threads: By default, all cores. The result does not depend on it.
         iterations: The solver's budget for each list.
@@ -60,6 +61,8 @@ def rerank(
     Returns:
         The chosen rows of `candidates` with their new `rank` from 1, user by user.
     """
+    if items is None and (vectors is None or isinstance(vectors, str)):
+        items = items_among(candidates, columns)
     options = dict(locals())
     reranker = Reranker(**{name: x for name, x in options.items() if name != "candidates"})
     table = reranker.builder.candidates(candidates)

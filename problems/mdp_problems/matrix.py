@@ -15,6 +15,8 @@ from .memory import require_memory
 _TILE = 32
 _WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}
 _NARROW_FROM = 200  # items; below it, another compile would cost more than narrow rows save
+_ROUND_FROM = 1000  # items; smaller matrices stay in the cache as they are
+_FEWEST_STEPS = 3000  # in a standard deviation
 _ROUNDING = 1e-9  # of the distances' range; more asymmetry than this is an error
 
 
@@ -72,6 +74,19 @@ class Matrix:
         np.fill_diagonal(matrix, 0)
         return matrix
 
+    def rounded(self) -> "Matrix | None":
+        """The distances in 16 bits, on a scale of their own, if that speeds up a search of them
+        and is fine enough to guide it."""
+        if len(self) < _ROUND_FROM or self.is_whole:
+            return None
+        limit, middle = _WHOLE_TYPES["int16"], (self.lowest + self.highest) / 2
+        step = (self.highest - middle) / limit
+        if not self.table[0, 1:].std(dtype=np.float64) > _FEWEST_STEPS * step > 0:
+            return None
+        table = np.empty(self.table.shape, np.int16)
+        _round(self.table, middle, step, table)
+        return Matrix(for_kernel(table), -limit, limit)
+
     def reader(self) -> Distances:
         return _Table(self.table)
 
@@ -124,6 +139,14 @@ def _survey(table: Array) -> tuple[float, float, bool, bool, bool, bool]:
                 whole &= distance == np.floor(distance)
                 single &= distance == np.float32(distance)
     return lowest, highest, finite, symmetric, whole, single
+
+
+@Kernel
+def _round(table: Array, middle: float, step: float, rounded: Array) -> None:
+    for row in range(len(table)):
+        for column in range(len(table)):
+            steps = (table[row, column] - middle) / step if row != column else 0.0
+            rounded[row, column] = np.rint(steps)
 
 
 @compiled

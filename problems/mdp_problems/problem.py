@@ -73,6 +73,10 @@ class Problem(ABC):
         """A fresh state for one search."""
         return _Interpreted(self)
 
+    def rough_state(self) -> State:
+        """One for a long local search, whose gains may trade some precision for speed."""
+        return self.state()
+
     def subset(self) -> Subset:
         """Fresh storage for one search."""
         return new_subset(

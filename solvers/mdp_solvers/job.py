@@ -29,7 +29,7 @@ class Job:
         iterations: Array,
         selected: Array,
     ) -> None:
-        subset, state = problem.subset(), problem.state()
+        subset, state = problem.subset(), solver.state_for(problem)
         search = solver.prepare(problem, state)
         self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)

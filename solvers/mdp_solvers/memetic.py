@@ -57,6 +57,9 @@ class Memetic(BaseSolver):
         number("spacing", self.spacing, 0, 1)
         Tabu(self.tenure, self.patience)  # checks them
 
+    def state_for(self, problem: Problem) -> State:
+        return problem.rough_state()
+
     def default_iterations(self, problem: Problem) -> int:
         return problem.default_moves
 

@@ -42,6 +42,9 @@ class BaseSolver(ABC):
     def prepare(self, problem: Problem, state: State) -> Search:
         """A fresh search with room for `problem`, or a ValueError if it is of the wrong kind."""
 
+    def state_for(self, problem: Problem) -> State:
+        return problem.state()
+
     def default_iterations(self, problem: Problem) -> int:
         """The budget when the caller limits neither time nor iterations."""
         return 1000

@@ -31,6 +31,7 @@ def rerank(cli, tmp_path, monkeypatch):
         lambda text: text.replace(",", " , "),
         lambda text: "Export, by user\n\n" + text.replace("\n", "\n\n,\n"),
         lambda text: text.replace("\n", ",\n"),
+        lambda text: "Export week 12\n" + text,
     ],
 )
 def test_files_as_people_save_them(rerank, save, encoding):
@@ -113,3 +114,16 @@ def test_the_demo_shows_a_list_and_the_solvers(cli):
     code, out, _ = cli("demo")
     assert code == 0
     assert all(word in out for word in ("synthetic", "Re-ranked", "tdi-pso", "100%"))
+
+
+def test_one_file_with_its_own_categories(cli, tmp_path):
+    (path := tmp_path / "films.csv").write_text("id,score,genre\na,3,War\nb,2,war\nc,1,Crime\n")
+    assert cli("rerank", path, "-k", 2)[1] == "id,rank,score,genre\na,1,3.0,War\nc,2,1.0,Crime\n"
+    path.write_text("who,id,score,genre\n1,a,3,War\n2,a,2,War\n")
+    assert "no column 'user'" in cli("rerank", path)[2][0]
+    assert len(cli("rerank", path, "--column", "user=who")[1].splitlines()) == 3
+    assert "writes no .xlsx" in cli("rerank", path, "-o", tmp_path / "o.xlsx")[2][0]
+
+
+def test_the_version(cli):
+    assert cli("--version")[1].startswith("mdp 0.")

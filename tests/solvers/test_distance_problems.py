@@ -120,3 +120,15 @@ def test_threads_change_nothing_without_a_time_limit():
 def test_a_search_that_cannot_fit_is_refused_with_its_size():
     with pytest.raises(mdp.TooLargeError, match=r"would need 8,000\.0 GB"):
         mdp.MaxSum.from_vectors(np.broadcast_to(1.0, (10**9, 1000)), 100)
+
+
+@pytest.mark.parametrize(("outlier", "is_rounded"), [(1, True), (1e6, False)])
+def test_a_search_on_rounded_distances_reports_true_values(outlier, is_rounded, monkeypatch):
+    monkeypatch.setattr("mdp_problems.matrix._ROUND_FROM", 0)
+    distances = np.random.default_rng(0).random(30 * 29 // 2)
+    distances[-1] = outlier
+    problem = mdp.MaxSum(distances, 6)
+    assert (type(problem.rough_state()) is not type(problem.state())) == is_rounded
+    found, proved = mdp.solve(problem, "memetic"), mdp.solve(problem, "exact")
+    assert proved.optimal
+    assert found.value == pytest.approx(proved.value, rel=1e-14)
