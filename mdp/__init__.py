@@ -52,13 +52,14 @@ if TYPE_CHECKING:
     from .studies.plots import convergence_plot, time_to_target_plot
     from .studies.report import write_report
     from .studies.statistics import significance, summarize
-    from .studies.tuning import Tuned, tune
+    from .studies.tuned import Tuned
+    from .studies.tuning import tune
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
     "Front": ".studies.front",
     "pareto": ".studies.front",
-    "Tuned": ".studies.tuning",
+    "Tuned": ".studies.tuned",
     "tune": ".studies.tuning",
     "compare": ".studies.comparison",
     "summarize": ".studies.statistics",

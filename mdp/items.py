@@ -36,8 +36,7 @@ class Items:
         elif vectors is None and table.has("vector") and not self.has_categories:
             vectors = _vectors(table.column("vector"))
         self.catalogue = Catalogue.of(len(ids), None, None, vectors, metric)
-        self.owners, distinct = ids.factorize(use_na_sentinel=False)
-        self.ids = pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
+        self.owners, self.ids = numbered(ids)
         if vectors is not None and len(self.ids) < len(ids):
             repeated = ids[ids.duplicated()].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
@@ -78,6 +77,12 @@ class Items:
         if not (rows != MISSING).any():
             raise no_match_error("item", ids, "items", self.ids)
         return rows
+
+
+def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
+    """Each id's position among the distinct ones, and those."""
+    codes, distinct = ids.factorize(use_na_sentinel=False)
+    return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
 
 
 def items_among(candidates: object, renamed: Renamed | None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from mdp_problems.metrics import METRICS
-from mdp_problems.reranking import MEASURES
+from mdp_problems.objective import MEASURES
 from mdp_solvers.registry import SOLVERS, as_solver
 from mdp_solvers.setting import with_parameters
 from mdp_solvers.solver import BaseSolver

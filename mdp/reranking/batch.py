@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.objective import MeasureChoice
 from mdp_problems.problem import Quotas
-from mdp_problems.reranking import MeasureChoice
 
 from ..columns import Renamed
 from ..items import items_among

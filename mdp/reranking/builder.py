@@ -13,8 +13,9 @@ from mdp_problems.constraints.constraints import Constraints, InfeasibleError
 from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
 from mdp_problems.constraints.tally import EXCLUDED, PINNED
 from mdp_problems.lists import MISSING
+from mdp_problems.objective import MeasureChoice, Objective
 from mdp_problems.problem import Quotas
-from mdp_problems.reranking import MeasureChoice, Objective, RankedLists
+from mdp_problems.ranked_lists import RankedLists
 
 from ..columns import Renamed, Table
 from ..items import Items, positions_in

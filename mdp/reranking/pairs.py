@@ -12,7 +12,7 @@ from mdp_problems.sparse import Rows, rows_of
 
 from ..columns import Renamed, Table
 from ..groups import group_order
-from ..items import Items, no_match_error, positions_in
+from ..items import Items, no_match_error, numbered, positions_in
 
 
 class Marks:
@@ -24,10 +24,10 @@ class Marks:
             ids = list(given) if pd.api.types.is_list_like(given) else [given]
             given, renamed = pd.DataFrame({"item": ids}), None
         table = Table(name, given, renamed)
-        codes, self.items = _numbered(table.complete("item"))
+        codes, self.items = numbered(table.complete("item"))
         owners = np.zeros(len(codes), np.int64)
         if table.has("user"):
-            owners, self.users = _numbered(table.complete("user"))
+            owners, self.users = numbered(table.complete("user"))
         pairs = np.unique(owners * len(self.items) + codes)
         owners, self.codes = np.divmod(pairs, max(len(self.items), 1))
         # With an empty last row, for users who have none.
@@ -84,7 +84,7 @@ def tastes_in(history: Table, items: Items) -> tuple[pd.Index, Rows]:
     """The users who have visited an item with a category, and each category's share for them."""
     from scipy.sparse import csr_array, diags_array
 
-    owners, users = _numbered(history.complete("user"))
+    owners, users = numbered(history.complete("user"))
     members = items.categories().matrix(spare_rows=1)
     rows = items.matched_rows(history.complete("item")) % members.shape[0]
     weights = history.numbers("weight") if history.has("weight") else np.ones(len(rows))
@@ -95,8 +95,3 @@ def tastes_in(history: Table, items: Items) -> tuple[pd.Index, Rows]:
     totals = units.sum(axis=1)
     kept = np.flatnonzero(totals)
     return users[kept], rows_of(csr_array(diags_array(1 / totals[kept]) @ units[kept]))
-
-
-def _numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
-    codes, distinct = ids.factorize()
-    return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)

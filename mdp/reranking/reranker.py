@@ -14,7 +14,7 @@ from mdp_solvers.budget import Budget
 from mdp_solvers.evolution import Evolution
 from mdp_solvers.ordering import is_diverse
 from mdp_solvers.registry import as_solver, diversity_for
-from mdp_solvers.solver import Solver
+from mdp_solvers.solver import BaseSolver, Solver
 from mdp_solvers.threads import thread_count
 
 from ..progress import progress_bar
@@ -89,10 +89,10 @@ class Reranker:
                 self.budget.stop()
 
 
-def _pick(job: tuple[ListBuilder, Any, Budget, bool], part: pd.DataFrame) -> Picks:
-    builder, *search = job
+def _pick(job: tuple[ListBuilder, BaseSolver, Budget, bool], part: pd.DataFrame) -> Picks:
+    builder, solver, budget, reorders = job
     built = builder.build(builder.candidates(part))
     chosen = ranks = np.empty(0, np.int64)
     if built.lists is not None:
-        chosen, ranks = solve_lists(built.lists, *search)  # type: ignore[arg-type]
+        chosen, ranks = solve_lists(built.lists, solver, budget, reorders)
     return Picks(built.table_rows[chosen], ranks, built.notes, len(part))

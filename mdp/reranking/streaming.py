@@ -46,7 +46,6 @@ def rerank_file(
     with table_writer(output) as write, reranker.running(source.rows) as run:
         for picks in run(parts()):
             chosen = waiting.popleft().take(picks.rows)
-            write(
-                pa.table({new: chosen[old] if old else picks.ranks for new, old in layout.items()})
-            )
+            columns = [picks.ranks if old is None else chosen[old] for old in layout.values()]
+            write(pa.table(columns, list(layout)))
     return reranker.notes.infeasible

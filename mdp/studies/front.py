@@ -12,7 +12,7 @@ from mdp_problems.checks import number
 from mdp_problems.lists import objectives
 from mdp_problems.measures.coverage import CoverageState
 from mdp_problems.problem import begin
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 from mdp_problems.subset import new_subset
 from mdp_solvers.breeding import Nursery
 from mdp_solvers.budget import Budget

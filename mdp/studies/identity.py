@@ -13,7 +13,7 @@ from mdp_problems.constraints.quotas import Quota
 from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.matrix import Matrix
 from mdp_problems.problem import Problem
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 from mdp_solvers.setting import parameters_of
 from mdp_solvers.solver import Adopted, BaseSolver
 

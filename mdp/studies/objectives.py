@@ -10,7 +10,7 @@ import optuna
 import pandas as pd
 
 from mdp_problems.problem import Problem
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 from mdp_solvers.batch import total_value
 from mdp_solvers.budget import Budget
 from mdp_solvers.setting import parameters_of, with_parameters

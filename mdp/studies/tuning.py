@@ -1,10 +1,8 @@
 """Tuning a solver's parameters on its objective, or λ on real interactions."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,13 +15,13 @@ from mdp_solvers.registry import as_solver
 from mdp_solvers.setting import Setting
 from mdp_solvers.solver import BaseSolver
 
-from ..files.output import replacing
 from ..workers import Workers, open_workers
 from .comparison import named_problems
 from .front import knee_of, undominated
 from .identity import described, fingerprint, problem_identity
 from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
 from .optuna_study import Plan, finished, run_study
+from .tuned import Tuned
 from .users import UserLists, split_users
 
 _STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
@@ -37,41 +35,6 @@ class _Setup:
     seed: int
     iterations: int | None
     holdout: float
-
-
-@dataclass(eq=False)
-class Tuned:
-    """The best setting found.
-
-    Attributes:
-        diversity: The tuned λ, or the one at which the solver was tuned; None for MDP instances.
-        report: The starting and the tuned setting, on the data that `unseen` names.
-    """
-
-    solver: BaseSolver
-    diversity: float | None
-    study: optuna.Study
-    report: pd.DataFrame
-    unseen: str
-    solver_name: str = ""
-
-    def importances(self) -> "pd.Series[float]":
-        """How much each parameter's draws mattered, summing to 1."""
-        if len(finished(self.study)) < 2:
-            return pd.Series(dtype=float)
-        has_several = len(self.study.directions) > 1
-        target = (lambda trial: trial.values[0]) if has_several else None
-        return pd.Series(
-            optuna.importance.get_param_importances(self.study, target=target), dtype=float
-        )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.json` file to give as the solver of `rerank`, `diversify` or `solve`."""
-        name = self.solver_name or str(self.solver)
-        if type(as_solver(name)) is not type(self.solver):
-            raise ValueError(f"the name {name!r} is another solver's; register yours as a plug-in")
-        with replacing(Path(path)) as draft:
-            draft.write_text(Setting(self.solver, self.diversity).to_json(name), "utf-8")
 
 
 def tune(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 
 from ..columns import Renamed, Table
 from ..reranking.builder import ListBuilder

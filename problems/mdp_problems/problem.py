@@ -11,9 +11,9 @@ import numpy.typing as npt
 
 from .arrays import Array
 from .checks import whole_number
-from .constraints.constraints import Constraints, InfeasibleError
+from .constraints.constraints import Constraints, InfeasibleError, fates_of
 from .constraints.quotas import Groups, Quota
-from .constraints.tally import EXCLUDED, PINNED
+from .constraints.tally import EXCLUDED
 from .jit import Kernel
 from .memory import TooLargeError, require_memory
 from .rules import NO_RULES
@@ -87,21 +87,17 @@ class Problem(ABC):
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
         quotas. These replace any earlier constraints, and change no subset's value."""
         problem = copy(self)
+        problem.constraints = None
+        problem.shorten_to(len(self.candidates))
         problem.constrain(include, exclude, quotas)
         return problem
 
     def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
+        """The same in place, for a constructor."""
         if include is None and exclude is None and quotas is None:
-            self.constraints = None
             return
-        fates, candidates = np.zeros(self.n, np.int8), self.candidates
-        pinned = _listed("include", include, self.n)
-        fates[pinned] = PINNED
-        fates[_listed("exclude", exclude, self.n)] = EXCLUDED
-        fates, groups = fates[candidates], Groups.of(quotas, self.n)
-        if np.count_nonzero(fates == PINNED) < len(pinned):
-            lost = np.setdiff1d(pinned, candidates[fates == PINNED])[0]
-            raise InfeasibleError(f"item {lost} is to be included, but is excluded or masked")
+        candidates, groups = self.candidates, Groups.of(quotas, self.n)
+        fates = fates_of(include, exclude, self.n, candidates)
         self.shorten_to(int(np.count_nonzero(fates != EXCLUDED)))
         if len(candidates):
             starts = np.array([0, len(candidates)])
@@ -155,15 +151,6 @@ class CompiledProblem(Problem):
         state = self.state()
         begin(state, new_subset(len(self.candidates), self.k))
         return state, self.items_by_position()
-
-
-def _listed(name: str, given: Any, n: int) -> Array:
-    listed = np.array([] if given is None else list(given) if np.iterable(given) else [given])
-    if not listed.size:
-        return np.empty(0, np.int64)
-    if listed.ndim != 1 or listed.dtype.kind not in "iu" or listed.min() < 0 or listed.max() >= n:
-        raise ValueError(f"{name} must be positions from 0 to {n - 1}, not {given!r}")
-    return np.unique(listed)
 
 
 def positions(selected: npt.ArrayLike, n: int) -> Array:

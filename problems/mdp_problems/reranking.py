@@ -1,129 +1,24 @@
-"""Re-ranking: f(S) = (1 − λ) · relevance(S) + λ · diversity(S)."""
+"""One list to re-rank."""
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from . import plugins
 from .arrays import Array
 from .categories import Categories
-from .checks import number, numeric_array, one_of, whole_number
-from .constraints.constraints import Constraints
-from .lists import MISSING, RELEVANCES, Lists, ListState
-from .measure import BaseMeasure, Catalogue
-from .measures.calibration import Calibration
-from .measures.coverage import Coverage
-from .measures.facility_location import FacilityLocation
-from .measures.herfindahl import Herfindahl
-from .measures.log_det import LogDet
-from .measures.mean_distance import MeanDistance
-from .measures.min_distance import MinDistance
-from .problem import CompiledProblem, Quotas
+from .checks import numeric_array
+from .lists import MISSING
+from .measure import Catalogue
+from .objective import MeasureChoice, Objective
+from .problem import Quotas
+from .ranked_lists import RankedLists
 from .tastes import taste_of
-
-MEASURES = {
-    measure.name: measure
-    for measure in (
-        *(Coverage, Herfindahl, Calibration),
-        *(MeanDistance, MinDistance, LogDet, FacilityLocation),
-    )
-} | {"dpp": LogDet}
-MeasureChoice = str | Callable[[Catalogue], BaseMeasure] | None
 
 
 class BlankItemsWarning(UserWarning):
     """Some candidates have no category or vector, or some users no history."""
-
-
-@dataclass(slots=True)
-class Objective:
-    """All that defines a re-ranking problem except the list."""
-
-    k: int
-    diversity: float
-    relevance_kind: int
-    measure: BaseMeasure
-
-    @classmethod
-    def of(
-        cls, catalogue: Catalogue, k: int, diversity: float, relevance: str, measure: MeasureChoice
-    ) -> "Objective":
-        if measure is None:
-            if catalogue.tastes is not None:
-                measure = "calibration"
-            elif catalogue.vectors is not None:
-                measure = "max-sum"
-            elif catalogue.categories is not None:
-                measure = "coverage"
-            else:
-                raise ValueError("diversity needs categories or vectors")
-        build = plugins.find("measure", measure, MEASURES) if isinstance(measure, str) else measure
-        return cls(
-            whole_number("k", k),
-            number("diversity", diversity, 0, 1),
-            one_of("relevance", relevance, RELEVANCES),
-            build(catalogue),
-        )
-
-
-class RankedLists(CompiledProblem):
-    """Lists laid end to end, each best first and none empty, to be solved in one compiled loop.
-
-    Towards a solver that is sizing its workspace, it is a problem as large as the longest list.
-    """
-
-    def __init__(
-        self,
-        objective: Objective,
-        starts: Array,
-        rows: Array,
-        scores: Array,
-        users: Array,
-        constraints: Constraints | None = None,
-    ) -> None:
-        self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
-        self.users, self.constraints = users, constraints
-        self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
-        self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
-
-    @property
-    def sizes(self) -> Array:
-        return np.diff(self.starts)
-
-    @property
-    def move_cost(self) -> int:
-        return self.objective.measure.move_cost(self.longest, self.k)
-
-    @property
-    def layout(self) -> object:
-        return self.objective.measure.layout
-
-    def shorten_to(self, eligible: int) -> None:
-        self.k = min(self.objective.k, eligible)
-
-    def state(self) -> ListState:
-        objective, n = self.objective, self.longest
-        given = self.starts, self.rows, self.scores, self.users
-        settings = self.k, objective.relevance_kind, objective.diversity
-        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
-        return objective.measure.state(Lists(*given, *settings, *scratch))
-
-    def __getitem__(self, index: int) -> "RankedLists":
-        return self.part(index, index + 1)
-
-    def part(self, first: int, end: int) -> "RankedLists":
-        starts, users = self.starts[first : end + 1], self.users[first:end]
-        span, own = (
-            slice(starts[0], starts[-1]),
-            self.constraints and self.constraints.part(first, end),
-        )
-        return RankedLists(
-            self.objective, starts - starts[0], self.rows[span], self.scores[span], users, own
-        )
 
 
 class Reranking(RankedLists):

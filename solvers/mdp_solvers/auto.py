@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.measures.coverage import Coverage
+from mdp_problems.measures.min_distance import MinDistance
 from mdp_problems.problem import Problem
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 from mdp_problems.state import State
 
 from .exact import Exact
@@ -20,17 +21,19 @@ _LIST_EFFORT = 30_000
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
-    memetic one for larger ones, and a brief tabu search for everything else."""
+    memetic one for larger ones, and tabu search for everything else."""
 
     name = "auto"
     honours_constraints = True
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
-        if isinstance(problem, RankedLists) and isinstance(problem.objective.measure, Coverage):
-            return Exact()
         if isinstance(problem, DistanceProblem):
             return Exact() if _is_tiny(problem) else Memetic()
-        return _BriefTabu()
+        measure = problem.objective.measure if isinstance(problem, RankedLists) else None
+        if isinstance(measure, Coverage):
+            return Exact()
+        # Most swaps leave the smallest distance as it is, so a descent stops far too soon.
+        return Tabu() if measure is None or isinstance(measure, MinDistance) else _BriefTabu()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
@@ -44,9 +47,7 @@ class _BriefTabu(Tabu):
     """
 
     def default_iterations(self, problem: Problem) -> int:
-        if not isinstance(problem, RankedLists):
-            return problem.default_moves
-        return min(problem.default_moves, _LIST_EFFORT // max(problem.longest, 1) ** 2)
+        return min(problem.default_moves, _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
 
     def prepare(self, problem: Problem, state: State) -> TabuSearch:
         return TabuSearch(new_walk(problem), problem.affordable_moves)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mdp_problems.arrays import Array
 from mdp_problems.jit import Kernel
-from mdp_problems.reranking import RankedLists
+from mdp_problems.ranked_lists import RankedLists
 from mdp_problems.state import State
 from mdp_problems.subset import Subset
 

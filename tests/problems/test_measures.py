@@ -98,6 +98,10 @@ class TestSmallCases:
         found = mdp.diversify(-np.arange(20), 10, categories=genres, history=taste, diversity=0.99)
         assert found.selected.tolist() == [*range(7), 10, 11, 12]
 
+    def test_more_than_k_items_have_no_value(self):
+        with pytest.raises(ValueError, match="at most k=2 items"):
+            mdp.Reranking(k=2, measure="log-det", **F).value([0, 1, 2])
+
     def test_a_diverse_order_is_the_same_items_with_better_prefixes(self):
         options = {
             "scores": -np.arange(30),

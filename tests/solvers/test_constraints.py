@@ -23,6 +23,8 @@ def test_pins_and_exclusions():
     assert top(2, include=[3], exclude={0}) == [1, 3]
     assert top(3, exclude=[0, 1]) == [2, 3]
     assert top(3, exclude=range(4)) == []
+    assert mdp.Reranking(SCORES, 3, diversity=0, exclude=[0, 1]).constrained().k == 3
+    assert top(10**12, exclude=[1]) == [0, 2, 3]
 
 
 @pytest.mark.parametrize("kind", ["coverage", "max-sum", "MaxSum", "MaxMin"])

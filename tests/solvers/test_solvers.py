@@ -77,7 +77,7 @@ def test_exact_coverage_with_many_categories_and_any_budget(total, each):
     proved = mdp.solve(problem, "exact")
     assert proved.optimal
     assert proved.value == pytest.approx(best)
-    for iterations in 0, 7, 499, 500, 510, proved.iterations - 1:
+    for iterations in 0, 7, 39, 40, 50, 499, 500, 510, proved.iterations - 1:
         cut = mdp.solve(problem, "exact", iterations=iterations)
         assert cut.value - 1e-12 <= best <= cut.bound + 1e-12 < 2
     assert not mdp.solve(problem, "exact", iterations=3).optimal

@@ -35,6 +35,7 @@ class Constraints:
     def of(cls, groups: Groups, starts: Array, rows: Array, fates: Array, k: int) -> "Constraints":
         """A list that has fewer than k items left after exclusions is to choose them all."""
         lengths = np.minimum(np.add.reduceat(fates != EXCLUDED, starts[:-1], dtype=np.int64), k)
+        k = min(k, int((starts[1:] - starts[:-1]).max()))
         found = cls(groups, starts, rows, fates, lengths, np.zeros((len(lengths), k), np.int64))
         outcomes = np.empty(len(lengths), np.int64)
         find_witnesses(found.rules(), outcomes)
@@ -130,3 +131,24 @@ class Constraints:
         chosen = np.flatnonzero(solution.x > 0.5)
         self.witnesses[0, :k] = chosen[np.argsort(self.fates[chosen] != PINNED, kind="stable")]
         return True
+
+
+def fates_of(include: Any, exclude: Any, n: int, candidates: Array) -> Array:
+    """Each candidate's fate, from the positions that a caller listed."""
+    fates, pinned = np.zeros(n, np.int8), _listed("include", include, n)
+    fates[pinned] = PINNED
+    fates[_listed("exclude", exclude, n)] = EXCLUDED
+    fates = fates[candidates]
+    if np.count_nonzero(fates == PINNED) < len(pinned):
+        lost = min(set(pinned).difference(candidates[fates == PINNED]))
+        raise InfeasibleError(f"item {lost} is to be included, but is excluded or masked")
+    return fates
+
+
+def _listed(name: str, given: Any, n: int) -> list[int]:
+    listed = [] if given is None else list(given) if np.iterable(given) else [given]
+    for position in listed:
+        is_whole = isinstance(position, int | np.integer) and not isinstance(position, bool)
+        if not is_whole or not 0 <= position < n:
+            raise ValueError(f"{name} must be positions from 0 to {n - 1}, not {position!r}")
+    return list(set(listed))

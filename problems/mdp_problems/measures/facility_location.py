@@ -13,8 +13,8 @@ from ..memory import TooLargeError
 from ..metrics import vectorised
 from ..rules import NO_ITEM
 from ..subset import Subset
-from .embedded import ListDistances, VectorMeasure, VectorState
-from .nearest import Nearest, new_nearest
+from .embedded import ListDistances, VectorMeasure
+from .nearest import Nearest, NearestState, new_nearest
 
 _MOST_CANDIDATES = 4000  # whose distances are all kept
 
@@ -36,7 +36,7 @@ class FacilityLocation(VectorMeasure):
 
 
 @compiled
-class _FacilityState(VectorState):
+class _FacilityState(NearestState):
     lists: Lists
     distances: ListDistances
     nearest: Nearest
@@ -80,16 +80,6 @@ class _FacilityState(VectorState):
         for item in range(subset.n):
             self.nearest.reset(item, self.horizon(item))
             self.hopes[item] = np.inf
-
-    def on_add(self, subset: Subset, item: int) -> float:
-        self.enter(subset, item)
-        return self.settle(subset)
-
-    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        self.on_clear(subset)
-        for item in subset.chosen():
-            self.enter(subset, item)
-        return self.settle(subset)
 
     @inline
     def enter(self, subset: Subset, chosen: int) -> None:

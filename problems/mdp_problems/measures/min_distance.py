@@ -6,8 +6,8 @@ from ..arrays import Array, fill
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
 from ..subset import Subset
-from .embedded import ListDistances, VectorMeasure, VectorState
-from .nearest import Nearest, new_nearest
+from .embedded import ListDistances, VectorMeasure
+from .nearest import Nearest, NearestState, new_nearest
 
 
 class MinDistance(VectorMeasure):
@@ -20,7 +20,7 @@ class MinDistance(VectorMeasure):
 
 
 @compiled
-class _MinDistanceState(VectorState):
+class _MinDistanceState(NearestState):
     lists: Lists
     distances: ListDistances
     nearest: Nearest  # other than the item itself
@@ -47,16 +47,6 @@ class _MinDistanceState(VectorState):
         for item in range(subset.n):
             self.nearest.reset(item, np.inf)
         self.cells[0] = np.inf
-
-    def on_add(self, subset: Subset, item: int) -> float:
-        self.enter(subset, item)
-        return self.settle(subset)
-
-    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        self.on_clear(subset)
-        for item in subset.chosen():
-            self.enter(subset, item)
-        return self.settle(subset)
 
     @inline
     def enter(self, subset: Subset, chosen: int) -> None:

@@ -5,6 +5,8 @@ import numpy as np
 from ..arrays import Array
 from ..jit import compiled, inline
 from ..rules import NO_ITEM
+from ..subset import Subset
+from .embedded import VectorState
 
 
 @compiled
@@ -32,3 +34,25 @@ class Nearest:
 
 def new_nearest(n: int) -> Nearest:
     return Nearest(np.empty(n), np.empty(n), np.empty(n, np.int64))
+
+
+class NearestState(VectorState):
+    """A swap may take away any item's nearest, so it starts afresh from the kept rows."""
+
+    def enter(self, subset: Subset, chosen: int) -> None:
+        """Let all items meet a chosen one."""
+        raise NotImplementedError
+
+    def settle(self, subset: Subset) -> float:
+        """Get ready for the next move, and return the score."""
+        raise NotImplementedError
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        self.enter(subset, item)
+        return self.settle(subset)
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        self.on_clear(subset)
+        for item in subset.chosen():
+            self.enter(subset, item)
+        return self.settle(subset)

@@ -20,7 +20,7 @@ from ..run import Run, beyond_rounding
 from ..solver import Search
 from ..steps import build, descend
 
-_CHEAP_NODES, _CHEAP_NODES_UNDER_RULES = 500, 60
+_CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # the second where that bound is weak
 _FIRST_STEPS, _LATER_STEPS = 100, 12
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
 _FULL_PRICE = 2**30
@@ -48,7 +48,8 @@ class _CoverageSearch(Search):
         if rules.binds():
             build(state, subset, run, trial[:0], 0.0)
         tree.restart(rules)
-        steps, cheap_nodes = 0, _CHEAP_NODES_UNDER_RULES if rules.binds() else _CHEAP_NODES
+        is_hard = rules.binds() or state.words() > 1
+        steps, cheap_nodes = 0, _FEW_CHEAP_NODES if is_hard else _CHEAP_NODES
         while True:
             tree.ban_misfits(rules, subset.n)
             bound, item = self.bound_by_shares(state, rules, trial, run)
