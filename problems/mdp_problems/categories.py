@@ -41,15 +41,18 @@ class Categories:
         groups = _label_groups(categories)
         code_of: dict[Hashable, int] = defaultdict(itertools.count().__next__)
         try:
-            codes = [code_of[label] for group in groups for label in group]
+            codes = _as_array([code_of[label] for group in groups for label in group])
         except TypeError as error:
             raise ValueError(f"a category must be text or a number: {error}") from None
+        starts, labels = np.add.accumulate(_as_array([0, *map(len, groups)])), list(code_of)
         if void := _void_labels(code_of, voids):
-            return cls.of([[x for x in group if x not in void] for group in groups], count, voids)
-        if count is not None and whole_number("n_categories", count) < len(code_of):
-            raise ValueError(f"n_categories is {count}, but the items have {len(code_of)}")
-        starts = np.add.accumulate(_as_array([0, *map(len, groups)]))
-        return cls(starts, _as_array(codes), list(code_of), count or len(code_of))
+            is_real = np.ones(len(labels), bool)
+            is_real[[code_of[label] for label in void]] = False
+            kept, labels = is_real[codes], list(itertools.compress(labels, is_real.tolist()))
+            starts, codes = np.append(0, kept.cumsum())[starts], is_real.cumsum()[codes[kept]] - 1
+        if count is not None and whole_number("n_categories", count) < len(labels):
+            raise ValueError(f"n_categories is {count}, but the items have {len(labels)}")
+        return cls(starts, codes, labels, count or len(labels))
 
     @classmethod
     def of_groups(cls, labels: Any) -> "Categories":
@@ -116,13 +119,17 @@ def _label_groups(categories: Any) -> list[Any]:
 
 
 def _labels(entry: Any) -> list[Any]:
+    if entry is None or type(entry) is int:
+        return [] if entry is None else [entry]
     if isinstance(entry, str):
         return [label.strip() for label in entry.split("|")]
+    if isinstance(entry, np.ndarray):
+        return list(entry.tolist())
     return list(entry) if isinstance(entry, Iterable) else [entry]
 
 
 def _void_labels(labels: Collection[Any], voids: frozenset[Any]) -> Collection[Any]:
-    if {str}.issuperset(map(type, labels)):
+    if {str, int}.issuperset(map(type, labels)):
         return voids.intersection(labels)
     # NaN and pandas' NA are not equal to themselves.
     return {label for label in labels if label in voids or str(label == label) != "True"}

@@ -47,6 +47,10 @@ class BaseMeasure(ABC):
     def state(self, lists: Lists) -> ListState:
         """A fresh state for one search of these lists."""
 
+    def rough_state(self, lists: Lists) -> ListState:
+        """As in `Problem`."""
+        return self.state(lists)
+
     def move_cost(self, n: int, k: int) -> int:
         """Roughly the nanoseconds that finding the best swap takes, for default budgets."""
         return n * k * k

@@ -74,7 +74,7 @@ class Problem(ABC):
         return _Interpreted(self)
 
     def rough_state(self) -> State:
-        """One for a long local search, whose gains may trade some precision for speed."""
+        """One for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state()
 
     def subset(self) -> Subset:

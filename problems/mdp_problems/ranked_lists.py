@@ -51,11 +51,17 @@ class RankedLists(CompiledProblem):
         self.k = min(self.objective.k, eligible)
 
     def state(self) -> ListState:
+        return self.objective.measure.state(self._lists())
+
+    def rough_state(self) -> ListState:
+        return self.objective.measure.rough_state(self._lists())
+
+    def _lists(self) -> Lists:
         objective, n = self.objective, self.longest
         given = self.starts, self.rows, self.scores, self.users
         settings = self.k, objective.relevance_kind, objective.diversity
         scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
-        return objective.measure.state(Lists(*given, *settings, *scratch))
+        return Lists(*given, *settings, *scratch)
 
     def __getitem__(self, index: int) -> "RankedLists":
         return self.part(index, index + 1)

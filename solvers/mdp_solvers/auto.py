@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from mdp_problems.distance_problem import DistanceProblem
 from mdp_problems.measures.coverage import Coverage
-from mdp_problems.measures.min_distance import MinDistance
 from mdp_problems.problem import Problem
 from mdp_problems.ranked_lists import RankedLists
 from mdp_problems.state import State
@@ -32,8 +31,7 @@ class Auto(BaseSolver):
         measure = problem.objective.measure if isinstance(problem, RankedLists) else None
         if isinstance(measure, Coverage):
             return Exact()
-        # Most swaps leave the smallest distance as it is, so a descent stops far too soon.
-        return Tabu() if measure is None or isinstance(measure, MinDistance) else _BriefTabu()
+        return Tabu() if measure is None else _BriefTabu()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
@@ -45,6 +43,9 @@ class _BriefTabu(Tabu):
 
     In a long ranked list, swaps are dear and a better local optimum is hardly better.
     """
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.rough_state()
 
     def default_iterations(self, problem: Problem) -> int:
         return min(problem.default_moves, _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)

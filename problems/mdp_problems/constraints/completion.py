@@ -24,6 +24,7 @@ from .tally import (
     SHUT,
     SPARES,
     SUPPLY,
+    WIDTH,
     K,
     N,
 )
@@ -46,6 +47,12 @@ class Completion(Tolls):
     def admits(self, item: int) -> bool:
         if not self.fits(item):
             return False
+        # Without overlaps, or for the last place, a glance is enough.
+        labels = 0
+        for width in self.quotas[:, WIDTH]:
+            labels += width
+        if labels <= 1 or self.counts[ROOM] == 1:
+            return True
         for spare in self.spares[: self.counts[SPARES]]:
             if spare == item:
                 return True

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..tree import new_tree
 from .completion import FOUND, UNDECIDED, Completion, find_witnesses
 from .quotas import Groups
-from .tally import CAPACITY, DEMAND, EXCLUDED, MASK, PINNED, SPARES, SUPPLY, WIDTH
+from .tally import CAPACITY, EXCLUDED, MASK, PINNED, SPARES, SUPPLY
 
 _MILP_SECONDS = 20
 _SOLVED, _INFEASIBLE = 0, 2
@@ -38,7 +38,8 @@ class Constraints:
         k = min(k, int((starts[1:] - starts[:-1]).max()))
         found = cls(groups, starts, rows, fates, lengths, np.zeros((len(lengths), k), np.int64))
         outcomes = np.empty(len(lengths), np.int64)
-        find_witnesses(found.rules(), outcomes)
+        rules = found.rules()
+        find_witnesses.version_for(rules, outcomes, varying=0)(rules, outcomes)
         for index in (outcomes != FOUND).nonzero()[0].tolist():
             if (
                 outcomes[index] != UNDECIDED
@@ -57,13 +58,11 @@ class Constraints:
 
     def rules(self) -> Completion:
         """Fresh ones, for one search."""
-        members, limits, widths = self.groups.members, self.groups.limits, self.groups.widths
+        members, limits, totals = self.groups.members, self.groups.limits, self.groups.totals
         n = len(self.rows) if len(self.lengths) == 1 else int(np.diff(self.starts).max())
-        entries = n * sum(widths.tolist())
+        entries = n * sum(width for width, _ in totals)
         groups = min(entries, len(limits))
-        quotas = np.empty((len(widths), CAPACITY + 1), np.int64)
-        quotas[:, WIDTH] = widths
-        quotas[:, DEMAND] = np.bincount(limits[:, 0], limits[:, 1], len(widths))
+        quotas = np.array([(*own, 0, 0, 0) for own in totals], np.int64).reshape(-1, CAPACITY + 1)
         return Completion(
             self.starts,
             self.rows,

@@ -49,7 +49,7 @@ class Groups:
 
     members: Categories  # with an empty last row for items that the catalogue lacks
     limits: Array  # a row for each group: its quota, its least count and its highest
-    widths: Array  # by quota: the most labels that an item has
+    totals: list[tuple[int, int]]  # by quota: the most labels of an item, and the least counts' sum
     quotas: list[Quota]
 
     @classmethod
@@ -57,7 +57,8 @@ class Groups:
         given = as_quotas(quotas)
         labels: list[Hashable] = []
         limits: list[tuple[int, int, int]] = []
-        sizes, codes = [], [np.empty(0, np.int64)]
+        starts = np.zeros(size + 2, np.int64)
+        totals, sizes, codes = [], [], [np.empty(0, np.int64)]
         for number, quota in enumerate(given):
             own = quota.groups
             own = own if isinstance(own, Categories) else Categories.of_groups(own)
@@ -65,27 +66,27 @@ class Groups:
                 title = _title(quota, number)
                 raise ValueError(f"there are {size} items, but quota {title} has {len(own)} labels")
             sizes.append(own.sizes)
+            starts[:-1] += own.starts
             codes.append(own.codes + len(labels))
             known = list(dict.fromkeys([*own.labels, *quota.named_labels()]))
             lower, upper = _each(quota.at_least, known, 0), _each(quota.at_most, known, UNLIMITED)
             limits += zip([number] * len(known), lower, upper, strict=True)
             labels += known
-        by_quota = np.array(sizes, np.int64).reshape(len(given), size)
-        starts = np.zeros(size + 2, np.int64)
-        by_quota.sum(axis=0).cumsum(out=starts[1:-1])
+            totals.append((int(sizes[-1].max(initial=0)), sum(lower)))
         starts[-1], joined = starts[-2], np.concatenate(codes)
         if len(given) > 1:
-            owners = np.concatenate([np.arange(size).repeat(own) for own in sizes])
+            owners = (np.arange(len(given) * size) % size).repeat(np.concatenate(sizes))
             joined = joined[owners.argsort(kind="stable")]
         members = Categories(starts, joined, labels, len(labels))
         table = np.array(limits, np.int64).reshape(-1, 3)
-        return cls(members, table, by_quota.max(axis=1, initial=0), given)
+        return cls(members, table, totals, given)
 
     def only(self, kept: Sequence[int]) -> "Groups":
         """With the limits of all other quotas lifted."""
         limits = self.limits.copy()
         limits[~np.isin(limits[:, 0], kept), 1:] = 0, UNLIMITED
-        return replace(self, limits=limits)
+        totals = [(width, demand * (x in kept)) for x, (width, demand) in enumerate(self.totals)]
+        return replace(self, limits=limits, totals=totals)
 
     def describe(self, number: int) -> str:
         quota = self.quotas[number]

@@ -1,8 +1,13 @@
 """Diversity as the effective number of a list's categories, 1/Σp², over the catalogue's number."""
 
+import numpy as np
+
 from ..jit import compiled, inline
 from ..lists import Lists, ListState
+from ..subset import Subset
 from .loads import LoadMeasure, LoadState
+
+_ROUNDING = 1e-12
 
 
 class Herfindahl(LoadMeasure):
@@ -25,3 +30,17 @@ class _HerfindahlState(LoadState):
     @inline
     def rating(self, terms: float, count: float) -> float:
         return self.share * count * count / terms if count else 0.0
+
+    @inline
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        """At best, one of the two has all the other's categories."""
+        added, size, best = self.offer(entering), len(self.categories_of(entering)), -np.inf
+        for leaving in subset.chosen():
+            other = len(self.categories_of(leaving))
+            shared = 2 / max(size, other) if min(size, other) else 0.0
+            terms = added + self.loads.removals[leaving] - shared
+            if self.terms() + terms < _ROUNDING:
+                return np.inf
+            worth = self.item_worth(entering) - self.item_worth(leaving)
+            best = max(best, self.gain_of(subset, terms, min(size, 1) - min(other, 1), worth))
+        return best + _ROUNDING

@@ -177,10 +177,14 @@ class LoadState(ListState):
         pass
 
     @inline
+    def terms(self) -> float:
+        return float(self.loads.totals[_TERMS])
+
+    @inline
     def gain_of(self, subset: Subset, terms: float, count: int, worth: float) -> float:
         """The gain of adding these to the totals."""
         totals = self.loads.totals
-        rating = self.rating(totals[_TERMS] + terms, totals[_COUNT] + count)
+        rating = self.rating(self.terms() + terms, totals[_COUNT] + count)
         return float(totals[_RELEVANCE] + worth + self.lists.diversity * rating - subset.score[0])
 
     @inline
