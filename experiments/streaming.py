@@ -4,6 +4,7 @@ The users are MovieLens 1M's, repeated under new ids. Ten million take 9 GB of t
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,12 @@ from pyarrow.parquet import ParquetWriter, read_metadata
 import mdp
 from timing import data_folder, median_seconds
 
+# The command's own peak; the one that `wait` reports starts from this process's.
+COMMAND = """
+import atexit, pathlib, runpy
+atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
+runpy.run_module("mdp", run_name="__main__")
+"""
 folder = data_folder() / "ml-1m-userknn"
 real = pd.read_parquet(folder / "candidates.parquet")
 
@@ -38,18 +45,18 @@ def from_file(count, scratch):
     with ParquetWriter(source, pa.Schema.from_pandas(users(0, 1))) as writer:
         for first in range(0, count, 10_000):
             writer.write(pa.Table.from_pandas(users(first, min(10_000, count - first))))
-    command = ["-m", "mdp", "rerank", source, folder / "items.csv", "-o", output]
+    command = [sys.executable, "-c", COMMAND, "rerank", source, folder / "items.csv", "-o", output]
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command])
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    status = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     seconds = time.perf_counter() - started
     assert read_metadata(output).num_rows == 10 * count
-    return seconds / count, usage.ru_maxrss / 1e6
+    return seconds / count, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e9
 
 
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 for count in map(int, sys.argv[1:] or ["1_000_000", "10_000_000"]):
     with tempfile.TemporaryDirectory() as scratch:
+        from_file(1, scratch)  # compiles
         each, peak = from_file(count, scratch)
     base = in_memory_seconds()
     print(

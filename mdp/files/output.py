@@ -4,9 +4,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -58,42 +58,55 @@ def write_table(table: pd.DataFrame, path: Path | None) -> None:
 def table_writer(path: Path | None) -> Iterator[Callable[[pd.DataFrame | pa.Table], None]]:
     """Yield a function that appends rows: to Parquet, TSV, a TREC run or CSV by the name's ending,
     or as CSV to standard output."""
-    with ExitStack() as stack:
-        suffixes, file = [], sys.stdout.buffer
-        if path is not None:
-            suffixes, draft = (
-                [x.lower() for x in path.suffixes],
-                stack.enter_context(replacing(path)),
-            )
-            file = stack.enter_context(
-                get_handle(draft, "wb", compression="infer", is_text=False)
-            ).handle
-        parquet, is_first = None, True
+    if path is None:
+        yield _TextWriter(sys.stdout.buffer, ".csv").write
+        return
+    with (
+        replacing(path) as draft,
+        get_handle(draft, "wb", compression="infer", is_text=False) as file,
+    ):
+        if is_parquet(path):
+            with closing(_ParquetWriter(file.handle)) as writer:
+                yield writer.write
+        else:
+            plain = path.with_suffix("") if file.compression["method"] else path
+            yield _TextWriter(file.handle, plain.suffix.lower()).write
 
-        def write_parquet(rows: pd.DataFrame | pa.Table) -> None:
-            from pyarrow.parquet import ParquetWriter
 
-            nonlocal parquet
-            table = rows if isinstance(rows, pa.Table) else pa.Table.from_pandas(rows, None, False)
-            parquet = parquet or stack.enter_context(ParquetWriter(file, table.schema))
-            parquet.write(table)
+class _ParquetWriter:
+    """The first rows give the schema."""
 
-        def write_text(rows: pd.DataFrame | pa.Table) -> None:
-            nonlocal is_first
-            table = (
-                rows.to_pandas(integer_object_nulls=True) if isinstance(rows, pa.Table) else rows
-            )
-            if {".trec", ".run"}.intersection(suffixes):
-                text = trec_lines(table)
-            else:
-                sep = "\t" if ".tsv" in suffixes else ","
-                text = _inert(table).to_csv(
-                    index=False, header=is_first, sep=sep, lineterminator="\n"
-                )
-            file.write(text.encode())
-            is_first = False
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.writer: Any = None
 
-        yield write_parquet if path and is_parquet(path) else write_text
+    def write(self, rows: pd.DataFrame | pa.Table) -> None:
+        from pyarrow.parquet import ParquetWriter
+
+        if isinstance(rows, pd.DataFrame):
+            rows = pa.Table.from_pandas(rows, preserve_index=False)
+        self.writer = self.writer or ParquetWriter(self.file, rows.schema)
+        self.writer.write(rows)
+
+    def close(self) -> None:
+        if self.writer:
+            self.writer.close()
+
+
+class _TextWriter:
+    def __init__(self, file: BinaryIO, suffix: str) -> None:
+        self.file, self.suffix, self.is_first = file, suffix, True
+
+    def write(self, rows: pd.DataFrame | pa.Table) -> None:
+        if isinstance(rows, pa.Table):
+            rows = rows.to_pandas(integer_object_nulls=True)
+        if self.suffix in (".trec", ".run"):
+            text = trec_lines(rows)
+        else:
+            layout: Any = {"sep": "\t" if self.suffix == ".tsv" else ",", "lineterminator": "\n"}
+            text = _inert(rows).to_csv(index=False, header=self.is_first, **layout)
+        self.file.write(text.encode())
+        self.is_first = False
 
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:

@@ -61,18 +61,16 @@ class ListBuilder:
         elif is_bare:
             self.items.categories()  # which names the column that is missing
         if history is not None:
-            self.tasters, catalogue.tastes = tastes_in(
-                Table("history", history, columns), self.items
-            )
+            visits = Table("history", history, columns)
+            self.tasters, catalogue.tastes = tastes_in(visits, self.items)
         self.objective = Objective.of(catalogue, k, diversity, relevance, measure)
         self.blank = None if is_bare else self.objective.measure.blank_rows()
         self.include = None if include is None else Marks("include", include, columns)
         self.exclude = None if exclude is None else Marks("exclude", exclude, columns)
         self.groups = None
         if self.include or self.exclude or quotas:
-            self.groups = Groups.of(
-                list(map(self._on_items, as_quotas(quotas))), len(self.items.ids)
-            )
+            labelled = [self._on_items(quota) for quota in as_quotas(quotas)]
+            self.groups = Groups.of(labelled, len(self.items.ids))
 
     def candidates(self, frame: object) -> Candidates:
         return Candidates(Table("candidates", frame, self.columns), self.relevance)

@@ -97,6 +97,8 @@ def test_a_trec_run_comes_out_as_ir_measures_reads_it(rerank, cli):
     rerank("in.run", "-o", "out.trec")
     run, qrels = ir_measures.read_trec_run("out.trec"), ir_measures.read_trec_qrels("qrels")
     assert ir_measures.RR.calc_aggregate(qrels, run) == 0.75
+    rerank("in.run", "-o", "second.run.csv")
+    assert pd.read_csv("second.run.csv")["rank"].tolist() == [1, 2, 1]
     assert cli("evaluate", "out.trec", "qrels", "i.csv", "-o", "users.csv")[0] == 0
     assert pd.read_csv("users.csv")["precision"].tolist() == [0.5, 0.5]
 

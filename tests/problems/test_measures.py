@@ -125,3 +125,15 @@ class TestSmallCases:
     def test_errors_name_the_cause(self, options, message):
         with pytest.raises(ValueError, match=message):
             mdp.diversify(k=2, **F, **options)
+
+
+def test_the_default_for_max_min_comes_close_to_a_long_search():
+    problems = [
+        mdp.Reranking(-np.arange(200), 15, vectors=embeddings(x, 200)[0], measure="max-min")
+        for x in range(5)
+    ]
+    greedy, default, long = (
+        np.mean([mdp.solve(problem, solver).value for problem in problems])
+        for solver in ("greedy", "auto", "tabu")
+    )
+    assert long - default < (long - greedy) / 4

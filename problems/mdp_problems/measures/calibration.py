@@ -57,6 +57,13 @@ class _CalibrationState(LoadState):
         return share * np.log((max(load + change, 0) + floor) / (load + floor)) if share else 0.0
 
     @inline
+    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+        share = self.taste[category]
+        floor = share * self.cells[_EVEN_LOAD]
+        product = (max(load - dropped, 0) + floor) * (load + added + floor)
+        return share * np.log(1 + added * dropped / product) if share else 0.0
+
+    @inline
     def rating(self, terms: float, count: float) -> float:
         return float(self.cells[_BASE] + terms)
 

@@ -28,6 +28,10 @@ class _HerfindahlState(LoadState):
         return change * (2 * load + change)
 
     @inline
+    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+        return -2 * added * dropped
+
+    @inline
     def rating(self, terms: float, count: float) -> float:
         return self.share * count * count / terms if count else 0.0
 

@@ -59,6 +59,10 @@ class LoadState(ListState):
         """What a change of a category's load adds to the sum of terms."""
         raise NotImplementedError
 
+    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+        """What adding and dropping at once adds to the terms, beyond the two growths."""
+        raise NotImplementedError
+
     def rating(self, terms: float, count: float) -> float:
         """The diversity of `count` items that have a category."""
         raise NotImplementedError
@@ -209,13 +213,9 @@ class LoadState(ListState):
         loads, dropped = self.loads, self.categories_of(leaving)
         terms, unit = self.offer(entering) + loads.removals[leaving], 1 / max(len(dropped), 1)
         for category in dropped:
-            if loads.offered[category]:  # where the two meet, their effects do not simply add up
+            if loads.offered[category]:
                 terms += self.overlap(category, loads.held[category], loads.offered[category], unit)
         count = int(not self.is_blank(entering)) - int(len(dropped) > 0)
         return self.gain_of(
             subset, terms, count, self.item_worth(entering) - self.item_worth(leaving)
         )
-
-    @inline
-    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
-        return self.growth(category, load + added, -dropped) - self.growth(category, load, -dropped)

@@ -11,7 +11,7 @@ from .nearest import Nearest, NearestState, new_nearest
 
 # The smallest distance, the most that an item's leaving gains, and the distance worth keeping.
 _SMALLEST, _BEST_EXIT, _AIM = range(3)
-_GOLDEN, _TRIALS = (5**0.5 - 1) / 2, 9
+_GOLDEN_CUT, _TRIALS = 0.382, 9
 
 
 class MinDistance(VectorMeasure):
@@ -116,22 +116,17 @@ class _AimedState(_MinDistanceState):
 
     def aim(self, subset: Subset) -> float:
         """The best spacing that a golden-section search finds."""
-        low, high = self.spaced(subset, -1.0)[1], 0.0
+        best, low = self.spaced(subset, -1.0)
+        high = low
         for item in range(min(subset.n, 4 * subset.k)):
             high = max(high, self.distances.between(0, item))
-        aim, best = low + (1 - _GOLDEN) * (high - low), -np.inf
-        trial = aim
+        aim = low
         for _ in range(_TRIALS):
+            trial = aim + _GOLDEN_CUT * ((high if high - aim > aim - low else low) - aim)
             value = self.spaced(subset, trial)[0]
             if value > best:
                 aim, trial, best = trial, aim, value
-            if trial > aim or best == -np.inf:
-                high = trial
-            elif trial < aim:
-                low = trial
-            aim = aim if best > -np.inf else low
-            far = high if high - aim > aim - low else low
-            trial = aim + (1 - _GOLDEN) * (far - aim)
+            low, high = (low, trial) if trial > aim else (trial, high)
         return aim
 
     def spaced(self, subset: Subset, spacing: float) -> tuple[float, float]:
@@ -146,8 +141,6 @@ class _AimedState(_MinDistanceState):
             if nearest >= spacing:
                 self.picks[count], count, smallest = item, count + 1, min(smallest, nearest)
                 if count == subset.k:
-                    smallest = self.rated(smallest)
-                    return self.lists.worth(
-                        self.picks[:count]
-                    ) + self.lists.diversity * smallest, smallest
+                    worth, smallest = self.lists.worth(self.picks[:count]), self.rated(smallest)
+                    return worth + self.lists.diversity * smallest, smallest
         return -np.inf, 0.0
