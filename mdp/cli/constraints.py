@@ -10,7 +10,7 @@ from mdp_problems.categories import Categories
 from mdp_problems.constraints.quotas import Quota
 
 _PANEL = "Constraints"
-_TABLES = {".csv", ".tsv", ".parquet", ".pq"}
+_TABLES = {".csv", ".tsv", ".parquet", ".pq", ".txt"}
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT = "COLUMN[:LABEL]=N"
 

@@ -84,6 +84,11 @@ class Job:
         if path := table_in(values):
             table = read_table(path, ("item",), self.renamed, ("user",))
         else:
+            known = Table("items", self.items, self.renamed).column("item").astype("str")
+            if unknown := set(values).difference(known):
+                raise ValueError(
+                    f"{min(unknown)!r} is no item; give one id to each option, or a table"
+                )
             table = pd.DataFrame({self.renamed.get("item", "item"): values})
         for role in "item", "user":
             if matching(table.columns, role, self.renamed):

@@ -10,7 +10,7 @@ from mdp_problems.jit import Kernel
 from mdp_problems.lists import MISSING
 from mdp_problems.sparse import Rows, rows_of
 
-from ..columns import Renamed, Table
+from ..columns import Renamed, Table, matching
 from ..groups import group_order
 from ..items import Items, no_match_error, numbered, positions_in
 
@@ -20,13 +20,16 @@ class Marks:
 
     def __init__(self, name: str, given: Any, renamed: Renamed | None) -> None:
         self.name, self.users = name, None
-        if not isinstance(given, pd.DataFrame):
+        is_table = isinstance(given, pd.DataFrame)
+        if not is_table:
             ids = list(given) if pd.api.types.is_list_like(given) else [given]
             given, renamed = pd.DataFrame({"item": ids}), None
         table = Table(name, given, renamed)
         codes, self.items = numbered(table.complete("item"))
         owners = np.zeros(len(codes), np.int64)
-        if table.has("user"):
+        # Its users' column may go by a name that we do not know, which is then an error.
+        looks_paired = is_table and table.frame.shape[1] > 1 and len(self.items) < len(codes)
+        if table.has("user") or looks_paired or matching(table.frame.columns, "user", {}):
             owners, self.users = numbered(table.complete("user"))
         pairs = np.unique(owners * len(self.items) + codes)
         owners, self.codes = np.divmod(pairs, max(len(self.items), 1))

@@ -68,6 +68,7 @@ def test_exclusions_shorten_a_list_or_empty_it():
         ({"include": [4]}, "user 'bob': item 4 is to be included"),
         ({"exclude": ["1"]}, "ids given are int64.* those in exclude are str"),
         ({"exclude": pd.DataFrame({"user": [7], "item": [1]})}, "candidate's user is in exclude"),
+        ({"exclude": CANDIDATES.rename(columns={"user": "who"})}, "exclude has no column 'user'"),
         ({"quotas": [mdp.Quota("maker", 1)]}, "items has no column 'maker'"),
         ({"quotas": [mdp.Quota("brand", at_most={"a": 0})]}, "no item has the label 'a'"),
         ({"history": CANDIDATES.assign(user=1)}, "no user of candidates is in history"),
@@ -134,6 +135,7 @@ def test_constraints_on_the_command_line(run, candidates):
     CANDIDATES[:2].to_csv("seen.csv")
     assert run("--exclude", "seen.csv", candidates=candidates) == {"ann": [3, 4], "bob": [1, 2]}
     assert "does not exist" in run("--exclude", "sen.csv", candidates=candidates)
+    assert "'1,2' is no item" in run("--exclude", "1,2", candidates=candidates)
 
 
 def test_constraints_for_solve(run, cli):
