@@ -44,7 +44,9 @@ class DistanceProblem(CompiledProblem):
 
     @property
     def move_cost(self) -> int:
-        return 5 * self.distances.row_cost // 2
+        # Where quotas block the best pairs, a good share of the others is tried.
+        has_quotas = self.constraints and self.constraints.groups.quotas
+        return 5 * self.distances.row_cost // 2 + (self.n * self.k // 8 if has_quotas else 0)
 
     @property
     def default_moves(self) -> int:

@@ -21,7 +21,7 @@ from .state import State
 from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 _REACH_DECAY = 0.98
-_CEILINGS = {np.int16: 2.0**15 - 1, np.int32: 2.0**31 - 1, np.float64: 1e308}
+_CEILINGS: dict[type, float] = {np.int16: 2.0**15 - 1, np.int32: 2.0**31 - 1, np.float64: 1e308}
 
 
 @compiled
@@ -86,13 +86,9 @@ class Gains:
 
 def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     """Gains in the narrowest type for whole numbers up to `largest_whole`, or else in float64."""
-    dtype = (
-        np.int16
-        if largest_whole < _CEILINGS[np.int16]
-        else np.int32
-        if largest_whole < _CEILINGS[np.int32]
-        else np.float64
-    )
+    dtype: type[np.number] = np.float64
+    if largest_whole < _CEILINGS[np.int32]:
+        dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32
     ceiling, step, length = _CEILINGS[dtype], float(dtype is not np.float64), whole_blocks(n)
     hits = np.empty((length // BLOCK, 2), np.int64)
     scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)

@@ -22,6 +22,9 @@ class Greedy(BaseSolver):
     def prepare(self, problem: Problem, state: State) -> Search:
         return GreedySearch()
 
+    def default_iterations(self, problem: Problem) -> int:
+        return 1
+
     def round_length(self, problem: Problem) -> None:
         return None
 

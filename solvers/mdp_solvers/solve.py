@@ -19,7 +19,8 @@ from .run import UNLIMITED, Run
 from .solver import BaseSolver
 from .threads import supervise
 
-_SMALL = 100_000  # n · k up to which a default search is over before anyone could press Ctrl-C
+# n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
+_SMALL, _SMALL_FOR_ONE_PASS = 20_000, 100_000
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 
 
@@ -57,7 +58,8 @@ def solve(
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), Log(0.0, []))
     rounds = _Rounds(problem, solver, budget)
-    is_brief = iterations is None and problem.n * problem.k <= _SMALL
+    small = _SMALL_FOR_ONE_PASS if rounds.total <= 1 else _SMALL
+    is_brief = iterations is None and problem.n * problem.k <= small
     try:
         # Plain Python hears Ctrl-C by itself.
         if seconds is None and not progress and (is_brief or not rounds.first.is_compiled):

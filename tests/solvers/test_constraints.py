@@ -144,3 +144,10 @@ def test_a_plain_python_problem_takes_constraints_and_keeps_them_when_pickled():
 
 def test_a_constrained_instance_has_no_published_value():
     assert mdp.best_known(mdp.load_instance("MDG-a_1").constrained(exclude=[0])) is None
+
+
+def test_quotas_shorten_the_default_budget_of_a_large_problem():
+    free = mdp.MaxSum.from_vectors(np.arange(2000), 200)
+    bound = free.constrained(quotas=mdp.Quota(np.arange(2000) % 10, 20, 20))
+    assert bound.default_moves < free.default_moves / 5
+    assert free.constrained(include=[0]).default_moves == free.default_moves
