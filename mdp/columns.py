@@ -83,6 +83,14 @@ class Table:
             raise ValueError(f"the {role} in row {row} of {self.name} is {column.iloc[row]}")
         return numbers
 
+    def weights(self) -> Array:
+        """Each row's weight, or 1 if there is no such column."""
+        weights = self.numbers("weight") if self.has("weight") else np.ones(len(self.frame))
+        if (weights < 0).any():
+            row = (weights < 0).argmax()
+            raise ValueError(f"in {self.name}, the weight in row {row} is negative")
+        return weights
+
 
 def as_table(name: str, table: object) -> pd.DataFrame:
     """The DataFrame, with the named levels of its index as columns."""

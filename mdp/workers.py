@@ -14,8 +14,6 @@ R = TypeVar("R")
 class Workers:
     """Tasks run in the calling thread."""
 
-    count = 1
-
     def share(self, value: Any) -> Any:
         """A handle for `map` on a value that many tasks need, which then travels only once."""
         return value

@@ -126,9 +126,7 @@ def _visits(
 ) -> tuple[Visits, pd.Index]:
     """The visits that count, given each one's user number and catalogue row, and their users."""
     ids, min_visits = table.column("item"), whole_number("min_visits", min_visits)
-    weights = table.numbers("weight") if table.has("weight") else np.ones(len(rows))
-    if (weights < 0).any():
-        raise ValueError(f"the weight in row {(weights < 0).argmax()} is negative")
+    weights = table.weights()
     kept = np.append(categories.sizes > 0, False)[rows]
     if not kept.all():
         message = f"{ids[~kept].nunique()} item(s) have no category, and their visits are left out"

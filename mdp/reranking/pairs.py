@@ -90,10 +90,7 @@ def tastes_in(history: Table, items: Items) -> tuple[pd.Index, Rows]:
     owners, users = numbered(history.complete("user"))
     members = items.categories().matrix(spare_rows=1)
     rows = items.matched_rows(history.complete("item")) % members.shape[0]
-    weights = history.numbers("weight") if history.has("weight") else np.ones(len(rows))
-    if (weights < 0).any():
-        raise ValueError(f"the weight in row {(weights < 0).argmax()} of history is negative")
-    visits = csr_array((weights, (owners, rows)), (len(users), members.shape[0]))
+    visits = csr_array((history.weights(), (owners, rows)), (len(users), members.shape[0]))
     units = visits @ (diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members)
     totals = units.sum(axis=1)
     kept = np.flatnonzero(totals)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..milp import cheapest_choice
 from ..tree import new_tree
 from .completion import FOUND, UNDECIDED, Completion, find_witnesses
 from .quotas import Groups
 from .tally import CAPACITY, EXCLUDED, MASK, PINNED, SPARES, SUPPLY
 
 _MILP_SECONDS = 20
-_SOLVED, _INFEASIBLE = 0, 2
 
 
 class InfeasibleError(ValueError):
@@ -109,12 +109,13 @@ class Constraints:
         )
 
     def _find_witness_by_milp(self) -> bool:
-        from scipy.optimize import Bounds, LinearConstraint, milp
+        from scipy.optimize import Bounds, LinearConstraint
 
         members, limits, k = self.groups.members, self.groups.limits, int(self.lengths[0])
         has: Any = members.take(self.rows % len(members)).matrix().T
-        solution = milp(
+        is_chosen = cheapest_choice(
             np.zeros(len(self.rows)),
+            f"no way to meet the quotas was found in {_MILP_SECONDS} s; ease them",
             constraints=[
                 LinearConstraint(np.ones(len(self.rows)), k, k),
                 LinearConstraint(has, limits[:, 1], limits[:, 2]),
@@ -123,11 +124,9 @@ class Constraints:
             bounds=Bounds(self.fates == PINNED, self.fates != EXCLUDED),
             options={"time_limit": _MILP_SECONDS},
         )
-        if solution.status == _INFEASIBLE:
+        if is_chosen is None:
             return False
-        if solution.status != _SOLVED or solution.x is None:
-            raise ValueError(f"no way to meet the quotas was found in {_MILP_SECONDS} s; ease them")
-        chosen = np.flatnonzero(solution.x > 0.5)
+        chosen = np.flatnonzero(is_chosen)
         self.witnesses[0, :k] = chosen[np.argsort(self.fates[chosen] != PINNED, kind="stable")]
         return True
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from mdp_problems.arrays import Array
 from mdp_problems.measures.coverage import CoverageState
-
-_SOLVED, _INFEASIBLE = 0, 2
+from mdp_problems.milp import cheapest_choice
 
 
 def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
@@ -16,7 +15,7 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
     Each is a MILP: the most relevant k items that cover more categories than the last subset did.
     """
     from scipy import sparse
-    from scipy.optimize import Bounds, LinearConstraint, milp
+    from scipy.optimize import Bounds, LinearConstraint
 
     items, deadline = state.useful(), time.perf_counter() + seconds
     has = np.unpackbits(state.masks[items].view(np.uint8), axis=1).astype(bool)
@@ -30,17 +29,16 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
     rules = [LinearConstraint(is_item.astype(float), k, k), LinearConstraint(covering, ub=0)]
     found = [np.arange(k)]
     while (covered := int(has[found[-1]].any(axis=0).sum())) < count:
-        solution = milp(
+        is_chosen = cheapest_choice(
             np.append(losses, np.zeros(count)),
+            f"the true front takes over {seconds:g} s; allow more, or use nsga2",
             constraints=[*rules, LinearConstraint((~is_item).astype(float), covered + 1)],
             integrality=is_item.astype(int),
             bounds=Bounds(0, 1),
             options={"mip_rel_gap": 0, "time_limit": max(deadline - time.perf_counter(), 1e-9)},
         )
-        if solution.status == _INFEASIBLE:
+        if is_chosen is None:
             break
-        if solution.status != _SOLVED or solution.x is None:
-            raise ValueError(f"the true front takes over {seconds:g} s; allow more, or use nsga2")
-        found.append(np.flatnonzero(solution.x[:n] > 0.5))
+        found.append(np.flatnonzero(is_chosen[:n]))
     subsets: Array = items[np.array(found)]
     return subsets
