@@ -170,8 +170,8 @@ def knn(_):
 
 STUDIES = {"audit": audit, "evaluate": evaluate, "knn": knn}
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("study", choices=STUDIES)
+parser.add_argument("data", choices=STUDIES)
 parser.add_argument("--scale", type=int, default=1, help="of the audit's log")
 arguments = parser.parse_args()
 warnings.simplefilter("ignore")
-STUDIES[arguments.study](arguments)
+STUDIES[arguments.data](arguments)

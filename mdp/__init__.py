@@ -3,82 +3,83 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.memory import TooLargeError
 from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.constraints.quotas import Quota
-from mdp_problems.jit import compiled
-from mdp_problems.lists import Lists, ListState
-from mdp_problems.max_min import MaxMin
-from mdp_problems.max_sum import MaxSum
-from mdp_problems.measure import BaseMeasure, Catalogue, Measure
-from mdp_problems.memory import TooLargeError
-from mdp_problems.problem import CompiledProblem, Problem
-from mdp_problems.registry import make_problem
-from mdp_problems.reranking import BlankItemsWarning, Reranking
-from mdp_problems.state import State
-from mdp_problems.subset import Subset
-from mdp_solvers.auto import Auto
+from mdp_problems.core.problem import CompiledProblem, Problem
+from mdp_problems.core.registry import make_problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+from mdp_problems.dispersion.max_min import MaxMin
+from mdp_problems.dispersion.max_sum import MaxSum
+from mdp_problems.reranking.lists import Lists, ListState
+from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
+from mdp_problems.reranking.single import BlankItemsWarning, Reranking
+from mdp_solvers.core.result import Improvement, Interrupted, Result
+from mdp_solvers.core.run import Run
+from mdp_solvers.core.solver import BaseSolver, Search, Solver
+from mdp_solvers.core.space import Between, OneOf, Shares
 from mdp_solvers.exact import Exact
-from mdp_solvers.genetic import Genetic
-from mdp_solvers.grasp import Grasp
-from mdp_solvers.greedy import Greedy
-from mdp_solvers.memetic import Memetic
-from mdp_solvers.mmr import Mmr
-from mdp_solvers.nsga2 import Nsga2
-from mdp_solvers.result import Improvement, Interrupted, Result
-from mdp_solvers.run import Run
-from mdp_solvers.solve import solve
-from mdp_solvers.solver import BaseSolver, Search, Solver
-from mdp_solvers.space import Between, OneOf, Shares
-from mdp_solvers.tabu import Tabu
-from mdp_solvers.tdi_pso import TdiPso
+from mdp_solvers.heuristics.auto import Auto
+from mdp_solvers.heuristics.genetic import Genetic
+from mdp_solvers.heuristics.grasp import Grasp
+from mdp_solvers.heuristics.greedy import Greedy
+from mdp_solvers.heuristics.memetic import Memetic
+from mdp_solvers.heuristics.mmr import Mmr
+from mdp_solvers.heuristics.nsga2 import Nsga2
+from mdp_solvers.heuristics.tabu import Tabu
+from mdp_solvers.heuristics.tdi_pso import TdiPso
+from mdp_solvers.running.solve import solve
 
 from .reranking.single import diversify
 
 if TYPE_CHECKING:
-    from .arrays import from_arrays
+    from mdp_solvers.running.fronts import Front, pareto
+
+    from .auditing.audit import Audit, audit
+    from .comparison.compare import compare
+    from .comparison.plots import convergence_plot, time_to_target_plot
+    from .comparison.report import write_report
+    from .comparison.statistics import significance, summarize
     from .data.datasets import load_dataset
     from .data.recommenders import recommend
     from .data.split import split_by_time
     from .data.urls import classify_urls
+    from .evaluation.metrics import evaluate
+    from .evaluation.summaries import before_after, exposure
     from .instances import best_known, load_instance
-    from .measuring.audit import Audit, audit
-    from .measuring.evaluation import evaluate
-    from .measuring.summaries import before_after, exposure
     from .reranking.batch import rerank
     from .reranking.notes import SkippedUsersWarning
     from .reranking.streaming import rerank_file
-    from .studies.comparison import compare
-    from .studies.front import Front, pareto
-    from .studies.plots import convergence_plot, time_to_target_plot
-    from .studies.report import write_report
-    from .studies.statistics import significance, summarize
-    from .studies.tuned import Tuned
-    from .studies.tuning import tune
+    from .tables.arrays import from_arrays
+    from .tuning.tune import tune
+    from .tuning.tuned import Tuned
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
-    "Front": ".studies.front",
-    "pareto": ".studies.front",
-    "Tuned": ".studies.tuned",
-    "tune": ".studies.tuning",
-    "compare": ".studies.comparison",
-    "summarize": ".studies.statistics",
-    "significance": ".studies.statistics",
-    "write_report": ".studies.report",
-    "convergence_plot": ".studies.plots",
-    "time_to_target_plot": ".studies.plots",
-    "Audit": ".measuring.audit",
-    "audit": ".measuring.audit",
-    "before_after": ".measuring.summaries",
-    "exposure": ".measuring.summaries",
-    "evaluate": ".measuring.evaluation",
+    "Front": "mdp_solvers.running.fronts",
+    "pareto": "mdp_solvers.running.fronts",
+    "Tuned": ".tuning.tuned",
+    "tune": ".tuning.tune",
+    "compare": ".comparison.compare",
+    "summarize": ".comparison.statistics",
+    "significance": ".comparison.statistics",
+    "write_report": ".comparison.report",
+    "convergence_plot": ".comparison.plots",
+    "time_to_target_plot": ".comparison.plots",
+    "Audit": ".auditing.audit",
+    "audit": ".auditing.audit",
+    "before_after": ".evaluation.summaries",
+    "exposure": ".evaluation.summaries",
+    "evaluate": ".evaluation.metrics",
     "classify_urls": ".data.urls",
     "load_dataset": ".data.datasets",
     "recommend": ".data.recommenders",
     "split_by_time": ".data.split",
     "rerank": ".reranking.batch",
     "rerank_file": ".reranking.streaming",
-    "from_arrays": ".arrays",
+    "from_arrays": ".tables.arrays",
     "SkippedUsersWarning": ".reranking.notes",
     "best_known": ".instances",
     "load_instance": ".instances",

@@ -25,7 +25,9 @@ def data():
 def interpreted():
     """Run the kernels as plain Python: there is nothing to compile, and a wrong index raises."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mdp_problems.jit.Kernel.version_for", lambda self, *_, **__: self.function)
+        patch.setattr(
+            "mdp_problems.compiling.Kernel.version_for", lambda self, *_, **__: self.function
+        )
         yield
 
 

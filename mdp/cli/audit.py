@@ -36,10 +36,10 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Measure a whole system's diversity with the calibrated Herfindahl index."""
-    from ..columns import Table
     from ..files.catalogue import read_items, read_keywords, with_ids_like
     from ..files.output import check_destination, replacing, write_table
     from ..files.tables import read_table
+    from ..tables.columns import Table
 
     renamed = renamed_columns(column)
     if (items and keywords) or not (items or keywords or dataset):

@@ -41,10 +41,10 @@ def compare(
     category_separator: options.CategorySeparator = None,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
+    from ..comparison.report import check_report_name, readable_summary
     from ..files.output import check_destination, write_table
-    from ..studies.report import check_report_name, readable_summary
-    from ..studies.users import UserLists
-    from .job import Job
+    from ..reranking.user_lists import UserLists
+    from .inputs import RerankInputs
 
     for path in reports or ():
         check_report_name(path)
@@ -52,12 +52,12 @@ def compare(
         check_destination(path, filter(None, [*sources, items, vectors, history, store]))
     problems: Any
     if items:
-        job = Job(options.only(sources), items, column, category_separator)
-        shared = job.objective(vectors, metric, history) | {
+        given = RerankInputs(options.only(sources), items, column, category_separator)
+        shared = given.objective(vectors, metric, history) | {
             "diversity": diversity,
             "measure": measure,
         }
-        own = UserLists(job.candidates, job.items, 10 if k is None else k, **shared)
+        own = UserLists(given.candidates, given.items, 10 if k is None else k, **shared)
         problems = {
             f"user {user}": own.lists[index] for index, user in enumerate(own.users[:users])
         }

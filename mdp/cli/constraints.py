@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from mdp_problems.categories import Categories
 from mdp_problems.constraints.quotas import Quota
+from mdp_problems.core.categories import Categories
 
 _PANEL = "Constraints"
 _TABLES = {".csv", ".tsv", ".parquet", ".pq", ".txt"}

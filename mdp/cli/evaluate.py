@@ -33,10 +33,10 @@ def evaluate(
     """Measure the accuracy and diversity of recommendation lists."""
     import pandas as pd
 
-    from ..columns import Table
     from ..files.catalogue import read_items, read_pairs, with_ids_like
     from ..files.output import check_destination, write_table
     from ..files.tables import read_table
+    from ..tables.columns import Table
 
     renamed = renamed_columns(column)
     if output:

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from mdp_problems.metrics import METRICS
-from mdp_problems.objective import MEASURES
-from mdp_solvers.registry import SOLVERS, as_solver
-from mdp_solvers.setting import with_parameters
-from mdp_solvers.solver import BaseSolver
+from mdp_problems.distances.metrics import METRICS
+from mdp_problems.reranking.objective import MEASURES
+from mdp_solvers.core.registry import SOLVERS, as_solver
+from mdp_solvers.core.solver import BaseSolver
+from mdp_solvers.core.tuned import with_parameters
 
 SolverName = Annotated[
     str, typer.Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
@@ -58,7 +58,7 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def renamed_columns(texts: list[str] | None) -> Mapping[str, Hashable]:
-    from ..columns import check_roles
+    from ..tables.columns import check_roles
 
     return check_roles(assignments("--column", texts))
 

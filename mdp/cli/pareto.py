@@ -36,21 +36,21 @@ def pareto(
     as_json: options.AsJson = False,
 ) -> None:
     """Show one list's whole trade-off between relevance and diversity."""
-    from ..columns import Table
     from ..files.output import check_destination, replacing
-    from ..studies.users import UserLists
-    from .job import Job
+    from ..reranking.user_lists import UserLists
+    from ..tables.columns import Table
+    from .inputs import RerankInputs
 
     if plot:
         check_destination(plot, filter(None, (candidates, items)))
-    job = Job(candidates, items, column, category_separator)
-    table, shared = job.candidates, job.objective(vectors, metric, history)
-    users = Table("candidates", table, job.renamed).column("user").astype("str")
+    given = RerankInputs(candidates, items, column, category_separator)
+    table, shared = given.candidates, given.objective(vectors, metric, history)
+    users = Table("candidates", table, given.renamed).column("user").astype("str")
     if user is None and users.nunique() > 1:
         raise ValueError(f"{candidates} has {users.nunique():,} users; name one with --user")
     if user is not None and (table := table[users == user]).empty:
         raise ValueError(f"{candidates} has no user {user!r}")
-    own = UserLists(table, job.items, k, measure=measure, relevance=relevance, **shared)
+    own = UserLists(table, given.items, k, measure=measure, relevance=relevance, **shared)
     configured = options.configured_solver(solver, parameters)
     front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
     pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)

@@ -45,7 +45,7 @@ def rerank(
 
     from ..files.output import check_destination, write_table
     from ..files.parquet import ParquetSource, is_parquet
-    from .job import Job
+    from .inputs import RerankInputs
 
     configured = options.configured_solver(solver, parameters)
     marked = map(constraints.table_in, (include, exclude))
@@ -56,8 +56,8 @@ def rerank(
         raise ValueError("--output and --infeasible name the same file")
     streams = is_parquet(candidates) and items and not scores
     heading = ParquetSource(candidates).heading() if streams else None
-    job = Job(candidates, items, column, category_separator, heading, scores)
-    settings: dict[str, Any] = job.objective(vectors, metric, history) | {
+    given = RerankInputs(candidates, items, column, category_separator, heading, scores)
+    settings: dict[str, Any] = given.objective(vectors, metric, history) | {
         "diversity": diversity,
         "solver": configured,
         "seed": seed,
@@ -67,16 +67,16 @@ def rerank(
         "order": order,
         "measure": measure,
         "relevance": relevance,
-        "include": job.marked(include),
-        "exclude": job.marked(exclude),
-        "quotas": constraints.quotas_on(job.labels, at_least, at_most),
+        "include": given.marked(include),
+        "exclude": given.marked(exclude),
+        "quotas": constraints.quotas_on(given.labels, at_least, at_most),
         "on_infeasible": "skip" if infeasible else "raise",
     }
     if streams:
-        skipped = mdp.rerank_file(candidates, job.items, output, k, **settings)
+        skipped = mdp.rerank_file(candidates, given.items, output, k, **settings)
     else:
-        lists = mdp.rerank(job.candidates, job.items, k, **settings)
+        lists = mdp.rerank(given.candidates, given.items, k, **settings)
         skipped = lists.attrs.pop("infeasible", {})
-        write_table(lists.drop(columns=job.added), output)
+        write_table(lists.drop(columns=given.added), output)
     if infeasible:
         write_table(pd.DataFrame(skipped.items(), columns=["user", "reason"]), infeasible)

@@ -9,9 +9,9 @@ import numpy as np
 from typer import Argument, Option
 
 import mdp
-from mdp_problems.problem import Problem
-from mdp_problems.registry import problem_from_distances
-from mdp_solvers.result import Interrupted, Result
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.registry import problem_from_distances
+from mdp_solvers.core.result import Interrupted, Result
 
 from ..progress import progress_bar
 from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on

@@ -49,7 +49,7 @@ def tune(
     from sqlalchemy.exc import SQLAlchemyError
 
     from ..files.output import check_destination
-    from .job import Job
+    from .inputs import RerankInputs
 
     if output.suffix != ".json":
         raise ValueError(f"the output's name must end in .json, unlike {output}")
@@ -59,15 +59,15 @@ def tune(
     data: tuple[Any, ...] = (sources,)
     settings: dict[str, Any] = {}
     if items:
-        job = Job(options.only(sources), items, column, category_separator)
-        data = job.candidates, job.items
-        settings = job.objective(vectors, metric, history) | {
+        given = RerankInputs(options.only(sources), items, column, category_separator)
+        data = given.candidates, given.items
+        settings = given.objective(vectors, metric, history) | {
             "k": k,
             "measure": measure,
             "relevance": relevance,
         }
         if validation:
-            settings["validation"] = job.pairs(validation)
+            settings["validation"] = given.pairs(validation)
     elif validation:
         raise ValueError("--validation needs a candidates file and --items")
     if diversity is not None:

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from mdp_problems.arrays import Array, keep_highest
-from mdp_problems.jit import Kernel, jitable
-from mdp_problems.sparse import Rows, rows_of
-from mdp_solvers.budget import Budget
-from mdp_solvers.threads import supervise
+from mdp_problems.compiling import Kernel, jitable
+from mdp_problems.compiling.arrays import Array, keep_highest
+from mdp_problems.compiling.sparse import Rows, rows_of
+from mdp_solvers.core.budget import Budget
+from mdp_solvers.running.threads import supervise
 
 NOTHING = -1
 _BLOCK = 512  # rows

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mdp_problems.checks import number
+from mdp_problems.compiling.checks import number
 
-from ..columns import Renamed, Table
 from ..files.dates import parse_times
+from ..tables.columns import Renamed, Table
 
 
 class Split(NamedTuple):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array
+from mdp_problems.compiling.arrays import Array
 
-from .. import columns
-from ..arrays import from_arrays
+from ..tables import columns
+from ..tables.arrays import from_arrays
 from .tables import read_table
 
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]{}]+)""")

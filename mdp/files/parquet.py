@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from mdp_problems.memory import require_memory
+from mdp_problems.compiling.memory import require_memory
 
 _BUFFER_BYTES = 2**20
 _BYTES_PER_CELL = 16  # once in Arrow and once in pandas

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array
-from mdp_problems.checks import numeric_array
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.checks import numeric_array
 
-from .. import columns
+from ..tables import columns
 from .catalogue import folded, read_array
 from .numbers import parse_numbers
 from .parquet import is_parquet, read_parquet

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..columns import NAMES
+from ..tables.columns import NAMES
 from .numbers import parse_numbers
 
 _NUMBER = r"[+-]?(?:[\d.,]+(?:e[+-]?\d+)?|inf(?:inity)?|nan)"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from .. import columns
-from ..arrays import from_arrays
+from ..tables import columns
+from ..tables.arrays import from_arrays
 from .numbers import parse_numbers
 from .parquet import is_parquet, read_parquet
 from .runs import is_array_file, read_arrays, read_run

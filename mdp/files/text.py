@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
-from mdp_problems.memory import require_memory
+from mdp_problems.compiling.memory import require_memory
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SMALL = 2**23

@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdp_problems.arrays import Array
+from mdp_problems.compiling.arrays import Array
 
-from ..groups import group_order
+from ..tables.groups import group_order
 from .parquet import ParquetSource
 
 _BATCH_ROWS = 2**19

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdp_problems.arrays import Array
-from mdp_problems.jit import Kernel, inline, jitable
+from mdp_problems.compiling import Kernel, inline, jitable
+from mdp_problems.compiling.arrays import Array
 
 _JAVA_MULTIPLIER, _JAVA_MASK = 0x5DEECE66D, 2**48 - 1
 _RESIDUES, _JAVA_FLOATS, _JAVA_INTEGERS = range(3)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdp_problems.arrays import Array
-from mdp_problems.memory import require_memory
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.memory import require_memory
 
 from ..files.text import read_text
 

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mdp_problems.problem import Problem
-from mdp_problems.registry import PROBLEMS
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.registry import PROBLEMS
 
 
 class BestKnown(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.objective import MeasureChoice
-from mdp_problems.problem import Quotas
+from mdp_problems.core.problem import Quotas
+from mdp_problems.reranking.objective import MeasureChoice
 
-from ..columns import Renamed
-from ..items import items_among
+from ..tables.columns import Renamed
+from ..tables.items import items_among
 from .reranker import Reranker
 
 

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array
-from mdp_problems.categories import Categories
-from mdp_problems.checks import one_of
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.checks import one_of
 from mdp_problems.constraints.constraints import Constraints, InfeasibleError
+from mdp_problems.constraints.counts import EXCLUDED, PINNED
 from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
-from mdp_problems.constraints.tally import EXCLUDED, PINNED
-from mdp_problems.lists import MISSING
-from mdp_problems.objective import MeasureChoice, Objective
-from mdp_problems.problem import Quotas
-from mdp_problems.ranked_lists import RankedLists
+from mdp_problems.core.categories import Categories
+from mdp_problems.core.problem import Quotas
+from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.lists import MISSING
+from mdp_problems.reranking.objective import MeasureChoice, Objective
 
-from ..columns import Renamed, Table
-from ..items import Items, positions_in
+from ..tables.columns import Renamed, Table
+from ..tables.items import Items, positions_in
 from .candidates import Candidates
 from .notes import Notes
 from .pairs import Marks, tastes_in
@@ -26,7 +26,7 @@ from .pairs import Marks, tastes_in
 
 @dataclass
 class Built:
-    lists: RankedLists | None  # None if no user has a candidate
+    lists: RerankingBatch | None  # None if no user has a candidate
     table_rows: Array  # of the lists' candidates
     notes: Notes
 
@@ -94,7 +94,7 @@ class ListBuilder:
         if self.groups:
             ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
             constraints = self._constraints(self.groups, users, ids, starts, rows, notes)
-        lists = RankedLists(self.objective, starts, rows, scores, tastes, constraints)
+        lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints)
         return Built(lists, table_rows, notes)
 
     def _constraints(

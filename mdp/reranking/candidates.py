@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array, for_kernel
-from mdp_problems.jit import Kernel
-from mdp_problems.lists import MISSING
+from mdp_problems.compiling import Kernel
+from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.reranking.lists import MISSING
 
-from ..columns import Table, find
-from ..groups import group_order
-from ..items import Items, positions_in
+from ..tables.columns import Table, find
+from ..tables.groups import group_order
+from ..tables.items import Items, positions_in
 
 
 class Candidates:

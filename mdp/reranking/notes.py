@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array
-from mdp_problems.reranking import BlankItemsWarning, warn_of_blank_items
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.reranking.single import BlankItemsWarning, warn_of_blank_items
 
-from ..items import Items, no_match_error
+from ..tables.items import Items, no_match_error
 
 _MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
 

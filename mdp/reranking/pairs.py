@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array, for_kernel
-from mdp_problems.jit import Kernel
-from mdp_problems.lists import MISSING
-from mdp_problems.sparse import Rows, rows_of
+from mdp_problems.compiling import Kernel
+from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.compiling.sparse import Rows, rows_of
+from mdp_problems.reranking.lists import MISSING
 
-from ..columns import Renamed, Table, matching
-from ..groups import group_order
-from ..items import Items, no_match_error, numbered, positions_in
+from ..tables.columns import Renamed, Table, matching
+from ..tables.groups import group_order
+from ..tables.items import Items, no_match_error, numbered, positions_in
 
 
 class Marks:

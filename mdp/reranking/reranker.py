@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mdp_problems.arrays import Array
-from mdp_problems.measure import Measure
-from mdp_solvers.batch import solve_lists
-from mdp_solvers.budget import Budget
-from mdp_solvers.evolution import Evolution
-from mdp_solvers.ordering import is_diverse
-from mdp_solvers.registry import as_solver, diversity_for
-from mdp_solvers.solver import BaseSolver, Solver
-from mdp_solvers.threads import thread_count
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.reranking.measure import Measure
+from mdp_solvers.core.budget import Budget
+from mdp_solvers.core.registry import as_solver, diversity_for
+from mdp_solvers.core.solver import BaseSolver, Solver
+from mdp_solvers.heuristics.evolution import Evolution
+from mdp_solvers.running.batch import solve_lists
+from mdp_solvers.running.ordering import is_diverse
+from mdp_solvers.running.threads import thread_count
 
 from ..progress import progress_bar
 from ..workers import open_workers

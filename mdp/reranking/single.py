@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy.typing as npt
 
-from mdp_problems.reranking import Reranking
-from mdp_solvers.registry import as_solver, diversity_for
-from mdp_solvers.result import Result
-from mdp_solvers.solve import solve
+from mdp_problems.reranking.single import Reranking
+from mdp_solvers.core.registry import as_solver, diversity_for
+from mdp_solvers.core.result import Result
+from mdp_solvers.running.solve import solve
 
 
 def diversify(

@@ -5,11 +5,11 @@ With three overlapping groupings that is NP-hard, so the search may give up.
 
 import numpy as np
 
-from ..arrays import Array, copy, fill
-from ..jit import Kernel, compiled, inline
-from ..rules import NO_ITEM
-from ..tree import FREE, Tree
-from .tally import (
+from ..compiling import Kernel, compiled, inline
+from ..compiling.arrays import Array, copy, fill
+from ..core.constraint_state import NO_ITEM
+from ..core.tree import FREE, Tree
+from .counts import (
     CAPACITY,
     FATE,
     GROUPS,
@@ -28,14 +28,14 @@ from .tally import (
     K,
     N,
 )
-from .tolls import Tolls
+from .multipliers import Multipliers
 
 FOUND, IMPOSSIBLE, UNDECIDED = range(3)
 _FIRST_PATIENCE, _LATER_PATIENCE = 300, 30  # dead ends
 
 
 @compiled
-class Completion(Tolls):
+class Completion(Multipliers):
     tree: Tree
     spares: Array  # with the held items, they make a permitted subset
 

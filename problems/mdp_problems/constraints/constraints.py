@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..milp import cheapest_choice
-from ..tree import new_tree
+from ..compiling.arrays import Array
+from ..core.tree import new_tree
 from .completion import FOUND, UNDECIDED, Completion, find_witnesses
+from .counts import CAPACITY, EXCLUDED, MASK, PINNED, SPARES, SUPPLY
+from .milp import cheapest_choice
 from .quotas import Groups
-from .tally import CAPACITY, EXCLUDED, MASK, PINNED, SPARES, SUPPLY
 
 _MILP_SECONDS = 20
 
@@ -21,7 +21,7 @@ class InfeasibleError(ValueError):
 
 @dataclass(slots=True)
 class Constraints:
-    """Lists laid end to end, as in `RankedLists`. One that is infeasible has the length 0."""
+    """Lists laid end to end, as in `RerankingBatch`. One that is infeasible has the length 0."""
 
     groups: Groups
     starts: Array

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..categories import Categories
-from ..checks import whole_number
+from ..compiling.arrays import Array
+from ..compiling.checks import whole_number
+from ..core.categories import Categories
 
 UNLIMITED = 2**31
 Limit = int | Mapping[Any, int] | None

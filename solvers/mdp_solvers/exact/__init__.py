@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from mdp_problems.distance_problem import DistanceProblem
-from mdp_problems.max_min import MaxMin, MaxMinState
-from mdp_problems.max_sum import MaxSum, MaxSumState
-from mdp_problems.measures.coverage import CoverageState
-from mdp_problems.problem import Problem
-from mdp_problems.state import State
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.dispersion.distance_problem import DistanceProblem
+from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
+from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
+from mdp_problems.reranking.measures.coverage import CoverageState
 
-from ..solver import BaseSolver, Search
+from ..core.solver import BaseSolver, Search
 from . import coverage, max_min, max_sum
 
 

@@ -7,18 +7,18 @@ linear relaxation.
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy, fill
-from mdp_problems.jit import compiled, inline
-from mdp_problems.jit.intrinsics import count_bits, lowest_bit
-from mdp_problems.measures.coverage import CoverageState
-from mdp_problems.problem import Problem
-from mdp_problems.rules import NO_ITEM, Rules
-from mdp_problems.subset import Subset
-from mdp_problems.tree import FREE, Tree, new_tree
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling.arrays import Array, copy, fill
+from mdp_problems.compiling.intrinsics import count_bits, lowest_bit
+from mdp_problems.core.constraint_state import NO_ITEM, ConstraintState
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.subset import Subset
+from mdp_problems.core.tree import FREE, Tree, new_tree
+from mdp_problems.reranking.measures.coverage import CoverageState
 
-from ..run import Run, beyond_rounding
-from ..solver import Search
-from ..steps import build, descend
+from ..core.run import Run, beyond_rounding
+from ..core.solver import Search
+from ..operators.steps import build, descend
 
 _CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # the second where that bound is weak
 _FIRST_STEPS, _LATER_STEPS = 100, 12
@@ -81,7 +81,7 @@ class _CoverageSearch(Search):
         return beyond_rounding(run.value[0])
 
     @inline
-    def offer(self, rules: Rules, trial: Array, value: float, run: Run) -> None:
+    def offer(self, rules: ConstraintState, trial: Array, value: float, run: Run) -> None:
         if value > run.value[0] and rules.permits(trial):
             run.offer(trial, value)
 
@@ -98,7 +98,7 @@ class _CoverageSearch(Search):
         return count
 
     def bound_by_shares(
-        self, state: CoverageState, rules: Rules, trial: Array, run: Run
+        self, state: CoverageState, rules: ConstraintState, trial: Array, run: Run
     ) -> tuple[float, int]:
         """Fill up by relevance, and charge each missing category its least share of what covering
         it costs. Return the bound and the most profitable item."""
@@ -136,7 +136,7 @@ class _CoverageSearch(Search):
         return value + min(total * worth / _FULL_PRICE, room * best_profit), best
 
     def bound_by_prices(
-        self, state: CoverageState, rules: Rules, trial: Array, run: Run, steps: int
+        self, state: CoverageState, rules: ConstraintState, trial: Array, run: Run, steps: int
     ) -> tuple[float, int]:
         """Let items sell their categories at prices, which subgradient steps adjust to lower the
         bound. Return the bound and the item that earns most."""
@@ -176,7 +176,7 @@ class _CoverageSearch(Search):
             self.contested[word] = offered & ~self.union[word]
 
     @inline
-    def set_earnings(self, state: CoverageState, rules: Rules, unit: float) -> None:
+    def set_earnings(self, state: CoverageState, rules: ConstraintState, unit: float) -> None:
         for item in state.useful():
             if self.tree.status[item] != FREE:
                 continue

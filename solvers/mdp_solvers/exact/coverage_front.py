@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from mdp_problems.arrays import Array
-from mdp_problems.measures.coverage import CoverageState
-from mdp_problems.milp import cheapest_choice
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.milp import cheapest_choice
+from mdp_problems.reranking.measures.coverage import CoverageState
 
 
 def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:

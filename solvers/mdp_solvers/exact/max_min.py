@@ -7,18 +7,18 @@ one on bit sets, pruned by greedy colouring (Tomita and Seki 2003; San Segundo a
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy, fill
-from mdp_problems.jit import compiled, inline
-from mdp_problems.jit.intrinsics import lowest_bit
-from mdp_problems.max_min import MaxMin, MaxMinState
-from mdp_problems.rules import Rules
-from mdp_problems.subset import Subset
-from mdp_problems.vectors import Vectors
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling.arrays import Array, copy, fill
+from mdp_problems.compiling.intrinsics import lowest_bit
+from mdp_problems.core.constraint_state import ConstraintState
+from mdp_problems.core.subset import Subset
+from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
+from mdp_problems.distances.vectors import Vectors
 
-from ..run import UNLIMITED, Run
-from ..solver import Search
-from ..steps import build
-from ..tabu import Tabu, TabuSearch, warm_up_moves
+from ..core.run import UNLIMITED, Run
+from ..core.solver import Search
+from ..heuristics.tabu import Tabu, TabuSearch, warm_up_moves
+from ..operators.steps import build
 
 _MOST_ITEMS = 3000  # to build the graph for
 _BISECTIONS = 12
@@ -84,7 +84,7 @@ class _MaxMinSearch(Search):
             else:
                 run.tighten_bound(middle)
 
-    def find_clique(self, rules: Rules, run: Run) -> bool:
+    def find_clique(self, rules: ConstraintState, run: Run) -> bool:
         """Put a better subset into `clique`, or prove that there is none, or run out of budget."""
         k, depth = len(self.clique), 0
         self.start_search(run.value[0])

@@ -10,17 +10,17 @@ Both of its bounds are linear: a constant plus a slope for each item still to be
 
 import numpy as np
 
-from mdp_problems.arrays import Array, copy, keep_highest
-from mdp_problems.jit import compiled, inline
-from mdp_problems.max_sum import MaxSum, MaxSumState
-from mdp_problems.subset import Subset
-from mdp_problems.tree import FREE, Tree, new_tree
-from mdp_problems.vectors import Vectors
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling.arrays import Array, copy, keep_highest
+from mdp_problems.core.subset import Subset
+from mdp_problems.core.tree import FREE, Tree, new_tree
+from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
+from mdp_problems.distances.vectors import Vectors
 
-from ..run import Run, beyond_rounding
-from ..solver import Search
-from ..steps import build
-from ..tabu import Tabu, TabuSearch, warm_up_moves
+from ..core.run import Run, beyond_rounding
+from ..core.solver import Search
+from ..heuristics.tabu import Tabu, TabuSearch, warm_up_moves
+from ..operators.steps import build
 
 _MOST_ITEMS = 1000  # to branch on
 _ROWS_AT_ONCE = 256

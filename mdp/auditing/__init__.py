@@ -1,0 +1,1 @@
+"""The calibrated Herfindahl audit of a whole system."""

@@ -1,0 +1,109 @@
+"""Random walks on the user-item-category graph, in both directions at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdp_problems.compiling import Kernel, compiled, inline
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.intrinsics import prefetch
+from mdp_problems.compiling.sparse import Rows
+
+# What is kept of each walk's distribution p: its support, −Σ p ln p, max p and Σ p².
+SUPPORT, ENTROPY, LARGEST, SQUARES = range(4)
+_AHEAD = 24  # visits
+
+
+@dataclass
+class Visits:
+    """User u's visits are `items[starts[u]:starts[u + 1]]`, all to items with a category."""
+
+    starts: Array
+    items: Array
+    weights: Array
+
+
+def are_counts(weights: Array) -> bool:
+    return bool((weights == np.floor(weights)).all())
+
+
+@dataclass
+class Walks:
+    users: Array  # a row of summaries for each user's taste
+    categories: Array  # and for each category's audience
+    sizes: Array  # each category's visited items
+
+
+def walk(visits: Visits, members: Rows, categories: int, with_entropy: bool) -> Walks:
+    """`members` lists each item's categories."""
+    users = np.zeros((len(visits.starts) - 1, 4))
+    walks = Walks(users, np.zeros((categories, 4)), np.zeros(categories, np.int64))
+    totals = np.zeros(len(members.starts) - 1)
+    _total_by_item(visits.items, visits.weights, members, totals, walks.sizes)
+    scratch = np.zeros((categories, 2)), np.empty(categories + 1, np.int64)
+    walker = _Walker(members, totals, walks.sizes, users, walks.categories, with_entropy, *scratch)
+    _walk_all(walker, visits.starts, visits.items, visits.weights)
+    return walks
+
+
+@Kernel
+def _total_by_item(
+    items: Array, weights: Array, members: Rows, totals: Array, sizes: Array
+) -> None:
+    for visit in range(len(items)):
+        totals[items[visit]] += weights[visit]
+    for item in range(len(totals)):
+        for category in members.columns_of(item):
+            sizes[category] += totals[item] > 0
+
+
+@compiled
+class _Walker:
+    members: Rows
+    totals: Array
+    sizes: Array
+    users: Array
+    categories: Array
+    with_entropy: bool
+    sums: Array  # by category, for one user: the weight towards it, and the share of its items
+    touched: Array
+
+    @inline
+    def look_ahead(self, items: Array, visit: int) -> None:
+        """Visits jump all over the items, and waiting for memory would be most of the time."""
+        if visit + 2 * _AHEAD < len(items):
+            prefetch(self.totals, items[visit + 2 * _AHEAD])
+            prefetch(self.members.starts, items[visit + 2 * _AHEAD])
+            prefetch(self.members.columns, self.members.starts[items[visit + _AHEAD]])
+
+    @inline
+    def visit_all(self, user: int, starts: Array, items: Array, weights: Array) -> None:
+        reached, total = 0, 0.0
+        for visit in range(starts[user], starts[user + 1]):
+            self.look_ahead(items, visit)
+            item, weight = items[visit], weights[visit]
+            total += weight
+            categories = self.members.columns_of(item)
+            for category in categories:
+                self.touched[reached] = category
+                reached += self.sums[category, 1] == 0
+                self.sums[category, 0] += weight / len(categories)
+                self.sums[category, 1] += weight / self.totals[item]
+        for category in self.touched[:reached]:
+            self.record(self.users, user, self.sums[category, 0] / total)
+            self.record(self.categories, category, self.sums[category, 1] / self.sizes[category])
+            self.sums[category, 0] = self.sums[category, 1] = 0
+
+    @inline
+    def record(self, summaries: Array, row: int, chance: float) -> None:
+        summaries[row, SUPPORT] += 1
+        summaries[row, LARGEST] = max(summaries[row, LARGEST], chance)
+        summaries[row, SQUARES] += chance * chance
+        if self.with_entropy:
+            summaries[row, ENTROPY] -= chance * np.log(chance)
+
+
+@Kernel
+def _walk_all(walker: _Walker, starts: Array, items: Array, weights: Array) -> None:
+    for user in range(len(starts) - 1):
+        walker.visit_all(user, starts, items, weights)

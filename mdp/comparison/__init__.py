@@ -1,0 +1,1 @@
+"""Comparing solvers: runs, their store, statistics and reports."""

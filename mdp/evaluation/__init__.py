@@ -1,0 +1,1 @@
+"""The accuracy and diversity of recommendation lists."""

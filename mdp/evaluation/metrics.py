@@ -1,0 +1,148 @@
+"""The accuracy and diversity of each user's list."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.checks import number, one_of
+from mdp_problems.compiling.sparse import rows_of
+
+from ..tables.columns import Renamed, Table
+from ..tables.items import Items
+from .data import EvaluationData
+from .list_kernels import SetJaccard, alpha_ndcgs, mean_distances
+
+
+def evaluate(
+    lists: pd.DataFrame,
+    test: pd.DataFrame,
+    items: pd.DataFrame,
+    *,
+    train: pd.DataFrame | None = None,
+    k: int | None = None,
+    metrics: Sequence[str] | None = None,
+    vectors: npt.ArrayLike | None = None,
+    alpha: float = 0.5,
+    columns: Renamed | None = None,
+) -> pd.DataFrame:
+    """A row for each user in `lists`, and a column for each metric (see docs/metrics.md).
+
+    Args:
+        lists: `user` and `item`, ordered by `rank`, else by `score`, else as they are.
+        test: `user`, `item` and an optional `rating`. A user without any has NaN accuracy.
+        train: The same. Novelty and serendipity need it, and the relevant metrics its ratings.
+        k: Where the lists are cut. By default, at the length of the longest.
+        metrics: By default, all that the input allows.
+        vectors: A row for each row of `items`, for the intra-list distance.
+        alpha: Of α-nDCG.
+    """
+    catalogue = Items(items, columns, vectors)
+    test_table = Table("test", test, columns)
+    train_table = None if train is None else Table("train", train, columns)
+    data = EvaluationData(Table("lists", lists, columns), test_table, train_table, catalogue, k)
+    trained, tagged = train_table is not None, catalogue.has_categories
+    rated = train_table is not None and train_table.has("rating")
+    judged = rated and test_table.has("rating")
+    # Each metric, whether the input allows it, and whether it needs the user to have a test item.
+    known: dict[str, tuple[Callable[[EvaluationData], Array], bool, bool]] = {
+        "precision": (_precision, True, True),
+        "relevant_precision": (_relevant_precision, judged, True),
+        "recall": (_recall, True, True),
+        "ndcg": (_ndcg, True, True),
+        "alpha_ndcg": (partial(_alpha_ndcg, number("alpha", alpha, 0, 1)), tagged, True),
+        "coverage": (_coverage, tagged, False),
+        "relevant_coverage": (_relevant_coverage, tagged and rated, False),
+        "test_coverage": (_test_coverage, tagged, True),
+        "relevant_test_coverage": (_relevant_test_coverage, tagged and judged, True),
+        "intra_list_distance": (_intra_list_distance, tagged or vectors is not None, False),
+        "novelty": (_novelty, trained, False),
+        "serendipity": (_serendipity, trained, True),
+    }
+    if metrics is None:
+        metrics = [name for name, (_, is_possible, _) in known.items() if is_possible]
+    results = {}
+    for name in [metrics] if isinstance(metrics, str) else metrics:
+        compute, _, needs_test = one_of("metric", name, known)
+        values = compute(data)
+        results[name] = np.where(data.test_sizes > 0, values, np.nan) if needs_test else values
+    return pd.DataFrame(results, data.users, copy=False)
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    ratio: Array = part / np.where(whole > 0, whole, np.nan)
+    return ratio
+
+
+def _precision(data: EvaluationData) -> Array:
+    return data.by_user(data.hits) / data.k
+
+
+def _relevant_precision(data: EvaluationData) -> Array:
+    return data.by_user(data.found_in(rows_of(data.liked_test))[0]) / data.k
+
+
+def _recall(data: EvaluationData) -> Array:
+    return _ratio(data.by_user(data.hits), data.test_sizes)
+
+
+def _ndcg(data: EvaluationData) -> Array:
+    deepest = min(data.k, max(data.places.max() + 1, data.test_sizes.max()))
+    discounts = 1 / np.log2(np.arange(deepest) + 2)
+    ideals = np.append(0, discounts.cumsum())[np.minimum(data.test_sizes, deepest)]
+    return _ratio(data.by_user(data.hits * discounts[data.places]), ideals)
+
+
+def _alpha_ndcg(alpha: float, data: EvaluationData) -> Array:
+    scores = np.empty(len(data.users))
+    scratch = np.empty(data.members.shape[1]), np.full(len(data.ids), -1)
+    test = rows_of(data.matrix(*data.test_pairs))  # sorted, so that row order breaks no tie
+    alpha_ndcgs(data.lists, data.hits, test, data.member_rows, data.k, alpha, *scratch, scores)
+    return scores
+
+
+def _coverage(data: EvaluationData) -> Array:
+    return np.diff(data.covered.indptr) / max(1, data.items.categories().count)
+
+
+def _relevant_coverage(data: EvaluationData) -> Array:
+    liked = data.categories_of(data.liked(*data.train))
+    shared: Array = data.covered.multiply(liked).sum(axis=1)
+    return shared / max(1, data.items.categories().count)
+
+
+def _test_coverage(data: EvaluationData) -> Array:
+    tested = data.categories_of(data.matrix(*data.test_pairs))
+    return _ratio(np.diff(data.covered.indptr), np.diff(tested.indptr))
+
+
+def _relevant_test_coverage(data: EvaluationData) -> Array:
+    liked = data.categories_of(data.liked_test)
+    return _ratio(data.covered.multiply(liked).sum(axis=1), np.diff(liked.indptr))
+
+
+def _intra_list_distance(data: EvaluationData) -> Array:
+    vectors, means = data.items.catalogue.vectors, np.empty(len(data.users))
+    metric = (
+        SetJaccard(data.member_rows, np.full(data.members.shape[1], -1))
+        if vectors is None
+        else vectors.metric
+    )
+    mean_distances(data.lists, metric, len(data.items.ids), means)
+    return means
+
+
+def _novelty(data: EvaluationData) -> Array:
+    counts, users = data.popularity
+    surprise = -np.log2(np.maximum(counts, 1) / users)
+    return _ratio(data.by_user(surprise[data.lists.columns]), np.diff(data.lists.starts))
+
+
+def _serendipity(data: EvaluationData) -> Array:
+    counts, _ = data.popularity
+    is_obvious = np.zeros(len(counts), bool)
+    is_obvious[np.argsort(-counts, kind="stable")[: data.k]] = True
+    return data.by_user(data.hits & ~(is_obvious & (counts > 0))[data.lists.columns]) / data.k

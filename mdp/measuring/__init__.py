@@ -1,1 +1,0 @@
-"""Measuring the accuracy and diversity of lists, and the diversity of whole systems."""

@@ -1,0 +1,46 @@
+"""The users of a table of candidates, as problems for a study."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.reranking.batch import RerankingBatch
+
+from ..tables.columns import Renamed, Table
+from .builder import ListBuilder
+
+
+class UserLists:
+    """Every user's list at once. The arguments are `rerank`'s."""
+
+    def __init__(
+        self, candidates: pd.DataFrame, items: pd.DataFrame, k: int, **options: Any
+    ) -> None:
+        builder = ListBuilder(items, k, **options)
+        table = builder.candidates(candidates)
+        built = builder.build(table)
+        built.notes.report(builder.items, builder.blank)
+        if built.lists is None:
+            raise ValueError("no user has a candidate")
+        self.lists: RerankingBatch = built.lists
+        self.users = table.users.iloc[built.table_rows[self.lists.starts[:-1]]].tolist()
+        self._ids = table.items.iloc[built.table_rows]
+
+    def item_ids(self, index: int) -> list[Any]:
+        """The ids of one list's items, by their positions in its problem."""
+        return self._ids.iloc[slice(*self.lists.starts[index : index + 2])].tolist()
+
+
+def split_users(
+    candidates: pd.DataFrame, columns: Renamed | None, holdout: float, most: int | None, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of at most `most` random users for a study, and of a share that it never sees."""
+    table = Table("candidates", candidates, columns)
+    codes, users = table.complete("user").factorize()
+    if len(users) < 2:
+        raise ValueError("tuning needs at least two users, so that one can be held out")
+    places = np.random.default_rng(seed).permutation(len(users))[codes]
+    held = int(np.clip(round(holdout * len(users)), 1, len(users) - 1))
+    studied = (places >= held) & (places < held + (most or len(users)))
+    return table.frame[studied], table.frame[places < held]

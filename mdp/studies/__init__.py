@@ -1,1 +1,0 @@
-"""Studies: Pareto fronts, tuning, and comparisons of solvers."""

@@ -1,0 +1,1 @@
+"""What a table means, for Python and the command line alike."""

@@ -1,0 +1,1 @@
+"""Tuning a solver's parameters, or λ, with Optuna."""

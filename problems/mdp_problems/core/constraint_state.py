@@ -1,0 +1,99 @@
+"""What a search may ask about a problem's constraints."""
+
+from ..compiling import compiled, inline
+from ..compiling.arrays import Array
+
+NO_ITEM = -1
+
+
+@compiled
+class ConstraintState:
+    """The answers when there are no constraints, which the compiler folds away.
+
+    The rules follow the items that are *held*, through `take` and `drop`.
+    """
+
+    @inline
+    def binds(self) -> bool:
+        return False
+
+    @inline
+    def open(self, index: int, n: int, k: int) -> int:
+        """Turn to one problem of a batch, and return how many items it is to choose."""
+        return k
+
+    @inline
+    def witness(self, place: int) -> int:
+        """An item of one subset that is permitted. The pinned ones come first."""
+        return place
+
+    @inline
+    def pins(self) -> int:
+        return 0
+
+    @inline
+    def is_fixed(self, item: int) -> bool:
+        """Whether an item is pinned or excluded."""
+        return False
+
+    @inline
+    def clear(self) -> None:
+        pass
+
+    @inline
+    def take(self, item: int) -> None:
+        pass
+
+    @inline
+    def drop(self, item: int) -> None:
+        pass
+
+    @inline
+    def fits(self, item: int) -> bool:
+        """False if a glance shows that the item cannot join the held ones."""
+        return True
+
+    @inline
+    def admits(self, item: int) -> bool:
+        """True only if the held items and this one can be made up to a permitted subset.
+
+        An item that is not admitted no longer `fits`.
+        """
+        return True
+
+    @inline
+    def allows(self, leaving: int, entering: int) -> bool:
+        """Whether a swap keeps a full subset permitted."""
+        return True
+
+    @inline
+    def permits(self, items: Array) -> bool:
+        """Whether k items meet all constraints, whichever are held."""
+        return True
+
+    @inline
+    def at_issue(self, items: Array, status: Array) -> int:
+        """For k items that are not permitted, a free item of a tree to decide on, if any helps."""
+        return NO_ITEM
+
+    # For Lagrangian bounds, in which each group charges its items a toll and sets no limit.
+
+    @inline
+    def reset_tolls(self) -> None:
+        pass
+
+    @inline
+    def toll(self, item: int) -> float:
+        return 0.0
+
+    @inline
+    def count_tolls(self, picks: Array) -> tuple[float, int]:
+        """What the limits are worth at these tolls, and the square of the picks' subgradient."""
+        return 0.0, 0
+
+    @inline
+    def adjust_tolls(self, step: float) -> None:
+        pass
+
+
+UNCONSTRAINED = ConstraintState()

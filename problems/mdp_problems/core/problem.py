@@ -1,0 +1,215 @@
+"""The problem contract: choose k of n items so that a value is highest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+
+from ..compiling import Kernel
+from ..compiling.arrays import Array
+from ..compiling.checks import whole_number
+from ..compiling.memory import TooLargeError, require_memory
+from ..constraints.constraints import Constraints, InfeasibleError, fates_of
+from ..constraints.counts import EXCLUDED
+from ..constraints.quotas import Groups, Quota
+from .constraint_state import UNCONSTRAINED
+from .state import State
+from .subset import Subset, new_subset
+
+Quotas = Quota | Sequence[Quota] | None
+INTERPRETED_COST = 5000  # nanoseconds for a value in plain Python
+_MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
+_MOST_NANOSECONDS = 5 * 10**9
+
+
+class Problem(ABC):
+    """A problem in plain Python: set `n` and `k`, and define `value`."""
+
+    n: int
+    k: int
+    name: str = ""
+    constraints: Constraints | None = None
+
+    @abstractmethod
+    def value(self, selected: Array) -> float:
+        """The objective of 1 to k distinct positions in any order. Higher is better."""
+
+    @property
+    def candidates(self) -> Array:
+        """The positions that may be chosen, best first if they have an order.
+
+        Item i of a state is `candidates[i]`.
+        """
+        return np.arange(self.n)
+
+    @property
+    def move_cost(self) -> int:
+        """Roughly the nanoseconds that finding the best swap takes."""
+        return self.n * self.k * INTERPRETED_COST
+
+    @property
+    def affordable_moves(self) -> int:
+        """How many swaps take a few seconds, which no default budget should exceed."""
+        return 1 + _MOST_NANOSECONDS // max(self.move_cost, 1)
+
+    @property
+    def default_moves(self) -> int:
+        """How many swaps a local search deserves when the caller sets no limit."""
+        return min(8 * self.k + 20, self.affordable_moves)
+
+    @property
+    def layout(self) -> object:
+        """If not None, it and a state's class tell the types of all its fields.
+
+        Looking at them instead takes a tenth of a small call.
+        """
+        return None
+
+    def state(self) -> State:
+        """A fresh state for one search."""
+        return _Interpreted(self)
+
+    def rough_state(self) -> State:
+        """One for a local search, whose gains may be inexact if that gets it further sooner."""
+        return self.state()
+
+    def subset(self) -> Subset:
+        """Fresh storage for one search."""
+        return new_subset(
+            self.n, self.k, self.constraints.rules() if self.constraints else UNCONSTRAINED
+        )
+
+    def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
+        """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
+        quotas. These replace any earlier constraints, and change no subset's value."""
+        problem = copy(self)
+        problem.constraints = None
+        problem.shorten_to(len(self.candidates))
+        problem.constrain(include, exclude, quotas)
+        return problem
+
+    def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
+        """The same in place, for a constructor."""
+        if include is None and exclude is None and quotas is None:
+            return
+        candidates, groups = self.candidates, Groups.of(quotas, self.n)
+        fates = fates_of(include, exclude, self.n, candidates)
+        self.shorten_to(int(np.count_nonzero(fates != EXCLUDED)))
+        if len(candidates):
+            starts = np.array([0, len(candidates)])
+            self.constraints = Constraints.of(groups, starts, candidates, fates, self.k)
+            if self.constraints.infeasible:
+                raise InfeasibleError(self.constraints.reason(0))
+
+    def shorten_to(self, eligible: int) -> None:
+        """Only this many items are not excluded."""
+        if eligible < self.k:
+            raise InfeasibleError(f"cannot choose k={self.k} of the {eligible} items not excluded")
+
+    def permits(self, selected: npt.ArrayLike) -> bool:
+        """Whether k positions are candidates and meet the constraints."""
+        items = self.items_by_position()[positions(selected, self.n)]
+        if len(items) != self.k or (items < 0).any():
+            return False
+        return self.subset().opened(0, len(self.candidates)).rules.permits(items)
+
+    def items_by_position(self) -> Array:
+        """The inverse of `candidates`, with -1 for the other positions."""
+        candidates, item_at = self.candidates, np.full(self.n, -1)
+        item_at[candidates] = np.arange(len(candidates))
+        return item_at
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(n={self.n}, k={self.k})"
+
+
+class CompiledProblem(Problem):
+    """A problem that runs in Numba: set `n` and `k`, and let `state` return a `compiled` State."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @property
+    def move_cost(self) -> int:
+        return self.n * self.k * self.k
+
+    def value(self, selected: npt.ArrayLike) -> float:
+        """The objective of these positions; minus infinity if one of them is not a candidate."""
+        state, item_at = self._evaluator
+        items = np.sort(item_at[positions(selected, self.n)])
+        return evaluate(state, items) if (items >= 0).all() else -np.inf
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_evaluator"}
+
+    @cached_property
+    def _evaluator(self) -> tuple[State, Array]:
+        state = self.state()
+        begin(state, new_subset(len(self.candidates), self.k))
+        return state, self.items_by_position()
+
+
+def positions(selected: npt.ArrayLike, n: int) -> Array:
+    """`selected` as an array, once it is known to hold distinct positions below n."""
+    array = np.asarray(list(selected) if isinstance(selected, set | frozenset) else selected)
+    in_range = array.ndim == 1 and array.dtype.kind in "iu" and ((array >= 0) & (array < n)).all()
+    if not in_range or len(set(array.tolist())) < len(array):
+        raise ValueError(f"a subset must be distinct positions from 0 to {n - 1}, not {selected!r}")
+    return array
+
+
+def as_problem(problem: Any) -> Problem:
+    """Accept any object with `n`, `k` and `value`."""
+    if not isinstance(problem, Problem):
+        if not all(hasattr(problem, name) for name in ("n", "k", "value")):
+            raise ValueError(f"a problem needs n, k and value(selected); got {type(problem)}")
+        problem = _Adopted(problem)
+    accepted: Problem = problem
+    if accepted.n > _MOST_ITEMS:
+        raise TooLargeError(f"a problem may have {_MOST_ITEMS:,} items, not {accepted.n:,}")
+    require_memory(_BYTES_PER_ITEM * accepted.n, "a search of this many items")
+    return accepted
+
+
+def subset_size(k: Any, n: int) -> int:
+    """k, once it is known that k of n items can be chosen."""
+    if whole_number("k", k) > n:
+        raise ValueError(f"cannot choose k={k} of only {n} items")
+    return int(k)
+
+
+@Kernel
+def begin(state: State, subset: Subset) -> None:
+    state.begin(subset, 0)
+
+
+@Kernel
+def evaluate(state: State, items: Array) -> float:
+    return state.value(items)
+
+
+class _Adopted(Problem):
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self.n = whole_number("n", original.n)
+        self.k = subset_size(original.k, self.n)
+
+    def value(self, selected: Array) -> float:
+        return float(self.original.value(selected))
+
+
+class _Interpreted(State):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.candidates = problem.candidates
+
+    def value(self, items: Array) -> float:
+        selected = self.candidates[np.sort(items)]
+        value = float(self.problem.value(selected))
+        if np.isnan(value):
+            raise ValueError(f"the problem's value of {selected} is NaN")
+        return value

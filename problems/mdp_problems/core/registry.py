@@ -1,0 +1,31 @@
+"""Problems by name."""
+
+from typing import Any
+
+from ..compiling.arrays import Array
+from ..dispersion.distance_problem import DistanceProblem
+from ..dispersion.max_min import MaxMin
+from ..dispersion.max_sum import MaxSum
+from ..distances.matrix import Matrix
+from ..distances.vectors import Vectors
+from ..reranking.single import Reranking
+from . import plugins
+from .problem import Problem, as_problem
+
+PROBLEMS = {"max-sum": MaxSum, "max-min": MaxMin, "reranking": Reranking}
+
+
+def make_problem(name: str, /, *args: Any, **kwargs: Any) -> Problem:
+    """Build a built-in or installed problem by name, from the arguments that its class takes."""
+    return as_problem(plugins.find("problem", name, PROBLEMS)(*args, **kwargs))
+
+
+def problem_from_distances(name: str, array: Array, k: int, metric: str | None) -> Problem:
+    """A problem that takes `(distances, k)`, from a matrix or, given a metric, from vectors.
+
+    A plug-in gets a square float64 matrix.
+    """
+    build = plugins.find("problem", name, {"max-sum": MaxSum, "max-min": MaxMin})
+    source = Matrix.of(array) if metric is None else Vectors.of(array, metric)
+    is_ours = isinstance(build, type) and issubclass(build, DistanceProblem)
+    return as_problem(build(source if is_ours else source.dense(), k))

@@ -1,0 +1,98 @@
+"""What a solver sees of a problem: values and gains."""
+
+import numpy as np
+
+from ..compiling import inline
+from ..compiling.arrays import Array
+from ..compiling.rng import Random
+from .constraint_state import NO_ITEM
+from .subset import MAY_ENTER, MAY_LEAVE, Subset
+
+
+class State:
+    """One search's view of a problem, on the items 0..n-1. Higher is better.
+
+    Only `value` is required. The rest fall back on it, and a state overrides those that it can do
+    faster. Decorated with `compiled`, it runs in Numba.
+
+    Solvers steer by a subset's *score*, and gains are changes of the score. It is the value unless
+    a state knows a better guide, in which case it overrides `current_value` and `gains_are_exact`.
+    """
+
+    def value(self, items: Array) -> float:
+        """The objective of 1 to k distinct items in any order, from scratch."""
+        raise NotImplementedError
+
+    def begin(self, subset: Subset, index: int) -> None:
+        """Get ready for a search. `index` tells the problems of a batch apart."""
+
+    def is_settled(self, subset: Subset) -> bool:
+        """Whether the first k items are known to be optimal without any search."""
+        return subset.k == subset.n
+
+    def gains_are_exact(self) -> bool:
+        """Whether the score moves in step with the value, so that gains can be checked by it."""
+        return True
+
+    def on_clear(self, subset: Subset) -> None:
+        """The subset was emptied."""
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        """`item` was added. Return the new score."""
+        return self.value(subset.chosen())
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        """A swap was made in a full subset. Return the new score."""
+        return self.value(subset.chosen())
+
+    def current_value(self, subset: Subset) -> float:
+        """The value of a full subset, or anything lower if a subset since `begin` was as good."""
+        return float(subset.score[0])
+
+    def contenders(self, subset: Subset) -> Array:
+        """The items worth adding. Any that no optimal subset needs may be left out."""
+        return subset.others()
+
+    def gain(self, subset: Subset, item: int) -> float:
+        """How attractive it is to add `item`."""
+        displaced = subset.items[subset.size[0]]
+        subset.exchange(displaced, item)
+        value = self.value(subset.items[: subset.size[0] + 1])
+        subset.exchange(displaced, item)
+        return float(value - subset.score[0])
+
+    @inline
+    def gain_above(self, subset: Subset, item: int, floor: float) -> float:
+        """The gain or, if that is below `floor`, anything else that is."""
+        return self.gain(subset, item)
+
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        """No swap that brings this item in gains more."""
+        return np.inf
+
+    def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
+        """What a swap would add to the score of a full subset."""
+        subset.exchange(leaving, entering)
+        value = self.value(subset.chosen())
+        subset.exchange(leaving, entering)
+        return float(value - subset.score[0])
+
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
+        """The best (leaving, entering, gain) that is neither frozen nor against the rules.
+
+        Without one, the items are `NO_ITEM`.
+        """
+        best_leaving, best_entering, best_gain, ties = NO_ITEM, NO_ITEM, -np.inf, 0
+        for entering in self.contenders(subset):
+            if (
+                subset.sides[entering] != MAY_ENTER
+                or self.swap_ceiling(subset, entering) < best_gain
+            ):
+                continue
+            for leaving in subset.chosen():
+                if subset.sides[leaving] == MAY_LEAVE and subset.rules.allows(leaving, entering):
+                    gain = self.swap_gain(subset, leaving, entering)
+                    ties = 1 if gain > best_gain else ties + (gain == best_gain)
+                    if gain >= best_gain and random.below(ties) == 0:
+                        best_leaving, best_entering, best_gain = leaving, entering, gain
+        return best_leaving, best_entering, best_gain

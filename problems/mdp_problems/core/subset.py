@@ -1,0 +1,97 @@
+"""The subset that a solver is working on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..compiling import compiled, inline
+from ..compiling.arrays import Array
+from ..compiling.intrinsics import whole_blocks
+from .constraint_state import UNCONSTRAINED, ConstraintState
+
+if TYPE_CHECKING:
+    from .state import State
+
+MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
+
+
+@compiled
+class Subset:
+    """Up to k of the items 0..n-1. It is filled by `add`, then changed by `swap`."""
+
+    n: int
+    k: int
+    items: Array  # all n, the chosen ones first
+    places: Array  # where each item is in `items`
+    sides: Array  # MAY_LEAVE, FROZEN or MAY_ENTER for each item
+    size: Array  # one cell
+    score: Array  # one cell: the state's score of the chosen items
+    rules: ConstraintState
+
+    @inline
+    def chosen(self) -> Array:
+        return self.items[: self.size[0]]
+
+    @inline
+    def others(self) -> Array:
+        return self.items[self.size[0] : self.n]
+
+    @inline
+    def holds(self, item: int) -> bool:
+        return bool(self.places[item] < self.size[0])
+
+    @inline
+    def may_add(self, item: int) -> bool:
+        return not self.holds(item) and self.rules.fits(item)
+
+    def clear(self, state: State) -> None:
+        for item in range(self.n):
+            self.items[item] = self.places[item] = item
+        for item in range(len(self.sides)):
+            self.sides[item] = (
+                MAY_ENTER if item < self.n and not self.rules.is_fixed(item) else FROZEN
+            )
+        self.rules.clear()
+        self.size[0] = self.score[0] = 0
+        state.on_clear(self)
+
+    def add(self, state: State, item: int) -> None:
+        self.exchange(self.items[self.size[0]], item)
+        self.size[0] += 1
+        self.sides[item] = FROZEN if self.rules.is_fixed(item) else MAY_LEAVE
+        self.rules.take(item)
+        self.score[0] = state.on_add(self, item)
+
+    @inline
+    def swap(self, state: State, leaving: int, entering: int) -> None:
+        self.exchange(leaving, entering)
+        self.sides[leaving], self.sides[entering] = MAY_ENTER, MAY_LEAVE
+        self.rules.drop(leaving)
+        self.rules.take(entering)
+        self.score[0] = state.on_swap(self, leaving, entering)
+
+    @inline
+    def set_frozen(self, item: int, frozen: bool) -> None:
+        """Keep an item out of `State.best_swap`, or let it back in."""
+        self.sides[item] = (1 - frozen) * (1 - 2 * self.holds(item))  # a side, without a branch
+
+    @inline
+    def exchange(self, one: int, other: int) -> None:
+        """Let two items trade places without telling the state."""
+        here, there = self.places[one], self.places[other]
+        self.items[here], self.items[there] = other, one
+        self.places[one], self.places[other] = there, here
+
+    @inline
+    def opened(self, index: int, n: int) -> Subset:
+        """The same storage, for one list of a batch, which has n items."""
+        k = self.rules.open(index, n, min(self.k, n))
+        return Subset(n, k, self.items, self.places, self.sides, self.size, self.score, self.rules)
+
+
+def new_subset(n: int, k: int, rules: ConstraintState = UNCONSTRAINED) -> Subset:
+    sides = np.empty(whole_blocks(n), np.int8)
+    items, places = np.empty(n, np.int64), np.empty(n, np.int64)
+    return Subset(n, k, items, places, sides, np.zeros(1, np.int64), np.zeros(1), rules)

@@ -1,0 +1,1 @@
+"""Distances between items, from a matrix or from vectors."""

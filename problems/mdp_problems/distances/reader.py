@@ -1,0 +1,21 @@
+"""What a pairwise objective needs to know about distances, however they are kept."""
+
+from typing import Protocol
+
+from ..compiling.arrays import Array
+
+
+class Distances(Protocol):
+    """A compiled record that one search reads distances from."""
+
+    def reset(self, n: int) -> None:
+        """Forget all that was computed; there are n items now."""
+
+    def row(self, item: int) -> Array:
+        """The distances from an item to all. The two latest rows stay valid.
+
+        An item's distance from itself may be anything.
+        """
+
+    def between(self, one: int, other: int) -> float:
+        """One distance. It is quickest when `one` is a chosen item."""

@@ -1,0 +1,106 @@
+"""Ranked lists as compiled code sees them, and the relevance of their items."""
+
+import numpy as np
+
+from ..compiling import Kernel, compiled, inline
+from ..compiling.arrays import Array
+from ..core.state import State
+from ..core.subset import Subset
+
+BY_RANK, BY_SCORE, RAW = range(3)
+RELEVANCES = {"rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
+MISSING = -1  # the row of an item that the catalogue lacks
+
+
+@compiled
+class Lists:
+    """Lists laid end to end, each best first, of which one at a time is open."""
+
+    starts: Array
+    all_rows: Array  # each candidate's row in the catalogue
+    all_scores: Array
+    users: Array  # each list's row in the catalogue's tastes
+    k: int  # the most that any list is to choose
+    kind: int  # of relevance
+    diversity: float  # λ
+    rows: Array  # of the open list
+    relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
+    weight: Array  # one cell: the value of a unit of relevance
+
+    def open(self, subset: Subset, index: int) -> None:
+        start, n = self.starts[index], subset.n
+        for item in range(n):
+            self.rows[item] = self.all_rows[start + item]
+            self.relevance[item] = (
+                n - item if self.kind == BY_RANK else self.all_scores[start + item]
+            )
+        if self.kind == BY_SCORE:
+            # Halved, so that the widest range of floats does not overflow.
+            lowest = self.relevance[n - 1] / 2
+            spread = self.relevance[0] / 2 - lowest
+            for item in range(n):
+                self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
+        self.weight[0] = (1 - self.diversity) / self.full_relevance(subset)
+
+    @inline
+    def full_relevance(self, subset: Subset) -> int:
+        """The sum of `relevance` that counts as 1."""
+        return subset.k * (subset.n if self.kind == BY_RANK else 1)
+
+    @inline
+    def worth(self, items: Array) -> float:
+        """(1 − λ) times the relevance of some items."""
+        total = 0.0
+        for item in items:
+            total += self.relevance[item]
+        return float(total * self.weight[0])
+
+
+class ListState(State):
+    """A re-ranking problem's state. A subclass has the field `lists` and defines `diversity`."""
+
+    lists: Lists
+
+    def diversity(self, items: Array) -> float:
+        """The diversity of some items of the open list; item i is row `lists.rows[i]`."""
+        raise NotImplementedError
+
+    def on_open(self, subset: Subset) -> None:
+        """Another list was opened."""
+
+    def similarity(self, one: int, other: int) -> float:
+        """From -1 to 1, for MMR. Neither item is blank, and `one` is chosen."""
+        raise NotImplementedError
+
+    def is_blank(self, item: int) -> bool:
+        """Whether an item has nothing that it could be compared by."""
+        return bool(self.lists.rows[item] == MISSING)
+
+    @inline
+    def item_worth(self, item: int) -> float:
+        return float(self.lists.relevance[item] * self.lists.weight[0])
+
+    def begin(self, subset: Subset, index: int) -> None:
+        self.lists.open(subset, index)
+        self.on_open(subset)
+
+    @inline
+    def value(self, items: Array) -> float:
+        return self.lists.worth(items) + self.lists.diversity * self.diversity(items)
+
+    def is_settled(self, subset: Subset) -> bool:
+        return subset.k == subset.n or (self.lists.diversity == 0 and not subset.rules.binds())
+
+
+def objectives(state: ListState, subset: Subset, subsets: Array) -> Array:
+    """A row of relevance and diversity for each row of items of the open list."""
+    diversities = np.empty(len(subsets))
+    _fill_diversities(state, subsets, diversities)
+    relevances = state.lists.relevance[subsets].sum(axis=1) / state.lists.full_relevance(subset)
+    return np.column_stack([relevances, diversities])
+
+
+@Kernel
+def _fill_diversities(state: ListState, subsets: Array, diversities: Array) -> None:
+    for index in range(len(subsets)):
+        diversities[index] = state.diversity(subsets[index])

@@ -1,0 +1,101 @@
+"""The contract for a way to measure a list's diversity, and the catalogue that it reads."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..compiling.arrays import Array
+from ..compiling.sparse import Rows
+from ..core.categories import Categories
+from ..core.problem import INTERPRETED_COST
+from ..distances.vectors import Vectors
+from .lists import MISSING, Lists, ListState
+
+
+@dataclass(slots=True)
+class Catalogue:
+    """What is known about the items, a row for each."""
+
+    categories: Categories | None = None
+    vectors: Vectors | None = None
+    tastes: Rows | None = None  # users × categories: the shares in each one's history
+
+    @classmethod
+    def of(
+        cls, size: int, categories: Any, n_categories: int | None, vectors: Any, metric: str
+    ) -> "Catalogue":
+        catalogue = cls(
+            None if categories is None else Categories.of(categories, n_categories),
+            None if vectors is None else Vectors.of(vectors, metric),
+        )
+        for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):
+            if given is not None and len(given) != size:
+                raise ValueError(f"there are {size} items, but {name} has {len(given)} rows")
+        return catalogue
+
+
+class BaseMeasure(ABC):
+    """A measure is built once for a catalogue and serves any number of lists."""
+
+    name: ClassVar[str] = ""
+    layout: object = None  # as in `Problem`
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+
+    @abstractmethod
+    def state(self, lists: Lists) -> ListState:
+        """A fresh state for one search of these lists."""
+
+    def rough_state(self, lists: Lists) -> ListState:
+        """As in `Problem`."""
+        return self.state(lists)
+
+    def move_cost(self, n: int, k: int) -> int:
+        """Roughly the nanoseconds that finding the best swap takes, for default budgets."""
+        return n * k * k
+
+    def blank_rows(self) -> Array | None:
+        """Flags for the rows that can add no diversity, which users are warned about."""
+        return None
+
+
+class CategoryMeasure(BaseMeasure):
+    layout = ()
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        if catalogue.categories is None:
+            raise ValueError(f"the measure {self.name!r} needs categories")
+        self.categories = catalogue.categories
+
+    def move_cost(self, n: int, k: int) -> int:
+        return n * k * (5 + 5 * len(self.categories.codes) // max(len(self.categories), 1))
+
+    def blank_rows(self) -> Array:
+        blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
+        return blank
+
+
+class Measure(BaseMeasure):
+    """A measure in plain Python: define `diversity`."""
+
+    @abstractmethod
+    def diversity(self, rows: Array) -> float:
+        """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1."""
+
+    def move_cost(self, n: int, k: int) -> int:
+        return n * k * INTERPRETED_COST
+
+    def state(self, lists: Lists) -> ListState:
+        return _Interpreted(self, lists)
+
+
+class _Interpreted(ListState):
+    def __init__(self, measure: Measure, lists: Lists) -> None:
+        self.measure = measure
+        self.lists = lists
+
+    def diversity(self, items: Array) -> float:
+        rows = self.lists.rows[items]
+        known = rows[rows != MISSING]
+        return float(self.measure.diversity(known)) if len(known) else 0.0

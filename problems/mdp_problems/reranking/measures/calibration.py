@@ -1,0 +1,84 @@
+"""Calibration (Steck 2018): how closely a list's categories follow the user's own taste.
+
+It is 1 − KL(p ‖ (1 − α)q + αp), for the shares p of the user's history and q of the list.
+"""
+
+import numpy as np
+
+from ...compiling import compiled, inline
+from ...compiling.arrays import Array, fill
+from ...compiling.sparse import Rows
+from ...core.subset import Subset
+from ..lists import MISSING, Lists, ListState
+from ..measure import Catalogue
+from .category_mass import MassMeasure, MassState
+
+_ALPHA = 0.01
+# The load that weighs as much as αp for p = 1, the rating of no items, a bound on losses.
+_EVEN_LOAD, _BASE, _LEAST_LOSS = range(3)
+
+
+class Calibration(MassMeasure):
+    name = "calibration"
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue)
+        if catalogue.tastes is None:
+            raise ValueError("the measure 'calibration' needs history")
+        self.tastes = catalogue.tastes
+
+    def state(self, lists: Lists) -> ListState:
+        taste = np.empty(len(self.categories.labels))
+        return _CalibrationState(*self.fields(lists), self.tastes, taste, np.empty(3))
+
+
+@compiled
+class _CalibrationState(MassState):
+    tastes: Rows
+    taste: Array  # p, by category
+    cells: Array
+
+    def begin(self, subset: Subset, index: int) -> None:
+        self.lists.open(subset, index)
+        self.find_twins(subset)
+        fill(self.taste, 0)
+        self.cells[_EVEN_LOAD], self.cells[_BASE] = subset.k * _ALPHA / (1 - _ALPHA), 1
+        user = self.lists.users[index]
+        if user != MISSING:
+            self.cells[_BASE] += np.log(_ALPHA)
+            shares = self.tastes.values_of(user)
+            for entry, category in enumerate(self.tastes.columns_of(user)):
+                self.taste[category] = shares[entry]
+
+    @inline
+    def growth(self, category: int, load: float, change: float) -> float:
+        share = self.taste[category]
+        floor = share * self.cells[_EVEN_LOAD]
+        return share * np.log((max(load + change, 0) + floor) / (load + floor)) if share else 0.0
+
+    @inline
+    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+        share = self.taste[category]
+        floor = share * self.cells[_EVEN_LOAD]
+        product = (max(load - dropped, 0) + floor) * (load + added + floor)
+        return share * np.log(1 + added * dropped / product) if share else 0.0
+
+    @inline
+    def rating(self, terms: float, count: float) -> float:
+        return float(self.cells[_BASE] + terms)
+
+    @inline
+    def on_recount(self, subset: Subset) -> None:
+        """An item's leaving costs least if the entering one puts a unit on each category."""
+        self.cells[_LEAST_LOSS] = np.inf
+        for item in subset.chosen() if subset.size[0] == subset.k else subset.items[:0]:
+            own, terms = self.categories_of(item), 0.0
+            for category in own:
+                terms += self.growth(category, self.loads.held[category] + 1, -1 / len(own))
+            loss = self.item_worth(item) - self.lists.diversity * terms
+            self.cells[_LEAST_LOSS] = min(self.cells[_LEAST_LOSS], loss)
+
+    @inline
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        added = self.item_worth(entering) + self.lists.diversity * self.offer(entering)
+        return float(added - self.cells[_LEAST_LOSS])

@@ -1,0 +1,208 @@
+"""Diversity as the share of the catalogue's categories that a list covers."""
+
+import numpy as np
+
+from ...compiling import compiled, inline
+from ...compiling.arrays import Array, fill
+from ...compiling.intrinsics import count_bits
+from ...compiling.memory import require_memory
+from ...compiling.rng import Random
+from ...core.constraint_state import NO_ITEM
+from ...core.subset import MAY_ENTER, MAY_LEAVE, Subset
+from ..lists import MISSING, Lists, ListState
+from ..measure import CategoryMeasure
+
+
+class Coverage(CategoryMeasure):
+    name = "coverage"
+
+    def state(self, lists: Lists) -> ListState:
+        categories, n = self.categories, len(lists.rows)
+        bits = len(categories.labels)
+        if bits > 64:
+            bits = min(bits, n * int(categories.sizes.max()))
+        words = max(1, -(-bits // 64))
+        require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
+        return (_FewCategories if words == 1 else CoverageState)(
+            lists,
+            categories.starts,
+            categories.codes,
+            1 / max(categories.count, 1),
+            np.zeros(len(categories.labels), np.int64),
+            np.empty(64 * words, np.int64),
+            np.empty(64 * words, np.int64),
+            np.empty((n, words), np.int64),
+            np.empty(n, np.int64),
+            np.empty(2, np.int64),
+            np.empty(words, np.int64),
+            np.empty(words, np.int64),
+        )
+
+
+@compiled
+class CoverageState(ListState):
+    """Each item's categories are a bit mask over the categories in the open list."""
+
+    lists: Lists
+    starts: Array
+    codes: Array
+    share: float  # of the catalogue that one category is
+    bit_of: Array  # by category code
+    code_of: Array  # by bit
+    holders: Array  # by bit: a mask over the first 63 undominated items
+    masks: Array  # items × words
+    undominated: Array
+    counts: Array  # of words in use, and of undominated items
+    covered: Array  # by the chosen items
+    doubled: Array  # by more than one of them
+
+    @inline
+    def words(self) -> int:
+        return int(self.counts[0])
+
+    @inline
+    def useful(self) -> Array:
+        """Items, best first, among which there is an optimal subset."""
+        return self.undominated[: self.counts[1]]
+
+    @inline
+    def contenders(self, subset: Subset) -> Array:
+        return self.useful()
+
+    @inline
+    def category_worth(self) -> float:
+        return self.lists.diversity * self.share
+
+    @inline
+    def is_blank(self, item: int) -> bool:
+        first, last = self.entries(item)
+        return first == last
+
+    def similarity(self, one: int, other: int) -> float:
+        shared = these = those = 0
+        for word in range(self.words()):
+            shared += count_bits(self.masks[one, word] & self.masks[other, word])
+            these += count_bits(self.masks[one, word])
+            those += count_bits(self.masks[other, word])
+        return float(shared / np.sqrt(these * those))
+
+    @inline
+    def beyond(self, item: int, categories: Array) -> int:
+        """How many of an item's categories are not in a mask."""
+        count = 0
+        for word in range(self.words()):
+            count += count_bits(self.masks[item, word] & ~categories[word])
+        return count
+
+    def on_open(self, subset: Subset) -> None:
+        bits = kept = 0
+        for cell in range(subset.n * self.masks.shape[1]):
+            self.masks.flat[cell] = 0
+        for item in range(subset.n):
+            (first, last), rivals = self.entries(item), -1
+            for entry in range(first, last):
+                code = self.codes[entry]
+                bit = self.bit_of[code]
+                if bit >= bits or self.code_of[bit] != code:  # left from an earlier list
+                    self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
+                    bit, bits = bits, bits + 1
+                self.masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
+                rivals &= self.holders[bit]
+            # Past the top k, an item is of no use if a better one has all of its categories.
+            if rivals == 0 or item < subset.k or subset.rules.binds():
+                if kept < 63:
+                    for entry in range(first, last):
+                        self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept
+                self.undominated[kept] = item
+                kept += 1
+        self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
+
+    @inline
+    def entries(self, item: int) -> tuple[int, int]:
+        """The span of an item's categories in `codes`."""
+        row = self.lists.rows[item]
+        return (0, 0) if row == MISSING else (self.starts[row], self.starts[row + 1])
+
+    @inline
+    def diversity(self, items: Array) -> float:
+        count = 0
+        for word in range(self.words()):
+            union = 0
+            for item in items:
+                union |= self.masks[item, word]
+            count += count_bits(union)
+        return count * self.share
+
+    def on_clear(self, subset: Subset) -> None:
+        fill(self.covered, 0)
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        count = 0
+        for word in range(self.words()):
+            covered = doubled = 0
+            for chosen in subset.chosen():
+                doubled |= covered & self.masks[chosen, word]
+                covered |= self.masks[chosen, word]
+            self.covered[word], self.doubled[word] = covered, doubled
+            count += count_bits(covered)
+        return self.lists.worth(subset.chosen()) + self.lists.diversity * (count * self.share)
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        return self.on_add(subset, entering)
+
+    @inline
+    def gain(self, subset: Subset, item: int) -> float:
+        return self.item_worth(item) + self.category_worth() * self.beyond(item, self.covered)
+
+    @inline
+    def loss(self, leaving: int, entering: int) -> float:
+        """What `leaving` is worth to the subset once `entering` is in it."""
+        lost = 0
+        for word in range(self.words()):
+            kept = self.doubled[word] | self.masks[entering, word]
+            lost += count_bits(self.masks[leaving, word] & ~kept)
+        return self.item_worth(leaving) + self.category_worth() * lost
+
+    @inline
+    def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
+        return self.gain(subset, entering) - self.loss(leaving, entering)
+
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
+        least_worth = least_loss = np.inf
+        for leaving in subset.chosen():
+            if subset.sides[leaving] == MAY_LEAVE:
+                sole = self.category_worth() * self.beyond(leaving, self.doubled)
+                least_worth = min(least_worth, self.item_worth(leaving))
+                least_loss = min(least_loss, self.item_worth(leaving) + sole)
+        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
+        for entering in self.useful():
+            # At best, it has all the categories that only the leaving item had.
+            rescued = self.beyond(entering, self.doubled) - self.beyond(entering, self.covered)
+            hoped_loss = max(least_worth, least_loss - self.category_worth() * rescued)
+            added = self.gain(subset, entering)
+            if (added - hoped_loss > best_gain) & (subset.sides[entering] == MAY_ENTER):
+                leaving, loss = self.cheapest_exit(subset, entering, hoped_loss)
+                if added - loss > best_gain:
+                    best_leaving, best_entering, best_gain = leaving, entering, added - loss
+        return best_leaving, best_entering, best_gain
+
+    @inline
+    def cheapest_exit(self, subset: Subset, entering: int, hoped: float) -> tuple[int, float]:
+        cheapest, least = NO_ITEM, np.inf
+        for leaving in subset.chosen():
+            loss = self.loss(leaving, entering)
+            wins = (loss < least) & (subset.sides[leaving] == MAY_LEAVE)
+            wins &= not subset.rules.binds() or (wins and subset.rules.allows(leaving, entering))
+            cheapest, least = leaving if wins else cheapest, loss if wins else least
+            if least <= hoped:
+                break
+        return cheapest, least
+
+
+@compiled
+class _FewCategories(CoverageState):
+    """With the number of words a constant, the compiler removes every loop over them."""
+
+    @inline
+    def words(self) -> int:
+        return 1

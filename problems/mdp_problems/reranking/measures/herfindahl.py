@@ -1,0 +1,50 @@
+"""Diversity as the effective number of a list's categories, 1/Σp², over the catalogue's number."""
+
+import numpy as np
+
+from ...compiling import compiled, inline
+from ...core.subset import Subset
+from ..lists import Lists, ListState
+from .category_mass import MassMeasure, MassState
+
+_ROUNDING = 1e-12
+
+
+class Herfindahl(MassMeasure):
+    """The index that the audit gives a user who visited the list's items."""
+
+    name = "herfindahl"
+
+    def state(self, lists: Lists) -> ListState:
+        return _HerfindahlState(*self.fields(lists), 1 / max(self.categories.count, 1))
+
+
+@compiled
+class _HerfindahlState(MassState):
+    share: float  # of the catalogue that one category is
+
+    @inline
+    def growth(self, category: int, load: float, change: float) -> float:
+        return change * (2 * load + change)
+
+    @inline
+    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+        return -2 * added * dropped
+
+    @inline
+    def rating(self, terms: float, count: float) -> float:
+        return self.share * count * count / terms if count else 0.0
+
+    @inline
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        """At best, one of the two has all the other's categories."""
+        added, size, best = self.offer(entering), len(self.categories_of(entering)), -np.inf
+        for leaving in subset.chosen():
+            other = len(self.categories_of(leaving))
+            shared = 2 / max(size, other) if min(size, other) else 0.0
+            terms = added + self.loads.removals[leaving] - shared
+            if self.terms() + terms < _ROUNDING:
+                return np.inf
+            worth = self.item_worth(entering) - self.item_worth(leaving)
+            best = max(best, self.gain_of(subset, terms, min(size, 1) - min(other, 1), worth))
+        return best + _ROUNDING

@@ -1,0 +1,219 @@
+"""Diversity as the volume that a list's vectors span: a determinantal point process.
+
+It is 1 + log det(C) ÷ k for the matrix C of their cosines. The determinant is a product of
+residuals, each the part of a unit vector's square that earlier ones do not explain, as in the
+greedy algorithm of Chen, Zhang and Zhou (2018). An item's residual is brought up to date only while
+it could still win.
+"""
+
+import numpy as np
+
+from ...compiling import compiled, inline
+from ...compiling.arrays import Array
+from ...compiling.memory import require_memory
+from ...core.subset import Subset
+from ...distances.metrics import Cosine, vectorised
+from ..lists import Lists, ListState
+from ..measure import Catalogue
+from .embedded import ListDistances, VectorMeasure, VectorState
+
+# Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
+_FLOOR = 1e-8
+_STRIDE = 8  # picks that an item is compared with before it may be given up
+_RANK, _SIZE, _K, _IS_INVERTED = range(4)
+
+
+class LogDet(VectorMeasure):
+    name = "log-det"
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue)
+        if not isinstance(self.vectors.metric, Cosine):
+            raise ValueError(
+                "the measure 'log-det' is defined on cosines and takes no other metric"
+            )
+
+    def move_cost(self, n: int, k: int) -> int:
+        return super().move_cost(n, k) + n * k * k
+
+    def state(self, lists: Lists) -> ListState:
+        n, k = len(lists.rows), lists.k
+        require_memory(8 * k * (n + 2 * k), "the measure 'log-det' with this n and k")
+        hopes = np.empty(n)
+        return _LogDetState(
+            lists,
+            self.distances(lists, hopes),
+            np.empty((n, k)),
+            np.empty(n, np.int64),
+            np.empty(n),
+            hopes,
+            np.empty(k, np.int64),
+            np.empty((k, k + 1)),
+            np.empty((k, k + 1)),
+            np.empty(n + 1),
+            np.empty(4, np.int64),
+        )
+
+
+@compiled
+class _LogDetState(VectorState):
+    lists: Lists
+    distances: ListDistances
+    factors: Array  # the known start of each item's row of the Cholesky factor; 1/x on the diagonal
+    known: Array  # how far that is
+    residuals: Array  # at that point
+    hopes: Array  # and gains
+    basis: Array  # the chosen items that add volume
+    inverse: Array  # of the basis' factor, transposed; then each row's squared length
+    scratch: Array  # rows of a factor, then their residuals
+    losses: Array  # by chosen item: what its leaving costs; and last, the least of these
+    counts: Array
+
+    def on_open(self, subset: Subset) -> None:
+        self.distances.open(self.lists.rows[: subset.n])
+        self.counts[_K] = subset.k
+
+    def diversity(self, items: Array) -> float:
+        """The largest residual goes first, so that the items' order does not matter."""
+        rows, total = self.scratch[: len(items)], 0.0
+        for place in range(len(items)):
+            rows[place, -1] = self.own_square(items[place])
+        for step in range(len(items)):
+            pivot = 0
+            for place in range(len(items)):
+                own, best = rows[place, -1], rows[pivot, -1]
+                if own > best or (own == best and items[place] < items[pivot]):
+                    pivot = place
+            residual, rows[pivot, -1] = rows[pivot, -1], -np.inf
+            total += 1 + np.log(max(residual, _FLOOR))
+            for place in range(len(items) if residual > _FLOOR else 0):
+                if rows[place, -1] > -np.inf:
+                    explained = self.dot(rows[place, :step], rows[pivot])
+                    cosine = self.similarity(items[pivot], items[place])
+                    rows[place, step] = (cosine - explained) / np.sqrt(residual)
+                    rows[place, -1] -= rows[place, step] ** 2
+        return float(total / self.counts[_K])
+
+    @inline
+    def own_square(self, item: int) -> float:
+        return 0.0 if self.is_blank(item) else 1.0
+
+    @inline
+    def similarity(self, one: int, other: int) -> float:
+        return (1 - self.distances.between(one, other)) * self.own_square(other)
+
+    @vectorised
+    def dot(self, one: Array, other: Array) -> float:
+        total = 0.0
+        for index in range(len(one)):
+            total += one[index] * other[index]
+        return total
+
+    @inline
+    def volume_worth(self, residual: float) -> float:
+        return float(self.lists.diversity / self.counts[_K] * (1 + np.log(max(residual, _FLOOR))))
+
+    def gains_are_exact(self) -> bool:
+        return bool(self.counts[_RANK] == self.counts[_SIZE])
+
+    def current_value(self, subset: Subset) -> float:
+        return float(subset.score[0]) if self.gains_are_exact() else self.value(subset.chosen())
+
+    def on_clear(self, subset: Subset) -> None:
+        self.counts[_RANK] = self.counts[_SIZE] = 0
+        whole = self.volume_worth(1.0)
+        for item in range(subset.n):
+            self.known[item], self.residuals[item] = 0, self.own_square(item)
+            own = self.volume_worth(0.0) if self.is_blank(item) else whole
+            self.hopes[item] = self.item_worth(item) + own
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        return float(subset.score[0] + self.enter(subset, item))
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        rank, score = self.counts[_RANK], 0.0
+        self.on_clear(subset)
+        for item in self.basis[:rank]:  # first, so that they stay the basis
+            score += self.enter(subset, entering if item == leaving else item)
+        for item in subset.chosen():
+            if self.hopes[item] > -np.inf:
+                score += self.enter(subset, item)
+        return score
+
+    def enter(self, subset: Subset, item: int) -> float:
+        gain, rank = self.gain(subset, item), self.counts[_RANK]
+        if self.residuals[item] > _FLOOR:
+            self.basis[rank], self.factors[item, rank] = item, 1 / np.sqrt(self.residuals[item])
+            self.counts[_RANK] += 1
+        self.counts[_SIZE] += 1
+        self.counts[_IS_INVERTED], self.hopes[item] = False, -np.inf
+        return gain
+
+    @inline
+    def gain(self, subset: Subset, item: int) -> float:
+        return self.gain_above(subset, item, -np.inf)
+
+    @inline
+    def gain_above(self, subset: Subset, item: int, floor: float) -> float:
+        if self.hopes[item] >= floor and self.known[item] < self.counts[_RANK]:
+            self.catch_up(item, floor)
+        return float(self.hopes[item])
+
+    @inline
+    def catch_up(self, item: int, floor: float) -> None:
+        own, step, residual = self.factors[item], self.known[item], self.residuals[item]
+        rank, hopeless = self.counts[_RANK], -np.inf
+        if rank - step > _STRIDE and residual > _FLOOR:
+            # Where the gain falls to the floor, less a margin for rounding.
+            margin = (floor - self.hopes[item]) * self.counts[_K] / self.lists.diversity
+            hopeless = residual * np.exp(margin - 1e-9)
+        while step < rank and not _FLOOR < residual < hopeless:
+            pivots = self.basis[step : min(step + _STRIDE, rank)]
+            self.distances.gather(item, pivots, own[step:])
+            for pivot in pivots:
+                cosine, row = (1 - own[step]) * self.own_square(item), self.factors[pivot]
+                own[step] = (cosine - self.dot(own[:step], row)) * row[step]
+                residual -= own[step] ** 2
+                step += 1
+        self.known[item], self.residuals[item] = step, residual
+        self.hopes[item] = self.item_worth(item) + self.volume_worth(residual)
+
+    def invert(self, subset: Subset) -> None:
+        rank = self.counts[_RANK]
+        for seat in range(rank):
+            self.distances.row(self.basis[seat])  # every swap will read it
+            row = self.inverse[seat]
+            for step in range(seat, rank):
+                pivot = self.factors[self.basis[step]]
+                row[step] = ((step == seat) - self.dot(row[seat:step], pivot[seat:])) * pivot[step]
+            row[-1] = self.dot(row[seat:rank], row[seat:])
+        self.counts[_IS_INVERTED], self.losses[-1] = True, np.inf
+        for leaving in subset.chosen():
+            seat = self.seat_of(leaving)
+            own = self.volume_worth(0.0 if seat < 0 else 1 / self.inverse[seat, -1])
+            self.losses[leaving] = self.item_worth(leaving) + own
+            self.losses[-1] = min(self.losses[-1], self.losses[leaving])
+
+    @inline
+    def seat_of(self, chosen: int) -> int:
+        """Its place in the basis, or -1."""
+        return int(self.known[chosen]) if self.residuals[chosen] > _FLOOR else -1
+
+    @inline
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        if not self.counts[_IS_INVERTED]:
+            self.invert(subset)
+        return float(self.item_worth(entering) + self.volume_worth(1.0) - self.losses[-1])
+
+    @inline
+    def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
+        if not self.counts[_IS_INVERTED]:
+            self.invert(subset)
+        if self.known[entering] < self.counts[_RANK]:
+            self.gain(subset, entering)
+        residual, seat = self.residuals[entering], self.seat_of(leaving)
+        if seat >= 0:  # what only the leaving item explained comes back
+            row = self.inverse[seat]
+            along = self.dot(row[seat : self.counts[_RANK]], self.factors[entering, seat:])
+            residual += along * along / row[-1]
+        return float(self.item_worth(entering) + self.volume_worth(residual) - self.losses[leaving])

@@ -1,0 +1,1 @@
+"""The contract: a solver, its budget, its run and its result, and solvers by name."""

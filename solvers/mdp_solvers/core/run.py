@@ -1,0 +1,152 @@
+"""One search's budget, random numbers and best subset."""
+
+import numpy as np
+
+from mdp_problems.compiling import compiled, inline, jitable
+from mdp_problems.compiling.arrays import Array, copy
+from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, read_clock, read_shared
+from mdp_problems.compiling.rng import Random
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+UNLIMITED = 2**62
+_HISTORY_ROWS = 512
+_ROUNDING = 2e-15
+_ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT = range(4)
+
+
+@compiled
+class Run:
+    """A solver loops on `next_iteration` and reports subsets to `offer` or `consider`."""
+
+    seed: int
+    target: float
+    stop_flag: Array  # one cell, which another thread sets
+    clock: int  # 0 keeps no history
+    random: Random
+    best: Array
+    value: Array  # one cell
+    bound: Array  # one cell: no subset is better, as far as the solver has proved
+    counts: Array
+    history: Array  # a row of clock, iteration and value for each improvement
+
+    def start(self, subset: Subset, iterations: int) -> None:
+        self.random.state[0] = self.seed
+        self.value[0], self.bound[0] = -np.inf, np.inf
+        self.counts[_ITERATIONS] = self.counts[_IMPROVEMENTS] = 0
+        self.counts[_LIMIT] = iterations
+        for place in range(subset.k):
+            self.best[place] = subset.rules.witness(place)
+
+    def finish(self, state: State, best: Array) -> None:
+        """Replace the running value, which rounding may have moved, by a recomputed one."""
+        proved = self.is_proved()
+        self.value[0] = state.value(best)
+        self.bound[0] = self.value[0] if proved else max(self.bound[0], self.value[0])
+
+    @inline
+    def interrupted(self) -> bool:
+        """Whether time is up or the user has pressed Ctrl-C."""
+        return read_shared(self.stop_flag) != 0
+
+    @inline
+    def stopped(self) -> bool:
+        return bool(self.interrupted() or self.value[0] >= self.target)
+
+    @inline
+    def exhausted(self) -> bool:
+        return bool(self.counts[_ITERATIONS] >= self.counts[_LIMIT] or self.stopped())
+
+    @inline
+    def next_iteration(self) -> bool:
+        """Count another iteration, if the budget has one."""
+        if self.exhausted():
+            return False
+        self.counts[_ITERATIONS] += 1
+        return True
+
+    @inline
+    def iterations(self) -> int:
+        return int(self.counts[_ITERATIONS])
+
+    @inline
+    def limit(self) -> int:
+        return int(self.counts[_LIMIT])
+
+    @inline
+    def set_limit(self, iterations: int) -> None:
+        self.counts[_LIMIT] = iterations
+
+    @inline
+    def tighten_bound(self, bound: float) -> None:
+        """Record a proof that no subset is better than `bound` and than the best one."""
+        self.bound[0] = min(self.bound[0], bound)
+
+    @inline
+    def is_proved(self) -> bool:
+        return bool(self.bound[0] <= self.value[0])
+
+    @inline
+    def consider(self, state: State, subset: Subset) -> None:
+        """Offer the full subset that a search is working on."""
+        value = state.current_value(subset)
+        if value > self.value[0] and subset.rules.permits(subset.chosen()):
+            self.keep(subset.chosen(), value)
+
+    @inline
+    def offer(self, items: Array, value: float) -> None:
+        if value > self.value[0]:
+            self.keep(items, value)
+
+    def keep(self, items: Array, value: float) -> None:
+        row, key = self.counts[_IMPROVEMENTS], fingerprint(items)
+        self.value[0] = value
+        copy(items, self.best)
+        if row and key == self.counts[_FINGERPRINT]:
+            return  # the same subset, which only rounding made look better
+        if row == len(self.history):
+            row = self.thin_history()
+        self.history[row, 0] = read_clock(self.clock) if self.clock else 0.0
+        self.history[row, 1], self.history[row, 2] = self.counts[_ITERATIONS], value
+        self.counts[_IMPROVEMENTS], self.counts[_FINGERPRINT] = row + 1, key
+
+    def thin_history(self) -> int:
+        kept = len(self.history) // 2
+        for row in range(kept):
+            copy(self.history[2 * row], self.history[row])
+        return kept
+
+    def improvements(self) -> Array:
+        return self.history[: self.counts[_IMPROVEMENTS]]
+
+
+@jitable
+@inline
+def beyond_rounding(value: float) -> float:
+    """What a bound must exceed to promise more than `value`."""
+    return value + _ROUNDING * abs(value)
+
+
+@jitable
+def fingerprint(items: Array) -> int:
+    """A number that is the same for the same items in any order, and rarely for others."""
+    total = 0
+    for item in items:
+        mixed = (int(item) * 0x9E3779B1 + 1) & 0x7FFFFFFF
+        total += (mixed * (mixed ^ (mixed >> 15))) >> 24
+    return total
+
+
+def new_run(k: int, seed: int, target: float, stop_flag: Array, timed: bool) -> Run:
+    return Run(
+        seed,
+        target,
+        stop_flag,
+        CLOCK_ADDRESS if timed else 0,
+        Random(np.empty(1, np.uint64)),
+        np.arange(k),
+        np.array((-np.inf,)),
+        np.array((np.inf,)),
+        np.zeros(4, np.int64),
+        np.empty((_HISTORY_ROWS, 3)),
+    )

@@ -1,0 +1,115 @@
+"""The solver contract."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+import numpy.typing as npt
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.problem import Problem, evaluate, positions
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from .run import UNLIMITED, Run
+from .space import Range
+
+
+class Search:
+    """An algorithm with its workspace. Decorated with `compiled`, it runs in Numba."""
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        """Look for `subset.k` of `subset.n` items, offering them to `run` until it is exhausted.
+
+        One search may serve many lists in turn, none larger than the one it was prepared for.
+        """
+        raise NotImplementedError
+
+    def guide(self, state: State) -> State:
+        """The state whose gains put the result in a diverse order."""
+        return state
+
+
+class BaseSolver(ABC):
+    """A solver is its parameters. To write a compiled one, define `prepare`."""
+
+    name: ClassVar[str] = ""
+    honours_constraints: ClassVar[bool] = False
+    space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
+
+    @abstractmethod
+    def prepare(self, problem: Problem, state: State) -> Search:
+        """A fresh search with room for `problem`, or a ValueError if it is of the wrong kind."""
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.state()
+
+    def default_iterations(self, problem: Problem) -> int:
+        """The budget when the caller limits neither time nor iterations."""
+        return 1000
+
+    def round_length(self, problem: Problem) -> int | None:
+        """After how many iterations a fresh start is as good as going on, so threads can share.
+
+        None means that a second search could add nothing.
+        """
+        return UNLIMITED
+
+    def chosen_for(self, problem: Problem) -> "BaseSolver":
+        """The solver that does the work."""
+        return self
+
+    def checked_for(self, problem: Problem) -> "BaseSolver":
+        """That solver, unless it would ignore the problem's constraints."""
+        solver = self.chosen_for(problem)
+        if problem.constraints and not solver.honours_constraints:
+            raise ValueError(f"the solver {solver} does not take constraints; auto does")
+        return solver
+
+    def __str__(self) -> str:
+        return self.name or type(self).__name__
+
+
+class Solver(BaseSolver):
+    """A solver in plain Python: define `search`."""
+
+    @abstractmethod
+    def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
+        """Yield k of `problem.candidates` for each iteration. The best is kept for you."""
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Interpreted(self.search, problem)
+
+
+class Adopted(Solver):
+    """Any object with a `search` method, as a Solver."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+
+    def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
+        yield from self.original.search(problem, rng)
+
+    def __str__(self) -> str:
+        return type(self.original).__name__
+
+
+class _Interpreted(Search):
+    def __init__(
+        self,
+        propose: Callable[[Problem, np.random.Generator], Iterator[npt.ArrayLike]],
+        problem: Problem,
+    ) -> None:
+        self.propose, self.problem = propose, problem
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        item_at = self.problem.items_by_position()
+        proposals = self.propose(self.problem, np.random.default_rng(int(run.seed)))
+        while not run.exhausted() and (proposal := next(proposals, None)) is not None:
+            run.next_iteration()
+            items: Array = item_at[positions(proposal, self.problem.n)]
+            if len(items) != subset.k:
+                raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
+            if (items >= 0).all() and subset.rules.permits(items):
+                run.offer(items, evaluate(state, items))

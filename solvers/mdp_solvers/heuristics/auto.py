@@ -1,0 +1,59 @@
+"""The default solver."""
+
+import math
+from dataclasses import dataclass
+
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.dispersion.distance_problem import DistanceProblem
+from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.measures.coverage import Coverage
+
+from ..core.solver import BaseSolver, Search
+from ..exact import Exact
+from .memetic import Memetic
+from .tabu import Tabu, TabuSearch, new_walk
+
+_LIST_EFFORT = 30_000
+
+
+@dataclass(frozen=True)
+class Auto(BaseSolver):
+    """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
+    memetic one for larger ones, and tabu search for everything else."""
+
+    name = "auto"
+    honours_constraints = True
+
+    def chosen_for(self, problem: Problem) -> BaseSolver:
+        if isinstance(problem, DistanceProblem):
+            return Exact() if _is_tiny(problem) else Memetic()
+        measure = problem.objective.measure if isinstance(problem, RerankingBatch) else None
+        if isinstance(measure, Coverage):
+            return Exact()
+        return Tabu() if measure is None else _BriefTabu()
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return self.chosen_for(problem).prepare(problem, state)
+
+
+@dataclass(frozen=True)
+class _BriefTabu(Tabu):
+    """A descent to a local optimum, and then the budget, which is small for all but short lists.
+
+    In a long ranked list, swaps are dear and a better local optimum is hardly better.
+    """
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.rough_state()
+
+    def default_iterations(self, problem: Problem) -> int:
+        return min(problem.default_moves, _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
+
+    def prepare(self, problem: Problem, state: State) -> TabuSearch:
+        return TabuSearch(new_walk(problem), problem.affordable_moves)
+
+
+def _is_tiny(problem: Problem) -> bool:
+    """Whether a proof is sure to fit in the exact solver's default budget."""
+    return problem.n <= 100 and math.comb(problem.n, problem.k) <= 10**6

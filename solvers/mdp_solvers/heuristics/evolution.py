@@ -1,0 +1,66 @@
+"""What the genetic algorithm and NSGA-II share: their parameters, and their place in `solve`."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.compiling.memory import require_memory
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.breeding import Offspring
+
+_BYTES_PER_GENE = 1000  # with all the children bred for its place
+
+
+@dataclass(frozen=True)
+class Evolution(BaseSolver):
+    """An iteration is one generation.
+
+    Args:
+        population: How many subsets survive, and how many children compete with them.
+        mutation: The chance that a child has an item replaced, and then each time another.
+        generations: The budget when none is given.
+    """
+
+    population: int = 40
+    mutation: float = 0.6
+    generations: int = 60
+
+    space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
+
+    def __post_init__(self) -> None:
+        whole_number("population", self.population, 2)
+        number("mutation", self.mutation, 0, 1)
+        whole_number("generations", self.generations)
+
+    @abstractmethod
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+        """Yield the founders, and then the survivors of each generation, without end."""
+
+    def default_iterations(self, problem: Problem) -> int:
+        return self.generations
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
+        return _Generations(self)
+
+
+class _Generations(Search):
+    def __init__(self, solver: Evolution) -> None:
+        self.solver = solver
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        offspring = Offspring(state, subset, run.seed, self.solver.mutation)
+        for generation in self.solver.evolve(state, subset, offspring):
+            values = offspring.values(generation)
+            run.offer(generation[values.argmax()], values.max())
+            if not run.next_iteration():
+                return

@@ -1,0 +1,58 @@
+"""A genetic algorithm on DEAP."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..operators.breeding import Offspring
+from .evolution import Evolution
+
+
+@dataclass(slots=True)
+class _Individual:
+    items: Array
+    fitness: Any
+
+
+@dataclass(frozen=True)
+class Genetic(Evolution):
+    """Binary tournaments, and survival of the best among parents and children.
+
+    It uses none of DEAP's operators that draw from the global `random`, and no `creator`, so it
+    shares no state with the caller or with other threads. The parameters are `Evolution`'s.
+    """
+
+    name = "genetic"
+
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+        from deap import base, tools
+
+        fitness = type("Highest", (base.Fitness,), {"weights": (1.0,)})
+
+        def born(generation: Array) -> list[_Individual]:
+            rated = zip(generation, offspring.values(generation).tolist(), strict=True)
+            return [_Individual(items, fitness((value,))) for items, value in rated]
+
+        def winners() -> Array:
+            duels = offspring.rng.integers(len(population), size=(self.population, 2)).tolist()
+            won = (tools.selBest([population[a], population[b]], 1)[0] for a, b in duels)
+            return np.array([individual.items for individual in won])
+
+        population = born(offspring.founders(self.population))
+        while True:
+            yield (generation := np.array([individual.items for individual in population]))
+            children = _novel(offspring.children(winners(), winners()), generation)
+            population = tools.selBest(population + born(children), self.population)
+
+
+def _novel(children: Array, parents: Array) -> Array:
+    """The children without any that repeats a parent or an earlier child."""
+    known = {row.tobytes() for row in parents}
+    firsts = {row.tobytes(): index for index, row in enumerate(children)}
+    return children[[index for key, index in firsts.items() if key not in known]]

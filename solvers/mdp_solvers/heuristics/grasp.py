@@ -1,0 +1,109 @@
+"""GRASP with path relinking."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.arrays import Array, copy, mark
+from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.elite_pool import ElitePool, new_elite_pool
+from ..operators.steps import build, descend
+
+
+@dataclass(frozen=True)
+class Grasp(BaseSolver):
+    """Greedy randomised construction, descent, then a path to an elite subset (Resende, Ribeiro).
+
+    An iteration is all three. The first construction is purely greedy.
+
+    Args:
+        alpha: Each pick is random among those within this share of the gains' range from the best.
+        elite: How many subsets are kept to relink with.
+    """
+
+    alpha: float = 0.4
+    elite: int = 10
+
+    name = "grasp"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        "alpha": Between(0.0, 1.0),
+        "elite": Between(1, 50, log=True),
+    }
+
+    def __post_init__(self) -> None:
+        number("alpha", self.alpha, 0, 1)
+        whole_number("elite", self.elite)
+
+    def default_iterations(self, problem: Problem) -> int:
+        return max(1, problem.default_moves // max(problem.k, 1))
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Grasp(
+            float(self.alpha),
+            problem.affordable_moves,
+            new_elite_pool(problem, self.elite),
+            np.empty(problem.k, np.int64),
+        )
+
+
+@compiled
+class _Grasp(Search):
+    alpha: float
+    most_moves: int  # of a descent
+    pool: ElitePool
+    waypoint: Array
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        self.pool.clear()
+        slack = 0.0
+        while run.next_iteration() and build(state, subset, run, self.waypoint[:0], slack):
+            descend(state, subset, run, self.most_moves)
+            elite = self.pool.size[0]
+            self.pool.admit(subset.chosen(), subset.score[0], 0)
+            if elite:
+                guide = self.pool.members[run.random.below(elite), : subset.k]
+                if self.relink(state, subset, run, guide):
+                    descend(state, subset, run, self.most_moves)
+                    self.pool.admit(subset.chosen(), subset.score[0], 0)
+            slack = self.alpha
+
+    def relink(self, state: State, subset: Subset, run: Run, guide: Array) -> bool:
+        """Swap towards `guide`, and go back to the best subset on the way, if there is one."""
+        mark(self.pool.marks, guide, True)
+        distance = 0
+        for item in guide:
+            distance += not subset.holds(item)
+        best_score = -np.inf
+        for _ in range(distance - 1):
+            leaving, entering = self.step_towards(state, subset, guide)
+            if leaving == NO_ITEM or run.stopped():
+                break
+            subset.swap(state, leaving, entering)
+            if subset.score[0] > best_score:
+                best_score = subset.score[0]
+                copy(subset.chosen(), self.waypoint)
+                run.consider(state, subset)
+        mark(self.pool.marks, guide, False)
+        return best_score > -np.inf and build(state, subset, run, self.waypoint[: subset.k], 0.0)
+
+    def step_towards(self, state: State, subset: Subset, guide: Array) -> tuple[int, int]:
+        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
+        for leaving in subset.chosen():
+            if not self.pool.marks[leaving]:
+                for entering in guide:
+                    if not subset.holds(entering) and subset.rules.allows(leaving, entering):
+                        gain = state.swap_gain(subset, leaving, entering)
+                        if gain > best_gain:
+                            best_leaving, best_entering, best_gain = leaving, entering, gain
+        return best_leaving, best_entering

@@ -1,0 +1,36 @@
+"""Greedy construction."""
+
+from dataclasses import dataclass
+
+from mdp_problems.compiling import compiled
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..operators.steps import build
+
+
+@dataclass(frozen=True)
+class Greedy(BaseSolver):
+    """Add the item that gains most, k times. The earlier item wins a tie."""
+
+    name = "greedy"
+    honours_constraints = True
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return GreedySearch()
+
+    def default_iterations(self, problem: Problem) -> int:
+        return 1
+
+    def round_length(self, problem: Problem) -> None:
+        return None
+
+
+@compiled
+class GreedySearch(Search):
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        run.next_iteration()
+        build(self.guide(state), subset, run, subset.items[:0], 0.0)

@@ -1,0 +1,110 @@
+"""A memetic algorithm: a population whose every child is improved by tabu search."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.arrays import copy
+from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.compiling.rng import Random
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.breeding import Breeder, new_breeder
+from ..operators.elite_pool import ElitePool, new_elite_pool
+from ..operators.steps import build
+from .tabu import TENURE, Tabu, TabuWalk, new_walk
+
+_ROUND = 100  # default budgets
+_STALE_GENERATIONS = 4  # without a record, after which the population is replaced
+_NOISE = 1e-12  # relative; a subset that is found again may score this much higher
+
+
+@dataclass(frozen=True)
+class Memetic(BaseSolver):
+    """A child has the items that two parents share and some of their others, then a tabu search.
+
+    The scheme follows Zhou, Hao and Duval (2017). An iteration is one swap.
+
+    Args:
+        population: How many subsets are kept.
+        spacing: Subsets that differ in at most this share of their items compete for one place.
+        tenure: As in `Tabu`.
+        patience: Swaps without improvement that end a child's search. By default it grows with k.
+    """
+
+    population: int = 16
+    spacing: float = 0.02
+    tenure: int = TENURE
+    patience: int | None = None
+
+    name = "memetic"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        **Tabu.space,
+        "population": Between(2, 100, log=True),
+        "spacing": Between(0.0, 0.5),
+    }
+
+    def __post_init__(self) -> None:
+        whole_number("population", self.population, 2)
+        number("spacing", self.spacing, 0, 1)
+        Tabu(self.tenure, self.patience)  # checks them
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.rough_state()
+
+    def default_iterations(self, problem: Problem) -> int:
+        return problem.default_moves
+
+    def round_length(self, problem: Problem) -> int:
+        return _ROUND * max(problem.default_moves, 10_000)
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        walk, pool = (
+            new_walk(problem, self.tenure, self.patience),
+            new_elite_pool(problem, self.population),
+        )
+        return _Memetic(float(self.spacing), walk, pool, new_breeder(problem.n, problem.k))
+
+
+@compiled
+class _Memetic(Search):
+    spacing: float
+    walk: TabuWalk
+    pool: ElitePool
+    breeder: Breeder
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        pool, k, population = self.pool, subset.k, len(self.pool.scores)
+        pool.clear()
+        given = children = last_record = 0  # with no items given, the first child is greedy
+        record = -np.inf
+        while build(state, subset, run, self.breeder.child[:given], 0.0):
+            score = self.walk.improve(state, subset, run)
+            if run.exhausted():
+                return
+            pool.admit(self.walk.best[:k], score, int(self.spacing * k))
+            given, children = k, children + 1
+            if score > record + _NOISE * abs(score):
+                record, last_record = score, children
+            elif children - last_record > _STALE_GENERATIONS * population:
+                pool.clear()
+                record, children = -np.inf, 0
+            if children < population or pool.size[0] < 2:
+                run.random.draw_to_front(subset.items[: subset.n], k)
+                copy(subset.items[:k], self.breeder.child)
+            else:
+                self.cross(k, run.random)
+
+    def cross(self, k: int, random: Random) -> None:
+        members, size = self.pool.members, self.pool.size[0]
+        first = random.below(size)
+        second = (first + 1 + random.below(size - 1)) % size
+        self.breeder.cross(members[first, :k], members[second, :k], random)

@@ -1,0 +1,70 @@
+"""NSGA-II on pymoo, over relevance and diversity."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+from mdp_problems.reranking.lists import ListState, objectives
+
+from ..operators.breeding import Offspring
+from .evolution import Evolution
+
+# A child costs far less to breed and rate than to pass through pymoo, so many are bred for each.
+_LITTER = 20
+
+
+@dataclass(frozen=True)
+class Nsga2(Evolution):
+    """Deb and others (2002). pymoo ranks and selects the survivors; breeding is compiled.
+
+    In `solve` it returns the subset that is best for the problem's λ. A problem with one objective
+    is ranked by that alone. The parameters are `Evolution`'s.
+    """
+
+    name = "nsga2"
+
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+        from pymoo.algorithms.moo.nsga2 import NSGA2
+        from pymoo.core.population import Population
+        from pymoo.core.problem import Problem
+        from pymoo.core.termination import NoTermination
+        from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
+
+        def costs(subsets: Array) -> Array:
+            if isinstance(state, ListState):
+                return -objectives(state, subset, subsets)
+            return -offspring.values(subsets).repeat(2).reshape(-1, 2)
+
+        def best_new(subsets: Array, known: Array) -> Any:
+            """Those on the first fronts, one for each point that is not `known` already."""
+            points = costs(subsets)
+            distinct, firsts = np.unique(points.view(complex), return_index=True)
+            is_new = ~np.isin(distinct, known.view(complex))
+            fresh = firsts[is_new] if is_new.any() else firsts[:1]  # with none, pymoo would stop
+            fresh = offspring.rng.permutation(fresh)
+            fronts = NonDominatedSorting().do(points[fresh], n_stop_if_ranked=self.population)
+            kept = fresh[np.concatenate(fronts)[: self.population]]
+            return Population.new(X=subsets[kept], F=points[kept])
+
+        def mate(problem: Any, parents: Any, count: int, **_: Any) -> Any:
+            subsets, points, ranks, crowding = parents.get("X", "F", "rank", "crowding")
+            standing = np.lexsort((-crowding, ranks))
+            duels = offspring.rng.integers(len(subsets), size=(2, _LITTER * count, 2))
+            return best_new(offspring.children(*subsets[standing[duels.min(axis=2)]]), points)
+
+        founders = offspring.founders(self.population)
+        algorithm = NSGA2(
+            self.population, mating=SimpleNamespace(do=mate), eliminate_duplicates=False
+        )
+        seed = int(offspring.rng.integers(2**63))
+        algorithm.setup(Problem(subset.k, n_obj=2), termination=NoTermination(), seed=seed)
+        algorithm.tell(best_new(founders, np.empty((0, 2))))
+        while True:
+            yield algorithm.pop.get("X")
+            algorithm.tell(algorithm.ask())

@@ -1,0 +1,146 @@
+"""Tabu search."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling.arrays import Array, copy, fill
+from mdp_problems.compiling.checks import whole_number
+from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.steps import build, descend
+
+_RESTART_SLACK = 0.7
+TENURE = 14
+_PHASE = 128  # moves
+_WIDEST = 4  # multiple of the tenure
+
+
+@dataclass(frozen=True)
+class Tabu(BaseSolver):
+    """Always make the best swap, even downhill, and forbid undoing it for a while (Glover 1989).
+
+    It starts from the greedy subset. An iteration is one swap.
+
+    Args:
+        tenure: The most swaps for which a dropped item stays out; an added one stays in for half.
+            Long searches multiply it by 1, 2, 1, 4 in turn, as Zhou, Hao and Duval (2017) do.
+        patience: Swaps without improvement before a restart from part of the best subset.
+            By default it grows with k.
+    """
+
+    tenure: int = TENURE
+    patience: int | None = None
+
+    name = "tabu"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        "tenure": Between(1, 100, log=True),
+        "patience": Between(1, 100_000, log=True),
+    }
+
+    def __post_init__(self) -> None:
+        whole_number("tenure", self.tenure)
+        if self.patience is not None:
+            whole_number("patience", self.patience)
+
+    def default_iterations(self, problem: Problem) -> int:
+        return problem.default_moves
+
+    def prepare(self, problem: Problem, state: State) -> "TabuSearch":
+        return TabuSearch(new_walk(problem, self.tenure, self.patience), 0)
+
+
+@compiled
+class TabuWalk:
+    """One tabu search from a full subset."""
+
+    tenure: int
+    patience: int
+    best: Array
+    first_due: Array  # by move, cyclically: an item that thaws then
+    next_due: Array  # by item: another that thaws at the same move
+
+    def improve(self, state: State, subset: Subset, run: Run) -> float:
+        """TabuWalk until patience runs out. Return the best score met; its items are in `best`."""
+        fill(self.first_due, NO_ITEM)
+        copy(subset.chosen(), self.best)
+        best_score, best_move, move = subset.score[0], 0, 0
+        while move - best_move < self.patience and run.next_iteration():
+            move += 1
+            leaving, entering, _ = state.best_swap(subset, run.random)
+            if leaving != NO_ITEM:
+                subset.swap(state, leaving, entering)
+                phase = 1 + move // _PHASE
+                tenure = self.tenure * min(phase & -phase, _WIDEST)
+                # However small the problem, some item on each side stays free.
+                self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
+                self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
+            self.thaw(subset, move)
+            if subset.score[0] > best_score:
+                best_score, best_move = subset.score[0], move
+                copy(subset.chosen(), self.best)
+                run.consider(state, subset)
+        return float(best_score)
+
+    @inline
+    def freeze(self, subset: Subset, item: int, move: int, longest: int, run: Run) -> None:
+        due = move + longest - run.random.below(3 * longest // 4)
+        slot = due & (len(self.first_due) - 1)
+        self.first_due[slot], self.next_due[item] = item, self.first_due[slot]
+        subset.set_frozen(item, True)
+
+    @inline
+    def thaw(self, subset: Subset, move: int) -> None:
+        slot = move & (len(self.first_due) - 1)
+        item, self.first_due[slot] = self.first_due[slot], NO_ITEM
+        while item != NO_ITEM:
+            subset.set_frozen(item, False)
+            item = self.next_due[item]
+
+
+def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> TabuWalk:
+    n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
+    cycle = 1 << (tenure * _WIDEST).bit_length()
+    arrays = np.empty(k, np.int64), np.empty(cycle, np.int64), np.empty(n, np.int64)
+    return TabuWalk(tenure, int(patience or 1 + k * min(k, 160) // 20), *arrays)
+
+
+def warm_up_moves(problem: Problem) -> int:
+    """For `search_for`, ahead of a proof. With few subsets, the proof itself is quicker."""
+    subsets = math.comb(problem.n, min(problem.k, problem.n - problem.k, 8))
+    return min(problem.default_moves, 20 + subsets // 100)
+
+
+@compiled
+class TabuSearch(Search):
+    walk: TabuWalk
+    free_moves: int  # for a first descent, outside the budget
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        start = self.walk.best[: subset.k]
+        kept, slack = 0, 0.0
+        while build(state, subset, run, start[:kept], slack):
+            descend(state, subset, run, 0 if slack else self.free_moves)
+            self.walk.improve(state, subset, run)
+            if run.exhausted():
+                return
+            copy(run.best[: subset.k], start)
+            kept, slack = run.random.below(subset.k), _RESTART_SLACK
+            run.random.draw_to_front(start, kept)
+
+    def search_for(self, state: State, subset: Subset, run: Run, moves: int) -> None:
+        """Search as the first part of another algorithm, with at most `moves` of its budget."""
+        limit = run.limit()
+        run.set_limit(min(limit, run.iterations() + moves))
+        self.search(state, subset, run)
+        run.set_limit(limit)

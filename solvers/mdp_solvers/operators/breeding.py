@@ -1,0 +1,116 @@
+"""Crossover and mutation of subsets, for every algorithm that has a population."""
+
+import numpy as np
+
+from mdp_problems.compiling import Kernel, compiled
+from mdp_problems.compiling.arrays import Array, copy, mark
+from mdp_problems.compiling.rng import Random
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+
+@compiled
+class Breeder:
+    marks: Array  # by item; all false between calls
+    child: Array  # room for two subsets, the first being the result
+
+    def cross(self, mother: Array, father: Array, random: Random) -> None:
+        """Give the child all that its parents share, and a random half of the rest."""
+        k = len(mother)
+        shared = self.split(father, mother, self.child)
+        self.split(mother, father, self.child[k:])
+        copy(self.child[k + shared : 2 * k], self.child[k:])
+        random.draw_to_front(self.child[shared : 2 * k - shared], k - shared)
+
+    def split(self, items: Array, others: Array, target: Array) -> int:
+        """Copy `items`, with those that are also in `others` first, and count these."""
+        mark(self.marks, others, True)
+        front, back = 0, len(items)
+        for item in items:
+            if self.marks[item]:
+                target[front] = item
+                front += 1
+            else:
+                back -= 1
+                target[back] = item
+        mark(self.marks, others, False)
+        return front
+
+    def mutate(self, items: Array, allowed: Array, random: Random) -> None:
+        """Replace one item by the first unused allowed one from a random place or from the start.
+
+        On a ranked list, the second kind wins back relevance.
+        """
+        mark(self.marks, items, True)
+        seat, start = random.below(len(items)), random.below(len(allowed)) * (random.below(3) > 0)
+        for step in range(len(allowed)):
+            item = allowed[(start + step) % len(allowed)]
+            if not self.marks[item]:
+                self.marks[items[seat]], items[seat] = False, item
+                break
+        mark(self.marks, items, False)
+
+
+def new_breeder(n: int, k: int) -> Breeder:
+    return Breeder(np.zeros(n, np.bool_), np.empty(2 * k, np.int64))
+
+
+class Offspring:
+    """Whole generations at a time, for algorithms whose main loop is in Python.
+
+    A generation is an array with a subset in each row, in ascending order.
+    """
+
+    def __init__(self, state: State, subset: Subset, seed: int, mutation: float) -> None:
+        self.state, self.k, self.mutation = state, subset.k, float(mutation)
+        self.allowed = np.empty(subset.n, np.int64)
+        self.allowed = self.allowed[: _list_contenders(state, subset, self.allowed)]
+        self.breeder, self.rng = new_breeder(subset.n, subset.k), np.random.default_rng(seed)
+        self.random = Random(self.rng.integers(2**63, size=1, dtype=np.uint64))
+
+    def founders(self, count: int) -> Array:
+        """The first k items, and random subsets."""
+        drawn = [self.rng.choice(self.allowed, self.k, replace=False) for _ in range(count - 1)]
+        return np.sort([np.arange(self.k), *drawn], axis=1)
+
+    def children(self, mothers: Array, fathers: Array) -> Array:
+        children = np.empty_like(mothers)
+        _breed(self.breeder, mothers, fathers, self.allowed, self.mutation, self.random, children)
+        return np.sort(children, axis=1)
+
+    def values(self, generation: Array) -> Array:
+        values = np.empty(len(generation))
+        _evaluate(self.state, generation, values)
+        return values
+
+
+@Kernel
+def _list_contenders(state: State, subset: Subset, target: Array) -> int:
+    subset.clear(state)
+    copy(state.contenders(subset), target)
+    return len(state.contenders(subset))
+
+
+@Kernel
+def _breed(
+    breeder: Breeder,
+    mothers: Array,
+    fathers: Array,
+    allowed: Array,
+    mutation: float,
+    random: Random,
+    children: Array,
+) -> None:
+    for index in range(len(children)):
+        breeder.cross(mothers[index], fathers[index], random)
+        copy(breeder.child[: children.shape[1]], children[index])
+        for _ in range(children.shape[1]):
+            if random.uniform() >= mutation:
+                break
+            breeder.mutate(children[index], allowed, random)
+
+
+@Kernel
+def _evaluate(state: State, generation: Array, values: Array) -> None:
+    for index in range(len(generation)):
+        values[index] = state.value(generation[index])

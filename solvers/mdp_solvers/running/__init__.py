@@ -1,0 +1,1 @@
+"""Running solvers: on one problem, on a batch, in threads, and for a Pareto front."""

@@ -1,0 +1,71 @@
+"""One call into compiled code: a solver on a problem, or on each list of a batch."""
+
+import numpy as np
+
+from mdp_problems.compiling import Kernel, Record
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.budget import Budget
+from ..core.run import Run, new_run
+from ..core.solver import BaseSolver, Search
+
+
+class CompiledCall:
+    """Everything is allocated and compiled on construction, so that calling it only searches.
+
+    `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        solver: BaseSolver,
+        budget: Budget,
+        seed: int,
+        sizes: Array,
+        iterations: Array,
+        selected: Array,
+    ) -> None:
+        subset, state = problem.subset(), solver.state_for(problem)
+        search = solver.prepare(problem, state)
+        self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
+        self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
+        self._arguments = search, state, subset, self.run, sizes, iterations, selected
+        layout = problem.layout
+        variant = layout, type(state), type(subset.rules)
+        varying = 2 if layout is None else 1
+        self._kernel = _search_each.version_for(*self._arguments, varying=varying, variant=variant)
+
+    def __call__(self) -> None:
+        self._kernel(*self._arguments)
+
+
+@Kernel
+def _search_each(
+    search: Search,
+    state: State,
+    storage: Subset,
+    run: Run,
+    sizes: Array,
+    iterations: Array,
+    selected: Array,
+) -> None:
+    for index in range(len(sizes)):
+        subset = storage.opened(index, sizes[index])
+        if subset.k == 0:
+            continue
+        state.begin(subset, index)
+        run.start(subset, iterations[index])
+        best = run.best[: subset.k]
+        if state.is_settled(subset):
+            run.bound[0] = -np.inf
+        else:
+            search.search(state, subset, run)
+        run.finish(state, best)
+        for place in range(subset.k):
+            selected[index, place] = best[place]
+        if run.interrupted():
+            return
