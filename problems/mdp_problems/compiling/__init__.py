@@ -1,6 +1,8 @@
 """The bridge to Numba: code written once that runs both compiled and as plain Python."""
 
+from .interpreter import stop_interpreting
 from .kernels import Kernel
-from .records import Record, compiled, inline, jitable, options
+from .markers import Record, inline, options
+from .records import compiled, jitable
 
-__all__ = ["Kernel", "Record", "compiled", "inline", "jitable", "options"]
+__all__ = ["Kernel", "Record", "compiled", "inline", "jitable", "options", "stop_interpreting"]

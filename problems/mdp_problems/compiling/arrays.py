@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .records import inline, jitable
+from . import inline, jitable
 
 Array = npt.NDArray[Any]
 _TOO_SHORT_TO_ALIGN = 256

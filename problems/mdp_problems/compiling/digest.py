@@ -1,4 +1,7 @@
-"""A digest of everything that Numba would freeze into a kernel's machine code."""
+"""A digest of everything that goes into a kernel's machine code, which names its cache entry.
+
+An edit anywhere therefore misses the cache, and no entry can be stale.
+"""
 
 import hashlib
 import inspect
@@ -7,11 +10,13 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite.binding as llvm
+import numba
 import numpy as np
 
-from . import records
+from .records import backend, methods_of
 
-# Numba's own cache key covers the versions of these.
+# Their versions stand for their code.
 _TOOLCHAIN = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {"__main__"}
 
 
@@ -19,7 +24,7 @@ def digest(*roots: object) -> str:
     """Hash the bytecode and constants of `roots` and of all that they refer to, in any file."""
     hasher = hashlib.sha256()
     seen: dict[int, object] = {}
-    pending = [records.compiler_options, records._call_template.__wrapped__, *roots]
+    pending = [_target(), backend.allow_calls, backend.allow_methods, backend.build, *roots]
     while pending:
         thing = pending.pop()
         if isinstance(thing, bytes):
@@ -30,6 +35,17 @@ def digest(*roots: object) -> str:
             seen[id(thing)] = thing
             pending.extend(_parts(thing))
     return hasher.hexdigest()[:20]
+
+
+def _target() -> tuple[object, ...]:
+    """The processor, and the versions and settings of the tools that compile for it."""
+    config = numba.config
+    features = config.CPU_FEATURES
+    if features is None:
+        features = llvm.get_host_cpu_features().flatten(), config.ENABLE_AVX
+    processor = llvm.get_process_triple(), config.CPU_NAME or llvm.get_host_cpu_name(), features
+    tools = sys.implementation.cache_tag, numba.__version__, llvm.llvm_version_info, np.__version__
+    return processor, tools, config.BOUNDSCHECK, int(config.OPT)
 
 
 def _parts(thing: Any) -> Iterator[object]:
@@ -50,7 +66,7 @@ def _parts(thing: Any) -> Iterator[object]:
     elif _in_toolchain(getattr(thing, "__module__", None) or "numpy"):
         yield getattr(thing, "__name__", type(thing).__name__)
     elif isinstance(thing, type):
-        yield from (thing.__qualname__, *records.methods_of(thing).values())
+        yield from (thing.__qualname__, *methods_of(thing).values())
         yield [member.value for member in getattr(thing, "__members__", {}).values()]  # enums
     elif isinstance(thing, FunctionType):
         yield from (thing.__code__, thing.__defaults__, *vars(thing).values())

@@ -2,17 +2,16 @@
 
 import ctypes
 import time
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import lower_builtin, type_callable
 
 from .arrays import Array
-
-F = TypeVar("F", bound=Callable[..., Any])
+from .markers import F
 
 BLOCK = 64
 _WORD = ir.IntType(64)
@@ -56,7 +55,7 @@ def count_bits(word: int) -> int:
 
 
 def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.cttz(args[0], cgutils.true_bit)
+    return builder.cttz(args[0], ir.IntType(1)(True))
 
 
 @_instruction(types.int64, _emit_lowest_bit)
@@ -96,6 +95,26 @@ def either(one: float, other: float, takes_first: bool) -> float:
     return one if takes_first else other
 
 
+def _emit_lanes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return context.get_function(range, signature)(builder, args)
+
+
+@_instruction(types.range_state64_type, _emit_lanes)
+def lanes(count: int) -> Iterable[Any]:
+    """`range(count)` for a sum that ends in `summed`. Plain Python takes all indices at once."""
+    return (slice(count),)
+
+
+def _emit_summed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return args[0]
+
+
+@_instruction(None, _emit_summed)
+def summed(totals: Any) -> Any:
+    """The sum that a loop over `lanes` has built up, or a tuple of such sums."""
+    return tuple(map(summed, totals)) if isinstance(totals, tuple) else np.add.reduce(totals)
+
+
 def _emit_comparison(operator: str) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, _, given = signature.args
@@ -119,21 +138,22 @@ def _as_word(flags: Array) -> int:
 @_instruction(types.int64, _emit_comparison(">="))
 def at_least(values: Array, start: int, floor: float) -> int:
     """A word whose bit i says `values[start + i] >= floor`, for one whole `BLOCK`."""
-    return _as_word(values[start : start + BLOCK] >= floor)
+    return _as_word(values[start : start + BLOCK] >= values.dtype.type(floor))
 
 
 @_instruction(types.int64, _emit_comparison("<="))
 def at_most(values: Array, start: int, ceiling: float) -> int:
     """A word whose bit i says `values[start + i] <= ceiling`, for one whole `BLOCK`."""
-    return _as_word(values[start : start + BLOCK] <= ceiling)
+    return _as_word(values[start : start + BLOCK] <= values.dtype.type(ceiling))
 
 
 def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    cell, flag = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t), ir.IntType(32)
+    cell = builder.bitcast(builder.gep(data, [index]), ir.IntType(8).as_pointer())
+    flag = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [cell.type, flag, flag, flag])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
     builder.call(function, [cell, flag(0), flag(3), flag(1)])  # read, keep near, data
     return context.get_dummy_value()
 

@@ -1,47 +1,46 @@
-"""Entry points into compiled code, with a disk cache that cannot go stale."""
+"""Entry points into compiled code."""
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import partial
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-from numba._dispatcher import compute_fingerprint
-from numba.core import caching, compiler_lock
-from numba.core.runtime import rtsys
+import numpy as np
 
+from . import cache, interpreter
 from .digest import digest
-from .linking import WholeProgram
-from .records import Record, compiler_options
+from .markers import Function, Record, is_plug_in
+from .records import backend
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# A fork in the middle of another thread's compile would leave the child a lock nobody releases.
-_compiling = compiler_lock.global_compiler_lock
+# A fork in the middle of another thread's compile would leave the child locks that nobody releases.
+_compiling = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_compiling._lock.acquire,
-        after_in_parent=_compiling._lock.release,
-        after_in_child=_compiling._lock._at_fork_reinit,
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
     )
 
 
 class Kernel(Generic[P, R]):
-    """A function that is compiled for its arguments and releases the GIL.
+    """A function that is compiled for the types of its arguments, and releases the GIL.
 
-    Given a plain Python object, such as a plug-in's state, it runs as the Python that it is.
-
-    Each combination of argument types has a cache entry of its own, named by a digest of all the
-    code that it reaches. An edit anywhere therefore misses the cache, and neither a concurrent
-    compile nor a deleted plug-in can damage another entry.
+    A version that is in the cache is loaded. Any other runs as plain Python while the
+    `interpreter` has time left, and is compiled then. Given a plain Python object, such as a
+    plug-in's state, a kernel always runs as Python.
     """
 
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
-        self._versions: dict[object, Callable[P, R]] = {}
+        self._compiled: dict[object, Function] = {}
+        self._interpreted: set[object] = set()
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
@@ -49,56 +48,65 @@ class Kernel(Generic[P, R]):
     def version_for(
         self, *args: object, varying: int | None = None, variant: object = None
     ) -> Callable[P, R]:
-        """The callable for arguments like these, compiled or loaded by the time it is returned.
+        """The callable for arguments like these. After `stop_interpreting`, it is ready to run.
 
-        A caller may promise that only the first `varying` arguments ever differ in type, as
-        long as `variant` is the same.
+        To save time, a caller may promise that only the first `varying` arguments ever differ in
+        type, as long as `variant` is the same.
         """
         try:
-            key = compute_fingerprint(args[:varying]), variant
+            key = backend.fingerprint(args[:varying]), variant
         except NotImplementedError:
             return self.function
-        if key not in self._versions:
-            with _compiling:
-                self._versions[key] = self._versions.get(key) or self._compile(args)
-        return self._versions[key]
+        if version := self._compiled.get(key):
+            return version
+        if not interpreter.accepts(_arrays(args)):
+            version = self._version(key, args)
+        elif key not in self._interpreted:
+            # A plug-in compiles at once, so that code which Numba refuses fails at once.
+            version = self._version(key, args, lazily=not any(map(is_plug_in, _classes(args))))
+        return version or partial(self._interpret, key)
 
-    def _compile(self, args: tuple[object, ...]) -> Callable[P, R]:
-        signature = tuple(map(numba.typeof, args))
-        classes = list(_record_classes(args))
-        source: Any = self.function
-        clone = FunctionType(source.__code__, source.__globals__, source.__name__)
-        clone.__qualname__ += "_" + digest(source, repr(signature), classes)
-        dispatcher = numba.njit(
-            nogil=True, pipeline_class=WholeProgram, **compiler_options(source)
-        )(clone)
-        if all(map(_is_importable, classes)):
-            with suppress(RuntimeError):  # no folder is writable
-                dispatcher._cache = _QuickCache(clone)
+    def _interpret(self, key: object, *args: object) -> Any:
+        result = interpreter.attempt(self.function, args, _arrays(args))
+        return self._version(key, args)(*args) if result is interpreter.UNFINISHED else result
+
+    def _version(self, key: object, args: tuple[object, ...], lazily: bool = False) -> Any:
+        """Load the version for these arguments, or else compile it or, `lazily`, return None."""
         try:
-            dispatcher.compile(signature)
-        except OSError:  # a full disk loses the cache entry, not the code just compiled
-            if signature not in dispatcher.overloads:
-                raise
-        version: Callable[P, R] = dispatcher.overloads[signature].entry_point
-        return version
+            signature = tuple(map(numba.typeof, args))
+        except ValueError:
+            return self._compiled.setdefault(key, self.function)
+        source: Any = self.function
+        classes = _classes(args)
+        name = f"{source.__name__}_{digest(source, repr(signature), classes)}"
+        is_storable = all(map(_is_importable, classes))
+        entry = cache.read(name) if is_storable else None
+        if lazily and not entry:
+            self._interpreted.add(key)
+            return None
+        with _compiling:
+            if key not in self._compiled:
+                clone = FunctionType(source.__code__, source.__globals__)
+                clone.__qualname__ = name  # which keeps the versions' symbols apart
+                self._compiled[key], new_entry = backend.build(clone, signature, entry)
+                if new_entry and is_storable:
+                    cache.write(name, new_entry)
+        return self._compiled[key]
 
 
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """Loads without first setting up the whole compiler, which takes longer than the load."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with suppress(OSError):
-            return self._load_overload(signature, context)
-
-
-def _record_classes(values: tuple[object, ...]) -> Iterator[type]:
+def _nested(values: tuple[object, ...]) -> Iterator[object]:
     for value in values:
-        if isinstance(value, Record):
-            yield type(value)
+        yield value
         if isinstance(value, tuple):
-            yield from _record_classes(value)
+            yield from _nested(value)
+
+
+def _arrays(args: tuple[object, ...]) -> list[np.ndarray]:
+    return [value for value in _nested(args) if isinstance(value, np.ndarray)]
+
+
+def _classes(args: tuple[object, ...]) -> list[type]:
+    return [type(value) for value in _nested(args) if isinstance(value, Record)]
 
 
 def _is_importable(cls: type) -> bool:

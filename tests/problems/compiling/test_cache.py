@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mdp_problems.compiling import cache
+from mdp_problems.compiling.digest import digest
+
 PLUG_IN = """
 import mdp, numpy as np, helper
 
@@ -35,13 +38,19 @@ def python(tmp_path):
     (tmp_path / "plug.py").write_text(PLUG_IN)
 
     def run(code, **variables):
-        variables = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
+        folders = {"NUMBA_CACHE_DIR": tmp_path / "cache", "XDG_CACHE_HOME": tmp_path / "own"}
+        variables = os.environ | folders | variables
         command = [sys.executable, "-B", "-c", code]
         done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture(params=["", "1"], ids=["private", "public"])
+def both_ways(request, monkeypatch):
+    monkeypatch.setenv("MDP_PUBLIC_NUMBA", request.param)
 
 
 def test_an_edit_in_another_file_is_noticed_and_a_deleted_plug_in_does_no_harm(python, tmp_path):
@@ -65,12 +74,63 @@ def test_classes_of_the_same_name_do_not_share_code(python):
 
 def test_with_no_writable_folder_it_compiles_each_time(python):
     # Root may write anywhere but below a file.
-    nowhere = {
-        "NUMBA_CACHE_DIR": f"{os.devnull}/cache",
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-    }
+    nowhere = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], f"{os.devnull}/cache")
     for _ in range(2):
         assert python("from plug import *" + REPORT, **nowhere) == "6.0 compiled"
+
+
+@pytest.mark.usefixtures("both_ways")
+def test_a_read_only_cache_is_used_and_a_damaged_entry_heals_elsewhere(python, tmp_path):
+    assert python("from plug import *" + REPORT) == "6.0 compiled"
+    (tmp_path / "cache/mdp").chmod(0o555)
+    # Root may write anywhere, so the folder is also reported as read-only.
+    read_only = "import os; os.access = lambda *_: False; from plug import *" + REPORT
+    assert python(read_only) == "6.0 cached"
+    for path in tmp_path.glob("cache/mdp/*"):
+        path.write_bytes(path.read_bytes()[:-1])
+    assert [python(read_only), python(read_only)] == ["6.0 compiled", "6.0 cached"]
+    assert list(tmp_path.glob("own/mdp/kernels/*"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: b"",
+        lambda stored: stored[: len(stored) // 2],
+        lambda stored: stored[:500] + bytes([stored[500] ^ 1]) + stored[501:],
+        lambda stored: b"garbage" + stored[7:],
+    ],
+    ids=["empty", "truncated", "bit flipped", "overwritten"],
+)
+def test_a_damaged_entry_is_a_miss_until_it_is_written_again(damage, tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    entry, path = bytes(range(256)) * 4, tmp_path / "mdp/kernel"
+    cache.write("kernel", entry)
+    path.write_bytes(damage(path.read_bytes()))
+    assert cache.read("kernel") is None
+    cache.write("kernel", entry)
+    assert cache.read("kernel") == entry
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("llvmlite.binding.get_host_cpu_name", lambda: "another"),
+        ("numba.config.CPU_FEATURES", "-another"),
+        ("numba.config.BOUNDSCHECK", 2),
+        ("numba.__version__", "0.1"),
+    ],
+)
+def test_another_processor_or_compiler_has_entries_of_its_own(setting, value, monkeypatch):
+    usual = digest(len)
+    monkeypatch.setattr(setting, value)
+    assert digest(len) != usual
+
+
+def test_an_untested_numba_takes_the_public_way(python):
+    newer = "import numba, sys; numba.version_info = numba.version_info._replace(short=(0, 99))\n"
+    private = "print('mdp_problems.compiling.numba_private' in sys.modules)"
+    assert python(newer + "from plug import *" + REPORT + private) == "6.0 compiled\nFalse"
 
 
 def test_first_use_from_threads_and_across_a_fork(python):
@@ -96,6 +156,7 @@ def test_processes_that_compile_at_once_leave_a_cache_that_works(python):
     assert python("from plug import *" + REPORT) == "6.0 cached"
 
 
+@pytest.mark.usefixtures("both_ways")
 def test_a_full_disk_costs_only_the_cache(python):
     full = "import resource as r, plug; r.setrlimit(r.RLIMIT_FSIZE, (500, 500)); from plug import *"
     assert python(full + REPORT) == "6.0 compiled"

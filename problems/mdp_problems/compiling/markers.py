@@ -1,0 +1,48 @@
+"""What Numba is told about a function or a record, by its public and its private parts alike."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy.typing as npt
+
+F = TypeVar("F", bound=Callable[..., Any])
+Function = Callable[..., Any]
+
+
+class Record:
+    """Marks the classes that `compiled` made."""
+
+    __slots__ = ()
+
+
+def options(**numba_options: Any) -> Callable[[F], F]:
+    """Compile one function or method with further Numba options."""
+
+    def attach(function: F) -> F:
+        vars(function)["numba_options"] = numba_options
+        return function
+
+    return attach
+
+
+inline = options(forceinline=True)
+
+
+def options_of(function: Function) -> dict[str, Any]:
+    """Our own code never allocates, so it goes without reference counting, which would cost more
+    than most of its methods do. Plug-ins may allocate, and returning an array needs it too."""
+    returns_array = function.__annotations__.get("return") in ("Array", npt.NDArray[Any])
+    usual = {"error_model": "numpy", "_nrt": is_plug_in(function) or returns_array}
+    return usual | getattr(function, "numba_options", {})
+
+
+def is_plug_in(definition: Function) -> bool:
+    return definition.__module__.partition(".")[0] not in ("mdp", "mdp_problems", "mdp_solvers")
+
+
+def method_of(tuple_type: Any, name: str) -> Function | None:
+    """The method of this name, if Numba's type of a tuple stands for a record with one."""
+    cls = getattr(tuple_type, "instance_class", tuple)
+    member = getattr(cls, name, None)
+    return member if issubclass(cls, Record) and inspect.isfunction(member) else None

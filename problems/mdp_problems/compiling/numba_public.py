@@ -1,0 +1,76 @@
+"""Compiling and loading through Numba's public interface, for versions that are not tested."""
+
+import pickle
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload, overload_method, register_jitable
+
+from .markers import Function, method_of, options_of
+
+
+def fingerprint(value: object) -> object:
+    """Equal only for values of one Numba type, and far quicker than `numba.typeof`."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(fingerprint, value)) if isinstance(value, tuple) else type(value)
+
+
+def allow_calls(function: Function) -> None:
+    register_jitable(**options_of(function))(function)
+
+
+def allow_methods(methods: dict[str, Function]) -> None:
+    for name, method in methods.items():
+        _allow_method(name, method)
+
+
+@cache
+def _allow_method(name: str, method: Function) -> None:
+    callee = numba.njit(no_cpython_wrapper=True, **options_of(method))(method)
+
+    def choose(record: Any, *args: Any) -> Function | None:
+        is_its_own = method_of(record, name) is method
+        return (lambda record, *args: callee(record, *args)) if is_its_own else None
+
+    inlined = options_of(method) | {"forceinline": True}
+    overload(_any_method(name), jit_options=inlined, strict=False)(choose)
+
+
+@cache
+def _any_method(name: str) -> Function:
+    def method(record: Any, *args: Any) -> None:
+        """Stands for all methods of one name, each of which is an overload of it."""
+
+    # On a base class of tuples, which Numba asks last, so that a field of the same name wins.
+    overload_method(numba.types.ConstSized, name)(method)
+    return method
+
+
+def build(function: Function, signature: Any, entry: bytes | None) -> tuple[Function, bytes | None]:
+    """Load a function from a cache entry or else compile it, and return any new entry too.
+
+    Numba's cache neither checks its files nor reads a folder that it cannot write. So it gets a
+    temporary folder, and an entry holds the files of that folder.
+    """
+    jit = numba.njit(nogil=True, **options_of(function))
+    with suppress(OSError), TemporaryDirectory() as folder:
+        for name, content in pickle.loads(entry) if entry else ():
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        dispatcher, usual = jit(function), numba.config.CACHE_DIR
+        try:
+            numba.config.CACHE_DIR = folder
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = usual
+        version = dispatcher.compile(signature)
+        paths = Path(folder).glob("*/*")
+        files = [(str(path.relative_to(folder)), path.read_bytes()) for path in paths]
+        return version, pickle.dumps(files) if dispatcher.stats.cache_misses else None
+    return jit(function).compile(signature), None
