@@ -1,19 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+PYTEST := pytest -n 2 --dist loadfile
+# Prints each lower bound in pyproject.toml as an exact version.
+LOWER_BOUNDS := grep -o '"[a-z][^"]*>=[0-9.]*"' pyproject.toml | sed 's/"//g; s/\[.*\]//; s/>=/==/'
 
-.PHONY: demo test test-bounds lint lock
+.PHONY: demo test test-bounds test-lowest test-public lint lock
 
 demo: $(READY)
 	$(BIN)/mdp demo
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/$(PYTEST)
 
-# Slow: everything is compiled afresh, with a check on each index.
 test-bounds: $(READY)
 	cache=$$(mktemp -d); trap 'rm -r $$cache' EXIT; \
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/pytest -n 2 --dist loadfile
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/$(PYTEST) -m bounds
+
+# This and `lock` need the oldest supported Python.
+test-lowest: .venv-lowest/ready
+	.venv-lowest/bin/$(PYTEST)
+
+test-public: $(READY)
+	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/test_docs.py tests/problems/compiling
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -26,9 +35,20 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
-# Run with the oldest supported Python, whose versions also install on the newer ones.
+# With the bounds as constraints, a lock that has fallen behind them fails to install.
+.venv-lowest/ready: pyproject.toml requirements-lowest.lock
+	$(PYTHON) -m venv .venv-lowest
+	$(LOWER_BOUNDS) > .venv-lowest/bounds
+	.venv-lowest/bin/pip install --quiet -r requirements-lowest.lock -c .venv-lowest/bounds
+	.venv-lowest/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
 lock:
 	$(PYTHON) -m venv --clear .venv-lock
-	.venv-lock/bin/pip install --quiet ".[dev]"
+	.venv-lock/bin/pip install --quiet ".[test,lint]"
 	.venv-lock/bin/pip freeze --exclude mdp-diversity > requirements.lock
+	$(PYTHON) -m venv --clear .venv-lock
+	$(LOWER_BOUNDS) > .venv-lock/bounds
+	.venv-lock/bin/pip install --quiet ".[test]" -c .venv-lock/bounds
+	.venv-lock/bin/pip freeze --exclude mdp-diversity > requirements-lowest.lock
 	rm -r .venv-lock
