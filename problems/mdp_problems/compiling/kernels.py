@@ -88,6 +88,7 @@ class Kernel(Generic[P, R]):
             if key not in self._compiled:
                 clone = FunctionType(source.__code__, source.__globals__)
                 clone.__qualname__ = name  # which keeps the versions' symbols apart
+                clone.__annotations__, clone.__dict__ = source.__annotations__, source.__dict__
                 self._compiled[key], new_entry = backend.build(clone, signature, entry)
                 if new_entry and is_storable:
                     cache.write(name, new_entry)
