@@ -6,6 +6,7 @@ import numpy as np
 
 import mdp
 
+PAPER = {"relevance": "rank", "n_categories": "all"}
 CATEGORY_MEASURES = ["coverage", "herfindahl", "calibration"]
 VECTOR_MEASURES = ["max-sum", "max-min", "log-det", "facility-location"]
 KINDS = [*CATEGORY_MEASURES, *VECTOR_MEASURES, "MaxSum", "MaxMin"]
@@ -20,7 +21,7 @@ def random_builder(kind, n, k, rng, is_awkward=False):
     options = {
         "measure": kind,
         "diversity": rng.choice([0.2, 0.5, 0.8, 1.0]),
-        "relevance": str(rng.choice(["rank", "score", "raw"])),
+        "relevance": str(rng.choice(["top", "rank", "score", "raw"])),
     }
     if kind in VECTOR_MEASURES:
         return partial(mdp.Reranking, scores, k, vectors=vectors, **options)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import mdp
+from mdp_solvers.core.registry import as_solver
 
 from . import options
 
@@ -28,13 +29,17 @@ def compare(
         Path | None, Option("--output", "-o", help="Write a row for each run.")
     ] = None,
     items: options.OptionalItems = None,
-    users: Annotated[int, Option(min=1, help="How many users' lists, from the first.")] = 20,
+    users: Annotated[
+        int | None, Option(min=1, help="How many users' lists, from the first. Default: 20.")
+    ] = None,
     k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
     objective: Annotated[str | None, Option(help="For instances: max-sum or max-min.")] = None,
-    diversity: Annotated[float, Option(help="For lists.")] = 0.5,
+    diversity: options.Diversity = None,
+    relevance: options.Relevance = None,
+    n_categories: options.CategoryCount = None,
     measure: options.Measure = None,
     vectors: options.Vectors = None,
-    metric: options.Metric = "cosine",
+    metric: options.Metric = None,
     history: options.History = None,
     scheduler: options.Scheduler = None,
     column: options.Columns = None,
@@ -43,6 +48,7 @@ def compare(
     """Compare solvers under one budget. Run it again to resume."""
     from ..comparison.report import check_report_name, readable_summary
     from ..files.output import check_destination, write_table
+    from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
     from .inputs import RerankInputs
 
@@ -50,20 +56,29 @@ def compare(
         check_report_name(path)
     for path in filter(None, [output, *(reports or ())]):
         check_destination(path, filter(None, [*sources, items, vectors, history, store]))
+    named = {name.strip(): as_solver(name.strip()) for name in solvers.split(",")}
+    for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
     problems: Any
     if items:
+        if objective:
+            raise ValueError("--objective is for instances; for lists, give --measure")
+        for solver in named.values():
+            for_lists = solver.objective_given(for_lists)
         given = RerankInputs(options.only(sources), items, column, category_separator)
-        shared = given.objective(vectors, metric, history) | {
-            "diversity": diversity,
-            "measure": measure,
-        }
-        own = UserLists(given.candidates, given.items, 10 if k is None else k, **shared)
-        problems = {
-            f"user {user}": own.lists[index] for index, user in enumerate(own.users[:users])
-        }
+        shared = RerankOptions(**given.objective(vectors, "", history)).with_objective(for_lists)
+        own = UserLists(given.candidates, given.items, 10 if k is None else k, shared)
+        first = own.users[: users or 20]
+        problems = {f"user {user}": own.lists[index] for index, user in enumerate(first)}
     else:
+        options.refuse_without_items(
+            **for_lists._asdict(),
+            users=users,
+            vectors=vectors,
+            history=history,
+            column=column,
+            category_separator=category_separator,
+        )
         problems = [mdp.load_instance(source, k, objective) for source in sources]
-    named = {name.strip(): name.strip() for name in solvers.split(",")}
     runs = mdp.compare(
         problems,
         named,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from mdp_problems.distances.metrics import METRICS
-from mdp_problems.reranking.objective import MEASURES
+from mdp_problems.reranking.objective import MEASURES, ObjectiveOptions
 from mdp_solvers.core.registry import SOLVERS, as_solver
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.tuned import with_parameters
@@ -31,12 +31,20 @@ ListLength = Annotated[int, typer.Option("-k", "--k", help="The length of each l
 Diversity = Annotated[
     float | None, typer.Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
 ]
-Relevance = Annotated[str, typer.Option(help="rank, score or raw.")]
+Relevance = Annotated[
+    str | None, typer.Option(help="top (default), rank (the MDSR paper's), score or raw.")
+]
+CategoryCount = Annotated[
+    str | None,
+    typer.Option(help="How many count as full diversity: top (default), all or a number."),
+]
 Measure = Annotated[str | None, typer.Option(help=f"{', '.join(MEASURES)}, or a plug-in's name.")]
 Vectors = Annotated[
     Path | None, typer.Option(help="An npy file or a table with a row for each item, or a column.")
 ]
-Metric = Annotated[str, typer.Option(help=f"Between vectors: {', '.join(METRICS)}.")]
+Metric = Annotated[
+    str | None, typer.Option(help=f"Between vectors: {', '.join(METRICS)}. Default: cosine.")
+]
 History = Annotated[Path | None, typer.Option(help="For calibration: user, item, optional weight.")]
 Order = Annotated[str, typer.Option(help="ranked, or diverse so that every prefix is diverse too.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
@@ -68,6 +76,24 @@ def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
     return with_parameters(
         as_solver(name), {key.replace("-", "_"): _literal(x) for key, x in given}
     )
+
+
+def objective_options(
+    diversity: float | None,
+    measure: str | None,
+    relevance: str | None,
+    n_categories: str | None,
+    metric: str | None,
+) -> ObjectiveOptions:
+    count = int(n_categories) if n_categories and n_categories.isdecimal() else n_categories
+    return ObjectiveOptions(diversity, measure, relevance, count, metric)
+
+
+def refuse_without_items(**given: object) -> None:
+    """For a verb on instances, the options that only lists have."""
+    for name, value in given.items():
+        if value is not None:
+            raise ValueError(f"--{name.replace('_', '-')} needs a candidates file and --items")
 
 
 def only(sources: list[Path]) -> Path:

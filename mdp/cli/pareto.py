@@ -26,10 +26,11 @@ def pareto(
         Option(help="Pick the most diverse within this share of relevance, not the knee."),
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the front into this PNG, SVG or PDF.")] = None,
-    relevance: options.Relevance = "rank",
+    relevance: options.Relevance = None,
+    n_categories: options.CategoryCount = None,
     measure: options.Measure = None,
     vectors: options.Vectors = None,
-    metric: options.Metric = "cosine",
+    metric: options.Metric = None,
     history: options.History = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
@@ -37,6 +38,7 @@ def pareto(
 ) -> None:
     """Show one list's whole trade-off between relevance and diversity."""
     from ..files.output import check_destination, replacing
+    from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
     from ..tables.columns import Table
     from .inputs import RerankInputs
@@ -44,14 +46,17 @@ def pareto(
     if plot:
         check_destination(plot, filter(None, (candidates, items)))
     given = RerankInputs(candidates, items, column, category_separator)
-    table, shared = given.candidates, given.objective(vectors, metric, history)
+    table, shared = given.candidates, given.objective(vectors, "", history)
     users = Table("candidates", table, given.renamed).column("user").astype("str")
     if user is None and users.nunique() > 1:
         raise ValueError(f"{candidates} has {users.nunique():,} users; name one with --user")
     if user is not None and (table := table[users == user]).empty:
         raise ValueError(f"{candidates} has no user {user!r}")
-    own = UserLists(table, given.items, k, measure=measure, relevance=relevance, **shared)
     configured = options.configured_solver(solver, parameters)
+    objective = options.objective_options(None, measure, relevance, n_categories, metric)
+    own = UserLists(
+        table, given.items, k, RerankOptions(solver=configured, **shared).with_objective(objective)
+    )
     front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
     pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)
     if plot:

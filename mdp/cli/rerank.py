@@ -26,10 +26,11 @@ def rerank(
     threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
     scheduler: options.Scheduler = None,
     order: options.Order = "ranked",
-    relevance: options.Relevance = "rank",
+    relevance: options.Relevance = None,
+    n_categories: options.CategoryCount = None,
     measure: options.Measure = None,
     vectors: options.Vectors = None,
-    metric: options.Metric = "cosine",
+    metric: options.Metric = None,
     history: options.History = None,
     scores: Annotated[Path | None, Option(help="An npy file, to go with one of ids.")] = None,
     include: constraints.Include = None,
@@ -57,16 +58,15 @@ def rerank(
     streams = is_parquet(candidates) and items and not scores
     heading = ParquetSource(candidates).heading() if streams else None
     given = RerankInputs(candidates, items, column, category_separator, heading, scores)
-    settings: dict[str, Any] = given.objective(vectors, metric, history) | {
-        "diversity": diversity,
+    objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
+    settings: dict[str, Any] = given.objective(vectors, "", history) | {
+        **objective._asdict(),
         "solver": configured,
         "seed": seed,
         "threads": threads,
         "scheduler": scheduler,
         "iterations": iterations,
         "order": order,
-        "measure": measure,
-        "relevance": relevance,
         "include": given.marked(include),
         "exclude": given.marked(exclude),
         "quotas": constraints.quotas_on(given.labels, at_least, at_most),

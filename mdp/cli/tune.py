@@ -26,7 +26,8 @@ def tune(
     max_loss: Annotated[
         float | None, Option(help="The share of precision that λ may cost.")
     ] = None,
-    k: options.ListLength = 10,
+    k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
+    objective: Annotated[str | None, Option(help="For instances: max-sum or max-min.")] = None,
     diversity: options.Diversity = None,
     iterations: options.Iterations = None,
     seed: options.Seed = 0,
@@ -36,10 +37,11 @@ def tune(
     name: Annotated[str, Option(help="The study's name in the storage.")] = "mdp",
     workers: Annotated[int, Option(help="Processes.")] = 1,
     output: Annotated[Path, Option("--output", "-o", help="For --solver.")] = Path("tuned.json"),
-    relevance: options.Relevance = "rank",
+    relevance: options.Relevance = None,
+    n_categories: options.CategoryCount = None,
     measure: options.Measure = None,
     vectors: options.Vectors = None,
-    metric: options.Metric = "cosine",
+    metric: options.Metric = None,
     history: options.History = None,
     scheduler: options.Scheduler = None,
     column: options.Columns = None,
@@ -56,22 +58,28 @@ def tune(
     if parameters and not solver:
         raise ValueError("--param needs --solver")
     check_destination(output, sources)
-    data: tuple[Any, ...] = (sources,)
+    for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
+    data: tuple[Any, ...]
     settings: dict[str, Any] = {}
     if items:
+        if objective:
+            raise ValueError("--objective is for instances; for lists, give --measure")
         given = RerankInputs(options.only(sources), items, column, category_separator)
         data = given.candidates, given.items
-        settings = given.objective(vectors, metric, history) | {
-            "k": k,
-            "measure": measure,
-            "relevance": relevance,
-        }
+        settings = given.objective(vectors, "", history) | for_lists._asdict()
+        settings["k"] = 10 if k is None else k
         if validation:
             settings["validation"] = given.pairs(validation)
-    elif validation:
-        raise ValueError("--validation needs a candidates file and --items")
-    if diversity is not None:
-        settings["diversity"] = diversity
+    else:
+        options.refuse_without_items(
+            **for_lists._asdict(),
+            validation=validation,
+            vectors=vectors,
+            history=history,
+            column=column,
+            category_separator=category_separator,
+        )
+        data = ([mdp.load_instance(source, k, objective) for source in sources],)
     try:
         tuned = mdp.tune(
             *data,

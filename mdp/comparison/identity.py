@@ -1,15 +1,23 @@
-"""Telling whether stored work belongs to the same problems and solvers as a new call."""
+"""Telling whether stored work had the same input as a new call, by a hash of all of that input.
+
+Stored studies hold these hashes, so a change to how they are made needs a new study format.
+"""
 
 import hashlib
-from collections.abc import Iterator
-from functools import cache
+import reprlib
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from importlib.metadata import version
+from pathlib import Path
+from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mdp_problems.constraints.quotas import Quota
 from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
@@ -17,65 +25,166 @@ from mdp_problems.reranking.batch import RerankingBatch
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import parameters_of
 
-_PROBES = 50
+_OURS = "mdp", "mdp_problems", "mdp_solvers"
+_PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)
+# Attributes that Python or we add to a class or a problem, and that change no result.
+_BOOKKEEPING = {"_abc_impl", "_idle_states", "_rounded"}
+_BRIEF = reprlib.Repr()
+_BRIEF.maxother = 200
 
 
-def fingerprint(*parts: Any) -> str:
+def fingerprint(*things: Any) -> str:
+    """The same in every process for equal data, and for equal objects and code of the user's."""
     hasher = hashlib.sha256()
-    for part in _leaves(parts):
-        is_array = isinstance(part, np.ndarray)
-        hasher.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
+    for piece in _pieces(things, []):
+        hasher.update(len(piece).to_bytes(8, "little"))
+        hasher.update(piece)
     return hasher.hexdigest()[:24]
 
 
-def _leaves(thing: Any) -> Iterator[Any]:
-    """All that is in it, since the text of a large array or table leaves most out."""
-    if isinstance(thing, pd.DataFrame | pd.Series):
-        cells = pd.DataFrame(thing).apply(_plain_cells)
-        yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
-    elif isinstance(thing, Quota):
-        yield from _leaves([thing.groups, thing.at_least, thing.at_most])
-    elif isinstance(thing, set | frozenset):
-        yield sorted(map(repr, thing))
-    elif isinstance(thing, list | tuple) or getattr(thing, "dtype", None) == np.dtype(object):
-        for part in thing:
-            yield from _leaves(part)
-            yield ","
+def _pieces(thing: Any, ancestors: list[int]) -> Iterator[Any]:
+    """Runs of bytes, from which the thing's kind and all its parts could be told again."""
+    if isinstance(thing, np.generic) and thing.dtype.kind in "biufU":
+        thing = thing.item()
+    if isinstance(thing, _PLAIN):
+        yield repr(thing).encode()
+    elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+        yield f"{thing.dtype}{thing.shape}".encode()
+        yield np.ascontiguousarray(thing).reshape(-1).view(np.uint8).data
+    elif id(thing) in ancestors:
+        yield f"ancestor {ancestors.index(id(thing))}".encode()
+    elif isinstance(thing, set | frozenset):  # whose order changes from process to process
+        yield from sorted(b"".join(_pieces(member, ancestors)) for member in thing)
+        yield b"set"
     else:
-        yield thing
+        ancestors.append(id(thing))
+        parts = _parts(thing)
+        yield f"{len(parts)} parts".encode()
+        for part in parts:
+            yield from _pieces(part, ancestors)
+        ancestors.pop()
 
 
-def _plain_cells(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """With collections as sorted text, since a set's order changes from process to process."""
-    if cells.dtype != object:
-        return cells
-    return cells.map(lambda x: str(sorted(map(str, x)) if isinstance(x, set | frozenset) else x))
+def _parts(thing: Any) -> list[Any]:
+    if isinstance(thing, list | tuple):
+        return list(thing) if type(thing) in (list, tuple) else [type(thing), *thing]
+    if isinstance(thing, Mapping):
+        return ["mapping", *thing.items()]
+    if isinstance(thing, np.ndarray):
+        return [thing.shape, *thing.ravel().tolist()]
+    if isinstance(thing, pd.DataFrame):
+        return [thing.index.names, thing.index, *thing.items()]
+    if isinstance(thing, pd.Series):
+        return [thing.name, thing.index.names, thing.index, _cells(thing)]
+    if isinstance(thing, pd.Index):
+        return [_cells(thing)]
+    if isinstance(thing, Problem):
+        return _problem_parts(thing)
+    if isinstance(thing, ModuleType):
+        return [thing.__name__]
+    if isinstance(thing, CodeType):
+        return [thing.co_code, thing.co_names, thing.co_consts]
+    if isinstance(thing, type | FunctionType):
+        return _code_parts(thing)
+    if isinstance(thing, property | cached_property):
+        return [thing.fget if isinstance(thing, property) else thing.func]
+    if hasattr(thing, "__wrapped__"):  # by Numba, a cache, staticmethod or classmethod
+        return [thing.__wrapped__]
+    try:
+        reduced = thing.__reduce_ex__(4)
+    except Exception:  # what cannot be pickled is unknown, so it equals nothing that is stored
+        return [uuid.uuid4().hex]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
-def problem_identity(problem: Problem) -> str:
-    """Its data where we know it, and always its values on some fixed subsets."""
-    rng, candidates = np.random.default_rng(0), problem.candidates
-    probes = (
-        rng.choice(candidates, problem.k, replace=False) for _ in range(_PROBES * bool(problem.k))
-    )
-    parts: list[Any] = [problem.n, problem.k, [f"{problem.value(probe):.9g}" for probe in probes]]
-    if isinstance(problem, DistanceProblem):
-        source = problem.distances
-        parts.append(source.table if isinstance(source, Matrix) else source.metric.points)
-    elif isinstance(problem, RerankingBatch):
-        parts += [problem.rows, problem.scores]
+def _cells(column: Any) -> Any:
+    cells = np.asarray(column)
+    if cells.dtype == object and pd.api.types.infer_dtype(cells, skipna=False) == "string":
+        return ["texts", pd.util.hash_array(cells)]  # far quicker than one at a time
+    return cells
+
+
+def _problem_parts(problem: Problem) -> list[Any]:
+    parts: list[Any] = [type(problem), problem.n, problem.k]
     if given := problem.constraints:
         members = given.groups.members
-        parts += [given.fates, given.groups.limits, members.starts, members.codes]
-    return fingerprint(*parts)
+        parts += [given.statuses, given.groups.limits, members.take(given.rows % len(members))]
+    if not _is_ours(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
+        return [*parts, _attributes(problem)]
+    if isinstance(problem, DistanceProblem):
+        source = problem.distances
+        data = source.table if isinstance(source, Matrix) else [type(source.metric), source[:]]
+        return [*parts, data, source.unit]
+    objective, rows = problem.objective, problem.rows
+    catalogue, known = objective.catalogue, rows[rows >= 0]
+    parts += [problem.starts, rows, problem.scores, objective.options, objective.n_categories]
+    if catalogue.categories is not None:
+        parts.append(catalogue.categories.take(known))
+    if catalogue.vectors is not None:
+        parts.append(catalogue.vectors[known])
+    if catalogue.tastes is not None:
+        tastes, users = catalogue.tastes, problem.users[problem.users >= 0]
+        parts.append([(tastes.columns_of(user), tastes.values_of(user)) for user in users])
+    # A measure of the user's may read the whole catalogue.
+    return parts if _is_ours(type(objective.measure)) else [*parts, objective.measure]
+
+
+def _code_parts(thing: Any) -> list[Any]:
+    """A library's function or class by name, and the user's by its code and all that it reads."""
+    closure = [_contents(cell) for cell in getattr(thing, "__closure__", None) or ()]
+    if _is_ours(thing):
+        return [thing.__qualname__, closure]
+    package = sys.modules.get((thing.__module__ or "").partition(".")[0])
+    if _is_installed(package):
+        return [thing.__module__, thing.__qualname__, closure]
+    if isinstance(thing, type):
+        members = {name: x for name, x in _attributes(thing).items() if _is_behaviour(name, x)}
+        return [thing.__qualname__, thing.__bases__, members]
+    read = {name: thing.__globals__.get(name) for name in _names(thing.__code__)}
+    return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, read]
+
+
+def _contents(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # not yet assigned
+        return None
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    return {name: x for name, x in sorted(vars(thing).items()) if name not in _BOOKKEEPING}
+
+
+def _is_behaviour(name: str, member: Any) -> bool:
+    if name in ("__init__", "__call__"):
+        return isinstance(member, FunctionType) and member.__code__.co_filename != "<string>"
+    return not name.startswith("__") and not isinstance(member, MemberDescriptorType)
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return [*code.co_names, *(name for own in inner for name in _names(own))]
+
+
+def _is_ours(thing: Any) -> bool:
+    return (thing.__module__ or "").partition(".")[0] in _OURS
+
+
+def _is_installed(package: Any) -> bool:
+    if package is None or package.__name__ in sys.stdlib_module_names - {"__main__"}:
+        return package is not None
+    folders = {sysconfig.get_path(name) for name in ("purelib", "platlib")}
+    path = Path(getattr(package, "__file__", None) or "")
+    return "site-packages" in path.parts or any(map(path.is_relative_to, folders))
 
 
 def described(solver: BaseSolver) -> str:
-    """Its class and parameters."""
+    """Its class and parameters, for people to read."""
     inner = solver.original if isinstance(solver, Adopted) else solver
-    attributes = getattr(inner, "__dict__", {}).items()
-    plain = {name: x for name, x in attributes if isinstance(x, str | int | float | tuple | None)}
-    settings = ", ".join(f"{name}={x!r}" for name, x in (parameters_of(inner) or plain).items())
+    given = parameters_of(inner) or getattr(inner, "__dict__", {})
+    settings = ", ".join(f"{name}={_BRIEF.repr(x)}" for name, x in given.items())
     return f"{type(inner).__name__}({settings})"
 
 

@@ -11,7 +11,13 @@ from mdp_problems.compiling.arrays import Array
 
 
 def convergence_plot(table: pd.DataFrame) -> Figure:
-    """Each solver's mean gap over time, from when all of its runs have a subset."""
+    """Each solver's mean gap over time, from when all of its runs have a subset.
+
+    Example:
+        >>> import mdp
+        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> mdp.convergence_plot(runs).savefig("convergence.png")
+    """
     figure, axes, times = _axes_over_time(table)
     for label, runs in _by_solver(table):
         gaps = []
@@ -27,7 +33,13 @@ def convergence_plot(table: pd.DataFrame) -> Figure:
 
 
 def time_to_target_plot(table: pd.DataFrame) -> Figure:
-    """The share of each solver's runs that have reached the reference, over time."""
+    """The share of each solver's runs that have reached the reference, over time.
+
+    Example:
+        >>> import mdp
+        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> mdp.time_to_target_plot(runs).savefig("time-to-target.png")
+    """
     figure, axes, times = _axes_over_time(table)
     for label, runs in _by_solver(table):
         reached = runs["time_to_target"].to_numpy(float)[:, np.newaxis] <= times

@@ -18,6 +18,7 @@ _HEADINGS = {
     "solved": "Problems solved",
     "expected_seconds": "Expected time (s)",
     "failed": "Failed runs",
+    "mean_rank": "Mean rank",
 }
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 75rem; margin: 2rem auto; padding: 0 1rem }
@@ -29,7 +30,13 @@ img { width: 36rem; max-width: 100% }
 
 
 def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a result of `compare` to a `.html` or `.tex` file."""
+    """Write a result of `compare` to a `.html` or `.tex` file.
+
+    Example:
+        >>> import mdp
+        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> mdp.write_report(runs, "report.tex")
+    """
     path = Path(path)
     check_report_name(path)
     text = _latex(table) if path.suffix.lower() == ".tex" else _page(table)

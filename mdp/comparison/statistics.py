@@ -17,8 +17,15 @@ class Significance(NamedTuple):
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each solver, best first.
 
-    `expected_seconds` to the reference is all time spent over the runs that reached it: the
-    geometric mean over the problems that the solver `solved` at least once.
+    Solvers are ordered by `mean_rank`, their rank by gap on each problem, where a failed run is
+    worse than any other. `expected_seconds` to the reference is all time spent over the runs that
+    reached it: the geometric mean over the problems that the solver `solved` at least once.
+
+    Example:
+        >>> import mdp
+        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> mdp.summarize(runs).index.tolist()
+        ['tabu', 'greedy']
     """
     runs = table.assign(
         spent=table["time_to_target"].fillna(table["seconds"]), failed=table["error"] != ""
@@ -33,16 +40,31 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     )
     summary.insert(3, "solved", (totals["success"] > 0).groupby("solver").sum())
     summary.insert(4, "expected_seconds", expected.groupby("solver").agg(stats.gmean))
-    return summary.sort_values(["mean_gap", "expected_seconds"], kind="stable")
+    summary["mean_rank"] = _mean_gaps(table, "problem").rank(axis=1).mean()
+    return summary.sort_values(["mean_rank", "mean_gap", "expected_seconds"], kind="stable")
+
+
+def _mean_gaps(table: pd.DataFrame, blocks: str) -> pd.DataFrame:
+    """Blocks × solvers. A failed run counts as a gap beyond all others."""
+    gaps = table["gap"].where(np.isfinite(table["gap"]))
+    runs = table.assign(gap=gaps.fillna(2 * gaps.fillna(0).max() + 1))
+    return runs.pivot_table("gap", blocks, "solver", sort=False).round(12)
 
 
 def significance(table: pd.DataFrame) -> Significance:
     """Tests on the gaps, paired by problem (Demšar 2006), or by seed if there is one problem.
 
-    Solvers that never ran are left out, and then so are blocks in which one of the others did not.
+    A failed run is worse than any other, but solvers that never ran are left out.
+
+    Example:
+        >>> import mdp
+        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> mdp.significance(runs).pairs["better"].tolist()
+        ['tabu']
     """
     blocks = "problem" if table["problem"].nunique() > 1 else "seed"
-    gaps = table.pivot_table("gap", blocks, "solver", sort=False).dropna().round(12)
+    ever_ran = table["gap"].notna().groupby(table["solver"]).transform("any")
+    gaps = _mean_gaps(table[ever_ran], blocks).dropna()
     friedman: Any = np.nan
     if gaps.shape[1] >= 3:
         varies = (gaps.nunique(axis=1) > 1).any()
@@ -50,7 +72,9 @@ def significance(table: pd.DataFrame) -> Significance:
     rows = []
     for one, other in combinations(gaps.columns, 2):
         lead = (gaps[other] - gaps[one]).round(12)
-        better = "" if lead.mean() == 0 else one if lead.mean() > 0 else other
+        # By the signed ranks that the test itself sums; one large gap can turn a mean around.
+        signed_ranks = (lead[lead != 0].abs().rank() * np.sign(lead)).sum()
+        better = "" if signed_ranks == 0 else one if signed_ranks > 0 else other
         rows.append((one, other, better, stats.wilcoxon(lead).pvalue if lead.any() else 1.0))
     pairs = pd.DataFrame(rows, columns=["one", "other", "better", "p"]).astype({"p": float})
     pairs = pairs.sort_values("p", ignore_index=True, kind="stable")

@@ -5,37 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.core.problem import Quotas
-from mdp_problems.reranking.objective import MeasureChoice
-
-from ..tables.columns import Renamed
 from ..tables.items import items_among
+from .options import RerankOptions, lists_rerank_options
 from .reranker import Reranker
 
 
+@lists_rerank_options
 def rerank(
-    candidates: pd.DataFrame,
-    items: pd.DataFrame | None = None,
-    k: int = 10,
-    *,
-    diversity: float | None = None,
-    solver: Any = "auto",
-    seed: int = 0,
-    threads: int | None = None,
-    iterations: int | None = None,
-    measure: MeasureChoice = None,
-    relevance: str = "rank",
-    vectors: Any = None,
-    metric: str = "cosine",
-    history: pd.DataFrame | None = None,
-    include: Any = None,
-    exclude: Any = None,
-    quotas: Quotas = None,
-    on_infeasible: str = "raise",
-    order: str = "ranked",
-    columns: Renamed | None = None,
-    scheduler: Any = None,
-    progress: bool | None = None,
+    candidates: pd.DataFrame, items: pd.DataFrame | None = None, k: int = 10, **options: Any
 ) -> pd.DataFrame:
     """Choose k of each user's candidates that are both relevant and varied.
 
@@ -43,7 +20,7 @@ def rerank(
         candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
         items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates
             have such a column themselves, or their items are row numbers of `vectors`.
-        diversity: λ. By default 0.5, or a tuned file's if that is the solver.
+        diversity: λ, by default 0.5. A tuned file as the solver brings its λ and its objective.
         threads: By default, all cores. The result does not depend on it.
         iterations: The solver's budget for each list.
         vectors: A row for each row of `items`, or the name of a column there.
@@ -60,11 +37,20 @@ def rerank(
 
     Returns:
         The chosen rows of `candidates` with their new `rank` from 1, user by user.
+
+    Example:
+        >>> import mdp, pandas as pd
+        >>> candidates = pd.DataFrame({"user": "ann", "item": [7, 8, 9], "score": [0.9, 0.8, 0.7]})
+        >>> items = pd.DataFrame({"item": [7, 8, 9], "categories": ["Drama", "Drama", "Comedy"]})
+        >>> mdp.rerank(candidates, items, k=2)
+          user  item  rank  score
+        0  ann     7     1    0.9
+        1  ann     9     2    0.7
     """
-    if items is None and (vectors is None or isinstance(vectors, str)):
-        items = items_among(candidates, columns)
-    options = dict(locals())
-    reranker = Reranker(**{name: x for name, x in options.items() if name != "candidates"})
+    given = RerankOptions(**options)
+    if items is None and (given.vectors is None or isinstance(given.vectors, str)):
+        items = items_among(candidates, given.columns)
+    reranker = Reranker(items, k, given)
     table = reranker.builder.candidates(candidates)
     parts, essentials = table.parts(reranker.part_rows, reranker.threads), table.essentials()
     rows, ranks = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
@@ -75,4 +61,6 @@ def rerank(
     lists = table.chosen(np.concatenate(rows), np.concatenate(ranks))
     if reranker.builder.skips:
         lists.attrs["infeasible"] = reranker.notes.infeasible
+    if reranker.notes.unproved:
+        lists.attrs["unproved"] = reranker.notes.unproved
     return lists

@@ -8,19 +8,20 @@ import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import one_of
-from mdp_problems.constraints.constraints import Constraints, InfeasibleError
+from mdp_problems.constraints.constraints import Constraints, InfeasibleError, UndecidedError
 from mdp_problems.constraints.counts import EXCLUDED, PINNED
 from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
 from mdp_problems.core.categories import Categories
-from mdp_problems.core.problem import Quotas
+from mdp_problems.core.subset import NEVER_STOPPED
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.lists import MISSING
-from mdp_problems.reranking.objective import MeasureChoice, Objective
+from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective
 
 from ..tables.columns import Renamed, Table
 from ..tables.items import Items, positions_in
 from .candidates import Candidates
 from .notes import Notes
+from .options import RerankOptions
 from .pairs import Marks, tastes_in
 
 
@@ -32,53 +33,40 @@ class Built:
 
 
 class ListBuilder:
-    """All that is the same for every user. The arguments are `rerank`'s."""
+    """All that is the same for every user."""
 
-    def __init__(
-        self,
-        items: pd.DataFrame | None,
-        k: int = 10,
-        *,
-        diversity: float = 0.5,
-        measure: MeasureChoice = None,
-        relevance: str = "rank",
-        vectors: Any = None,
-        metric: str = "cosine",
-        history: pd.DataFrame | None = None,
-        include: Any = None,
-        exclude: Any = None,
-        quotas: Quotas = None,
-        on_infeasible: str = "raise",
-        columns: Renamed | None = None,
-    ) -> None:
-        self.relevance, self.columns = relevance, columns
-        self.skips = one_of("on_infeasible", on_infeasible, {"raise": False, "skip": True})
-        self.items = Items(items, columns, vectors, metric)
+    def __init__(self, items: pd.DataFrame | None, k: int, options: RerankOptions) -> None:
+        objective, columns = options.objective, options.columns
+        self.relevance, self.columns = objective.relevance, columns
+        self.skips = one_of("on_infeasible", options.on_infeasible, {"raise": False, "skip": True})
+        self.items = Items(items, columns, options.vectors, objective.metric or DEFAULT_METRIC)
         catalogue, self.tasters = self.items.catalogue, None
         is_bare = catalogue.vectors is None and not self.items.has_categories
-        if is_bare and diversity == 0:  # relevance under constraints
+        if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))
         elif is_bare:
             self.items.categories()  # which names the column that is missing
-        if history is not None:
-            visits = Table("history", history, columns)
+        if options.history is not None:
+            visits = Table("history", options.history, columns)
             self.tasters, catalogue.tastes = tastes_in(visits, self.items)
-        self.objective = Objective.of(catalogue, k, diversity, relevance, measure)
+        self.objective = Objective.of(catalogue, k, objective)
         self.blank = None if is_bare else self.objective.measure.blank_rows()
-        self.include = None if include is None else Marks("include", include, columns)
-        self.exclude = None if exclude is None else Marks("exclude", exclude, columns)
+        self.include = _marks("include", options.include, columns)
+        self.exclude = _marks("exclude", options.exclude, columns)
         self.groups = None
-        if self.include or self.exclude or quotas:
-            labelled = [self._on_items(quota) for quota in as_quotas(quotas)]
+        if self.include or self.exclude or options.quotas:
+            labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)]
             self.groups = Groups.of(labelled, len(self.items.ids))
 
     def candidates(self, frame: object) -> Candidates:
-        return Candidates(Table("candidates", frame, self.columns), self.relevance)
+        by_position = self.relevance in (None, "top")  # for which ranks are enough
+        relevance = "rank" if by_position else str(self.relevance)
+        return Candidates(Table("candidates", frame, self.columns), relevance)
 
     def no_notes(self) -> Notes:
         return Notes(np.zeros(len(self.items.ids), bool))
 
-    def build(self, table: Candidates) -> Built:
+    def build(self, table: Candidates, stop_flag: Array = NEVER_STOPPED) -> Built:
         starts, table_rows, rows, scores = table.ranked(self.items)
         notes, is_known = self.no_notes(), rows != MISSING
         if not is_known.all():
@@ -93,7 +81,7 @@ class ListBuilder:
         constraints = None
         if self.groups:
             ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
-            constraints = self._constraints(self.groups, users, ids, starts, rows, notes)
+            constraints = self._constraints(self.groups, users, ids, starts, rows, notes, stop_flag)
         lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints)
         return Built(lists, table_rows, notes)
 
@@ -105,26 +93,32 @@ class ListBuilder:
         starts: Array,
         rows: Array,
         notes: Notes,
+        stop_flag: Array,
     ) -> Constraints:
-        fates, lacks_pin = np.zeros(len(rows), np.int8), np.zeros(len(users), bool)
-        for marks, fate in (self.include, PINNED), (self.exclude, EXCLUDED):
+        statuses, lacks_pin = np.zeros(len(rows), np.int8), np.zeros(len(users), bool)
+        for marks, status in (self.include, PINNED), (self.exclude, EXCLUDED):
             if marks:
-                fates[marks.find(users, ids, starts)] = fate
+                statuses[marks.find(users, ids, starts)] = status
         if self.include:
-            pins = np.add.reduceat(fates == PINNED, starts[:-1], dtype=np.int64)
+            pins = np.add.reduceat(statuses == PINNED, starts[:-1], dtype=np.int64)
             lacks_pin = pins < self.include.counts(users)
-        constraints = Constraints.of(groups, starts, rows, fates, self.objective.k)
-        for index in sorted({*constraints.infeasible, *lacks_pin.nonzero()[0].tolist()}):
+        constraints = Constraints.of(groups, starts, rows, statuses, self.objective.k)
+        for index in sorted({*constraints.unsolved, *lacks_pin.nonzero()[0].tolist()}):
             user, own = users.iloc[index : index + 1], slice(starts[index], starts[index + 1])
-            if self.include and lacks_pin[index]:
-                wanted = self.include.of_user(user)
-                lost = wanted[~wanted.isin(ids.iloc[own][fates[own] == PINNED])].tolist()[0]
-                reason = f"item {lost!r} is to be included, but is excluded or no candidate"
-            else:
-                reason = constraints.reason(index)
-            if not self.skips:
-                raise InfeasibleError(f"user {user.tolist()[0]!r}: {reason}")
-            notes.infeasible[user.tolist()[0]], constraints.lengths[index] = reason, 0
+            if stop_flag[0]:
+                raise KeyboardInterrupt
+            try:
+                if self.include and lacks_pin[index]:
+                    wanted = self.include.of_user(user)
+                    lost = wanted[~wanted.isin(ids.iloc[own][statuses[own] == PINNED])].tolist()[0]
+                    message = f"item {lost!r} is to be included, but is excluded or no candidate"
+                    raise InfeasibleError(message)
+                constraints.require(index, None, stop_flag)
+            except (InfeasibleError, UndecidedError) as error:
+                if not self.skips:
+                    raise type(error)(f"user {user.tolist()[0]!r}: {error}") from None
+                notes.infeasible[user.tolist()[0]] = str(error)
+                constraints.skip(index)
         return constraints
 
     def _on_items(self, quota: Quota) -> Quota:
@@ -139,3 +133,9 @@ class ListBuilder:
                 f" its labels are such as {groups.labels[:5]}"
             )
         return replace(quota, groups=groups, name=quota.name or name)
+
+
+def _marks(name: str, given: Any, columns: Renamed | None) -> Marks | None:
+    """None if no item is named, which is no constraint."""
+    marks = None if given is None else Marks(name, given, columns)
+    return marks if marks is not None and len(marks.items) else None

@@ -16,7 +16,31 @@ _MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
 
 
 class SkippedUsersWarning(UserWarning):
-    """Some users have no list, because none meets the constraints."""
+    """Some users have no list, because none meets the constraints.
+
+    Example:
+        >>> import mdp
+        >>> import warnings, pandas as pd
+        >>> table = pd.DataFrame({"user": [1, 2], "item": [7, 8], "score": 1, "genre": "War"})
+        >>> with warnings.catch_warnings(action="ignore", category=mdp.SkippedUsersWarning):
+        ...     lists = mdp.rerank(table, include=[7], on_infeasible="skip")
+        >>> list(lists.attrs["infeasible"])
+        [2]
+    """
+
+
+class UnprovedWarning(UserWarning):
+    """The exact solver ran out of budget on some lists. `attrs["unproved"]` counts them.
+
+    Example:
+        >>> import mdp
+        >>> import warnings
+        >>> from mdp.synthetic import recommendations
+        >>> with warnings.catch_warnings(action="ignore", category=mdp.UnprovedWarning):
+        ...     lists = mdp.rerank(*recommendations(users=3), diversity=0.9, iterations=0)
+        >>> lists.attrs["unproved"]
+        3
+    """
 
 
 @dataclass
@@ -26,6 +50,7 @@ class Notes:
     infeasible: dict[Any, str] = field(default_factory=dict)  # the reason, by user
     users: int = 0
     without_taste: int = 0
+    unproved: int = 0  # lists on which the exact solver ran out of budget
 
     def add(self, other: "Notes") -> None:
         self.listed |= other.listed
@@ -33,6 +58,7 @@ class Notes:
             self.unknown |= other.unknown
         self.infeasible |= other.infeasible
         self.users += other.users
+        self.unproved += other.unproved
         self.without_taste += other.without_taste
 
     def report(self, items: Items, blank: Array | None) -> None:
@@ -41,10 +67,17 @@ class Notes:
             raise no_match_error("candidate", ids, "items", items.ids)
         if self.users and self.without_taste == self.users:
             raise ValueError("no user of candidates is in history; are their ids of one type?")
-        warn_of_blank_items(blank, np.flatnonzero(self.listed), len(self.unknown))
+        is_counted = len(self.unknown) < _MOST_UNKNOWN
+        warn_of_blank_items(blank, np.flatnonzero(self.listed), len(self.unknown), is_counted)
         if self.without_taste:
             message = f"{self.without_taste} user(s) have no history, and keep their top items"
             warnings.warn(message, BlankItemsWarning, stacklevel=4)
+        if self.unproved:
+            message = (
+                f"{self.unproved} list(s) are the best found but not proved optimal, since the"
+                " exact solver ran out of iterations"
+            )
+            warnings.warn(message, UnprovedWarning, stacklevel=4)
         if self.infeasible:
             user, reason = next(iter(self.infeasible.items()))
             message = f"{len(self.infeasible)} user(s) were skipped, first {user!r}: {reason}"

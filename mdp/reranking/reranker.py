@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.reranking.measure import Measure
 from mdp_solvers.core.budget import Budget
-from mdp_solvers.core.registry import as_solver, diversity_for
+from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.solver import BaseSolver, Solver
 from mdp_solvers.heuristics.evolution import Evolution
 from mdp_solvers.running.batch import solve_lists
@@ -21,6 +21,7 @@ from ..progress import progress_bar
 from ..workers import open_workers
 from .builder import ListBuilder
 from .notes import Notes
+from .options import RerankOptions
 
 # Threads contend for Python between parts, so those are large, unless the search itself is in
 # Python and the progress bar would stand still.
@@ -35,28 +36,12 @@ class Picks(NamedTuple):
 
 
 class Reranker:
-    """The arguments are `rerank`'s."""
-
-    def __init__(
-        self,
-        items: pd.DataFrame | None,
-        k: int,
-        *,
-        diversity: float | None = None,
-        solver: Any = "auto",
-        seed: int = 0,
-        iterations: int | None = None,
-        order: str = "ranked",
-        threads: int | None = None,
-        scheduler: Any = None,
-        progress: bool | None = None,
-        **objective: Any,
-    ) -> None:
-        self.budget, self.solver = Budget(seed, iterations=iterations), as_solver(solver)
-        self.reorders, self.threads = is_diverse(order), thread_count(threads)
-        self.scheduler, self.progress = scheduler, progress
-        diversity = diversity_for(self.solver, diversity)
-        self.builder = ListBuilder(items, k, diversity=diversity, **objective)
+    def __init__(self, items: pd.DataFrame | None, k: int, options: RerankOptions) -> None:
+        self.budget = Budget(options.seed, iterations=options.iterations)
+        self.solver, self.reorders = as_solver(options.solver), is_diverse(options.order)
+        self.threads, self.scheduler = thread_count(options.threads), options.scheduler
+        self.progress = options.progress
+        self.builder = ListBuilder(items, k, options)
         self.notes = self.builder.no_notes()
 
     @property
@@ -91,8 +76,8 @@ class Reranker:
 
 def _pick(job: tuple[ListBuilder, BaseSolver, Budget, bool], part: pd.DataFrame) -> Picks:
     builder, solver, budget, reorders = job
-    built = builder.build(builder.candidates(part))
+    built = builder.build(builder.candidates(part), budget.stop_flag)
     chosen = ranks = np.empty(0, np.int64)
     if built.lists is not None:
-        chosen, ranks = solve_lists(built.lists, solver, budget, reorders)
+        chosen, ranks, built.notes.unproved = solve_lists(built.lists, solver, budget, reorders)
     return Picks(built.table_rows[chosen], ranks, built.notes, len(part))

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy.typing as npt
 
+from mdp_problems.core.problem import Quotas
+from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions
 from mdp_problems.reranking.single import Reranking
-from mdp_solvers.core.registry import as_solver, diversity_for
+from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.result import Result
 from mdp_solvers.running.solve import solve
 
@@ -14,20 +16,50 @@ def diversify(
     scores: npt.ArrayLike,
     k: int,
     *,
+    categories: Any = None,
+    vectors: npt.ArrayLike | None = None,
     diversity: float | None = None,
+    measure: MeasureChoice = None,
+    relevance: str | None = None,
+    metric: str | None = None,
+    n_categories: int | str | None = None,
+    history: Any = None,
+    include: Any = None,
+    exclude: Any = None,
+    quotas: Quotas = None,
     solver: Any = "auto",
     seed: int = 0,
     seconds: float | None = None,
     iterations: int | None = None,
     order: str = "ranked",
-    **objective: Any,
 ) -> Result:
     """Choose k of a list's items that are both relevant and varied.
 
-    This is `solve(Reranking(scores, k, **objective))`: give `categories=` or `vectors=`, and any
-    other argument of `Reranking`. `diversity` is 0.5 unless it is given or the solver is a tuned
-    file.
+    This is `solve(Reranking(...), solver)`, and those two describe the arguments. A tuned file as
+    the solver also sets the objective that it was tuned for.
+
+    Example:
+        >>> import mdp
+        >>> genres = ["Drama", "Drama", "Drama|War", "Comedy"]
+        >>> mdp.diversify([0.9, 0.8, 0.7, 0.6], k=3, categories=genres).selected
+        array([0, 2, 3])
     """
     solver = as_solver(solver)
-    problem = Reranking(scores, k, diversity=diversity_for(solver, diversity), **objective)
+    given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
+    diversity, measure, relevance, n_categories, metric = solver.objective_given(given)
+    problem = Reranking(
+        scores,
+        k,
+        categories=categories,
+        vectors=vectors,
+        diversity=diversity,
+        measure=measure,
+        relevance=relevance,
+        metric=metric,
+        n_categories=n_categories,
+        history=history,
+        include=include,
+        exclude=exclude,
+        quotas=quotas,
+    )
     return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations, order=order)

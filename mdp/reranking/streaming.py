@@ -12,9 +12,11 @@ import pyarrow as pa
 from ..files.output import check_destination, table_writer
 from ..files.parquet import ParquetSource
 from ..files.user_blocks import user_blocks
+from .options import RerankOptions, lists_rerank_options
 from .reranker import Reranker
 
 
+@lists_rerank_options
 def rerank_file(
     candidates: str | os.PathLike[str],
     items: pd.DataFrame | None,
@@ -31,7 +33,7 @@ def rerank_file(
     Returns:
         The reason for each user that `on_infeasible="skip"` left out.
     """
-    source, reranker = ParquetSource(Path(candidates)), Reranker(items, k, **options)
+    source, reranker = ParquetSource(Path(candidates)), Reranker(items, k, RerankOptions(**options))
     if output is not None:
         check_destination(output := Path(output), [source.path])
     heading = reranker.builder.candidates(source.heading())

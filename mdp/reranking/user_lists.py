@@ -9,15 +9,16 @@ from mdp_problems.reranking.batch import RerankingBatch
 
 from ..tables.columns import Renamed, Table
 from .builder import ListBuilder
+from .options import RerankOptions
 
 
 class UserLists:
-    """Every user's list at once. The arguments are `rerank`'s."""
+    """Every user's list at once."""
 
     def __init__(
-        self, candidates: pd.DataFrame, items: pd.DataFrame, k: int, **options: Any
+        self, candidates: pd.DataFrame, items: pd.DataFrame, k: int, options: RerankOptions
     ) -> None:
-        builder = ListBuilder(items, k, **options)
+        builder = ListBuilder(items, k, options)
         table = builder.candidates(candidates)
         built = builder.build(table)
         built.notes.report(builder.items, builder.blank)
@@ -25,11 +26,12 @@ class UserLists:
             raise ValueError("no user has a candidate")
         self.lists: RerankingBatch = built.lists
         self.users = table.users.iloc[built.table_rows[self.lists.starts[:-1]]].tolist()
-        self._ids = table.items.iloc[built.table_rows]
+        self.skipped = built.notes.infeasible
+        self.pairs = table.essentials().iloc[built.table_rows, :2]  # each candidate's user and item
 
     def item_ids(self, index: int) -> list[Any]:
         """The ids of one list's items, by their positions in its problem."""
-        return self._ids.iloc[slice(*self.lists.starts[index : index + 2])].tolist()
+        return self.pairs.iloc[slice(*self.lists.starts[index : index + 2]), 1].tolist()
 
 
 def split_users(

@@ -1,7 +1,7 @@
 """What a trial tries, and how it is scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,39 +9,56 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, Objective, measure_name
 from mdp_solvers.core.budget import Budget
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.space import Range
 from mdp_solvers.core.tuned import parameters_of, with_parameters
-from mdp_solvers.running.batch import total_value
+from mdp_solvers.running.batch import solve_lists, total_value
 from mdp_solvers.running.solve import solve
+from mdp_solvers.running.threads import Workers
 
 from ..evaluation.metrics import evaluate
-from ..reranking.batch import rerank
-from ..workers import Workers
+from ..reranking.options import RerankOptions
+from ..reranking.user_lists import UserLists
+from .bisection import Bisection
 
 _RUNS = 3  # on each problem
 _LISTS_PER_TASK = 100
+_METRIC_NAMES = {"max-sum": "intra_list_distance"}  # as `evaluate` calls them
 
 
 class ListScore:
     """A solver's mean objective on many lists."""
 
     def __init__(self, lists: RerankingBatch, iterations: int | None, workers: Workers) -> None:
-        self.count, self.iterations, self.workers = len(lists.sizes), iterations, workers
+        self.lists, self.iterations, self.workers = lists, iterations, workers
         self.shared = workers.share(lists)
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
+        chosen = self.chosen(solver, seed, self.lists.objective.diversity)
+        return total_value(self.lists, chosen) / len(self.lists.sizes)
+
+    def chosen(self, solver: BaseSolver, seed: int, diversity: float) -> Array:
+        """The candidates that a solver chooses at some λ."""
         budget = Budget(seed, iterations=self.iterations)
-        tasks = ((first, solver, budget) for first in range(0, self.count, _LISTS_PER_TASK))
-        return sum(self.workers.map(_total_of_part, self.shared, tasks)) / self.count
+        firsts = range(0, len(self.lists.sizes), _LISTS_PER_TASK)
+        tasks = ((first, diversity, solver, budget) for first in firsts)
+        try:
+            return np.concatenate(list(self.workers.map(_chosen_in_part, self.shared, tasks)))
+        finally:
+            budget.stop()
 
 
-def _total_of_part(lists: RerankingBatch, task: tuple[int, BaseSolver, Budget]) -> float:
-    first, solver, budget = task
-    return total_value(lists.part(first, first + _LISTS_PER_TASK), solver, budget)
+def _chosen_in_part(lists: RerankingBatch, task: tuple[int, float, BaseSolver, Budget]) -> Array:
+    first, diversity, solver, budget = task
+    part = lists.part(first, first + _LISTS_PER_TASK)
+    part = part.under(replace(part.objective, diversity=diversity))
+    chosen: Array = lists.starts[first] + solve_lists(part, solver, budget).candidates
+    return chosen
 
 
 class ProblemScore:
@@ -68,6 +85,7 @@ class ParameterTrial:
     solver: BaseSolver
     score: Callable[[BaseSolver, int], float]
     seed: int
+    directions: int = 1
 
     @property
     def space(self) -> dict[str, Range]:
@@ -81,6 +99,9 @@ class ParameterTrial:
         draws = (kind.draws(name, getattr(self.solver, name)) for name, kind in self.space.items())
         return {name: value for own in draws for name, value in own.items()}
 
+    def sampler(self, seed: int) -> optuna.samplers.BaseSampler:
+        return optuna.samplers.TPESampler(seed=seed)
+
     def solver_of(self, trial: Any) -> BaseSolver:
         drawn = {name: kind.suggest(trial, name) for name, kind in self.space.items()}
         return with_parameters(self.solver, drawn)
@@ -91,24 +112,38 @@ class ParameterTrial:
         return self.score(solver, self.seed)
 
 
-@dataclass
 class Outcome:
     """Real precision and diversity at some λ, against interactions that the lists have not seen."""
 
-    candidates: pd.DataFrame
-    items: pd.DataFrame
-    truth: pd.DataFrame
-    options: dict[str, Any]  # of `rerank`
+    def __init__(
+        self,
+        candidates: pd.DataFrame,
+        items: pd.DataFrame,
+        truth: pd.DataFrame,
+        k: int,
+        options: RerankOptions,
+        workers: Workers,
+    ) -> None:
+        own = UserLists(candidates, items, k, options)
+        self.pairs, self.items, self.truth, self.k = own.pairs, items, truth, k
+        self.solver, self.seed, self.columns = options.solver, options.seed, options.columns
+        self.search = ListScore(own.lists, options.iterations, workers)
+        # Diversity alone, and on the paper's scales, which are the same for every list.
+        objective = own.lists.objective
+        alone = PAPERS_OBJECTIVE._replace(diversity=1.0).filled_from(objective.given)
+        self.rated = own.lists.under(Objective.of(objective.catalogue, k, alone))
+        self.name = measure_name(objective.options.measure)
+        self.count = len(own.users) - len(own.skipped)
 
     def __call__(self, diversity: float) -> "pd.Series[float]":
-        shared: Any = {name: self.options.get(name) for name in ("k", "vectors", "columns")}
-        lists = rerank(
-            self.candidates, self.items, diversity=diversity, progress=False, **self.options
+        chosen = self.search.chosen(self.solver, self.seed, diversity)
+        shown = self.pairs.iloc[chosen]
+        precisions = evaluate(
+            shown, self.truth, self.items, k=self.k, metrics=["precision"], columns=self.columns
         )
-        variety = "coverage" if shared["vectors"] is None else "intra_list_distance"
-        return evaluate(
-            lists, self.truth, self.items, metrics=["precision", variety], **shared
-        ).mean()
+        variety = total_value(self.rated, chosen) / self.count
+        name = _METRIC_NAMES.get(self.name, self.name)
+        return pd.Series({"precision": precisions["precision"].mean(), name: variety})
 
 
 @dataclass
@@ -116,10 +151,21 @@ class DiversityTrial:
     outcome: Outcome
     least_precision: float | None
 
+    @property
+    def directions(self) -> int:
+        return 2 if self.least_precision is None else 1
+
+    def start(self) -> dict[str, Any]:
+        return {"diversity": 0.0}
+
+    def sampler(self, seed: int) -> optuna.samplers.BaseSampler:
+        return Bisection(seed, self.least_precision)
+
     def __call__(self, trial: optuna.Trial) -> float | tuple[float, float]:
         precision, variety = self.outcome(trial.suggest_float("diversity", 0, 1)).tolist()
         trial.set_user_attr("precision", precision)
         if self.least_precision is None:
             return precision, variety
-        trial.set_constraint("precision", self.least_precision - precision)
+        if hasattr(trial, "set_constraint"):  # from Optuna 5, so that its best trial is ours
+            trial.set_constraint("precision", self.least_precision - precision)
         return variety

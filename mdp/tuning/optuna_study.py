@@ -2,11 +2,11 @@
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import optuna
@@ -17,41 +17,68 @@ from mdp_problems.compiling.checks import whole_number
 from ..comparison.identity import versions
 from ..progress import progress_bar
 
-_FORMAT = 1
+_FORMAT = 2
+
+
+class TrialPlan(Protocol):
+    """What a study tries. All objectives are maximised."""
+
+    @property
+    def directions(self) -> int: ...
+
+    def start(self) -> dict[str, Any]:
+        """The first trial's draws."""
+
+    def sampler(self, seed: int) -> optuna.samplers.BaseSampler: ...
+
+    def __call__(self, trial: Any) -> Any: ...
 
 
 @dataclass
-class Plan:
-    """All objectives are maximised."""
+class StudyRunner:
+    trials: int
+    seed: int
+    storage: Any
+    name: str
+    workers: int
 
-    objective: Callable[[optuna.Trial], Any]
-    directions: int
-    start: dict[str, Any]  # the first trial's draws
-    identity: str  # of the data and the settings
-
-
-def run_study(
-    plan: Plan, trials: int, seed: int, storage: Any, name: str, workers: int
-) -> optuna.Study:
-    """Bring the study of this name up to `trials` finished trials."""
-    whole_number("trials", trials)
-    if whole_number("workers", workers) > 1 and storage is None:
-        raise ValueError("several workers need a storage to share")
-    with _quiet():
-        directions = [optuna.study.StudyDirection.MAXIMIZE] * plan.directions
-        study = optuna.create_study(
-            storage=storage, study_name=name, directions=directions, load_if_exists=True
-        )
-        if not study.user_attrs and not study.trials:
-            study.set_user_attr("mdp", {"format": _FORMAT, "identity": plan.identity, **versions()})
-        if study.user_attrs.get("mdp", {}).get("identity") != plan.identity:
+    def __post_init__(self) -> None:
+        whole_number("trials", self.trials)
+        if whole_number("workers", self.workers) > 1 and _is_in_memory(self.storage):
             raise ValueError(
-                f"the stored study {name!r} has other data or settings; use another name"
+                "several workers need a storage to share, such as 'sqlite:///study.db';"
+                " one in memory would lose their trials"
             )
+
+    def began_in_format_1(self) -> bool:
+        """Whether the study is stored from when the paper's objective was the default."""
+        if self.storage is None or self.name not in optuna.get_all_study_names(self.storage):
+            return False
+        study = optuna.load_study(study_name=self.name, storage=self.storage)
+        return bool(study.user_attrs.get("mdp", {}).get("format") == 1)
+
+    def run(self, plan: TrialPlan, identity: str) -> optuna.Study:
+        """Bring the study up to `trials` finished trials. `identity` is of all its input."""
+        with _quiet():
+            study = optuna.create_study(
+                storage=self.storage,
+                study_name=self.name,
+                directions=["maximize"] * plan.directions,
+                load_if_exists=True,
+            )
+            if not _belongs_to(study, plan, identity):
+                raise ValueError(
+                    f"the stored study {self.name!r} has other data or settings; use another name"
+                )
+            self._finish(study, plan)
+        return study
+
+    def _finish(self, study: optuna.Study, plan: TrialPlan) -> None:
+        trials, seed, workers = self.trials, self.seed, self.workers
         # A first trial that was killed stays "running" for ever.
         begun = study.get_trials(False, (TrialState.COMPLETE, TrialState.WAITING))
         if not any(trial.user_attrs.get("start") for trial in begun):
-            study.enqueue_trial(plan.start, {"start": True})
+            study.enqueue_trial(plan.start(), {"start": True})
         left = max(0, trials - len(finished(study)))
         # Seeds follow the trials so far, so that a resumed sampler does not repeat its draws.
         shares = [
@@ -63,23 +90,53 @@ def run_study(
             with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
                 for future in [pool.submit(_work, study, plan, *share) for share in shares]:
                     future.result()
-    return study
+
+
+def _is_in_memory(storage: Any) -> bool:
+    url = getattr(storage, "url", storage)
+    if isinstance(url, str):
+        return url.rstrip("/") == "sqlite:" or ":memory:" in url or "mode=memory" in url
+    return storage is None or isinstance(storage, optuna.storages.InMemoryStorage)
+
+
+def _belongs_to(study: optuna.Study, plan: TrialPlan, identity: str) -> bool:
+    """Whether a study is of this input. A new one becomes so, and one of format 1 may."""
+    if not study.user_attrs and not study.trials:
+        study.set_user_attr("mdp", {"format": _FORMAT, "identity": identity, **versions()})
+    stamp = study.user_attrs.get("mdp", {})
+    if stamp.get("format", 0) > _FORMAT:
+        raise ValueError(f"the stored study {study.study_name!r} was written by a newer mdp")
+    if stamp.get("format") != 1:
+        return bool(stamp.get("identity") == identity)
+    # Format 1 hashed only some of the input, so its trials are made again, once, and must agree.
+    if "checked_identity" not in stamp and all(_recurs(own, plan) for own in finished(study)):
+        study.set_user_attr("mdp", stamp := stamp | {"checked_identity": identity})
+    return bool(stamp.get("checked_identity") == identity)
+
+
+def _recurs(stored: FrozenTrial, plan: TrialPlan) -> bool:
+    again = optuna.trial.FixedTrial(stored.params)
+    try:
+        values = np.atleast_1d(plan(again)).tolist()
+    except ValueError:  # it has other parameters
+        return False
+    old = [*stored.values, stored.user_attrs.get("precision", 0)]
+    new = [*values, again.user_attrs.get("precision", 0)]
+    return len(old) == len(new) and np.allclose(old, new, rtol=1e-9, atol=0)
 
 
 def finished(study: optuna.Study) -> list[FrozenTrial]:
     return study.get_trials(False, (TrialState.COMPLETE,))
 
 
-def _work(study: optuna.Study, plan: Plan, trials: int, entropy: list[int]) -> None:
-    study.sampler = optuna.samplers.TPESampler(
-        seed=int(np.random.SeedSequence(entropy).generate_state(1)[0])
-    )
+def _work(study: optuna.Study, plan: TrialPlan, trials: int, entropy: list[int]) -> None:
+    study.sampler = plan.sampler(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
     parent = multiprocessing.parent_process()
     with _quiet(), progress_bar("Tuning", trials, False if parent else None) as show:
         for done in range(trials):
             if parent and not parent.is_alive():
                 os._exit(1)  # a killed study must not go on behind the user's back
-            study.optimize(plan.objective, n_trials=1)
+            study.optimize(plan, n_trials=1)
             show(done + 1)
 
 

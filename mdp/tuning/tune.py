@@ -1,8 +1,7 @@
 """Tuning a solver's parameters on its objective, or λ on real interactions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,31 +9,59 @@ import optuna
 import pandas as pd
 
 from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions
 from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.tuned import TunedSolver
 from mdp_solvers.heuristics.auto import Auto
 from mdp_solvers.running.fronts import knee_of, undominated
+from mdp_solvers.running.threads import Workers, thread_count
 
 from ..comparison.compare import named_problems
-from ..comparison.identity import described, fingerprint, problem_identity
+from ..comparison.identity import fingerprint
+from ..reranking.options import RerankOptions
 from ..reranking.user_lists import UserLists, split_users
-from ..workers import Workers, open_workers
+from ..workers import open_workers
+from .bisection import outcomes
 from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
-from .optuna_study import Plan, finished, run_study
+from .optuna_study import StudyRunner
 from .tuned import Tuned
 
 _STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
-Runner = Callable[[Plan], optuna.Study]
 
 
 @dataclass
 class _Setup:
-    run: Runner
+    runner: StudyRunner
     workers: Workers
+    solver: BaseSolver  # to start from
     seed: int
     iterations: int | None
     holdout: float
+
+    def identity(self, *data: Any) -> str:
+        if self.runner.storage is None:
+            return ""
+        return fingerprint(self.solver, self.seed, self.iterations, self.holdout, *data)
+
+
+@dataclass
+class _Tables:
+    candidates: pd.DataFrame
+    items: pd.DataFrame
+    k: int
+    options: RerankOptions
+
+    def defining(self) -> list[Any]:
+        """All that the lists depend on. An option that is None leaves no trace, so that a later
+        version may add some."""
+        idle = "solver", "seed", "iterations", "order", "threads", "scheduler", "progress"
+        options = {
+            name: value
+            for name, value in sorted(vars(self.options).items())
+            if name not in idle and value is not None
+        }
+        return [self.candidates, self.items, self.k, options]
 
 
 def tune(
@@ -68,122 +95,116 @@ def tune(
         storage: Any Optuna storage, such as "sqlite:///study.db". `workers` above 1 need one.
         scheduler: A Dask scheduler's address, or a client. Its workers share each trial's runs.
         options: The arguments of `rerank` that define the lists, such as k, vectors and quotas.
+
+    Example:
+        >>> import mdp
+        >>> from mdp.synthetic import recommendations
+        >>> tuned = mdp.tune(*recommendations(users=10), solver="tdi-pso", trials=3)
+        >>> round(sum(tuned.solver.weights), 9)
+        1.0
     """
     seed, holdout = whole_number("seed", seed, 0), number("holdout", holdout, 0, 1)
-    run = partial(run_study, trials=trials, seed=seed, storage=storage, name=name, workers=workers)
+    runner = StudyRunner(trials, seed, storage, name, workers)
     if validation is None and max_loss is not None:
         raise ValueError("max_loss is about real precision, so it needs validation")
     if scheduler is not None and workers != 1:
         raise ValueError("give either workers or a scheduler")
-    with open_workers(scheduler) as pool:
-        setup = _Setup(run, pool, seed, iterations, holdout)
-        if not isinstance(candidates, pd.DataFrame):
-            if options or items is not None or validation is not None:
-                raise ValueError("items, validation and rerank's options need a candidates table")
-            tuned = _on_problems(candidates, _starting(solver, "memetic"), setup)
-        elif items is None:
+    if validation is not None and options.get("diversity") is not None:
+        raise ValueError("with validation, diversity is what is tuned; leave it out")
+    tables, threads = None, None
+    if isinstance(candidates, pd.DataFrame):
+        if items is None:
             raise ValueError("a candidates table needs items")
+        given = as_solver(solver or ("tdi-pso" if validation is None else "auto"))
+        k = options.pop("k", 10)
+        tables = _Tables(candidates, items, k, _options_for(given, runner, options))
+        threads = thread_count(tables.options.threads) if workers == 1 else None
+    elif options or items is not None or validation is not None:
+        raise ValueError("items, validation and rerank's options need a candidates table")
+    else:
+        given = as_solver(solver or "memetic")
+    start = given.solver if isinstance(given, TunedSolver) else given
+    with open_workers(scheduler, threads) as pool:
+        setup = _Setup(runner, pool, start, seed, iterations, holdout)
+        if tables is None:
+            tuned = _on_problems(candidates, setup)
         elif validation is None:
-            tuned = _on_lists(candidates, items, _starting(solver, "tdi-pso"), setup, options)
+            tuned = _on_lists(tables, setup)
         else:
-            start, cluster = _starting(solver, "auto"), None if scheduler is None else pool
-            tuned = _diversity(
-                candidates, items, validation, max_loss, start, setup, options, cluster
-            )
+            tuned = _diversity(tables, validation, max_loss, setup)
     tuned.solver_name = solver if isinstance(solver, str) and not solver.endswith(".json") else ""
     return tuned
 
 
-def _starting(solver: Any, default: str) -> BaseSolver:
-    start = as_solver(default if solver is None else solver)
-    return start.solver if isinstance(start, TunedSolver) else start
+def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any]) -> RerankOptions:
+    """With the objective of a tuned file, or of an old study that is resumed."""
+    options = RerankOptions(**given)
+    objective = solver.objective_given(options.objective)
+    if runner.began_in_format_1():
+        objective = objective.filled_from(PAPERS_OBJECTIVE)
+    return options.with_objective(objective)
 
 
-def _identity(*parts: Any, options: dict[str, Any]) -> str:
-    given = sorted((name, x) for name, x in options.items() if x is not None)
-    return fingerprint(*parts, *given)
-
-
-def _on_problems(sources: Sequence[Any], solver: BaseSolver, setup: _Setup) -> Tuned:
+def _on_problems(sources: Any, setup: _Setup) -> Tuned:
     problems = list(named_problems(sources).values())
+    identity = setup.identity(problems)
     order = np.random.default_rng(setup.seed).permutation(len(problems))
     held = min(round(setup.holdout * len(problems)), len(problems) - 1)
     studied = [problems[index] for index in order[held:]]
     unseen = [problems[index] for index in order[:held]] or studied
-    parts = *map(problem_identity, studied), described(solver), setup.iterations, setup.seed
     score, held_out = (ProblemScore(x, setup.iterations, setup.workers) for x in (studied, unseen))
-    trial = ParameterTrial(solver, score, setup.seed)
-    tuned = _parameters(trial, held_out, fingerprint(*parts), setup.run)
+    tuned = _parameters(score, held_out, identity, setup)
     tuned.unseen = "held-out problems" if held else "new seeds on the same problem"
     return tuned
 
 
-def _on_lists(
-    candidates: pd.DataFrame,
-    items: pd.DataFrame,
-    solver: BaseSolver,
-    setup: _Setup,
-    options: dict[str, Any],
-) -> Tuned:
-    options = {"k": 10, **options}
-    parts = split_users(candidates, options.get("columns"), setup.holdout, _STUDY_USERS, setup.seed)
+def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
+    options = tables.options
+    parts = split_users(tables.candidates, options.columns, setup.holdout, _STUDY_USERS, setup.seed)
     score, held_out = (
-        ListScore(UserLists(part, items, **options).lists, setup.iterations, setup.workers)
+        ListScore(
+            UserLists(part, tables.items, tables.k, options).lists, setup.iterations, setup.workers
+        )
         for part in parts
     )
-    identity = _identity(
-        parts[0], items, described(solver), setup.iterations, setup.seed, options=options
-    )
-    tuned = _parameters(ParameterTrial(solver, score, setup.seed), held_out, identity, setup.run)
-    tuned.diversity, tuned.unseen = options.get("diversity", 0.5), "held-out users"
+    tuned = _parameters(score, held_out, setup.identity(tables.defining()), setup)
+    tuned.objective, tuned.unseen = score.lists.objective.options, "held-out users"
     return tuned
 
 
 def _parameters(
-    trial: ParameterTrial, held_out: Callable[[BaseSolver, int], float], identity: str, run: Runner
+    score: Callable[[BaseSolver, int], float],
+    held_out: Callable[[BaseSolver, int], float],
+    identity: str,
+    setup: _Setup,
 ) -> Tuned:
-    if not trial.space:
-        raise ValueError(f"the solver {trial.solver} declares no parameters to tune")
-    study = run(Plan(trial, 1, trial.start(), identity))
-    best = trial.solver_of(optuna.trial.FixedTrial(study.best_params))
-    contestants = {"start": trial.solver, "tuned": best, "auto": Auto()}
-    scores = pd.Series(
-        {name: held_out(solver, trial.seed + 1) for name, solver in contestants.items()}
-    )
-    return Tuned(
-        best, None, study, pd.DataFrame({"score": scores, "gap": scores["auto"] - scores}), ""
-    )
+    plan = ParameterTrial(setup.solver, score, setup.seed)
+    if not plan.space:
+        raise ValueError(f"the solver {setup.solver} declares no parameters to tune")
+    study = setup.runner.run(plan, identity)
+    best = plan.solver_of(optuna.trial.FixedTrial(study.best_params))
+    contestants = {"start": setup.solver, "tuned": best, "auto": Auto()}
+    scores = pd.Series({name: held_out(own, setup.seed + 1) for name, own in contestants.items()})
+    report = pd.DataFrame({"score": scores, "gap": scores["auto"] - scores})
+    return Tuned(best, ObjectiveOptions(), study, report, "")
 
 
 def _diversity(
-    candidates: pd.DataFrame,
-    items: pd.DataFrame,
-    validation: pd.DataFrame,
-    max_loss: float | None,
-    solver: BaseSolver,
-    setup: _Setup,
-    options: dict[str, Any],
-    cluster: Workers | None,
+    tables: _Tables, validation: pd.DataFrame, max_loss: float | None, setup: _Setup
 ) -> Tuned:
-    if "diversity" in options:
-        raise ValueError("with validation, diversity is what is tuned; leave it out")
-    options = {"k": 10, **options, "seed": setup.seed, "iterations": setup.iterations}
-    parts = split_users(candidates, options.get("columns"), setup.holdout, None, setup.seed)
-    identity = _identity(parts[0], items, validation, described(solver), max_loss, options=options)
-    options |= {"solver": solver, "scheduler": cluster}
-    studied, held = (Outcome(part, items, validation, options) for part in parts)
+    identity = setup.identity(tables.defining(), validation, max_loss)
+    options = replace(
+        tables.options, solver=setup.solver, seed=setup.seed, iterations=setup.iterations
+    )
+    studied, held = (
+        Outcome(part, tables.items, validation, tables.k, options, setup.workers)
+        for part in split_users(tables.candidates, options.columns, setup.holdout, None, setup.seed)
+    )
     least = None
     if max_loss is not None:
         least = (1 - number("max_loss", max_loss, 0, 1)) * studied(0.0)["precision"]
-    study = setup.run(
-        Plan(
-            DiversityTrial(studied, least), 2 if least is None else 1, {"diversity": 0.0}, identity
-        )
-    )
-    tried = [
-        (t.params["diversity"], t.user_attrs["precision"], t.values[-1]) for t in finished(study)
-    ]
-    diversities, precisions, varieties = np.array(tried).T
+    study = setup.runner.run(DiversityTrial(studied, least), identity)
+    diversities, precisions, varieties = outcomes(study)
     front = undominated(precisions, varieties)
     if least is None:
         best = front[knee_of(precisions[front], varieties[front])]
@@ -192,4 +213,5 @@ def _diversity(
     diversity = float(diversities[best])
     report = pd.DataFrame({"start": held(0.0), "tuned": held(diversity)}).T
     report.loc["change"] = report.loc["tuned"] / report.loc["start"] - 1
-    return Tuned(solver, diversity, study, report, "held-out users")
+    objective = studied.search.lists.objective.options._replace(diversity=diversity)
+    return Tuned(setup.solver, objective, study, report, "held-out users")

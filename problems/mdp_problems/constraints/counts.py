@@ -1,19 +1,55 @@
-"""Counting the held items against the limits of their groups."""
+"""Counting the held items against the limits of their groups. A group is one label of a quota."""
 
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array, copy, fill
+from ..compiling.arrays import Array
 from ..core.constraint_state import NO_ITEM, ConstraintState
 from ..core.tree import FREE
 
-OPEN, PINNED, EXCLUDED = range(3)  # an item's fate
-# The columns of `items`, `groups`, `quotas` and `counts`.
-FATE, SHUT, FIRST, MASK = range(4)
-CODE, QUOTA, LOWER, UPPER, TAKEN, SCRATCH, SUPPLY = range(7)
-WIDTH, DEMAND, NEED, HOPE, CAPACITY = range(5)
-N, K, INDEX, GROUPS, PINS, ROOM, PINS_LEFT, FULL, SCARCE, EASY_ROOM, SPARES = range(11)
-_HELD, REFUSED = 1, 2  # why an item is shut
+OPEN, PINNED, EXCLUDED = range(3)  # an item's status
+_HELD, REFUSED = 1, 2  # why an item cannot be added
+
+
+def _whole_numbers(*names: str) -> np.dtype[np.void]:
+    return np.dtype([(name, np.int64) for name in names])
+
+
+ITEM = _whole_numbers(
+    "status",
+    "blocked",  # 0, _HELD or REFUSED
+    "first",  # where its groups start in `memberships`
+    "mask",  # of its groups
+)
+GROUP = _whole_numbers(
+    "code",  # its number among the groups of all lists
+    "quota",
+    "lower",
+    "upper",
+    "held",
+    "counted",  # scratch
+    "available",  # scratch
+)
+QUOTA = _whole_numbers(
+    "width",  # the most labels that one item has
+    "demand",  # the sum of its lower limits
+    "need",  # how much of that is not yet held
+    "attainable",  # scratch
+    "surplus",  # scratch
+)
+TOTALS = _whole_numbers(
+    "index",
+    "n",
+    "k",
+    "groups",
+    "pins",
+    "room",  # places left
+    "pins_left",
+    "free_room",  # places that neither the pins nor any quota's need claim
+    "full",  # a mask of the groups at their upper limit
+    "scarce",  # and of those at or below their lower limit
+    "spares",
+)
 
 
 @compiled
@@ -21,45 +57,45 @@ class QuotaCounts(ConstraintState):
     """The first fields describe all lists, and the others the open one.
 
     The first 63 groups of a list each have a bit in the masks, so that most questions take one
-    step. The others share the sign bit, which calls for a closer look.
+    step. The others share the sign bit, and an item that has it is checked group by group.
     """
 
     starts: Array
     all_rows: Array
-    all_fates: Array
+    all_statuses: Array
     lengths: Array  # how many each list is to choose
-    witnesses: Array
+    feasible_subsets: Array  # each from its list's start
     row_starts: Array
     row_codes: Array
     limits: Array  # by code
     group_of: Array  # by code
-    items: Array  # and one more row, where the last item's groups end
+    items: Array  # of ITEM; and one more, where the last item's groups end
     memberships: Array
-    groups: Array
-    quotas: Array
-    counts: Array
+    groups: Array  # of GROUP
+    quotas: Array  # of QUOTA
+    totals: Array  # one TOTALS
 
     @inline
     def binds(self) -> bool:
         return True
 
     def open(self, index: int, n: int, k: int) -> int:
-        counts, entries = self.counts, 0
-        counts[N], counts[K], counts[INDEX] = n, self.lengths[index], index
-        counts[GROUPS] = counts[PINS] = 0
+        totals, entries = self.totals[0], 0
+        totals["index"], totals["n"], totals["k"] = index, n, self.lengths[index]
+        totals["groups"] = totals["pins"] = 0
         for item in range(n):
-            candidate = self.starts[index] + item
-            self.items[item, FATE], self.items[item, FIRST] = self.all_fates[candidate], entries
-            counts[PINS] += self.all_fates[candidate] == PINNED
+            candidate, own = self.starts[index] + item, self.items[item]
+            own["status"], own["first"] = self.all_statuses[candidate], entries
+            totals["pins"] += own["status"] == PINNED
             row = self.all_rows[candidate] % (len(self.row_starts) - 1)
             mask = 0
             for code in self.row_codes[self.row_starts[row] : self.row_starts[row + 1]]:
                 group = self.memberships[entries] = self.number(code)
                 entries, mask = entries + 1, mask | self.bit(group)
-            self.items[item, MASK] = mask
-        self.items[n, FIRST] = entries
+            own["mask"] = mask
+        self.items[n]["first"] = entries
         self.clear()
-        return int(counts[K])
+        return int(totals["k"])
 
     @inline
     def bit(self, group: int) -> int:
@@ -68,58 +104,70 @@ class QuotaCounts(ConstraintState):
     @inline
     def number(self, code: int) -> int:
         """A group's number within the open list."""
-        group = self.group_of[code]
-        if group >= self.counts[GROUPS] or self.groups[group, CODE] != code:
-            group = self.group_of[code] = self.counts[GROUPS]
-            self.groups[group, CODE], self.counts[GROUPS] = code, group + 1
-            copy(self.limits[code], self.groups[group, QUOTA:])
+        group, totals = self.group_of[code], self.totals[0]
+        if group >= totals["groups"] or self.groups[group]["code"] != code:
+            group = self.group_of[code] = totals["groups"]
+            totals["groups"] += 1
+            new, limits = self.groups[group], self.limits[code]
+            new["code"], new["quota"] = code, limits[0]
+            new["lower"], new["upper"] = limits[1], limits[2]
         return int(group)
 
     def clear(self) -> None:
-        self.release()
+        self.drop_all()
 
-    def release(self) -> None:
-        counts = self.counts
-        counts[ROOM], counts[PINS_LEFT] = counts[K], counts[PINS]
-        for item in range(counts[N]):
-            self.items[item, SHUT] = REFUSED * (self.items[item, FATE] == EXCLUDED)
-        counts[FULL] = counts[SCARCE] = self.bit(63)
-        for group in range(counts[GROUPS]):
-            self.groups[group, TAKEN] = 0
-            self.flag(group)
-        copy(self.quotas[:, DEMAND], self.quotas[:, NEED])
-        self.find_easy_room()
-
-    @inline
-    def flag(self, group: int) -> None:
-        """Note whether a group can take no more, and whether it can spare none."""
-        bit = self.bit(group) * (group < 63)
-        self.counts[FULL] = (self.counts[FULL] & ~bit) | bit * (self.space(group) <= 0)
-        self.counts[SCARCE] = (self.counts[SCARCE] & ~bit) | bit * (self.lack(group) >= 0)
+    def drop_all(self) -> None:
+        totals = self.totals[0]
+        totals["room"], totals["pins_left"] = totals["k"], totals["pins"]
+        for item in self.items[: totals["n"]]:
+            item["blocked"] = REFUSED * (item["status"] == EXCLUDED)
+        totals["full"] = totals["scarce"] = self.bit(63)
+        for group in range(totals["groups"]):
+            self.groups[group]["held"] = 0
+            self.update_masks(group)
+        for quota in self.quotas:
+            quota["need"] = quota["demand"]
+        self.update_free_room()
 
     @inline
-    def find_easy_room(self) -> None:
-        """Count the places that neither pins nor any quota's needs have a claim on."""
-        claimed = self.counts[PINS_LEFT]
-        for need in self.quotas[:, NEED]:
-            claimed = max(claimed, need)
-        self.counts[EASY_ROOM] = self.counts[ROOM] - claimed
+    def update_masks(self, group: int) -> None:
+        totals, bit = self.totals[0], self.bit(group) * (group < 63)
+        totals["full"] = (totals["full"] & ~bit) | bit * (self.space(group) <= 0)
+        totals["scarce"] = (totals["scarce"] & ~bit) | bit * (self.lack(group) >= 0)
 
     @inline
-    def witness(self, place: int) -> int:
-        return int(self.witnesses[self.counts[INDEX], place])
+    def update_free_room(self) -> None:
+        totals = self.totals[0]
+        claimed = totals["pins_left"]
+        for quota in self.quotas:
+            claimed = max(claimed, quota["need"])
+        totals["free_room"] = totals["room"] - claimed
+
+    @inline
+    def feasible_subset(self) -> Array:
+        totals = self.totals[0]
+        start = self.starts[totals["index"]]
+        return self.feasible_subsets[start : start + totals["k"]]
+
+    @inline
+    def feasible_item(self, place: int) -> int:
+        return int(self.feasible_subset()[place])
 
     @inline
     def pins(self) -> int:
-        return int(self.counts[PINS])
+        return int(self.totals[0]["pins"])
 
     @inline
     def is_fixed(self, item: int) -> bool:
-        return bool(self.items[item, FATE] != OPEN)
+        return bool(self.items[item]["status"] != OPEN)
+
+    @inline
+    def open_groups(self) -> Array:
+        return self.groups[: self.totals[0]["groups"]]
 
     @inline
     def groups_of(self, item: int) -> Array:
-        return self.memberships[self.items[item, FIRST] : self.items[item + 1, FIRST]]
+        return self.memberships[self.items[item]["first"] : self.items[item + 1]["first"]]
 
     @inline
     def has(self, item: int, group: int) -> bool:
@@ -130,68 +178,75 @@ class QuotaCounts(ConstraintState):
 
     @inline
     def lack(self, group: int) -> int:
-        return int(self.groups[group, LOWER] - self.groups[group, TAKEN])
+        return int(self.groups[group]["lower"] - self.groups[group]["held"])
 
     @inline
     def space(self, group: int) -> int:
-        return int(self.groups[group, UPPER] - self.groups[group, TAKEN])
+        return int(self.groups[group]["upper"] - self.groups[group]["held"])
 
     @inline
     def take(self, item: int) -> None:
         self.count(item, 1)
-        self.items[item, SHUT] = _HELD
+        self.items[item]["blocked"] = _HELD
 
     @inline
     def drop(self, item: int) -> None:
         self.count(item, -1)
-        self.items[item, SHUT] = 0
+        self.items[item]["blocked"] = 0
 
     @inline
     def count(self, item: int, change: int) -> None:
         for group in self.groups_of(item):
-            lack = self.lack(group)
-            self.quotas[self.groups[group, QUOTA], NEED] += max(lack - change, 0) - max(lack, 0)
-            self.groups[group, TAKEN] += change
-            self.flag(group)
-        self.counts[ROOM] -= change
-        self.counts[PINS_LEFT] -= change * (self.items[item, FATE] == PINNED)
-        self.find_easy_room()
+            lack, quota = self.lack(group), self.quotas[self.groups[group]["quota"]]
+            quota["need"] += max(lack - change, 0) - max(lack, 0)
+            self.groups[group]["held"] += change
+            self.update_masks(group)
+        totals = self.totals[0]
+        totals["room"] -= change
+        totals["pins_left"] -= change * (self.items[item]["status"] == PINNED)
+        self.update_free_room()
 
     @inline
     def fits(self, item: int) -> bool:
-        clash = self.items[item, MASK] & self.counts[FULL]
-        if self.items[item, SHUT] | (clash << 1):
+        totals, own = self.totals[0], self.items[item]
+        in_full_groups = own["mask"] & totals["full"]
+        if own["blocked"] | (in_full_groups << 1):  # the shift drops the shared sign bit
             return False
-        return (clash == 0 and self.counts[EASY_ROOM] > 0) or self.fits_on_a_closer_look(item)
+        return (in_full_groups == 0 and totals["free_room"] > 0) or self.fits_by_counts(item)
 
     @inline
-    def fits_on_a_closer_look(self, item: int) -> bool:
-        room = self.counts[ROOM] - 1
-        if self.counts[PINS_LEFT] - (self.items[item, FATE] == PINNED) > room:
+    def fits_by_counts(self, item: int) -> bool:
+        room = self.totals[0]["room"] - 1
+        if self.totals[0]["pins_left"] - (self.items[item]["status"] == PINNED) > room:
             return False
         for group in self.groups_of(item):
             if self.space(group) <= 0:
                 return False
-        for quota in range(len(self.quotas)):
-            beyond_reach = self.quotas[quota, NEED] - room * self.quotas[quota, WIDTH]
-            if beyond_reach > 0:
+        for number, quota in enumerate(self.quotas):
+            # Each other place can meet at most `width` of the need.
+            unmet = quota["need"] - room * quota["width"]
+            if unmet > 0:
                 for group in self.groups_of(item):
-                    beyond_reach -= (self.groups[group, QUOTA] == quota) & (self.lack(group) > 0)
-                if beyond_reach > 0:
+                    unmet -= (self.groups[group]["quota"] == number) & (self.lack(group) > 0)
+                if unmet > 0:
                     return False
         return True
 
     @inline
     def allows(self, leaving: int, entering: int) -> bool:
-        lost, won = self.items[leaving, MASK], self.items[entering, MASK]
-        if ((won & ~lost & self.counts[FULL]) | (lost & ~won & self.counts[SCARCE])) << 1:
+        totals, lost, won = (
+            self.totals[0],
+            self.items[leaving]["mask"],
+            self.items[entering]["mask"],
+        )
+        if ((won & ~lost & totals["full"]) | (lost & ~won & totals["scarce"])) << 1:
             return False
         if self.is_fixed(leaving) | self.is_fixed(entering):
             return False
-        return bool((lost | won) >= 0) or self.allows_on_a_closer_look(leaving, entering)
+        return bool((lost | won) >= 0) or self.allows_by_counts(leaving, entering)
 
     @inline
-    def allows_on_a_closer_look(self, leaving: int, entering: int) -> bool:
+    def allows_by_counts(self, leaving: int, entering: int) -> bool:
         for group in self.groups_of(entering):
             if self.space(group) <= 0 and not self.has(leaving, group):
                 return False
@@ -203,32 +258,33 @@ class QuotaCounts(ConstraintState):
     def permits(self, items: Array) -> bool:
         pins = 0
         for item in items:
-            if self.items[item, FATE] == EXCLUDED:
+            if self.items[item]["status"] == EXCLUDED:
                 return False
-            pins += self.items[item, FATE] == PINNED
-        return pins == self.pins() and self.broken_group(items) < 0
+            pins += self.items[item]["status"] == PINNED
+        return pins == self.pins() and self.violated_group(items) < 0
 
     @inline
     def count_members(self, items: Array) -> None:
-        fill(self.groups[: self.counts[GROUPS], SCRATCH], 0)
+        for group in self.open_groups():
+            group["counted"] = 0
         for item in items:
-            for group in self.groups_of(item):
-                self.groups[group, SCRATCH] += 1
+            for number in self.groups_of(item):
+                self.groups[number]["counted"] += 1
 
-    def broken_group(self, items: Array) -> int:
+    def violated_group(self, items: Array) -> int:
         """A group that has too few of the items, else one that has too many, else -1."""
-        groups, broken = self.groups[: self.counts[GROUPS]], -1
         self.count_members(items)
-        for group in range(len(groups)):
-            if groups[group, SCRATCH] < groups[group, LOWER]:
-                return group
-            if broken < 0 and groups[group, SCRATCH] > groups[group, UPPER]:
-                broken = group
-        return broken
+        overfull = -1
+        for number, group in enumerate(self.open_groups()):
+            if group["counted"] < group["lower"]:
+                return number
+            if overfull < 0 and group["counted"] > group["upper"]:
+                overfull = number
+        return overfull
 
-    def at_issue(self, items: Array, status: Array) -> int:
-        group = self.broken_group(items)
-        for item in range(self.counts[N]):
+    def branching_item(self, items: Array, status: Array) -> int:
+        group = self.violated_group(items)
+        for item in range(self.totals[0]["n"]):
             if status[item] == FREE and self.has(item, group):
                 return item
         return NO_ITEM

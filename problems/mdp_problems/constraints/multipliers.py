@@ -2,36 +2,37 @@
 
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array, fill
-from .counts import GROUPS, SCRATCH, QuotaCounts
+from .counts import QuotaCounts
 
 
 @compiled
 class Multipliers(QuotaCounts):
-    tolls: Array  # by group: above 0 for its upper limit, below for its lower one
+    multipliers: Array  # by group: above 0 for its upper limit, below for its lower one
 
-    def reset_tolls(self) -> None:
-        fill(self.tolls[: self.counts[GROUPS]], 0)
+    def reset_multipliers(self) -> None:
+        fill(self.multipliers[: len(self.open_groups())], 0)
 
     @inline
-    def toll(self, item: int) -> float:
+    def penalty(self, item: int) -> float:
         total = 0.0
         for group in self.groups_of(item):
-            total += self.tolls[group]
+            total += self.multipliers[group]
         return total
 
-    def count_tolls(self, picks: Array) -> tuple[float, int]:
+    def find_subgradient(self, picks: Array) -> tuple[float, int]:
         self.count_members(picks)
-        worth, square = 0.0, 0
-        for group in range(self.counts[GROUPS]):
-            toll, used = self.tolls[group], self.groups[group, SCRATCH]
-            limit = min(max(used, self.lack(group)), self.space(group))
-            if toll:
-                limit = self.space(group) if toll > 0 else self.lack(group)
-            self.groups[group, SCRATCH] = used - limit
-            worth, square = worth + toll * limit, square + (used - limit) ** 2
-        return worth, square
+        constant, square = 0.0, 0
+        for number, group in enumerate(self.open_groups()):
+            multiplier, used = self.multipliers[number], group["counted"]
+            limit = min(max(used, self.lack(number)), self.space(number))
+            if multiplier:
+                limit = self.space(number) if multiplier > 0 else self.lack(number)
+            group["counted"] = used - limit
+            constant, square = constant + multiplier * limit, square + (used - limit) ** 2
+        return constant, square
 
-    def adjust_tolls(self, step: float) -> None:
-        for group in range(self.counts[GROUPS]):
-            toll = self.tolls[group] + step * self.groups[group, SCRATCH]
-            self.tolls[group] = 0 if toll * self.tolls[group] < 0 else toll
+    def step_multipliers(self, step: float) -> None:
+        for number, group in enumerate(self.open_groups()):
+            before = self.multipliers[number]
+            after = before + step * group["counted"]
+            self.multipliers[number] = 0 if before * after < 0 else after

@@ -10,7 +10,7 @@ NO_ITEM = -1
 class ConstraintState:
     """The answers when there are no constraints, which the compiler folds away.
 
-    The rules follow the items that are *held*, through `take` and `drop`.
+    It follows the items that are *held*, through `take` and `drop`.
     """
 
     @inline
@@ -23,8 +23,8 @@ class ConstraintState:
         return k
 
     @inline
-    def witness(self, place: int) -> int:
-        """An item of one subset that is permitted. The pinned ones come first."""
+    def feasible_item(self, place: int) -> int:
+        """An item of one feasible subset. The pinned ones come first."""
         return place
 
     @inline
@@ -50,7 +50,8 @@ class ConstraintState:
 
     @inline
     def fits(self, item: int) -> bool:
-        """False if a glance shows that the item cannot join the held ones."""
+        """False if adding the item would exceed an upper limit, or leave too few places for the
+        pins or for one quota's lower limits."""
         return True
 
     @inline
@@ -72,27 +73,28 @@ class ConstraintState:
         return True
 
     @inline
-    def at_issue(self, items: Array, status: Array) -> int:
-        """For k items that are not permitted, a free item of a tree to decide on, if any helps."""
+    def branching_item(self, items: Array, status: Array) -> int:
+        """For k items that are not permitted, a free item of a violated group, if any."""
         return NO_ITEM
 
-    # For Lagrangian bounds, in which each group charges its items a toll and sets no limit.
+    # For Lagrangian bounds, in which each group's limit is replaced by a multiplier.
 
     @inline
-    def reset_tolls(self) -> None:
+    def reset_multipliers(self) -> None:
         pass
 
     @inline
-    def toll(self, item: int) -> float:
+    def penalty(self, item: int) -> float:
+        """The sum of the multipliers of an item's groups."""
         return 0.0
 
     @inline
-    def count_tolls(self, picks: Array) -> tuple[float, int]:
-        """What the limits are worth at these tolls, and the square of the picks' subgradient."""
+    def find_subgradient(self, picks: Array) -> tuple[float, int]:
+        """Return Σ multiplier · limit, and the squared length of the picks' subgradient."""
         return 0.0, 0
 
     @inline
-    def adjust_tolls(self, step: float) -> None:
+    def step_multipliers(self, step: float) -> None:
         pass
 
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,21 +13,32 @@ from ..compiling import Kernel
 from ..compiling.arrays import Array
 from ..compiling.checks import whole_number
 from ..compiling.memory import TooLargeError, require_memory
-from ..constraints.constraints import Constraints, InfeasibleError, fates_of
+from ..constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
 from ..constraints.counts import EXCLUDED
+from ..constraints.milp import QUICK_SECONDS
 from ..constraints.quotas import Groups, Quota
 from .constraint_state import UNCONSTRAINED
 from .state import State
-from .subset import Subset, new_subset
+from .subset import NEVER_STOPPED, Subset, new_subset
 
 Quotas = Quota | Sequence[Quota] | None
-INTERPRETED_COST = 5000  # nanoseconds for a value in plain Python
+INTERPRETED_COST = 15_000  # nanoseconds for a value in plain Python
 _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
-_MOST_NANOSECONDS = 5 * 10**9
 
 
 class Problem(ABC):
-    """A problem in plain Python: set `n` and `k`, and define `value`."""
+    """A problem in plain Python: set `n` and `k`, and define `value`.
+
+    Example:
+        >>> import mdp
+        >>> class Heaviest(mdp.Problem):
+        ...     n, k = 4, 2
+        ...
+        ...     def value(self, selected):
+        ...         return sum([3, 1, 4, 1][position] for position in selected)
+        >>> mdp.solve(Heaviest()).selected
+        array([0, 2])
+    """
 
     n: int
     k: int
@@ -36,7 +47,10 @@ class Problem(ABC):
 
     @abstractmethod
     def value(self, selected: Array) -> float:
-        """The objective of 1 to k distinct positions in any order. Higher is better."""
+        """The objective of 1 to k distinct positions in any order.
+
+        Higher is better, and minus infinity rules a subset out.
+        """
 
     @property
     def candidates(self) -> Array:
@@ -47,19 +61,19 @@ class Problem(ABC):
         return np.arange(self.n)
 
     @property
-    def move_cost(self) -> int:
-        """Roughly the nanoseconds that finding the best swap takes."""
-        return self.n * self.k * INTERPRETED_COST
+    def value_cost(self) -> int:
+        """Roughly the nanoseconds that `value` takes. Solvers set their default budgets by it."""
+        return INTERPRETED_COST + 20 * self.k
 
     @property
-    def affordable_moves(self) -> int:
-        """How many swaps take a few seconds, which no default budget should exceed."""
-        return 1 + _MOST_NANOSECONDS // max(self.move_cost, 1)
+    def move_cost(self) -> int:
+        """The same for finding and making the best swap."""
+        return self.n * self.k * self.value_cost
 
     @property
     def default_moves(self) -> int:
-        """How many swaps a local search deserves when the caller sets no limit."""
-        return min(8 * self.k + 20, self.affordable_moves)
+        """How many swaps a local search needs to settle. Solvers cap it by `move_cost`."""
+        return 8 * self.k + 20
 
     @property
     def layout(self) -> object:
@@ -77,11 +91,10 @@ class Problem(ABC):
         """One for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state()
 
-    def subset(self) -> Subset:
+    def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
         """Fresh storage for one search."""
-        return new_subset(
-            self.n, self.k, self.constraints.rules() if self.constraints else UNCONSTRAINED
-        )
+        rules = self.constraints.state() if self.constraints else UNCONSTRAINED
+        return new_subset(self.n, self.k, rules, stop_flag)
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
@@ -97,13 +110,14 @@ class Problem(ABC):
         if include is None and exclude is None and quotas is None:
             return
         candidates, groups = self.candidates, Groups.of(quotas, self.n)
-        fates = fates_of(include, exclude, self.n, candidates)
-        self.shorten_to(int(np.count_nonzero(fates != EXCLUDED)))
-        if len(candidates):
+        statuses = item_statuses(include, exclude, self.n, candidates)
+        self.shorten_to(int(np.count_nonzero(statuses != EXCLUDED)))
+        if len(candidates) and (groups.quotas or statuses.any()):
             starts = np.array([0, len(candidates)])
-            self.constraints = Constraints.of(groups, starts, candidates, fates, self.k)
-            if self.constraints.infeasible:
-                raise InfeasibleError(self.constraints.reason(0))
+            self.constraints = Constraints.of(groups, starts, candidates, statuses, self.k)
+            if self.constraints.unsolved:
+                with suppress(UndecidedError):  # `solve` goes on, within the caller's time limit
+                    self.constraints.require(0, QUICK_SECONDS)
 
     def shorten_to(self, eligible: int) -> None:
         """Only this many items are not excluded."""
@@ -128,29 +142,48 @@ class Problem(ABC):
 
 
 class CompiledProblem(Problem):
-    """A problem that runs in Numba: set `n` and `k`, and let `state` return a `compiled` State."""
+    """A problem that runs in Numba: set `n` and `k`, and let `state` return a `compiled` State.
+
+    Example:
+        >>> import mdp, numpy as np
+        >>> @mdp.compiled
+        ... class Weights(mdp.State):
+        ...     weights: np.ndarray
+        ...
+        ...     def value(self, items):
+        ...         return self.weights[items].sum()
+        >>> class Heaviest(mdp.CompiledProblem):
+        ...     n, k = 4, 2
+        ...
+        ...     def state(self):
+        ...         return Weights(np.array([3.0, 1.0, 4.0, 1.0]))
+        >>> mdp.solve(Heaviest(), "greedy").value
+        7.0
+    """
 
     @abstractmethod
     def state(self) -> State: ...
 
     @property
-    def move_cost(self) -> int:
-        return self.n * self.k * self.k
+    def value_cost(self) -> int:
+        return 20 + 2 * self.k
 
     def value(self, selected: npt.ArrayLike) -> float:
         """The objective of these positions; minus infinity if one of them is not a candidate."""
-        state, item_at = self._evaluator
+        # A state has scratch space, so each thread borrows one of its own.
+        idle = vars(self).setdefault("_idle_states", [])
+        try:
+            state, item_at = idle.pop()
+        except IndexError:
+            state, item_at = self.state(), self.items_by_position()
+            begin(state, new_subset(len(self.candidates), self.k))
         items = np.sort(item_at[positions(selected, self.n)])
-        return evaluate(state, items) if (items >= 0).all() else -np.inf
+        value = evaluate(state, items) if (items >= 0).all() else -np.inf
+        idle.append((state, item_at))
+        return value
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_evaluator"}
-
-    @cached_property
-    def _evaluator(self) -> tuple[State, Array]:
-        state = self.state()
-        begin(state, new_subset(len(self.candidates), self.k))
-        return state, self.items_by_position()
+        return {name: value for name, value in vars(self).items() if name != "_idle_states"}
 
 
 def positions(selected: npt.ArrayLike, n: int) -> Array:
@@ -189,7 +222,7 @@ def begin(state: State, subset: Subset) -> None:
 
 @Kernel
 def evaluate(state: State, items: Array) -> float:
-    return state.value(items)
+    return state.checked_value(items)
 
 
 class _Adopted(Problem):

@@ -17,11 +17,31 @@ class State:
 
     Solvers steer by a subset's *score*, and gains are changes of the score. It is the value unless
     a state knows a better guide, in which case it overrides `current_value` and `gains_are_exact`.
+
+    Example:
+        >>> import mdp, numpy as np
+        >>> mdp.MaxSum([[0, 3], [3, 0]], 2).state().value(np.array([0, 1]))
+        3.0
     """
 
     def value(self, items: Array) -> float:
         """The objective of 1 to k distinct items in any order, from scratch."""
         raise NotImplementedError
+
+    def checked_value(self, items: Array) -> float:
+        value = float(self.value(items))
+        if value != value:
+            raise ValueError("the problem's value of a subset is NaN")
+        return value
+
+    def change_from(self, score: float, items: Array) -> float:
+        """The value of `items` less a score. Between two infinite ones, nothing changes."""
+        value = self.checked_value(items)
+        return 0.0 if value == score else float(value - score)
+
+    def upper_bound(self, subset: Subset) -> float:
+        """A value that no subset exceeds, and at which any search may stop."""
+        return np.inf
 
     def begin(self, subset: Subset, index: int) -> None:
         """Get ready for a search. `index` tells the problems of a batch apart."""
@@ -39,11 +59,11 @@ class State:
 
     def on_add(self, subset: Subset, item: int) -> float:
         """`item` was added. Return the new score."""
-        return self.value(subset.chosen())
+        return self.checked_value(subset.chosen())
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         """A swap was made in a full subset. Return the new score."""
-        return self.value(subset.chosen())
+        return self.checked_value(subset.chosen())
 
     def current_value(self, subset: Subset) -> float:
         """The value of a full subset, or anything lower if a subset since `begin` was as good."""
@@ -57,9 +77,9 @@ class State:
         """How attractive it is to add `item`."""
         displaced = subset.items[subset.size[0]]
         subset.exchange(displaced, item)
-        value = self.value(subset.items[: subset.size[0] + 1])
+        gain = self.change_from(subset.score[0], subset.items[: subset.size[0] + 1])
         subset.exchange(displaced, item)
-        return float(value - subset.score[0])
+        return gain
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
@@ -73,9 +93,9 @@ class State:
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
         """What a swap would add to the score of a full subset."""
         subset.exchange(leaving, entering)
-        value = self.value(subset.chosen())
+        gain = self.change_from(subset.score[0], subset.chosen())
         subset.exchange(leaving, entering)
-        return float(value - subset.score[0])
+        return gain
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
         """The best (leaving, entering, gain) that is neither frozen nor against the rules.
@@ -90,6 +110,8 @@ class State:
             ):
                 continue
             for leaving in subset.chosen():
+                if subset.is_interrupted():
+                    return best_leaving, best_entering, best_gain
                 if subset.sides[leaving] == MAY_LEAVE and subset.rules.allows(leaving, entering):
                     gain = self.swap_gain(subset, leaving, entering)
                     ties = 1 if gain > best_gain else ties + (gain == best_gain)

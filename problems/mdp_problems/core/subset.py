@@ -8,18 +8,32 @@ import numpy as np
 
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array
-from ..compiling.intrinsics import whole_blocks
+from ..compiling.intrinsics import read_shared, whole_blocks
 from .constraint_state import UNCONSTRAINED, ConstraintState
 
 if TYPE_CHECKING:
     from .state import State
 
 MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
+NEVER_STOPPED = np.zeros(1, np.int64)
 
 
 @compiled
 class Subset:
-    """Up to k of the items 0..n-1. It is filled by `add`, then changed by `swap`."""
+    """Up to k of the items 0..n-1. It is filled by `add`, then changed by `swap`.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5], 2)
+        >>> state, subset = problem.state(), problem.subset()
+        >>> state.begin(subset, 0)
+        >>> subset.clear(state)
+        >>> subset.add(state, 0)
+        >>> subset.add(state, 1)
+        >>> subset.swap(state, 1, 2)
+        >>> subset.chosen(), subset.score
+        (array([0, 2]), array([5.]))
+    """
 
     n: int
     k: int
@@ -29,6 +43,12 @@ class Subset:
     size: Array  # one cell
     score: Array  # one cell: the state's score of the chosen items
     rules: ConstraintState
+    stop_flag: Array  # one cell, which another thread sets
+
+    @inline
+    def is_interrupted(self) -> bool:
+        """Whether time is up or Ctrl-C was pressed, so that a long step should end early."""
+        return read_shared(self.stop_flag) != 0
 
     @inline
     def chosen(self) -> Array:
@@ -87,11 +107,30 @@ class Subset:
     @inline
     def opened(self, index: int, n: int) -> Subset:
         """The same storage, for one list of a batch, which has n items."""
-        k = self.rules.open(index, n, min(self.k, n))
-        return Subset(n, k, self.items, self.places, self.sides, self.size, self.score, self.rules)
+        return Subset(
+            n=n,
+            k=self.rules.open(index, n, min(self.k, n)),
+            items=self.items,
+            places=self.places,
+            sides=self.sides,
+            size=self.size,
+            score=self.score,
+            rules=self.rules,
+            stop_flag=self.stop_flag,
+        )
 
 
-def new_subset(n: int, k: int, rules: ConstraintState = UNCONSTRAINED) -> Subset:
-    sides = np.empty(whole_blocks(n), np.int8)
-    items, places = np.empty(n, np.int64), np.empty(n, np.int64)
-    return Subset(n, k, items, places, sides, np.zeros(1, np.int64), np.zeros(1), rules)
+def new_subset(
+    n: int, k: int, rules: ConstraintState = UNCONSTRAINED, stop_flag: Array = NEVER_STOPPED
+) -> Subset:
+    return Subset(
+        n=n,
+        k=k,
+        items=np.empty(n, np.int64),
+        places=np.empty(n, np.int64),
+        sides=np.empty(whole_blocks(n), np.int8),
+        size=np.zeros(1, np.int64),
+        score=np.zeros(1),
+        rules=rules,
+        stop_flag=stop_flag,
+    )

@@ -23,7 +23,7 @@ class Tree:
         fill(self.counts, 0)
         rules.clear()
         for place in range(rules.pins()):
-            self.force(rules, rules.witness(place), -np.inf)
+            self.force(rules, rules.feasible_item(place), -np.inf)
 
     @inline
     def ban_misfits(self, rules: ConstraintState, n: int) -> None:

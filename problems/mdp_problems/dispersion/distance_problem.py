@@ -1,14 +1,15 @@
 """What the classic problems share: k of n items with a distance between every two."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy.typing as npt
 
+from ..compiling.arrays import Array
 from ..core.problem import CompiledProblem, Quotas, subset_size
 from ..distances.matrix import Matrix
+from ..distances.restriction import pair_cost, restricted
 from ..distances.vectors import Vectors
-
-_MOVES_PER_SWAP = 2  # for each of the k · (n − k) possible swaps
 
 
 class DistanceProblem(CompiledProblem):
@@ -42,6 +43,17 @@ class DistanceProblem(CompiledProblem):
         """
         return cls(Vectors.of(vectors, metric), k, **constraints)
 
+    def among(self, items: Array) -> Self:
+        """The problem of choosing all of these items, without constraints."""
+        problem = copy(self)
+        problem.distances, problem.constraints = restricted(self.distances, items), None
+        problem.n = problem.k = len(items)
+        return problem
+
+    @property
+    def value_cost(self) -> int:
+        return self.k * self.k * pair_cost(self.distances) // 2
+
     @property
     def move_cost(self) -> int:
         # Where quotas block the best pairs, a good share of the others is tried.
@@ -50,5 +62,4 @@ class DistanceProblem(CompiledProblem):
 
     @property
     def default_moves(self) -> int:
-        deserved = 1000 + _MOVES_PER_SWAP * self.k * (self.n - self.k)
-        return min(deserved, max(self.k, self.affordable_moves))
+        return 1000 + 2 * self.k * (self.n - self.k)  # twice the number of possible swaps

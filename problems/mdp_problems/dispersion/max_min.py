@@ -5,6 +5,7 @@ import numpy as np
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array, fill
 from ..core.subset import Subset
+from ..distances.reader import smallest_distance
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
 
@@ -12,12 +13,29 @@ _FAR = 1e295  # beyond any distance, and finite so that gains can be subtracted
 
 
 class MaxMin(DistanceProblem):
-    """Choose k items whose smallest pairwise distance is highest. It is 0 for a single item."""
+    """Choose k items whose smallest pairwise distance is highest. It is 0 for a single item.
+
+    Example:
+        >>> import mdp
+        >>> mdp.solve(mdp.MaxMin.from_vectors([0, 1, 5, 9], k=3)).value
+        4.0
+    """
+
+    @property
+    def move_cost(self) -> int:
+        return super().move_cost + self.value_cost // 4  # some swaps raise the bar
 
     def state(self) -> "MaxMinState":
         source, gains = self.distances, new_gains(self.n, self.k + 1)
-        cells = np.empty(1), np.zeros(1, bool), np.empty(1)
-        return MaxMinState(source.reader(), gains, source.unit, np.empty(self.n), *cells)
+        return MaxMinState(
+            distances=source.reader(),
+            gains=gains,
+            unit=source.unit,
+            clearance=np.empty(self.n),
+            bar=np.empty(1),
+            just_raised=np.zeros(1, bool),
+            credit=np.empty(1),
+        )
 
 
 @compiled
@@ -36,14 +54,18 @@ class MaxMinState(PairwiseState):
     credit: Array  # one cell: the score of a full subset without conflicts
 
     def value(self, items: Array) -> float:
-        return self.unit * self.smallest_distance(items) if len(items) > 1 else 0.0
+        return self.unit * smallest_distance(self.distances, items) if len(items) > 1 else 0.0
 
-    def smallest_distance(self, items: Array) -> float:
-        smallest = np.inf
-        for index in range(1, len(items)):
-            for earlier in range(index):
-                smallest = min(smallest, self.distances.between(items[index], items[earlier]))
-        return smallest
+    @inline
+    def distance(self, one: int, other: int) -> float:
+        return self.unit * self.distances.between(one, other)
+
+    def upper_bound(self, subset: Subset) -> float:
+        """The smallest distance between two pinned items."""
+        pinned = subset.items[: subset.rules.pins()]
+        for place in range(len(pinned)):
+            pinned[place] = subset.rules.feasible_item(place)
+        return self.unit * smallest_distance(self.distances, pinned)
 
     @inline
     def weight(self, distance: float) -> float:
@@ -98,7 +120,7 @@ class MaxMinState(PairwiseState):
         if not self.just_raised[0]:
             return score
         chosen = subset.chosen()
-        bar = self.bar[0] = self.smallest_distance(chosen)
+        bar = self.bar[0] = smallest_distance(self.distances, chosen)
         self.credit[0] += subset.k * subset.k
         for item in range(subset.n):
             if self.clearance[item] <= bar:

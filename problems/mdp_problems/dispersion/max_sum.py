@@ -1,6 +1,7 @@
 """The Maximum Diversity Problem: the highest sum of distances."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,24 @@ from ..distances.vectors import Vectors
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
 
+_CANCELLATION = 2.0**24  # terms this much larger than a sum leave it under nine good digits
+
 
 class MaxSum(DistanceProblem):
-    """Choose k items with the highest sum of distances over their unordered pairs."""
+    """Choose k items with the highest sum of distances over their unordered pairs.
+
+    Example:
+        >>> import mdp
+        >>> result = mdp.solve(mdp.MaxSum([[0, 1, 4], [1, 0, 2], [4, 2, 0]], k=2))
+        >>> result.selected, result.value
+        (array([0, 2]), 4.0)
+    """
+
+    @property
+    def move_cost(self) -> int:
+        source = self.distances
+        may_cancel = -source.lowest > _CANCELLATION * abs(source.highest) and not source.is_whole
+        return super().move_cost * (self.k if may_cancel else 1)
 
     def state(self) -> "MaxSumState":
         return self._state_on(self.distances)
@@ -23,9 +39,8 @@ class MaxSum(DistanceProblem):
     def rough_state(self) -> State:
         if self._rounded is None:
             return self.state()
-        rough = self._state_on(self._rounded)
-        fields = rough.distances, rough.gains, rough.offset, rough.least, rough.unit
-        return _RoundedState(*fields, self.state(), np.empty(1))
+        rough: Any = self._state_on(self._rounded)
+        return _RoundedState(**rough._asdict(), exact=self.state(), record=np.empty(1))
 
     @cached_property
     def _rounded(self) -> Matrix | None:
@@ -37,7 +52,14 @@ class MaxSum(DistanceProblem):
         narrow = gains.of.dtype.type
         offset = min(max(0.0, source.lowest), source.highest)
         least = source.lowest - offset
-        return MaxSumState(source.reader(), gains, narrow(offset), least, source.unit)
+        return MaxSumState(
+            distances=source.reader(),
+            gains=gains,
+            offset=narrow(offset),
+            least=least,
+            unit=source.unit,
+            safe_score=0.0 if gains.step else -least / _CANCELLATION,
+        )
 
 
 @compiled
@@ -45,6 +67,19 @@ class MaxSumState(PairwiseState):
     offset: float  # common to all distances; left out of the score, where it would cost digits
     least: float
     unit: float
+    safe_score: float  # a running score nearer to 0 may be what is left of huge terms' rounding
+
+    @inline
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        score = self.swap_weights(subset, leaving, entering)
+        return self.recount(subset) if abs(score) < self.safe_score else score
+
+    def recount(self, subset: Subset) -> float:
+        self.on_clear(subset)
+        subset.score[0] = 0
+        for item in subset.chosen():
+            subset.score[0] = self.add_weights(subset, item)
+        return float(subset.score[0])
 
     @inline
     def weight(self, distance: float) -> float:

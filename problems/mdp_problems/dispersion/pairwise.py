@@ -89,10 +89,16 @@ def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     dtype: type[np.number] = np.float64
     if largest_whole < _CEILINGS[np.int32]:
         dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32
-    ceiling, step, length = _CEILINGS[dtype], float(dtype is not np.float64), whole_blocks(n)
-    hits = np.empty((length // BLOCK, 2), np.int64)
-    scratch = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
-    return Gains(aligned_zeros(length, dtype), ceiling, step, hits, *scratch)
+    length = whole_blocks(n)
+    return Gains(
+        of=aligned_zeros(length, dtype),
+        ceiling=_CEILINGS[dtype],
+        step=float(dtype is not np.float64),
+        hits=np.empty((length // BLOCK, 2), np.int64),
+        entering=np.empty(n + 1, np.int32),
+        leaving=np.empty(n + 1, np.int32),
+        reach=np.zeros(1),
+    )
 
 
 @compiled
@@ -108,6 +114,10 @@ class PairwiseState(State):
 
     def least_weight(self) -> float:
         raise NotImplementedError
+
+    @inline
+    def pair_weight(self, one: int, other: int) -> float:
+        return self.weight(self.distances.between(one, other))
 
     def reset(self, subset: Subset) -> None:
         self.distances.reset(subset.n)
@@ -128,7 +138,7 @@ class PairwiseState(State):
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
-        lost = self.weight(self.distances.between(leaving, entering))
+        lost = self.pair_weight(leaving, entering)
         return float(self.gains.of[entering]) - float(self.gains.of[leaving]) - lost
 
     def on_add(self, subset: Subset, item: int) -> float:
@@ -188,10 +198,12 @@ class PairwiseState(State):
             reach = needed
 
     def total_distance(self, items: Array) -> float:
-        total = 0.0
+        """By Neumaier's compensated summation, so that huge terms may cancel."""
+        total = lost = 0.0
         for index in range(1, len(items)):
-            towards_earlier = 0.0
-            for earlier in range(index):
-                towards_earlier += self.distances.between(items[index], items[earlier])
-            total += towards_earlier
-        return total
+            for earlier in items[:index]:
+                distance = self.distances.between(items[index], earlier)
+                before, total = total, total + distance
+                is_larger = abs(before) >= abs(distance)
+                lost += (before - total) + distance if is_larger else (distance - total) + before
+        return total + lost

@@ -2,6 +2,9 @@
 
 from typing import Protocol
 
+import numpy as np
+
+from ..compiling import jitable
 from ..compiling.arrays import Array
 
 
@@ -19,3 +22,13 @@ class Distances(Protocol):
 
     def between(self, one: int, other: int) -> float:
         """One distance. It is quickest when `one` is a chosen item."""
+
+
+@jitable
+def smallest_distance(distances: Distances, items: Array) -> float:
+    """Infinite for fewer than two items."""
+    smallest = np.inf
+    for index in range(1, len(items)):
+        for earlier in items[:index]:
+            smallest = min(smallest, distances.between(items[index], earlier))
+    return smallest

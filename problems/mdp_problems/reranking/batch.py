@@ -1,5 +1,7 @@
 """Many ranked lists as one problem."""
 
+from copy import copy
+
 import numpy as np
 import numpy.typing as npt
 
@@ -39,6 +41,10 @@ class RerankingBatch(CompiledProblem):
         return self.objective.measure.move_cost(self.longest, self.k)
 
     @property
+    def value_cost(self) -> int:
+        return self.objective.measure.value_cost(self.longest, self.k)
+
+    @property
     def layout(self) -> object:
         return self.objective.measure.layout
 
@@ -58,20 +64,47 @@ class RerankingBatch(CompiledProblem):
 
     def _lists(self) -> Lists:
         objective, n = self.objective, self.longest
-        given = self.starts, self.rows, self.scores, self.users
-        settings = self.k, objective.relevance_kind, objective.diversity
-        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
-        return Lists(*given, *settings, *scratch)
+        return Lists(
+            starts=self.starts,
+            all_rows=self.rows,
+            all_scores=self.scores,
+            users=self.users,
+            k=self.k,
+            kind=objective.relevance_kind,
+            n_categories=objective.n_categories,
+            diversity=objective.diversity,
+            rows=np.empty(n, np.int64),
+            relevance=np.empty(n),
+            weight=np.empty(1),
+        )
 
     def __getitem__(self, index: int) -> "RerankingBatch":
         return self.part(index, index + 1)
 
     def part(self, first: int, end: int) -> "RerankingBatch":
-        starts, users = self.starts[first : end + 1], self.users[first:end]
-        span, own = (
-            slice(starts[0], starts[-1]),
-            self.constraints and self.constraints.part(first, end),
-        )
+        starts = self.starts[first : end + 1]
+        return self._take(slice(first, end), slice(starts[0], starts[-1]), starts - starts[0])
+
+    def where(self, is_kept: Array) -> tuple["RerankingBatch", Array]:
+        """Some of the lists, and their candidates' indices here."""
+        candidates = is_kept.repeat(self.sizes).nonzero()[0]
+        starts = np.append(0, self.sizes[is_kept].cumsum())
+        return self._take(is_kept, candidates, starts), candidates
+
+    def under(self, objective: Objective) -> "RerankingBatch":
+        """The same lists with another objective."""
+        changed = copy(self)
+        changed.objective = objective
+        return changed
+
+    def _take(
+        self, lists: Array | slice, candidates: Array | slice, starts: Array
+    ) -> "RerankingBatch":
         return RerankingBatch(
-            self.objective, starts - starts[0], self.rows[span], self.scores[span], users, own
+            self.objective,
+            starts,
+            self.rows[candidates],
+            self.scores[candidates],
+            self.users[lists],
+            self.constraints and self.constraints.take(lists, candidates, starts),
         )

@@ -7,14 +7,21 @@ from ..compiling.arrays import Array
 from ..core.state import State
 from ..core.subset import Subset
 
-BY_RANK, BY_SCORE, RAW = range(3)
-RELEVANCES = {"rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
+BY_TOP, BY_RANK, BY_SCORE, RAW = range(4)
+RELEVANCES = {"top": BY_TOP, "rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
 MISSING = -1  # the row of an item that the catalogue lacks
 
 
 @compiled
 class Lists:
-    """Lists laid end to end, each best first, of which one at a time is open."""
+    """Lists laid end to end, each best first, of which one at a time is open.
+
+    Example:
+        >>> import mdp
+        >>> lists = mdp.Reranking([1, 3, 2], 2, categories=list("abc")).state().lists
+        >>> lists.all_rows, lists.k, lists.diversity
+        (array([1, 2, 0]), 2, 0.5)
+    """
 
     starts: Array
     all_rows: Array  # each candidate's row in the catalogue
@@ -22,6 +29,7 @@ class Lists:
     users: Array  # each list's row in the catalogue's tastes
     k: int  # the most that any list is to choose
     kind: int  # of relevance
+    n_categories: int  # that count as full diversity; 0 for the labels on the list's top k
     diversity: float  # λ
     rows: Array  # of the open list
     relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
@@ -34,6 +42,9 @@ class Lists:
             self.relevance[item] = (
                 n - item if self.kind == BY_RANK else self.all_scores[start + item]
             )
+        if self.kind == BY_TOP:
+            for item in range(n):
+                self.relevance[item] = 1 - np.sqrt(item / (2 * subset.k))
         if self.kind == BY_SCORE:
             # Halved, so that the widest range of floats does not overflow.
             lowest = self.relevance[n - 1] / 2
@@ -41,6 +52,16 @@ class Lists:
             for item in range(n):
                 self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
         self.weight[0] = (1 - self.diversity) / self.full_relevance(subset)
+
+    @inline
+    def is_scaled_by_top(self) -> bool:
+        """Whether the measures take their scale from the list's top, as its relevance does."""
+        return self.kind == BY_TOP
+
+    @inline
+    def category_share(self, subset: Subset, top_labels: int) -> float:
+        """The diversity of one category, given how many labels the top k items have in all."""
+        return 1 / (self.n_categories if self.n_categories else max(top_labels, subset.k))
 
     @inline
     def full_relevance(self, subset: Subset) -> int:
@@ -57,7 +78,16 @@ class Lists:
 
 
 class ListState(State):
-    """A re-ranking problem's state. A subclass has the field `lists` and defines `diversity`."""
+    """A re-ranking problem's state. A subclass has the field `lists` and defines `diversity`.
+
+    Example:
+        >>> import mdp, numpy as np
+        >>> problem = mdp.Reranking([3, 2, 1], 2, categories=["a", "a", "b"])
+        >>> state = problem.state()
+        >>> state.begin(problem.subset(), 0)
+        >>> state.diversity(np.array([0, 1]))
+        0.5
+    """
 
     lists: Lists
 
@@ -94,13 +124,14 @@ class ListState(State):
 
 def objectives(state: ListState, subset: Subset, subsets: Array) -> Array:
     """A row of relevance and diversity for each row of items of the open list."""
-    diversities = np.empty(len(subsets))
-    _fill_diversities(state, subsets, diversities)
+    diversities = np.zeros(len(subsets))
+    _fill_diversities(state, subset, subsets, diversities)
     relevances = state.lists.relevance[subsets].sum(axis=1) / state.lists.full_relevance(subset)
     return np.column_stack([relevances, diversities])
 
 
 @Kernel
-def _fill_diversities(state: ListState, subsets: Array, diversities: Array) -> None:
+def _fill_diversities(state: ListState, subset: Subset, subsets: Array, diversities: Array) -> None:
     for index in range(len(subsets)):
-        diversities[index] = state.diversity(subsets[index])
+        if not subset.is_interrupted():
+            diversities[index] = state.diversity(subsets[index])

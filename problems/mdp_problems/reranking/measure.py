@@ -14,7 +14,14 @@ from .lists import MISSING, Lists, ListState
 
 @dataclass(slots=True)
 class Catalogue:
-    """What is known about the items, a row for each."""
+    """What is known about the items, a row for each.
+
+    Example:
+        >>> import mdp
+        >>> catalogue = mdp.Reranking([2, 1], 1, categories=["a", "b"]).objective.catalogue
+        >>> catalogue.categories[1], catalogue.vectors
+        ({'b'}, None)
+    """
 
     categories: Categories | None = None
     vectors: Vectors | None = None
@@ -35,7 +42,22 @@ class Catalogue:
 
 
 class BaseMeasure(ABC):
-    """A measure is built once for a catalogue and serves any number of lists."""
+    """A measure is built once for a catalogue and serves any number of lists.
+
+    Example:
+        >>> import mdp
+        >>> @mdp.compiled
+        ... class LastRow(mdp.ListState):
+        ...     lists: mdp.Lists
+        ...
+        ...     def diversity(self, items):
+        ...         return float(self.lists.rows[items].max())
+        >>> class Depth(mdp.BaseMeasure):
+        ...     def state(self, lists):
+        ...         return LastRow(lists)
+        >>> mdp.diversify([3, 2, 1], 2, categories=list("aaa"), measure=Depth).selected
+        array([0, 2])
+    """
 
     name: ClassVar[str] = ""
     layout: object = None  # as in `Problem`
@@ -51,9 +73,12 @@ class BaseMeasure(ABC):
         """As in `Problem`."""
         return self.state(lists)
 
+    def value_cost(self, n: int, k: int) -> int:
+        """As in `Problem`, for a list of n."""
+        return 20 + 2 * k
+
     def move_cost(self, n: int, k: int) -> int:
-        """Roughly the nanoseconds that finding the best swap takes, for default budgets."""
-        return n * k * k
+        return n * k * self.value_cost(n, k)
 
     def blank_rows(self) -> Array | None:
         """Flags for the rows that can add no diversity, which users are warned about."""
@@ -68,8 +93,11 @@ class CategoryMeasure(BaseMeasure):
             raise ValueError(f"the measure {self.name!r} needs categories")
         self.categories = catalogue.categories
 
+    def value_cost(self, n: int, k: int) -> int:
+        return k * (5 + 5 * len(self.categories.codes) // max(len(self.categories), 1))
+
     def move_cost(self, n: int, k: int) -> int:
-        return n * k * (5 + 5 * len(self.categories.codes) // max(len(self.categories), 1))
+        return n * self.value_cost(n, k)
 
     def blank_rows(self) -> Array:
         blank: Array = self.categories.starts[1:] == self.categories.starts[:-1]
@@ -77,14 +105,24 @@ class CategoryMeasure(BaseMeasure):
 
 
 class Measure(BaseMeasure):
-    """A measure in plain Python: define `diversity`."""
+    """A measure in plain Python: define `diversity`.
+
+    Example:
+        >>> import mdp
+        >>> class Initials(mdp.Measure):
+        ...     def diversity(self, rows):
+        ...         return len({min(self.catalogue.categories[row])[0] for row in rows}) / 2
+        >>> genres = ["War", "Western", "Crime"]
+        >>> mdp.diversify([3, 2, 1], 2, categories=genres, measure=Initials).selected
+        array([0, 2])
+    """
 
     @abstractmethod
     def diversity(self, rows: Array) -> float:
         """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1."""
 
-    def move_cost(self, n: int, k: int) -> int:
-        return n * k * INTERPRETED_COST
+    def value_cost(self, n: int, k: int) -> int:
+        return INTERPRETED_COST
 
     def state(self, lists: Lists) -> ListState:
         return _Interpreted(self, lists)

@@ -13,12 +13,19 @@ from ..core.problem import Quotas
 from .batch import RerankingBatch
 from .lists import MISSING
 from .measure import Catalogue
-from .objective import MeasureChoice, Objective
+from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions
 from .tastes import taste_of
 
 
 class BlankItemsWarning(UserWarning):
-    """Some candidates have no category or vector, or some users no history."""
+    """Some candidates have no category or vector, or some users no history.
+
+    Example:
+        >>> import warnings, mdp
+        >>> with warnings.catch_warnings(action="ignore", category=mdp.BlankItemsWarning):
+        ...     mdp.diversify([3, 2, 1], 2, categories=["Drama", None, "War"]).selected
+        array([0, 2])
+    """
 
 
 class Reranking(RerankingBatch):
@@ -29,14 +36,22 @@ class Reranking(RerankingBatch):
         k: How many to choose. A shorter list is returned whole.
         categories: Each item's labels, as a collection or as text joined by `|`.
         vectors: A row for each item.
-        diversity: λ, from 0 (relevance only) to 1 (diversity only).
+        diversity: λ, from 0 (relevance only) to 1 (diversity only); by default 0.5.
         measure: Of categories "coverage", "herfindahl" or "calibration"; of vectors "max-sum",
             "max-min", "log-det" or "facility-location"; or a plug-in.
-        relevance: "rank", "score" (scaled to 0..1 within the list) or "raw".
-        metric: The distance between vectors.
-        n_categories: How many the catalogue has, if more than this list does.
+        relevance: "top" (by position, whatever the list's length), "rank" (the MDSR paper's),
+            "score" (scaled to 0..1 within the list) or "raw".
+        metric: The distance between vectors; by default the cosine's.
+        n_categories: How many count as full diversity: "top" (the labels on the top k items),
+            "all" (the paper's: those of all items), or a number.
         history: For calibration, the categories of the user's past items, or a weight by category.
         include, exclude, quotas: See `constrained`.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.Reranking([0.9, 0.8, 0.7], 2, categories=["Drama", "Drama", "War"])
+        >>> mdp.solve(problem).selected
+        array([0, 2])
     """
 
     def __init__(
@@ -46,11 +61,11 @@ class Reranking(RerankingBatch):
         *,
         categories: Any = None,
         vectors: npt.ArrayLike | None = None,
-        diversity: float = 0.5,
+        diversity: float | None = None,
         measure: MeasureChoice = None,
-        relevance: str = "rank",
-        metric: str = "cosine",
-        n_categories: int | None = None,
+        relevance: str | None = None,
+        metric: str | None = None,
+        n_categories: int | str | None = None,
         history: Any = None,
         include: Any = None,
         exclude: Any = None,
@@ -59,14 +74,16 @@ class Reranking(RerankingBatch):
         values = numeric_array("scores", scores).astype(np.float64)
         if values.ndim != 1:
             raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
-        catalogue = Catalogue.of(len(values), categories, n_categories, vectors, metric)
+        catalogue = Catalogue.of(len(values), categories, None, vectors, metric or DEFAULT_METRIC)
         user = MISSING
         if history is not None:
             catalogue.tastes, user = taste_of(history, catalogue.categories)
         is_bare = categories is None and vectors is None
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))
-        objective = Objective.of(catalogue, k, diversity, relevance, measure)
+        objective = Objective.of(
+            catalogue, k, ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
+        )
         order = _rank_order(values)
         super().__init__(
             objective, np.array([0, len(order)]), order, values[order], np.array([user])
@@ -90,10 +107,13 @@ def _rank_order(scores: Array) -> Array:
     return order
 
 
-def warn_of_blank_items(blank: Array | None, rows: Array, missing: int = 0) -> None:
+def warn_of_blank_items(
+    blank: Array | None, rows: Array, missing: int = 0, is_counted: bool = True
+) -> None:
     """Warn once of the blank ones among distinct catalogue `rows`, and of `missing` more."""
     count = missing + (0 if blank is None else int(np.count_nonzero(blank[rows])))
     if count:
-        cause = f" ({missing} not in the items table)" if missing else ""
-        message = f"{count} item(s) have no category or vector{cause} and add no diversity"
+        least = "" if is_counted else "at least "
+        cause = f" ({least}{missing} not in the items table)" if missing else ""
+        message = f"{least}{count} item(s) have no category or vector{cause} and add no diversity"
         warnings.warn(message, BlankItemsWarning, stacklevel=3)

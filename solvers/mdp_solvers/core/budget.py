@@ -43,5 +43,10 @@ class Budget:
             return self.target or np.inf
         return self.target - 1e-13 * abs(self.target)
 
+    def set_aside(self, seconds: float) -> None:
+        """Leave the search this much less of a time limit."""
+        if self.seconds is not None:
+            self.seconds = max(0.0, self.seconds - seconds)
+
     def stop(self) -> None:
         self.stop_flag[0] = 1

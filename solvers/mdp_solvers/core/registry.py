@@ -16,7 +16,7 @@ from ..heuristics.nsga2 import Nsga2
 from ..heuristics.tabu import Tabu
 from ..heuristics.tdi_pso import TdiPso
 from .solver import Adopted, BaseSolver
-from .tuned import TunedSolver, read_tuned
+from .tuned import read_tuned
 
 SOLVERS = {
     solver.name: solver
@@ -52,9 +52,3 @@ def as_solver(solver: Any) -> BaseSolver:
     if not hasattr(found, "search"):
         raise ValueError(f"a solver is a name or has a search method; got {solver!r}")
     return Adopted(found)
-
-
-def diversity_for(solver: BaseSolver, given: float | None) -> float:
-    """λ: as given, else a tuned setting's, else 0.5."""
-    tuned = solver.diversity if type(solver) is TunedSolver else None
-    return given if given is not None else 0.5 if tuned is None else tuned

@@ -7,6 +7,15 @@ from mdp_problems.compiling.arrays import Array
 
 
 class Improvement(NamedTuple):
+    """A step in a result's history.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem).history[-1].value
+        9.0
+    """
+
     seconds: float
     iteration: int
     value: float
@@ -28,6 +37,14 @@ class Result:
         value: Its objective, recomputed from scratch.
         bound: A value that no subset exceeds; infinite if the solver proves none.
         seconds: The time spent searching, without compiling.
+        complete: False if the time ran out before the solver had a subset, or had put it in
+            order. `selected` is then its picks so far, made up with other items.
+
+    Example:
+        >>> import mdp
+        >>> result = mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2))
+        >>> result.selected, result.value, result.optimal
+        (array([0, 3]), 9.0, True)
     """
 
     selected: Array
@@ -37,6 +54,7 @@ class Result:
     iterations: int
     solver: str
     _log: Log
+    complete: bool = True
 
     @property
     def optimal(self) -> bool:
@@ -60,14 +78,36 @@ class Result:
 
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"bound={self.bound:.10g}"
+        proof += "" if self.complete else ", incomplete"
         return (
             f"Result(selected={self.selected.tolist()}, value={self.value:.10g}, {proof},"
             f" solver={self.solver!r}, iterations={self.iterations}, seconds={self.seconds:.3g})"
         )
 
 
+class IncompleteWarning(UserWarning):
+    """The time limit was too short for a result that the solver chose. See `Result.complete`.
+
+    Example:
+        >>> import warnings, mdp
+        >>> with warnings.catch_warnings(action="error", category=mdp.IncompleteWarning):
+        ...     mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), seconds=10).complete
+        True
+    """
+
+
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. `result` is the best found until then."""
+    """Ctrl-C during a search. `result` is the best found until then.
+
+    Example:
+        >>> import mdp
+        >>> try:
+        ...     result = mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2), seconds=3600)
+        ... except mdp.Interrupted as interruption:
+        ...     result = interruption.result
+        >>> result.value
+        9.0
+    """
 
     def __init__(self, result: Result) -> None:
         super().__init__(result)

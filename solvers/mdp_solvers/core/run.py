@@ -17,7 +17,22 @@ _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT = range(4)
 
 @compiled
 class Run:
-    """A solver loops on `next_iteration` and reports subsets to `offer` or `consider`."""
+    """A solver loops on `next_iteration` and reports subsets to `offer` or `consider`.
+
+    Example:
+        >>> import mdp
+        >>> class Sampling(mdp.Search):
+        ...     def search(self, state, subset, run):
+        ...         subset.clear(state)
+        ...         while run.next_iteration():
+        ...             run.random.draw_to_front(subset.items[: subset.n], subset.k)
+        ...             run.offer(subset.items[: subset.k], state.value(subset.items[: subset.k]))
+        >>> class Sampler(mdp.BaseSolver):
+        ...     def prepare(self, problem, state):
+        ...         return Sampling()
+        >>> mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), Sampler(), iterations=20).value
+        5.0
+    """
 
     seed: int
     target: float
@@ -30,19 +45,23 @@ class Run:
     counts: Array
     history: Array  # a row of clock, iteration and value for each improvement
 
-    def start(self, subset: Subset, iterations: int) -> None:
+    def start(self, state: State, subset: Subset, iterations: int) -> None:
         self.random.state[0] = self.seed
-        self.value[0], self.bound[0] = -np.inf, np.inf
+        self.value[0], self.bound[0] = -np.inf, state.upper_bound(subset)
         self.counts[_ITERATIONS] = self.counts[_IMPROVEMENTS] = 0
         self.counts[_LIMIT] = iterations
         for place in range(subset.k):
-            self.best[place] = subset.rules.witness(place)
+            self.best[place] = subset.rules.feasible_item(place)
 
     def finish(self, state: State, best: Array) -> None:
         """Replace the running value, which rounding may have moved, by a recomputed one."""
-        proved = self.is_proved()
-        self.value[0] = state.value(best)
-        self.bound[0] = self.value[0] if proved else max(self.bound[0], self.value[0])
+        self.value[0] = state.checked_value(best)
+        if self.bound[0] <= beyond_rounding(self.value[0]):
+            self.bound[0] = self.value[0]
+
+    def recompute_value(self, state: State, k: int) -> None:
+        """Before the best value is used in a proof."""
+        self.value[0] = state.checked_value(self.best[:k])
 
     @inline
     def interrupted(self) -> bool:
@@ -51,7 +70,20 @@ class Run:
 
     @inline
     def stopped(self) -> bool:
-        return bool(self.interrupted() or self.value[0] >= self.target)
+        return self.interrupted() or self.is_final()
+
+    @inline
+    def is_final(self) -> bool:
+        """Whether the best subset has reached the target or the bound."""
+        return self.best_value() >= min(self.target, self.best_bound())
+
+    @inline
+    def best_value(self) -> float:
+        return float(self.value[0])
+
+    @inline
+    def best_bound(self) -> float:
+        return float(self.bound[0])
 
     @inline
     def exhausted(self) -> bool:
@@ -83,8 +115,19 @@ class Run:
         self.bound[0] = min(self.bound[0], bound)
 
     @inline
-    def is_proved(self) -> bool:
-        return bool(self.bound[0] <= self.value[0])
+    def prove(self) -> None:
+        """Record a proof that no subset is better than the best one."""
+        self.bound[0] = -np.inf
+
+    @inline
+    def has_subset(self) -> bool:
+        """Whether any subset with a value above minus infinity was offered."""
+        return bool(self.counts[_IMPROVEMENTS] > 0)
+
+    def fall_back_on(self, items: Array) -> None:
+        """Return these items if the search ends without a subset."""
+        if not self.has_subset():
+            copy(items, self.best)
 
     @inline
     def consider(self, state: State, subset: Subset) -> None:
@@ -97,6 +140,8 @@ class Run:
     def offer(self, items: Array, value: float) -> None:
         if value > self.value[0]:
             self.keep(items, value)
+        elif value != value:
+            raise ValueError("the problem's value of a subset is NaN")
 
     def keep(self, items: Array, value: float) -> None:
         row, key = self.counts[_IMPROVEMENTS], fingerprint(items)
@@ -124,7 +169,7 @@ class Run:
 @inline
 def beyond_rounding(value: float) -> float:
     """What a bound must exceed to promise more than `value`."""
-    return value + _ROUNDING * abs(value)
+    return value * (1 + _ROUNDING if value > 0 else 1 - _ROUNDING)
 
 
 @jitable
@@ -139,14 +184,14 @@ def fingerprint(items: Array) -> int:
 
 def new_run(k: int, seed: int, target: float, stop_flag: Array, timed: bool) -> Run:
     return Run(
-        seed,
-        target,
-        stop_flag,
-        CLOCK_ADDRESS if timed else 0,
-        Random(np.empty(1, np.uint64)),
-        np.arange(k),
-        np.array((-np.inf,)),
-        np.array((np.inf,)),
-        np.zeros(4, np.int64),
-        np.empty((_HISTORY_ROWS, 3)),
+        seed=seed,
+        target=target,
+        stop_flag=stop_flag,
+        clock=CLOCK_ADDRESS if timed else 0,
+        random=Random(np.empty(1, np.uint64)),
+        best=np.arange(k),
+        value=np.array((-np.inf,)),
+        bound=np.array((np.inf,)),
+        counts=np.zeros(4, np.int64),
+        history=np.empty((_HISTORY_ROWS, 3)),
     )

@@ -11,13 +11,30 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.problem import Problem, evaluate, positions
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.reranking.objective import ObjectiveOptions
 
+from .effort import affordable
 from .run import UNLIMITED, Run
 from .space import Range
 
 
 class Search:
-    """An algorithm with its workspace. Decorated with `compiled`, it runs in Numba."""
+    """An algorithm with its workspace. Decorated with `compiled`, it runs in Numba.
+
+    Example:
+        >>> import mdp
+        >>> class FirstItems(mdp.Search):
+        ...     def search(self, state, subset, run):
+        ...         subset.clear(state)
+        ...         for item in range(subset.k):
+        ...             subset.add(state, item)
+        ...         run.consider(state, subset)
+        >>> class First(mdp.BaseSolver):
+        ...     def prepare(self, problem, state):
+        ...         return FirstItems()
+        >>> mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), First()).selected
+        array([0, 1])
+    """
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         """Look for `subset.k` of `subset.n` items, offering them to `run` until it is exhausted.
@@ -32,10 +49,20 @@ class Search:
 
 
 class BaseSolver(ABC):
-    """A solver is its parameters. To write a compiled one, define `prepare`."""
+    """A solver is its parameters. To write a compiled one, define `prepare`.
+
+    Example:
+        >>> import mdp
+        >>> class LongTabu(mdp.BaseSolver):
+        ...     def prepare(self, problem, state):
+        ...         return mdp.Tabu(tenure=30).prepare(problem, state)
+        >>> mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), LongTabu(), iterations=9).value
+        5.0
+    """
 
     name: ClassVar[str] = ""
     honours_constraints: ClassVar[bool] = False
+    picks_in_diverse_order: ClassVar[bool] = False  # so that `order="diverse"` needs no more work
     space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
 
     @abstractmethod
@@ -47,7 +74,7 @@ class BaseSolver(ABC):
 
     def default_iterations(self, problem: Problem) -> int:
         """The budget when the caller limits neither time nor iterations."""
-        return 1000
+        return max(1, min(1000, affordable(problem.value_cost)))
 
     def round_length(self, problem: Problem) -> int | None:
         """After how many iterations a fresh start is as good as going on, so threads can share.
@@ -55,6 +82,10 @@ class BaseSolver(ABC):
         None means that a second search could add nothing.
         """
         return UNLIMITED
+
+    def objective_given(self, given: ObjectiveOptions) -> ObjectiveOptions:
+        """The re-ranking objective that a caller's options mean. A tuned file brings its own."""
+        return given
 
     def chosen_for(self, problem: Problem) -> "BaseSolver":
         """The solver that does the work."""
@@ -72,7 +103,16 @@ class BaseSolver(ABC):
 
 
 class Solver(BaseSolver):
-    """A solver in plain Python: define `search`."""
+    """A solver in plain Python: define `search`.
+
+    Example:
+        >>> import mdp
+        >>> class Ends(mdp.Solver):
+        ...     def search(self, problem, rng):
+        ...         yield [0, problem.n - 1]
+        >>> mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), Ends()).value
+        5.0
+    """
 
     @abstractmethod
     def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:

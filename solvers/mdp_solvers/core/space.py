@@ -14,7 +14,14 @@ class Range(Protocol):
 
 @dataclass(frozen=True)
 class Between:
-    """A number in a range; a whole one if both ends are."""
+    """A number in a range; a whole one if both ends are.
+
+    Example:
+        >>> import mdp
+        >>> space = {"steps": mdp.Between(1, 100, log=True), "share": mdp.Between(0.0, 1.0)}
+        >>> space["steps"].high
+        100
+    """
 
     low: float
     high: float
@@ -31,6 +38,14 @@ class Between:
 
 @dataclass(frozen=True)
 class OneOf:
+    """One of some values.
+
+    Example:
+        >>> import mdp
+        >>> mdp.OneOf(("first", "best")).choices
+        ('first', 'best')
+    """
+
     choices: tuple[Any, ...]
 
     def suggest(self, trial: Any, name: str) -> Any:
@@ -42,7 +57,13 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Shares:
-    """Weights that sum to 1, one for each of some parts."""
+    """Weights that sum to 1, one for each of some parts.
+
+    Example:
+        >>> import mdp
+        >>> mdp.Shares(("own", "swarm")).draws("weights", (0.25, 0.75))
+        {'weights.own': 0.25, 'weights.swarm': 0.75}
+    """
 
     parts: tuple[str, ...]
 

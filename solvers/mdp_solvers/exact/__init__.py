@@ -9,6 +9,7 @@ from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.reranking.measures.coverage import CoverageState
 
+from ..core.effort import default_moves
 from ..core.solver import BaseSolver, Search
 from . import coverage, max_min, max_sum
 
@@ -19,6 +20,12 @@ class Exact(BaseSolver):
 
     An iteration is one bound computed, or one swap of the tabu search that finds a subset to beat.
     If the budget runs out, the result is the best subset found and a valid bound.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Exact()).optimal
+        True
     """
 
     name = "exact"
@@ -27,7 +34,7 @@ class Exact(BaseSolver):
     def default_iterations(self, problem: Problem) -> int:
         if isinstance(problem, DistanceProblem):
             node_cost = max(1000, problem.k * problem.distances.row_cost)
-            return problem.default_moves + 2 * 10**9 // node_cost
+            return default_moves(problem) + 2 * 10**9 // node_cost
         return max(1000, 5_000_000 // max(problem.n, 100))
 
     def round_length(self, problem: Problem) -> None:

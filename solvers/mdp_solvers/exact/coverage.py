@@ -18,7 +18,8 @@ from mdp_problems.reranking.measures.coverage import CoverageState
 
 from ..core.run import Run, beyond_rounding
 from ..core.solver import Search
-from ..operators.steps import build, descend
+from ..operators.construction import build
+from ..operators.descent import descend
 
 _CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # the second where that bound is weak
 _FIRST_STEPS, _LATER_STEPS = 100, 12
@@ -28,9 +29,15 @@ _FULL_PRICE = 2**30
 
 def new_search(problem: Problem, state: CoverageState) -> Search:
     (n, words), k = state.masks.shape, problem.k
-    by_category = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64)
-    by_word = np.empty(words, np.int64), np.empty(words, np.int64)
-    return _CoverageSearch(new_tree(n), np.empty(k, np.int64), np.empty(n), *by_category, *by_word)
+    return _CoverageSearch(
+        tree=new_tree(n),
+        trial=np.empty(k, np.int64),
+        priced=np.empty(n),
+        prices=np.empty(64 * words, np.int64),
+        demand=np.empty(64 * words, np.int64),
+        union=np.empty(words, np.int64),
+        contested=np.empty(words, np.int64),
+    )
 
 
 @compiled
@@ -54,7 +61,7 @@ class _CoverageSearch(Search):
             tree.ban_misfits(rules, subset.n)
             bound, item = self.bound_by_shares(state, rules, trial, run)
             if bound > self.to_beat(run) and not rules.permits(trial):
-                item = rules.at_issue(trial, tree.status)
+                item = rules.branching_item(trial, tree.status)
                 bound = -np.inf if item == NO_ITEM else bound
             if steps and bound > self.to_beat(run):
                 priced_bound, item = self.bound_by_prices(state, rules, trial, run, steps)
@@ -65,7 +72,7 @@ class _CoverageSearch(Search):
                     return
                 tree.force(rules, item, bound)
             elif not tree.backtrack(rules, self.to_beat(run)):
-                run.tighten_bound(run.value[0])
+                run.prove()
                 return
             if not steps and run.iterations() == cheap_nodes:
                 if build(state, subset, run, trial[:0], 0.0):
@@ -73,7 +80,7 @@ class _CoverageSearch(Search):
                 tree.restart(rules)
                 fill(self.prices, _FULL_PRICE // 2)
                 fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
-                rules.reset_tolls()
+                rules.reset_multipliers()
                 steps = _FIRST_STEPS
 
     @inline
@@ -100,8 +107,12 @@ class _CoverageSearch(Search):
     def bound_by_shares(
         self, state: CoverageState, rules: ConstraintState, trial: Array, run: Run
     ) -> tuple[float, int]:
-        """Fill up by relevance, and charge each missing category its least share of what covering
-        it costs. Return the bound and the most profitable item."""
+        """Return a bound, and the item of highest profit to branch on.
+
+        Fill up with the most relevant free items, to a value f. Another item's profit is what its
+        m new categories are worth, less the relevance lost to the last item of the fill. The
+        bound is f + Σ over the missing categories of the highest profit / m among their items.
+        """
         useful, status, size = state.useful(), self.tree.status, len(self.tree.forced_items())
         copy(self.tree.forced_items(), trial)
         room, rest = len(trial) - size, 0
@@ -138,19 +149,22 @@ class _CoverageSearch(Search):
     def bound_by_prices(
         self, state: CoverageState, rules: ConstraintState, trial: Array, run: Run, steps: int
     ) -> tuple[float, int]:
-        """Let items sell their categories at prices, which subgradient steps adjust to lower the
-        bound. Return the bound and the item that earns most."""
+        """Return the Lagrangian bound after some subgradient steps, and its best item.
+
+        With a price p from 0 to its worth w on each uncovered category, the bound is the forced
+        items' value + Σ (w − p) + the best free items' Σ (relevance + their categories' p).
+        """
         forced, unit = self.tree.forced_items(), state.category_worth() / _FULL_PRICE
         picks, settled = trial[len(forced) :], state.value(forced)
         self.find_contested(state, forced)
         lowest, pace = np.inf, 1.5
         while True:
-            self.set_earnings(state, rules, unit)
+            self.price_items(state, rules, unit)
             earned = self.tree.pick_highest(self.priced, picks)
-            unsold, slope = self.count_demand(state, picks)
+            unpriced, slope = self.count_demand(state, picks)
             self.offer(rules, trial, state.value(trial), run)
-            tolled, toll_slope = rules.count_tolls(picks)
-            bound, slope = settled + earned + unsold * unit + tolled, slope + toll_slope
+            limits, limit_slope = rules.find_subgradient(picks)
+            bound, slope = settled + earned + unpriced * unit + limits, slope + limit_slope
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85
             lowest = min(lowest, bound)
@@ -158,7 +172,7 @@ class _CoverageSearch(Search):
                 self.tree.ban_below(self.priced, self.priced[picks[-1]] - max(excess, 0.0))
                 return lowest, picks[0]
             self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
-            rules.adjust_tolls(pace * excess / slope)
+            rules.step_multipliers(pace * excess / slope)
 
     @inline
     def adjust_prices(self, state: CoverageState, change: int) -> None:
@@ -176,22 +190,22 @@ class _CoverageSearch(Search):
             self.contested[word] = offered & ~self.union[word]
 
     @inline
-    def set_earnings(self, state: CoverageState, rules: ConstraintState, unit: float) -> None:
+    def price_items(self, state: CoverageState, rules: ConstraintState, unit: float) -> None:
         for item in state.useful():
             if self.tree.status[item] != FREE:
                 continue
-            sales = 0
+            prices = 0
             for word in range(state.words()):
                 bits = state.masks[item, word] & self.contested[word]
                 while bits:
-                    sales += self.prices[64 * word + lowest_bit(bits)]
+                    prices += self.prices[64 * word + lowest_bit(bits)]
                     bits &= bits - 1
-            self.priced[item] = state.item_worth(item) + sales * unit - rules.toll(item)
+            self.priced[item] = state.item_worth(item) + prices * unit - rules.penalty(item)
 
     @inline
     def count_demand(self, state: CoverageState, picks: Array) -> tuple[int, int]:
-        """Return what the categories are worth above their prices, and the subgradient's norm."""
-        unsold = slope = 0
+        """Return Σ (w − p) over the contested categories, and the subgradient's squared length."""
+        unpriced = slope = 0
         for word in range(state.words()):
             for bit in range(64):
                 category, demand = 64 * word + bit, 1
@@ -199,8 +213,8 @@ class _CoverageSearch(Search):
                     price, demand = self.prices[category], 0
                     for item in picks:
                         demand += (state.masks[item, word] >> bit) & 1
-                    unsold += _FULL_PRICE - price
+                    unpriced += _FULL_PRICE - price
                     can_move = price < _FULL_PRICE if demand == 0 else price > 0
                     slope += can_move * (demand - 1) ** 2
                 self.demand[category] = demand
-        return unsold, slope
+        return unpriced, slope

@@ -18,8 +18,7 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
     from scipy.optimize import Bounds, LinearConstraint
 
     items, deadline = state.useful(), time.perf_counter() + seconds
-    has = np.unpackbits(state.masks[items].view(np.uint8), axis=1).astype(bool)
-    has = has[:, has.any(axis=0)]
+    has = state.memberships(items)
     n, count = has.shape
     relevance = state.lists.relevance[items]
     # Scaled well above the solver's absolute tolerances.
@@ -29,14 +28,17 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
     rules = [LinearConstraint(is_item.astype(float), k, k), LinearConstraint(covering, ub=0)]
     found = [np.arange(k)]
     while (covered := int(has[found[-1]].any(axis=0).sum())) < count:
-        is_chosen = cheapest_choice(
-            np.append(losses, np.zeros(count)),
-            f"the true front takes over {seconds:g} s; allow more, or use nsga2",
-            constraints=[*rules, LinearConstraint((~is_item).astype(float), covered + 1)],
-            integrality=is_item.astype(int),
-            bounds=Bounds(0, 1),
-            options={"mip_rel_gap": 0, "time_limit": max(deadline - time.perf_counter(), 1e-9)},
-        )
+        try:
+            is_chosen = cheapest_choice(
+                np.append(losses, np.zeros(count)),
+                deadline - time.perf_counter(),
+                constraints=[*rules, LinearConstraint((~is_item).astype(float), covered + 1)],
+                integrality=is_item.astype(int),
+                bounds=Bounds(0, 1),
+            )
+        except TimeoutError:
+            message = f"the true front takes over {seconds:g} s; allow more, or use nsga2"
+            raise ValueError(message) from None
         if is_chosen is None:
             break
         found.append(np.flatnonzero(is_chosen[:n]))

@@ -15,10 +15,10 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 from mdp_problems.distances.vectors import Vectors
 
-from ..core.run import UNLIMITED, Run
+from ..core.run import UNLIMITED, Run, beyond_rounding
 from ..core.solver import Search
 from ..heuristics.tabu import Tabu, TabuSearch, warm_up_moves
-from ..operators.steps import build
+from ..operators.construction import build
 
 _MOST_ITEMS = 3000  # to build the graph for
 _BISECTIONS = 12
@@ -26,22 +26,23 @@ _BISECTIONS = 12
 
 def new_search(problem: MaxMin, state: MaxMinState) -> Search:
     source, k = problem.distances, problem.k
-    distances = source.dense() if problem.n <= _MOST_ITEMS else np.empty((0, 0))
-    n, words = len(distances), -(-len(distances) // 64)
-    stretch = source.stretch if isinstance(source, Vectors) and not problem.constraints else np.inf
+    n = problem.n if problem.n <= _MOST_ITEMS else 0
+    words = -(-n // 64)
     return _MaxMinSearch(
-        Tabu().prepare(problem, state),
-        warm_up_moves(problem),
-        stretch,
-        float(distances.max()) if n else source.highest,
-        distances,
-        np.empty(n, np.int64),
-        np.empty(n, np.int64),
-        np.empty((n, words), np.int64),
-        np.empty((k, words), np.int64),
-        np.empty((k, words), np.int64),
-        np.empty(words, np.int64),
-        np.empty(k, np.int64),
+        tabu=Tabu().prepare(problem, state),
+        moves=warm_up_moves(problem),
+        stretch=source.stretch
+        if isinstance(source, Vectors) and not problem.constraints
+        else np.inf,
+        highest=source.highest,
+        distances=np.empty((n, n)),
+        item_of=np.empty(n, np.int64),
+        degrees=np.empty(n, np.int64),
+        edges=np.empty((n, words), np.int64),
+        open=np.empty((k, words), np.int64),
+        untried=np.empty((k, words), np.int64),
+        scratch=np.empty(words, np.int64),
+        clique=np.empty(k, np.int64),
     )
 
 
@@ -61,24 +62,36 @@ class _MaxMinSearch(Search):
     clique: Array
 
     def search(self, state: MaxMinState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        run.bound[0] = self.highest
+        run.tighten_bound(self.highest)
         if build(state, subset, run, self.clique[:0], 0.0) and self.stretch < np.inf:
             # All items are this near to one of k − 1 greedy picks, so two of any k share one.
             run.tighten_bound(self.stretch * run.value[0])
         self.tabu.search_for(state, subset, run, self.moves if len(self.distances) else UNLIMITED)
-        if len(self.distances):
+        if len(self.distances) and self.fill_distances(state, run):
             self.bisect_bound(run)
-            while (
-                not run.exhausted() and not run.is_proved() and self.find_clique(subset.rules, run)
-            ):
+            while not run.exhausted() and self.find_clique(subset.rules, run):
                 run.offer(self.clique, state.value(self.clique))
+
+    def fill_distances(self, state: MaxMinState, run: Run) -> bool:
+        """False if the run was stopped first."""
+        highest = -np.inf
+        for one in range(len(self.distances)):
+            if run.stopped():
+                return False
+            self.distances[one, one] = -np.inf
+            for other in range(one):
+                distance = state.distance(one, other)
+                self.distances[one, other] = self.distances[other, one] = distance
+                highest = max(highest, distance)
+        run.tighten_bound(highest)
+        return True
 
     def bisect_bound(self, run: Run) -> None:
         low = run.value[0]
         for _ in range(_BISECTIONS):
-            if run.interrupted():
+            if run.stopped():
                 return
-            middle = (low + run.bound[0]) / 2
+            middle = low / 2 + run.bound[0] / 2
             if self.start_search(middle):
                 low = middle
             else:
@@ -87,7 +100,7 @@ class _MaxMinSearch(Search):
     def find_clique(self, rules: ConstraintState, run: Run) -> bool:
         """Put a better subset into `clique`, or prove that there is none, or run out of budget."""
         k, depth = len(self.clique), 0
-        self.start_search(run.value[0])
+        self.start_search(beyond_rounding(run.value[0]))
         rules.clear()
         while depth >= 0:
             vertex = self.take_untried(depth)
@@ -108,7 +121,7 @@ class _MaxMinSearch(Search):
             if self.colour(depth + 1):
                 rules.take(self.clique[depth])
                 depth += 1
-        run.tighten_bound(run.value[0])
+        run.prove()
         return False
 
     def start_search(self, bar: float) -> bool:

@@ -11,7 +11,7 @@ Both of its bounds are linear: a constant plus a slope for each item still to be
 import numpy as np
 
 from mdp_problems.compiling import compiled, inline
-from mdp_problems.compiling.arrays import Array, copy, keep_highest
+from mdp_problems.compiling.arrays import Array, keep_highest
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import FREE, Tree, new_tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
@@ -20,10 +20,11 @@ from mdp_problems.distances.vectors import Vectors
 from ..core.run import Run, beyond_rounding
 from ..core.solver import Search
 from ..heuristics.tabu import Tabu, TabuSearch, warm_up_moves
-from ..operators.steps import build
+from ..operators.construction import build
 
 _MOST_ITEMS = 1000  # to branch on
-_ROWS_AT_ONCE = 256
+_EPSILON = 2.0**-52
+_HARMLESS = 1e-12  # of the best score: an error in a bound that a proof may overlook
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> Search:
@@ -31,35 +32,21 @@ def new_search(problem: MaxSum, state: MaxSumState) -> Search:
     # Distances are kept as the state scores them, without their common offset.
     weights = np.empty((0, 0)) if n > _MOST_ITEMS else source.dense() / state.unit - state.offset
     np.fill_diagonal(weights, -np.inf)
-    neighbours = np.argsort(-weights, axis=1)
-    is_concave = isinstance(source, Vectors) and source.stretch < np.inf
-    ceiling = np.inf
-    if not isinstance(source, Vectors):
-        ceiling = _ceiling(source.table, k)
-    elif not is_concave:
-        ceiling = source.highest * k * (k - 1) / 2
+    pairs, may_cancel = k * (k - 1) // 2, source.lowest < 0 < source.highest
     return _MaxSumSearch(
-        Tabu().prepare(problem, state),
-        warm_up_moves(problem),
-        ceiling,
-        is_concave,
-        weights,
-        neighbours,
-        new_tree(len(weights)),
-        np.empty(k, np.int64),
-        np.empty(n),
-        np.empty(len(weights)),
+        tabu=Tabu().prepare(problem, state),
+        moves=warm_up_moves(problem),
+        ceiling=source.highest * pairs if pairs else 0.0,
+        error=_EPSILON * k * pairs * source.highest if may_cancel else 0.0,
+        is_matrix=not isinstance(source, Vectors),
+        is_concave=isinstance(source, Vectors) and source.stretch < np.inf,
+        weights=weights,
+        neighbours=np.argsort(-weights, axis=1),
+        tree=new_tree(len(weights)),
+        picks=np.empty(k, np.int64),
+        tangent=np.empty(n),
+        slopes=np.empty(n),
     )
-
-
-def _ceiling(table: Array, k: int) -> float:
-    """The neighbours bound before anything is forced, for a matrix of any size."""
-    halves = []
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = table[start : start + _ROWS_AT_ONCE].astype(np.float64)
-        np.fill_diagonal(rows[:, start:], -np.inf)
-        halves.append(-np.partition(-rows, k - 1, axis=1)[:, : k - 1].sum(axis=1) / 2)
-    return float(np.sort(np.concatenate(halves))[-k:].sum())
 
 
 @compiled
@@ -67,6 +54,8 @@ class _MaxSumSearch(Search):
     tabu: TabuSearch
     moves: int
     ceiling: float
+    error: float  # the most that rounding takes from a bound whose terms have both signs
+    is_matrix: bool
     is_concave: bool
     weights: Array  # empty if there are too many items to branch on
     neighbours: Array  # each item's, farthest first
@@ -76,29 +65,59 @@ class _MaxSumSearch(Search):
     slopes: Array
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        run.bound[0], touching = self.ceiling, -np.inf
+        run.tighten_bound(self.ceiling)
+        touching = self.take_tangent(state, subset, run, self.picks[:0])
+        self.tabu.search_for(state, subset, run, self.moves)
+        if self.is_matrix:
+            self.bound_by_neighbours(state, subset, run)
         while True:
-            self.tabu.search_for(state, subset, run, self.moves)
-            if self.is_concave and subset.size[0] == subset.k:
-                touching = self.take_tangent(state, subset, run)
-                if build(state, subset, run, run.best, 0.0):
-                    touching = self.take_tangent(state, subset, run)
-            if run.exhausted() or run.is_proved():
+            if run.has_subset():
+                run.recompute_value(state, subset.k)
+                touching = self.take_tangent(state, subset, run, run.best)
+            if run.exhausted():
                 return
             if len(self.weights):
                 self.branch(state, subset, run, touching)
                 return
+            self.tabu.search_for(state, subset, run, self.moves)
 
-    def take_tangent(self, state: MaxSumState, subset: Subset, run: Run) -> float:
-        """Lower the bound by the tangent at the present subset, and return that subset's score."""
-        copy(state.gains.of[: subset.n], self.tangent)
-        count, total = 0, 0.0
+    def take_tangent(self, state: MaxSumState, subset: Subset, run: Run, given: Array) -> float:
+        """Lower the bound by the tangent at a subset, and return that subset's score.
+
+        It is built afresh from the `given` items, so that its gains carry no error from swaps.
+        """
+        if not self.is_concave or not build(state, subset, run, given, 0.0):
+            return -np.inf
         for item in range(subset.n):
-            count = keep_highest(self.picks, count, item, self.tangent)
-        for item in self.picks:
-            total += self.tangent[item]
-        run.tighten_bound(state.value_of_score(subset, total - subset.score[0]))
+            self.tangent[item] = state.gain(subset, item)
+        highest = self.sum_of_highest(self.tangent, self.picks)
+        run.tighten_bound(state.value_of_score(subset, highest - subset.score[0]))
         return float(subset.score[0])
+
+    def bound_by_neighbours(self, state: MaxSumState, subset: Subset, run: Run) -> None:
+        """That bound before anything is forced, for a matrix of any size."""
+        for item in range(subset.n if subset.k > 1 else 0):
+            if run.stopped():
+                return
+            for other in range(subset.n):
+                self.tangent[other] = state.pair_weight(item, other)
+            self.tangent[item] = -np.inf
+            self.slopes[item] = self.sum_of_highest(self.tangent, self.picks[1:]) / 2
+        highest = self.sum_of_highest(self.slopes, self.picks) if subset.k > 1 else 0.0
+        run.tighten_bound(state.value_of_score(subset, highest + self.error))
+
+    def sum_of_highest(self, values: Array, picks: Array) -> float:
+        count, total = 0, 0.0
+        for item in range(len(values)):
+            count = keep_highest(picks, count, item, values)
+        for item in picks:
+            total += values[item]
+        return total
+
+    @inline
+    def to_beat(self, best: float) -> float:
+        """What a node's bound must exceed, given the best score."""
+        return beyond_rounding(best) if self.error <= _HARMLESS * abs(best) else best - self.error
 
     def branch(self, state: MaxSumState, subset: Subset, run: Run, touching: float) -> None:
         tree, rules = self.tree, subset.rules
@@ -106,13 +125,14 @@ class _MaxSumSearch(Search):
         best = self.score(run.best)
         while True:
             tree.ban_misfits(rules, subset.n)
-            forced, to_beat = tree.forced_items(), beyond_rounding(best)
+            forced, to_beat = tree.forced_items(), self.to_beat(best)
             picks, score = self.picks[len(forced) :], self.score(forced)
             bound = np.inf
             if not len(picks):
                 if score > to_beat:
-                    best, to_beat = score, beyond_rounding(score)
                     run.offer(forced, state.value(forced))
+                    best = max(best, score)
+                    to_beat = self.to_beat(best)
                 bound = -np.inf
             elif self.is_concave:
                 constant = -touching
@@ -124,11 +144,12 @@ class _MaxSumSearch(Search):
                 bound = min(bound, tree.linear_bound(score, self.slopes, picks, to_beat))
             if bound > to_beat:
                 if not run.next_iteration():
-                    run.tighten_bound(state.value_of_score(subset, tree.open_bound(bound)))
+                    highest = tree.open_bound(bound) + self.error
+                    run.tighten_bound(state.value_of_score(subset, highest))
                     return
                 tree.force(rules, picks[0], bound)
             elif not tree.backtrack(rules, to_beat):
-                run.tighten_bound(run.value[0])
+                run.prove()
                 return
 
     def score(self, items: Array) -> float:

@@ -9,6 +9,7 @@ from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.measures.coverage import Coverage
 
+from ..core.effort import affordable, default_moves
 from ..core.solver import BaseSolver, Search
 from ..exact import Exact
 from .memetic import Memetic
@@ -20,7 +21,14 @@ _LIST_EFFORT = 30_000
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
-    memetic one for larger ones, and tabu search for everything else."""
+    memetic one for larger ones, and tabu search for everything else.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Auto()).solver
+        'exact'
+    """
 
     name = "auto"
     honours_constraints = True
@@ -48,10 +56,10 @@ class _BriefTabu(Tabu):
         return problem.rough_state()
 
     def default_iterations(self, problem: Problem) -> int:
-        return min(problem.default_moves, _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
+        return min(default_moves(problem), _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
 
     def prepare(self, problem: Problem, state: State) -> TabuSearch:
-        return TabuSearch(new_walk(problem), problem.affordable_moves)
+        return TabuSearch(new_walk(problem), affordable(problem.move_cost))
 
 
 def _is_tiny(problem: Problem) -> bool:

@@ -12,10 +12,11 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.breeding import Offspring
+from ..operators.crossover import Offspring
 
 _BYTES_PER_GENE = 1000  # with all the children bred for its place
 
@@ -27,13 +28,14 @@ class Evolution(BaseSolver):
     Args:
         population: How many subsets survive, and how many children compete with them.
         mutation: The chance that a child has an item replaced, and then each time another.
-        generations: The budget when none is given.
+        generations: The budget when none is given, if it takes a few seconds at most.
     """
 
     population: int = 40
     mutation: float = 0.6
     generations: int = 60
 
+    values_per_place: ClassVar[int] = 2  # subsets rated in a generation
     space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
 
     def __post_init__(self) -> None:
@@ -46,21 +48,23 @@ class Evolution(BaseSolver):
         """Yield the founders, and then the survivors of each generation, without end."""
 
     def default_iterations(self, problem: Problem) -> int:
-        return self.generations
+        children = self.population * self.values_per_place
+        return min(self.generations, affordable(children * (problem.value_cost + 50 * problem.k)))
 
-    def prepare(self, problem: Problem, state: State) -> Search:
+    def prepare(self, problem: Problem, state: State) -> "Generations":
         require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
-        return _Generations(self)
+        return Generations(self)
 
 
-class _Generations(Search):
+class Generations(Search):
     def __init__(self, solver: Evolution) -> None:
         self.solver = solver
+        self.survivors: Array | None = None  # of the latest generation
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         offspring = Offspring(state, subset, run.seed, self.solver.mutation)
         for generation in self.solver.evolve(state, subset, offspring):
-            values = offspring.values(generation)
+            values, self.survivors = offspring.values(generation), generation
             run.offer(generation[values.argmax()], values.max())
             if not run.next_iteration():
                 return

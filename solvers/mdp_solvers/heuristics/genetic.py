@@ -10,7 +10,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
-from ..operators.breeding import Offspring
+from ..operators.crossover import Offspring
 from .evolution import Evolution
 
 
@@ -26,6 +26,12 @@ class Genetic(Evolution):
 
     It uses none of DEAP's operators that draw from the global `random`, and no `creator`, so it
     shares no state with the caller or with other threads. The parameters are `Evolution`'s.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Genetic(generations=5)).selected
+        array([0, 3])
     """
 
     name = "genetic"

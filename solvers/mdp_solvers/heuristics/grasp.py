@@ -13,11 +13,13 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
+from ..operators.construction import build
+from ..operators.descent import descend
 from ..operators.elite_pool import ElitePool, new_elite_pool
-from ..operators.steps import build, descend
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,12 @@ class Grasp(BaseSolver):
     Args:
         alpha: Each pick is random among those within this share of the gains' range from the best.
         elite: How many subsets are kept to relink with.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Grasp(alpha=0.2)).selected
+        array([0, 3])
     """
 
     alpha: float = 0.4
@@ -46,14 +54,17 @@ class Grasp(BaseSolver):
         whole_number("elite", self.elite)
 
     def default_iterations(self, problem: Problem) -> int:
-        return max(1, problem.default_moves // max(problem.k, 1))
+        # Two constructions and descents, and a path on which each step prices up to k² swaps.
+        k = max(problem.k, 1)
+        cost = 2 * k * problem.move_cost + k * k * max(k, problem.move_cost // problem.n) // 3
+        return max(1, min(problem.default_moves // k, affordable(cost)))
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return _Grasp(
-            float(self.alpha),
-            problem.affordable_moves,
-            new_elite_pool(problem, self.elite),
-            np.empty(problem.k, np.int64),
+            alpha=float(self.alpha),
+            most_moves=affordable(problem.move_cost),
+            pool=new_elite_pool(problem, self.elite),
+            waypoint=np.empty(problem.k, np.int64),
         )
 
 
@@ -67,7 +78,7 @@ class _Grasp(Search):
     def search(self, state: State, subset: Subset, run: Run) -> None:
         self.pool.clear()
         slack = 0.0
-        while run.next_iteration() and build(state, subset, run, self.waypoint[:0], slack):
+        while build(state, subset, run, self.waypoint[:0], slack) and run.next_iteration():
             descend(state, subset, run, self.most_moves)
             elite = self.pool.size[0]
             self.pool.admit(subset.chosen(), subset.score[0], 0)
@@ -76,6 +87,8 @@ class _Grasp(Search):
                 if self.relink(state, subset, run, guide):
                     descend(state, subset, run, self.most_moves)
                     self.pool.admit(subset.chosen(), subset.score[0], 0)
+            if run.exhausted():
+                return
             slack = self.alpha
 
     def relink(self, state: State, subset: Subset, run: Run, guide: Array) -> bool:
@@ -100,7 +113,7 @@ class _Grasp(Search):
     def step_towards(self, state: State, subset: Subset, guide: Array) -> tuple[int, int]:
         best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
         for leaving in subset.chosen():
-            if not self.pool.marks[leaving]:
+            if not self.pool.marks[leaving] and not subset.is_interrupted():
                 for entering in guide:
                     if not subset.holds(entering) and subset.rules.allows(leaving, entering):
                         gain = state.swap_gain(subset, leaving, entering)

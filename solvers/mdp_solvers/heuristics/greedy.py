@@ -9,15 +9,23 @@ from mdp_problems.core.subset import Subset
 
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
-from ..operators.steps import build
+from ..operators.construction import build
 
 
 @dataclass(frozen=True)
 class Greedy(BaseSolver):
-    """Add the item that gains most, k times. The earlier item wins a tie."""
+    """Add the item that gains most, k times. The earlier item wins a tie.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Greedy()).selected
+        array([0, 3])
+    """
 
     name = "greedy"
     honours_constraints = True
+    picks_in_diverse_order = True
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return GreedySearch()

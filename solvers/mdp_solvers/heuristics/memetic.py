@@ -13,12 +13,13 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from ..core.effort import default_moves
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.breeding import Breeder, new_breeder
+from ..operators.construction import build
+from ..operators.crossover import Breeder, new_breeder
 from ..operators.elite_pool import ElitePool, new_elite_pool
-from ..operators.steps import build
 from .tabu import TENURE, Tabu, TabuWalk, new_walk
 
 _ROUND = 100  # default budgets
@@ -37,6 +38,12 @@ class Memetic(BaseSolver):
         spacing: Subsets that differ in at most this share of their items compete for one place.
         tenure: As in `Tabu`.
         patience: Swaps without improvement that end a child's search. By default it grows with k.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Memetic(population=4)).selected
+        array([0, 3])
     """
 
     population: int = 16
@@ -61,17 +68,18 @@ class Memetic(BaseSolver):
         return problem.rough_state()
 
     def default_iterations(self, problem: Problem) -> int:
-        return problem.default_moves
+        return default_moves(problem)
 
     def round_length(self, problem: Problem) -> int:
-        return _ROUND * max(problem.default_moves, 10_000)
+        return _ROUND * max(default_moves(problem), 10_000)
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        walk, pool = (
-            new_walk(problem, self.tenure, self.patience),
-            new_elite_pool(problem, self.population),
+        return _Memetic(
+            spacing=float(self.spacing),
+            walk=new_walk(problem, self.tenure, self.patience),
+            pool=new_elite_pool(problem, self.population),
+            breeder=new_breeder(problem.n, problem.k),
         )
-        return _Memetic(float(self.spacing), walk, pool, new_breeder(problem.n, problem.k))
 
 
 @compiled
@@ -92,7 +100,7 @@ class _Memetic(Search):
                 return
             pool.admit(self.walk.best[:k], score, int(self.spacing * k))
             given, children = k, children + 1
-            if score > record + _NOISE * abs(score):
+            if score > record and score - record > _NOISE * abs(score):
                 record, last_record = score, children
             elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()

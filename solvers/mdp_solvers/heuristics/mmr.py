@@ -21,6 +21,12 @@ class Mmr(Greedy):
     greatest similarity to an earlier pick, k times.
 
     Similarity is one minus the vectors' distance, or the cosine of two sets of categories.
+
+    Example:
+        >>> import mdp
+        >>> vectors = [[1, 0], [1, 0], [0, 1]]
+        >>> mdp.diversify([3, 2, 1], 2, vectors=vectors, solver=mdp.Mmr()).selected
+        array([0, 2])
     """
 
     name = "mmr"

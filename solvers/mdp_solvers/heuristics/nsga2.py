@@ -12,11 +12,12 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.lists import ListState, objectives
 
-from ..operators.breeding import Offspring
+from ..operators.crossover import Offspring
 from .evolution import Evolution
 
 # A child costs far less to breed and rate than to pass through pymoo, so many are bred for each.
 _LITTER = 20
+_HUGE = 1e300
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,16 @@ class Nsga2(Evolution):
 
     In `solve` it returns the subset that is best for the problem's λ. A problem with one objective
     is ranked by that alone. The parameters are `Evolution`'s.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Nsga2(generations=5)).selected
+        array([0, 3])
     """
 
     name = "nsga2"
+    values_per_place = _LITTER + 1
 
     def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
         from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -39,7 +47,8 @@ class Nsga2(Evolution):
         def costs(subsets: Array) -> Array:
             if isinstance(state, ListState):
                 return -objectives(state, subset, subsets)
-            return -offspring.values(subsets).repeat(2).reshape(-1, 2)
+            finite = offspring.values(subsets).clip(-_HUGE, _HUGE)  # for crowding distances
+            return -finite.repeat(2).reshape(-1, 2)
 
         def best_new(subsets: Array, known: Array) -> Any:
             """Those on the first fronts, one for each point that is not `known` already."""

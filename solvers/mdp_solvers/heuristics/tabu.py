@@ -14,10 +14,12 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from ..core.effort import default_moves
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.steps import build, descend
+from ..operators.construction import build
+from ..operators.descent import descend
 
 _RESTART_SLACK = 0.7
 TENURE = 14
@@ -36,6 +38,12 @@ class Tabu(BaseSolver):
             Long searches multiply it by 1, 2, 1, 4 in turn, as Zhou, Hao and Duval (2017) do.
         patience: Swaps without improvement before a restart from part of the best subset.
             By default it grows with k.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Tabu(tenure=5)).selected
+        array([0, 3])
     """
 
     tenure: int = TENURE
@@ -54,10 +62,10 @@ class Tabu(BaseSolver):
             whole_number("patience", self.patience)
 
     def default_iterations(self, problem: Problem) -> int:
-        return problem.default_moves
+        return default_moves(problem)
 
     def prepare(self, problem: Problem, state: State) -> "TabuSearch":
-        return TabuSearch(new_walk(problem, self.tenure, self.patience), 0)
+        return TabuSearch(new_walk(problem, self.tenure, self.patience), free_moves=0)
 
 
 @compiled
@@ -80,7 +88,7 @@ class TabuWalk:
             leaving, entering, _ = state.best_swap(subset, run.random)
             if leaving != NO_ITEM:
                 subset.swap(state, leaving, entering)
-                phase = 1 + move // _PHASE
+                phase = 1 + move // _PHASE  # whose lowest set bit runs 1, 2, 1, 4, 1, 2, 1, 8
                 tenure = self.tenure * min(phase & -phase, _WIDEST)
                 # However small the problem, some item on each side stays free.
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
@@ -111,14 +119,19 @@ class TabuWalk:
 def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> TabuWalk:
     n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
     cycle = 1 << (tenure * _WIDEST).bit_length()
-    arrays = np.empty(k, np.int64), np.empty(cycle, np.int64), np.empty(n, np.int64)
-    return TabuWalk(tenure, int(patience or 1 + k * min(k, 160) // 20), *arrays)
+    return TabuWalk(
+        tenure=tenure,
+        patience=int(patience or 1 + k * min(k, 160) // 20),
+        best=np.empty(k, np.int64),
+        first_due=np.empty(cycle, np.int64),
+        next_due=np.empty(n, np.int64),
+    )
 
 
 def warm_up_moves(problem: Problem) -> int:
     """For `search_for`, ahead of a proof. With few subsets, the proof itself is quicker."""
     subsets = math.comb(problem.n, min(problem.k, problem.n - problem.k, 8))
-    return min(problem.default_moves, 20 + subsets // 100)
+    return min(default_moves(problem), 20 + subsets // 100)
 
 
 @compiled

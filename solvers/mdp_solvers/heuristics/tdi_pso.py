@@ -14,6 +14,7 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range, Shares
@@ -29,7 +30,13 @@ class TdiPso(BaseSolver):
         weights: The chances of drafting from the particle, its own best and the swarm's best.
         top_share: The share of particles that start as consecutive blocks of the ranking.
         particles: At least ⌈n/k⌉, since a move only recombines. By default that or 30.
-        iterations: The budget when `solve` is given none.
+        iterations: The budget when `solve` is given none, if it takes a few seconds at most.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.TdiPso(weights=(0.2, 0.7, 0.1))).selected
+        array([0, 3])
     """
 
     weights: tuple[float, float, float] = (0.3, 0.3, 0.4)
@@ -54,7 +61,8 @@ class TdiPso(BaseSolver):
             whole_number("particles", self.particles)
 
     def default_iterations(self, problem: Problem) -> int:
-        return self.iterations
+        particles = self.particles or max(_PAPERS_PARTICLES, problem.n // max(problem.k, 1))
+        return min(self.iterations, affordable(particles * (problem.value_cost + 20 * problem.k)))
 
     def prepare(self, problem: Problem, state: State) -> Search:
         n, k = len(problem.candidates), problem.k
@@ -68,17 +76,17 @@ class TdiPso(BaseSolver):
         require_memory(16 * size * k, f"a swarm of {size:,} particles")
         own, personal, _ = self.weights
         return _Swarm(
-            round(own * 2**31),
-            round((own + personal) * 2**31),
-            float(self.top_share),
-            least,
-            np.empty((size, k), np.int64),
-            np.empty((size, k), np.int64),
-            np.empty(size),
-            np.empty((3, k), np.int64),
-            np.empty(3, np.int64),
-            np.zeros(n, np.int8),
-            np.empty(n, np.int64),
+            first_cut=round(own * 2**31),
+            second_cut=round((own + personal) * 2**31),
+            top_share=float(self.top_share),
+            least_particles=least,
+            positions=np.empty((size, k), np.int64),
+            bests=np.empty((size, k), np.int64),
+            best_values=np.empty(size),
+            teams=np.empty((3, k), np.int64),
+            team_sizes=np.empty(3, np.int64),
+            marks=np.zeros(n, np.int8),
+            holders=np.empty(n, np.int64),
         )
 
 
@@ -117,10 +125,10 @@ class _Swarm(Search):
             return
         position = self.positions[particle, :k]
         value = state.value(position)
+        run.offer(position, value)
         if value > self.best_values[particle]:
             self.best_values[particle] = value
             copy(position, self.bests[particle])
-            run.offer(position, value)
 
     @inline
     def agree(self, position: Array, personal: Array, overall: Array) -> bool:

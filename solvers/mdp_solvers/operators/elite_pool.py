@@ -49,5 +49,9 @@ class ElitePool:
 
 def new_elite_pool(problem: Problem, size: int) -> ElitePool:
     require_memory(8 * size * (problem.k + 1), f"a pool of {size:,} subsets")
-    members = np.empty((size, problem.k), np.int64)
-    return ElitePool(members, np.empty(size), np.zeros(1, np.int64), np.zeros(problem.n, np.bool_))
+    return ElitePool(
+        members=np.empty((size, problem.k), np.int64),
+        scores=np.empty(size),
+        size=np.zeros(1, np.int64),
+        marks=np.zeros(problem.n, np.bool_),
+    )

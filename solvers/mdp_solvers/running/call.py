@@ -1,7 +1,5 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
-import numpy as np
-
 from mdp_problems.compiling import Kernel, Record
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.problem import Problem
@@ -17,6 +15,7 @@ class CompiledCall:
     """Everything is allocated and compiled on construction, so that calling it only searches.
 
     `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
+    `unproved` counts the lists that end below their bound.
     """
 
     def __init__(
@@ -29,18 +28,19 @@ class CompiledCall:
         iterations: Array,
         selected: Array,
     ) -> None:
-        subset, state = problem.subset(), solver.state_for(problem)
+        subset, state = problem.subset(budget.stop_flag), solver.state_for(problem)
         search = solver.prepare(problem, state)
         self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self._arguments = search, state, subset, self.run, sizes, iterations, selected
+        self.unproved: int | None = None  # until it has run
         layout = problem.layout
         variant = layout, type(state), type(subset.rules)
         varying = 2 if layout is None else 1
         self._kernel = _search_each.version_for(*self._arguments, varying=varying, variant=variant)
 
     def __call__(self) -> None:
-        self._kernel(*self._arguments)
+        self.unproved = self._kernel(*self._arguments)
 
 
 @Kernel
@@ -52,20 +52,23 @@ def _search_each(
     sizes: Array,
     iterations: Array,
     selected: Array,
-) -> None:
+) -> int:
+    unproved = 0
     for index in range(len(sizes)):
         subset = storage.opened(index, sizes[index])
         if subset.k == 0:
             continue
         state.begin(subset, index)
-        run.start(subset, iterations[index])
+        run.start(state, subset, iterations[index])
         best = run.best[: subset.k]
         if state.is_settled(subset):
-            run.bound[0] = -np.inf
+            run.prove()
         else:
             search.search(state, subset, run)
         run.finish(state, best)
+        unproved += run.bound[0] > run.value[0]
         for place in range(subset.k):
             selected[index, place] = best[place]
         if run.interrupted():
-            return
+            break
+    return unproved

@@ -1,15 +1,14 @@
 """The trade-off between a list's relevance and its diversity."""
 
-import time
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import number
-from mdp_problems.core.problem import begin
+from mdp_problems.core.problem import Problem, begin
+from mdp_problems.core.state import State
 from mdp_problems.core.subset import new_subset
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.lists import objectives
@@ -17,10 +16,11 @@ from mdp_problems.reranking.measures.coverage import CoverageState
 
 from ..core.budget import Budget
 from ..core.registry import as_solver
+from ..core.solver import BaseSolver, Search
 from ..exact import Exact
 from ..exact.coverage_front import coverage_front
 from ..heuristics.nsga2 import Nsga2
-from ..operators.breeding import Offspring
+from .solve import solve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +35,12 @@ class Front:
     Attributes:
         selected: A row for each list: positions in the input, best first.
         optimal: Whether this is proved to be the whole true front.
+
+    Example:
+        >>> import mdp
+        >>> front = mdp.pareto(mdp.Reranking([3, 2, 1], 2, categories=["a", "a", "b"]), "exact")
+        >>> front.diversity, front.most_diverse(max_loss=0.5)
+        (array([0.5, 1. ]), array([0, 2]))
     """
 
     selected: Array
@@ -92,6 +98,12 @@ def pareto(
         solver: "nsga2" for any measure, or "exact" for coverage, which gives up with an error
             after `seconds` (by default 60).
         iterations: Generations of NSGA-II.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.Reranking([3, 2, 1], 2, categories=["a", "a", "b"])
+        >>> mdp.pareto(problem, "exact").selected.tolist()
+        [[0, 1], [0, 2]]
     """
     if not isinstance(problem, RerankingBatch) or not problem.k:
         raise ValueError(f"a front needs a Reranking problem with some candidates, not {problem!r}")
@@ -101,21 +113,36 @@ def pareto(
     state, subset = problem.state(), new_subset(len(problem.candidates), problem.k)
     begin(state, subset)
     if isinstance(solver, Exact) and isinstance(state, CoverageState):
-        subsets = coverage_front(state, problem.k, _EXACT_SECONDS if seconds is None else seconds)
+        limit = _EXACT_SECONDS if budget.seconds is None else budget.seconds
+        subsets = coverage_front(state, problem.k, limit)
     elif isinstance(solver, Nsga2):
-        deadline = time.perf_counter() + (np.inf if seconds is None else seconds)
-        generations = solver.evolve(
-            state, subset, Offspring(state, subset, budget.seed, solver.mutation)
-        )
-        for subsets in islice(generations, budget.iterations_for(solver, problem) + 1):  # noqa: B007
-            if time.perf_counter() >= deadline:
-                break
+        # At λ = 0 nothing would be searched.
+        balanced, search = replace(problem.objective, diversity=0.5), _KeptSearch(solver)
+        solve(problem.under(balanced), search, seed=seed, seconds=seconds, iterations=iterations)
+        survivors = search.generations.survivors
+        subsets = np.arange(problem.k)[np.newaxis] if survivors is None else survivors
     else:
         raise ValueError(f"{solver} finds no front here; use nsga2, or for coverage exact")
     points = objectives(state, subset, subsets)
     kept = undominated(*points.T)
     relevance, diversity = points[kept].T
     return Front(problem.candidates[subsets[kept]], relevance, diversity, isinstance(solver, Exact))
+
+
+class _KeptSearch(BaseSolver):
+    """NSGA-II, with its search kept so that the last generation can be read."""
+
+    name = Nsga2.name
+
+    def __init__(self, solver: Nsga2) -> None:
+        self.solver = solver
+
+    def default_iterations(self, problem: Problem) -> int:
+        return self.solver.default_iterations(problem)
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        self.generations = self.solver.prepare(problem, state)
+        return self.generations
 
 
 def undominated(first: Array, second: Array) -> Array:

@@ -8,8 +8,10 @@ from mdp_problems.compiling.checks import one_of
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.dispersion.distance_problem import DistanceProblem
 
 from ..core.solver import BaseSolver, Search
+from ..heuristics.greedy import Greedy
 
 _IS_DIVERSE = {"ranked": False, "diverse": True}
 
@@ -18,16 +20,40 @@ def is_diverse(order: str) -> bool:
     return one_of("order", order, _IS_DIVERSE)
 
 
-def arrange(problem: Problem, solver: BaseSolver, sizes: Array, selected: Array) -> None:
-    """Reorder each list's row of chosen items, so that each adds most to those before it."""
-    state = problem.state()
-    _arrange_each(solver.prepare(problem, state), state, problem.subset(), sizes, selected)
+def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
+    """Whether the solver's own order is the diverse one. With k = n it picks nothing."""
+    is_searched = isinstance(problem, DistanceProblem) and problem.k < problem.n
+    return solver.picks_in_diverse_order and is_searched
+
+
+def arrange_one(problem: Problem, solver: BaseSolver, items: Array, stop_flag: Array) -> bool:
+    """The same for the items of one problem."""
+    if not isinstance(problem, DistanceProblem):
+        sizes = np.array([len(problem.candidates)])
+        return arrange(problem, solver, sizes, items[np.newaxis], stop_flag)
+    # The other items play no part, and a row of distances to them all would cost n / k times more.
+    places, sizes = np.arange(len(items)), np.array([len(items)])
+    is_done = arrange(problem.among(items), Greedy(), sizes, places[np.newaxis], stop_flag)
+    items[:] = items[places]
+    return is_done
+
+
+def arrange(
+    problem: Problem, solver: BaseSolver, sizes: Array, selected: Array, stop_flag: Array
+) -> bool:
+    """Reorder each list's row of chosen items, so that each adds most to those before it.
+
+    Returns:
+        False if it was stopped first.
+    """
+    state, subset = problem.state(), problem.subset(stop_flag)
+    return _arrange_each(solver.prepare(problem, state), state, subset, sizes, selected)
 
 
 @Kernel
 def _arrange_each(
     search: Search, state: State, storage: Subset, sizes: Array, selected: Array
-) -> None:
+) -> bool:
     guide = search.guide(state)
     for index in range(len(sizes)):
         subset, items = storage.opened(index, sizes[index]), selected[index]
@@ -35,7 +61,9 @@ def _arrange_each(
             continue
         state.begin(subset, index)
         subset.clear(guide)
-        for place in range(subset.k):
+        for place in range(subset.k - 1):
+            if subset.is_interrupted():
+                return False
             best, highest = place, -np.inf
             for later in range(place, subset.k):
                 gain = guide.gain(subset, items[later])
@@ -43,3 +71,4 @@ def _arrange_each(
                     best, highest = later, gain
             items[place], items[best] = items[best], items[place]
             subset.add(guide, items[place])
+    return True

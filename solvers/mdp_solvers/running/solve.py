@@ -2,6 +2,7 @@
 
 import itertools
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,18 +10,21 @@ import numpy as np
 
 from mdp_problems.compiling.checks import whole_number
 from mdp_problems.core.problem import Problem, as_problem
+from mdp_problems.reranking.batch import RerankingBatch
 
 from ..core.budget import Budget
 from ..core.registry import as_solver
-from ..core.result import Interrupted, Log, Result
+from ..core.result import IncompleteWarning, Interrupted, Log, Result
 from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver
 from .call import CompiledCall
-from .ordering import arrange, is_diverse
-from .threads import supervise
+from .ordering import arrange_one, is_diverse, is_picked_in_order
+from .threads import TICK, supervise
 
 # n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
 _SMALL, _SMALL_FOR_ONE_PASS = 20_000, 100_000
+_TINY = 20  # items, of which any default search is as brief
+_BRIEF_NANOSECONDS = 10**8
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 
 
@@ -50,6 +54,12 @@ def solve(
 
     Raises:
         Interrupted: On Ctrl-C. It is a KeyboardInterrupt that carries the best result so far.
+
+    Example:
+        >>> import mdp
+        >>> result = mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2), "tabu", iterations=10)
+        >>> result.selected, result.value
+        (array([0, 3]), 9.0)
     """
     problem = as_problem(problem)
     solver = as_solver(solver).checked_for(problem)
@@ -57,21 +67,56 @@ def solve(
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), Log(0.0, []))
+    if problem.constraints and problem.constraints.unsolved:
+        started = time.perf_counter()
+        problem.constraints.require(0, budget.seconds)
+        budget.set_aside(time.perf_counter() - started)
+    for_ordering = 0.0
+    if reorders and budget.seconds is not None and not is_picked_in_order(problem, solver):
+        budget.set_aside(for_ordering := min(budget.seconds / 2, 2e-9 * problem.value_cost))
     rounds = _Rounds(problem, solver, budget)
-    small = _SMALL_FOR_ONE_PASS if rounds.total <= 1 else _SMALL
-    is_brief = iterations is None and problem.n * problem.k <= small
+    is_inline = seconds is None and not progress and rounds.needs_no_supervisor()
     try:
-        # Plain Python hears Ctrl-C by itself.
-        if seconds is None and not progress and (is_brief or not rounds.first.is_compiled):
+        if is_inline:
             rounds.work()
         else:
-            on_tick = (
-                (lambda: progress(rounds.elapsed(), rounds.best_value())) if progress else None
+            supervise(
+                [rounds.work] * threads,
+                threads,
+                budget,
+                on_tick=lambda: progress and progress(rounds.elapsed(), rounds.best_value()),
+                may_stop=rounds.has_subset,
             )
-            supervise([rounds.work] * threads, threads, budget, on_tick)
     except KeyboardInterrupt:
-        raise Interrupted(rounds.result(reorders)) from None
-    return rounds.result(reorders)
+        raise Interrupted(rounds.result()) from None
+    result = rounds.result(reorders)
+    if reorders and not is_picked_in_order(problem, solver):
+        limit = None if seconds is None else for_ordering + TICK
+        _put_in_order(result, problem, solver, Budget(seconds=limit), is_inline)
+    if not result.complete and seconds is not None:
+        message = (
+            f"{seconds:g} s was too short for {solver} to choose and order k={problem.k} items"
+        )
+        warnings.warn(message, IncompleteWarning, stacklevel=2)
+    return result
+
+
+def _put_in_order(
+    result: Result, problem: Problem, solver: BaseSolver, budget: Budget, is_inline: bool
+) -> None:
+    def work() -> None:
+        items = np.sort(problem.items_by_position()[result.selected])
+        result.complete &= arrange_one(problem, solver, items, budget.stop_flag)
+        result.selected = problem.candidates[items]
+
+    try:
+        if is_inline:
+            work()
+        else:
+            supervise([work], 1, budget)
+    except KeyboardInterrupt:
+        result.complete = False
+        raise Interrupted(result) from None
 
 
 class _Rounds:
@@ -89,59 +134,81 @@ class _Rounds:
         self.indices = itertools.count()  # which is safe to share between threads
         self.runs: dict[int, Run] = {}
         self.sizes = np.array([len(problem.candidates)])
-        self.first = self.job(0)
+        self.first = self.call(0)
         self.started = time.perf_counter()
 
-    def job(self, index: int) -> CompiledCall:
+    def needs_no_supervisor(self) -> bool:
+        """Whether the search hears Ctrl-C by itself, as plain Python does, or is soon over."""
+        problem = self.problem
+        if not self.first.is_compiled:
+            return True
+        small = _SMALL_FOR_ONE_PASS if self.total <= 1 else _SMALL
+        if self.budget.iterations is not None or problem.n * problem.k > small:
+            return False
+        is_short = isinstance(problem, RerankingBatch) or problem.n <= _TINY
+        return is_short or self.total * problem.move_cost < _BRIEF_NANOSECONDS
+
+    def call(self, index: int) -> CompiledCall:
         left = UNLIMITED if self.is_endless else self.total - index * self.length
         seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
         limits = np.array([min(left, self.length)])
         selected = np.empty((1, self.problem.k), np.int64)
-        job = CompiledCall(
+        call = CompiledCall(
             self.problem, self.solver, self.budget, seed, self.sizes, limits, selected
         )
-        self.runs[index] = job.run
-        return job
+        self.runs[index] = call.run
+        return call
 
     def work(self) -> None:
         for index in self.indices:
             in_budget = self.is_endless or index * self.length < self.total
             if index and (not in_budget or self.budget.stop_flag[0] or self.is_decided()):
                 return
-            job = self.job(index) if index else self.first
-            job()
-            if self.budget.seconds is not None and self.is_final(job.run):
+            call = self.call(index) if index else self.first
+            call()
+            if self.budget.seconds is not None and call.run.is_final():
                 self.budget.stop()
-            if job.run.iterations() < self.length:
+            if call.run.iterations() < self.length:
                 return  # the budget is spent, or the solver has nothing more to try
 
-    def is_final(self, run: Run) -> bool:
-        return bool(run.value.item() >= min(run.target, run.bound.item()))
-
     def is_decided(self) -> bool:
-        return any(map(self.is_final, list(self.runs.values())))
+        return any(run.is_final() for run in list(self.runs.values()))
+
+    def has_subset(self) -> bool:
+        return any(run.has_subset() for run in list(self.runs.values()))
 
     def elapsed(self) -> float:
         return time.perf_counter() - self.started
 
     def best_value(self) -> float:
-        return max(float(run.value[0]) for run in list(self.runs.values()))
+        return max(run.best_value() for run in list(self.runs.values()))
 
-    def result(self, reorders: bool) -> Result:
+    def result(self, keeps_order: bool = False) -> Result:
         seconds, logs, iterations = self.elapsed(), [], 0
-        best, bound = self.first.run, np.inf
+        if self.first.unproved is None and not self.first.run.has_subset():
+            self.budget.stop()  # Ctrl-C came first; this only finds a feasible subset
+            self.first()
+        best, bound, complete = self.first.run, np.inf, False
         for _, run in sorted(self.runs.items()):
             logs.append((iterations, run.improvements().copy()))
             iterations += run.iterations()
-            best = run if run.value[0] > best.value[0] else best
-            bound = min(bound, run.bound.item())
-            if self.budget.seconds is None and self.is_final(run):
+            if run.has_subset():
+                best = run if not complete or run.best_value() > best.best_value() else best
+                complete = True
+            bound = min(bound, run.best_bound())
+            if self.budget.seconds is None and run.is_final():
                 break  # one thread would have started no later round
-        best.best.sort()
-        if reorders:
-            arrange(self.problem, self.solver, self.sizes, best.best[np.newaxis])
-        selected, value = self.problem.candidates[best.best], best.value.item()
-        if value == -np.inf:  # stopped before it began
+        selected = self.problem.candidates[best.best if keeps_order else np.sort(best.best)]
+        value = best.best_value()
+        if self.first.unproved is None:  # so the value is a running one
             value = float(self.problem.value(selected))
-        solver, log = str(self.solver), Log(self.started, logs)
-        return Result(selected, value, max(value, bound), seconds, iterations, solver, log)
+        return Result(
+            selected=selected,
+            value=value,
+            bound=max(value, bound),
+            seconds=seconds,
+            iterations=iterations,
+            solver=str(self.solver),
+            _log=Log(self.started, logs),
+            complete=complete or bound <= value,
+        )

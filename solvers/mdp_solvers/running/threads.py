@@ -1,15 +1,22 @@
-"""Running compiled work in threads while the calling thread keeps the time and hears Ctrl-C."""
+"""Running tasks elsewhere while the calling thread keeps the time and hears Ctrl-C."""
 
 import os
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
 
 from mdp_problems.compiling.checks import whole_number
 
 from ..core.budget import Budget
 
-_TICK = 0.1
+T = TypeVar("T")
+R = TypeVar("R")
+TICK = 0.1  # seconds
 
 
 def thread_count(threads: int | None) -> int:
@@ -19,26 +26,88 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Workers:
+    """Tasks run in the calling thread."""
+
+    def share(self, value: Any) -> Any:
+        """A handle for `map` on a value that many tasks need, which then travels only once."""
+        return value
+
+    def map(self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]) -> Iterator[R]:
+        """`function(value, task)` for each task in order, with few tasks drawn ahead."""
+        return (function(shared, task) for task in tasks)
+
+
+class Pool(Workers):
+    """Tasks run through an executor's `submit`, on `count` threads."""
+
+    def __init__(self, submit: Callable[..., Any], count: int) -> None:
+        self.submit, self.count = submit, count
+        self.on_wait: Callable[[], float] = lambda: TICK  # it returns how long to wait next
+
+    def wait_for(self, future: Any) -> None:
+        wait([future], self.on_wait())
+
+    def map(self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]) -> Iterator[R]:
+        pending: deque[Any] = deque()
+        calls = (partial(_call, function, task) for task in tasks)
+        while True:
+            for call in islice(calls, max(0, 2 * self.count - len(pending))):
+                pending.append(self.submit(call, shared))
+            if not pending:
+                return
+            self.wait_for(pending[0])
+            if pending[0].done():
+                yield pending.popleft().result()
+
+
+def _call(function: Callable[[Any, T], R], task: T, value: Any) -> R:
+    return function(value, task)
+
+
+@contextmanager
+def open_threads(count: int) -> Iterator[Pool]:
+    """No thread outlives the block, so a later fork is safe."""
+    executor = ThreadPoolExecutor(count)
+    try:
+        yield Pool(executor.submit, count)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
 def supervise(
     tasks: Iterable[Callable[[], object]],
     threads: int,
     budget: Budget,
-    on_tick: Callable[[], object] | None = None,
+    on_tick: Callable[[], object] = lambda: None,
+    may_stop: Callable[[], bool] = lambda: True,
 ) -> None:
-    """Run tasks until they end or time is up. No thread outlives the call, so a fork is safe."""
-    deadline = time.perf_counter() + (float("inf") if budget.seconds is None else budget.seconds)
-    pool = ThreadPoolExecutor(threads)
-    try:
-        pending = {pool.submit(task) for task in tasks}
-        while pending and (left := deadline - time.perf_counter()) > 0:
-            done, pending = wait(pending, min(left, _TICK), FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-            if on_tick and pending:
-                on_tick()
-    finally:
-        budget.stop()
-        pool.shutdown(cancel_futures=True)
-    for future in pending:
-        if not future.cancelled():
-            future.result()
+    """Run tasks in threads, and set the budget's flag at its deadline, an error or Ctrl-C.
+
+    The deadline waits for up to a tick until `may_stop`.
+    """
+    started = last_tick = time.perf_counter()
+    deadline = started + (float("inf") if budget.seconds is None else budget.seconds)
+
+    def on_wait() -> float:
+        nonlocal last_tick
+        if (now := time.perf_counter()) >= last_tick + TICK:
+            last_tick = now
+            on_tick()
+        if now >= deadline and (may_stop() or now >= deadline + TICK):
+            budget.stop()
+        return TICK if budget.stop_flag[0] else min(max(deadline - now, TICK / 100), TICK)
+
+    def run(_: None, task: Callable[[], object]) -> None:
+        try:
+            task()
+        except BaseException:
+            budget.stop()
+            raise
+
+    with open_threads(threads) as pool:
+        pool.on_wait = on_wait
+        try:
+            deque(pool.map(run, None, tasks), maxlen=0)
+        finally:
+            budget.stop()

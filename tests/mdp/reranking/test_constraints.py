@@ -37,7 +37,6 @@ def test_each_user_gets_what_a_single_call_gives():
             own["score"],
             5,
             categories=items["categories"][own["item"]],
-            n_categories=16,
             order="diverse",
             include=np.flatnonzero(own.index.isin(pins.index)),
             exclude=np.flatnonzero(own["item"].isin(banned)),

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import mdp
+from cases import PAPER
 from mdp.synthetic import recommendations
 from oracles import coverage_optimum, coverage_value
 
@@ -27,7 +28,7 @@ def test_each_interleaved_user_gets_what_it_would_alone(ragged, solver):
     lists = mdp.rerank(candidates, items, 5, solver=solver, seed=3, threads=2)
     assert lists["user"].unique().tolist() == candidates["user"].unique().tolist()
     for user, own in candidates.groupby("user"):
-        options = {"categories": items["categories"][own["item"]], "n_categories": 16}
+        options = {"categories": items["categories"][own["item"]]}
         alone = mdp.diversify(own["score"], 5, solver=solver, seed=3, **options).selected
         found = lists[lists["user"] == user]
         assert found["item"].tolist() == own["item"].iloc[alone].tolist()
@@ -121,7 +122,7 @@ def movielens(data):
     by_user = genres[candidates["item"]].to_numpy().reshape(-1, 100)
 
     def values(solver):
-        lists = mdp.rerank(candidates, items, solver=solver)
+        lists = mdp.rerank(candidates, items, solver=solver, **PAPER)
         positions = lists["position"].to_numpy().reshape(-1, 10)
         return np.array(
             [coverage_value(*pair, 0.5, 18) for pair in zip(positions, by_user, strict=True)]

@@ -6,6 +6,7 @@ import optuna
 import pytest
 
 import mdp
+from cases import PAPER
 from mdp.synthetic import recommendations
 from oracles import coverage_value
 
@@ -17,7 +18,7 @@ LIKED = CANDIDATES[
 
 
 def test_the_study_starts_from_the_paper_and_its_result_can_be_used(tmp_path):
-    tuned = mdp.tune(CANDIDATES, ITEMS, trials=15, k=5, diversity=0.7)
+    tuned = mdp.tune(CANDIDATES, ITEMS, trials=15, k=5, diversity=0.7, **PAPER)
     assert list(tuned.study.trials[0].params.values()) == [0.3, 0.3, 0.4, 0.4]
     assert sum(tuned.solver.weights) == pytest.approx(1)
     assert 0 <= tuned.report.loc["tuned", "gap"] < tuned.report.loc["start", "gap"]
@@ -89,7 +90,7 @@ def test_bad_requests_are_named(options, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("{}", "not a file that"), ("x", "cannot use"), ('{"format": 2}', "newer mdp")],
+    [("{}", "not a file that"), ("x", "cannot use"), ('{"format": 3}', "newer mdp")],
 )
 def test_bad_setting_files_are_named(tmp_path, text, message):
     (tmp_path / "t.json").write_text(text)

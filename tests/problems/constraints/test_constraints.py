@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import mdp
-from cases import random_builder, random_constraints
+from cases import PAPER, random_builder, random_constraints
+from mdp_solvers.core.effort import default_moves
 from oracles import constrained_optimum, coverage_optimum, meets
 
 SCORES, BRANDS = [9, 8, 7, 6], ["A", "A", None, None]
@@ -52,7 +53,7 @@ def test_long_lists_with_many_groups_equal_a_milp(seed):
     ]
     diversity = [0, 0.3, 0.7][seed % 3]
     result = mdp.diversify(
-        -np.arange(150), 10, categories=genres, diversity=diversity, quotas=quotas
+        -np.arange(150), 10, categories=genres, diversity=diversity, quotas=quotas, **PAPER
     )
     assert meets(result.selected, quotas=quotas)
     assert result.value == pytest.approx(coverage_optimum(genres, 10, diversity, 20, quotas))
@@ -149,5 +150,5 @@ def test_a_constrained_instance_has_no_published_value():
 def test_quotas_shorten_the_default_budget_of_a_large_problem():
     free = mdp.MaxSum.from_vectors(np.arange(2000), 200)
     bound = free.constrained(quotas=mdp.Quota(np.arange(2000) % 10, 20, 20))
-    assert bound.default_moves < free.default_moves / 5
-    assert free.constrained(include=[0]).default_moves == free.default_moves
+    assert default_moves(bound) < default_moves(free) / 5
+    assert default_moves(free.constrained(include=[0])) == default_moves(free)

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mdp
+from cases import PAPER
 from mdp.testing import check_problem, sample_problems
 
 VECTORS = np.eye(3)[[0, 0, 1, 2]]
@@ -56,7 +57,7 @@ def test_with_vectors_diversity_is_the_mean_cosine_distance():
         np.mean([1 - i / 12 for i in s]) / 2 + pdist(vectors[list(s)], "cosine").mean() / 2
         for s in combinations(range(12), 4)
     )
-    assert mdp.diversify(-np.arange(12), 4, vectors=vectors).value == pytest.approx(best)
+    assert mdp.diversify(-np.arange(12), 4, vectors=vectors, **PAPER).value == pytest.approx(best)
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
@@ -102,14 +103,14 @@ def test_minus_infinity_masks_an_item():
     ],
 )
 def test_spellings_of_categories(categories):
-    result = mdp.diversify([3, 2, 1], 2, categories=categories)
+    result = mdp.diversify([3, 2, 1], 2, categories=categories, **PAPER)
     assert (result.selected.tolist(), result.value) == ([0, 2], pytest.approx(5 / 6))
 
 
 @pytest.mark.parametrize("blank", [None, np.nan, pd.NA, "", set(), "(no genres listed)", "unknown"])
 def test_an_item_without_category_is_eligible_and_adds_nothing(blank):
     with pytest.warns(mdp.BlankItemsWarning, match="1 item"):
-        result = mdp.diversify([3, 2, 1], 2, categories=[blank, "a", "a"])
+        result = mdp.diversify([3, 2, 1], 2, categories=[blank, "a", "a"], **PAPER)
     assert (result.selected.tolist(), result.value) == ([0, 1], pytest.approx(5 / 12 + 1 / 2))
 
 

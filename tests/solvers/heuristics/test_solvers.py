@@ -63,7 +63,8 @@ def test_greedy_misses_what_the_default_finds():
 )
 def test_exact_coverage_equals_a_milp(categories, k, diversity):
     options = {"categories": categories, "diversity": diversity, "n_categories": 12}
-    result = mdp.diversify(-np.arange(len(categories)), k, solver="exact", **options)
+    scores = -np.arange(len(categories))
+    result = mdp.diversify(scores, k, solver="exact", relevance="rank", **options)
     assert result.optimal
     assert result.value == pytest.approx(coverage_optimum(categories, k, diversity, 12))
     assert result.value == pytest.approx(coverage_value(result.selected, categories, diversity, 12))
@@ -74,7 +75,7 @@ def test_exact_coverage_with_many_categories_and_any_budget(total, each):
     rng = np.random.default_rng(total)
     categories = [set(row) for row in rng.integers(total, size=(50, each)).tolist()]
     options = {"categories": categories, "diversity": 0.95, "n_categories": total}
-    problem = mdp.Reranking(-np.arange(50), 8, **options)
+    problem = mdp.Reranking(-np.arange(50), 8, relevance="rank", **options)
     best = coverage_optimum(categories, 8, 0.95, total)
     proved = mdp.solve(problem, "exact")
     assert proved.optimal

@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mdp
+from cases import PAPER
 from mdp.synthetic import recommendations
 from oracles import coverage_value
 
@@ -26,7 +27,8 @@ def test_coverage_fronts_equal_brute_force(solver, seed):
     rng = np.random.default_rng(seed)
     categories = [set(rng.integers(12, size=1 + item // 3).tolist()) for item in range(12)]
     front = mdp.pareto(
-        mdp.Reranking(-np.arange(12), 3, categories=categories, n_categories=12), solver
+        mdp.Reranking(-np.arange(12), 3, categories=categories, relevance="rank", n_categories=12),
+        solver,
     )
 
     def point(subset):
@@ -42,7 +44,7 @@ def test_coverage_fronts_equal_brute_force(solver, seed):
 
 def test_a_point_that_no_lambda_reaches_and_the_ways_to_pick():
     categories = ["a", "a", "a", "a|b", "a|b|c|d|e", "a"]
-    front = mdp.pareto(mdp.Reranking(-np.arange(6), 1, categories=categories), "exact")
+    front = mdp.pareto(mdp.Reranking(-np.arange(6), 1, categories=categories, **PAPER), "exact")
     assert front.selected.tolist() == [[0], [3], [4]]
     assert front.hypervolume == pytest.approx(1 * 0.2 + 0.5 * 0.2 + 0.6 / 3)
     assert [front.most_diverse(loss)[0] for loss in (0, 0.5, 0.9)] == [0, 3, 4]
@@ -52,7 +54,7 @@ def test_a_point_that_no_lambda_reaches_and_the_ways_to_pick():
 
 def test_a_front_over_vectors_in_input_positions():
     vectors = np.random.default_rng(0).normal(size=(9, 4))
-    problem = mdp.Reranking(np.arange(9), 3, vectors=vectors, diversity=0)
+    problem = mdp.Reranking(np.arange(9), 3, vectors=vectors, diversity=0, **PAPER)
     every = [
         (np.mean(s) / 9 + 1 / 9, pdist(vectors[list(s)], "cosine").mean())
         for s in combinations(range(9), 3)

@@ -1,4 +1,4 @@
-"""Diversity as the share of the catalogue's categories that a list covers."""
+"""Diversity as how many categories a list covers."""
 
 import numpy as np
 
@@ -24,18 +24,18 @@ class Coverage(CategoryMeasure):
         words = max(1, -(-bits // 64))
         require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
         return (_FewCategories if words == 1 else CoverageState)(
-            lists,
-            categories.starts,
-            categories.codes,
-            1 / max(categories.count, 1),
-            np.zeros(len(categories.labels), np.int64),
-            np.empty(64 * words, np.int64),
-            np.empty(64 * words, np.int64),
-            np.empty((n, words), np.int64),
-            np.empty(n, np.int64),
-            np.empty(2, np.int64),
-            np.empty(words, np.int64),
-            np.empty(words, np.int64),
+            lists=lists,
+            starts=categories.starts,
+            codes=categories.codes,
+            share=np.empty(1),
+            bit_of=np.zeros(len(categories.labels), np.int64),
+            code_of=np.empty(64 * words, np.int64),
+            holders=np.empty(64 * words, np.int64),
+            masks=np.empty((n, words), np.int64),
+            undominated=np.empty(n, np.int64),
+            counts=np.empty(2, np.int64),
+            covered=np.empty(words, np.int64),
+            doubled=np.empty(words, np.int64),
         )
 
 
@@ -46,7 +46,7 @@ class CoverageState(ListState):
     lists: Lists
     starts: Array
     codes: Array
-    share: float  # of the catalogue that one category is
+    share: Array  # one cell: the diversity of one category
     bit_of: Array  # by category code
     code_of: Array  # by bit
     holders: Array  # by bit: a mask over the first 63 undominated items
@@ -71,7 +71,12 @@ class CoverageState(ListState):
 
     @inline
     def category_worth(self) -> float:
-        return self.lists.diversity * self.share
+        return float(self.lists.diversity * self.share[0])
+
+    def memberships(self, items: Array) -> Array:
+        """Flags for these items × the categories that any of them has. Not for compiled code."""
+        has = np.unpackbits(self.masks[items].view(np.uint8), axis=1).astype(bool)
+        return has[:, has.any(axis=0)]
 
     @inline
     def is_blank(self, item: int) -> bool:
@@ -116,6 +121,11 @@ class CoverageState(ListState):
                 self.undominated[kept] = item
                 kept += 1
         self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
+        top_labels = 0
+        for item in range(subset.k):
+            for word in range(self.words()):
+                top_labels += count_bits(self.masks[item, word])
+        self.share[0] = self.lists.category_share(subset, top_labels)
 
     @inline
     def entries(self, item: int) -> tuple[int, int]:
@@ -131,7 +141,7 @@ class CoverageState(ListState):
             for item in items:
                 union |= self.masks[item, word]
             count += count_bits(union)
-        return count * self.share
+        return float(count * self.share[0])
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.covered, 0)
@@ -145,7 +155,9 @@ class CoverageState(ListState):
                 covered |= self.masks[chosen, word]
             self.covered[word], self.doubled[word] = covered, doubled
             count += count_bits(covered)
-        return self.lists.worth(subset.chosen()) + self.lists.diversity * (count * self.share)
+        return self.lists.worth(subset.chosen()) + self.lists.diversity * float(
+            count * self.share[0]
+        )
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         return self.on_add(subset, entering)

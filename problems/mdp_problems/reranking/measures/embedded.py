@@ -4,6 +4,7 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, keep_highest
+from ...compiling.intrinsics import smaller
 from ...core.subset import Subset
 from ...distances.metrics import Cosine, FourRows
 from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
@@ -11,6 +12,9 @@ from ..lists import MISSING, Lists, ListState
 from ..measure import BaseMeasure, Catalogue
 
 _BLANK = -1.0
+_FACTOR, _CAP = range(2)
+_FULL_DISTANCE = 2  # times the top's mean. Further is no better, so outliers gain nothing
+_TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
 
 
 @compiled
@@ -20,27 +24,57 @@ class ListDistances(RowCache):
     A blank item, one without a vector or a direction, is at distance 0 from all.
     """
 
-    has_unit: bool  # then distances count relative to the longest from the best item
+    has_unit: bool  # whether distances grow with the vectors
     needs_direction: bool
     promise: Array  # by item: higher if its row is more likely to be needed
     sources: Array  # each item's vector; any for a blank item
     squares: Array  # each item's, or _BLANK
-    scale: Array  # one cell
+    scale: Array  # what distances are multiplied by, and the most that one then counts
     batch: Array
+    top_items: Array  # scratch
+    top_distances: Array  # scratch
 
-    def open(self, rows: Array) -> None:
+    def open(self, rows: Array, top: int) -> None:
+        """Distances are scaled by those among the first `top` items, unless that is 0."""
         self.reset(len(rows))
         for item, row in enumerate(rows):
             square = _BLANK if row == MISSING else self.metric.squares[row]
             self.sources[item] = max(row, 0)
             self.squares[item] = _BLANK if self.needs_direction and square == 0 else square
-        self.scale[0], longest = 1, 0.0
-        for best in range(len(rows) if self.has_unit else 0):
+        self.scale[_FACTOR], self.scale[_CAP] = 1, np.inf
+        if top:
+            unit = _FULL_DISTANCE * self.mean_among_first(top, len(rows))
+            self.scale[_FACTOR], self.scale[_CAP] = 1 / unit, 1
+        elif self.has_unit:
+            self.scale[_FACTOR] = 1 / self.longest_from_best(len(rows))
+
+    def mean_among_first(self, top: int, n: int) -> float:
+        """The mean distance among the first `top` items that are not blank, and above 0."""
+        members, count, total = self.top_items, 0, 0.0
+        for item in range(n):
+            if not self.is_blank(item):
+                self.gather(item, members[:count], self.top_distances)
+                for distance in self.top_distances[:count]:
+                    total += distance
+                members[count] = item
+                count += 1
+                if count == max(top, 2):
+                    break
+        mean = total / max(1, count * (count - 1) // 2)
+        return max(mean, _TINY if self.has_unit else _COSINE_NOISE)
+
+    def longest_from_best(self, n: int) -> float:
+        longest = 0.0
+        for best in range(n):
             if not self.is_blank(best):
-                for item in range(len(rows)):
+                for item in range(n):
                     longest = max(longest, self.compute(best, item))
                 break
-        self.scale[0] = 1 / longest if longest else 1
+        return longest if longest else 1.0
+
+    @inline
+    def scaled(self, distance: float) -> float:
+        return smaller(self.scale[_FACTOR] * distance, self.scale[_CAP])
 
     @inline
     def is_blank(self, item: int) -> bool:
@@ -50,7 +84,7 @@ class ListDistances(RowCache):
     def compute(self, one: int, other: int) -> float:
         if self.is_blank(one) | self.is_blank(other):
             return 0.0
-        return float(self.scale[0] * self.metric.distance(self.sources[one], self.sources[other]))
+        return self.scaled(self.metric.distance(self.sources[one], self.sources[other]))
 
     @inline
     def gather(self, item: int, chosen: Array, distances: Array) -> None:
@@ -61,7 +95,7 @@ class ListDistances(RowCache):
             totals = self.metric.strip(self.sources[item], self.sources_of(a, b, c, d))
             for total in totals:
                 squares = self.squares[item], self.squares[chosen[done]]
-                distances[done] = self.scale[0] * self.finished(total, *squares)
+                distances[done] = self.scaled(self.finished(total, *squares))
                 done += 1
         for place in range(done, len(chosen)):
             distances[place] = self.between(chosen[place], item)
@@ -86,9 +120,9 @@ class ListDistances(RowCache):
                 for lane in range(4):
                     rows[place][np.uint64(start + lane)] = totals[place][lane]
         for one in batch[: 1 + count]:
-            row, square, scale = self.kept_row(one), self.squares[one], self.scale[0]
+            row, square = self.kept_row(one), self.squares[one]
             for other in range(n):
-                row[other] = scale * self.finished(row[other], square, self.squares[other])
+                row[other] = self.scaled(self.finished(row[other], square, self.squares[other]))
 
     @inline
     def kept_row(self, item: int) -> Array:
@@ -118,6 +152,9 @@ class VectorMeasure(BaseMeasure):
             metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
         )
 
+    def value_cost(self, n: int, k: int) -> int:
+        return k * self.row_cost(2 * k)
+
     def move_cost(self, n: int, k: int) -> int:
         return self.row_cost(n) + n * k * 10
 
@@ -126,16 +163,28 @@ class VectorMeasure(BaseMeasure):
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         metric, n = self.vectors.metric, len(lists.rows) + 3
-        kind = self.vectors.has_unit, isinstance(metric, Cosine)
-        scratch = np.zeros(n, np.int64), np.empty(n), np.empty(1), np.empty(4, np.int64)
-        return ListDistances(metric, *new_cache(n, 8), *kind, promise, *scratch)
+        return ListDistances(
+            metric,
+            *new_cache(n, 8),
+            has_unit=self.vectors.has_unit,
+            needs_direction=isinstance(metric, Cosine),
+            promise=promise,
+            sources=np.zeros(n, np.int64),
+            squares=np.empty(n),
+            scale=np.empty(2),
+            batch=np.empty(4, np.int64),
+            top_items=np.empty(lists.k + 1, np.int64),
+            top_distances=np.empty(lists.k + 1),
+        )
 
 
 class VectorState(ListState):
     distances: ListDistances
 
-    def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n])
+    @inline
+    def open_distances(self, subset: Subset) -> None:
+        top = subset.k if self.lists.is_scaled_by_top() else 0
+        self.distances.open(self.lists.rows[: subset.n], top)
 
     @inline
     def is_blank(self, item: int) -> bool:

@@ -22,6 +22,9 @@ _MOST_CANDIDATES = 4000  # whose distances are all kept
 class FacilityLocation(VectorMeasure):
     name = "facility-location"
 
+    def value_cost(self, n: int, k: int) -> int:
+        return n * k
+
     def move_cost(self, n: int, k: int) -> int:
         return super().move_cost(n, k) + 2 * n * n
 
@@ -47,7 +50,7 @@ class _FacilityState(NearestState):
     counts: Array  # of items, and the item that `losses` is for
 
     def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n])
+        self.open_distances(subset)
         clients = 0.0
         for item in range(subset.n):
             clients += self.horizon(item)

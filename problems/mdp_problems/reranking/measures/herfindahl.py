@@ -1,8 +1,9 @@
-"""Diversity as the effective number of a list's categories, 1/Σp², over the catalogue's number."""
+"""Diversity as the effective number of a list's categories, 1/Σp²."""
 
 import numpy as np
 
 from ...compiling import compiled, inline
+from ...compiling.arrays import Array
 from ...core.subset import Subset
 from ..lists import Lists, ListState
 from .category_mass import MassMeasure, MassState
@@ -16,12 +17,19 @@ class Herfindahl(MassMeasure):
     name = "herfindahl"
 
     def state(self, lists: Lists) -> ListState:
-        return _HerfindahlState(*self.fields(lists), 1 / max(self.categories.count, 1))
+        return _HerfindahlState(*self.fields(lists), share=np.empty(1))
 
 
 @compiled
 class _HerfindahlState(MassState):
-    share: float  # of the catalogue that one category is
+    share: Array  # one cell: the diversity of one category
+
+    def on_open(self, subset: Subset) -> None:
+        self.find_twins(subset)
+        top_labels = 0
+        for item in range(subset.k):
+            top_labels += len(self.categories_of(item))
+        self.share[0] = self.lists.category_share(subset, top_labels)
 
     @inline
     def growth(self, category: int, load: float, change: float) -> float:
@@ -33,7 +41,7 @@ class _HerfindahlState(MassState):
 
     @inline
     def rating(self, terms: float, count: float) -> float:
-        return self.share * count * count / terms if count else 0.0
+        return float(self.share[0] * count * count / terms) if count else 0.0
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:

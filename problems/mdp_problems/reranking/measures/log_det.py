@@ -33,6 +33,9 @@ class LogDet(VectorMeasure):
                 "the measure 'log-det' is defined on cosines and takes no other metric"
             )
 
+    def value_cost(self, n: int, k: int) -> int:
+        return super().value_cost(n, k) + k**3 // 4
+
     def move_cost(self, n: int, k: int) -> int:
         return super().move_cost(n, k) + n * k * k
 
@@ -70,7 +73,7 @@ class _LogDetState(VectorState):
     counts: Array
 
     def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n])
+        self.distances.open(self.lists.rows[: subset.n], 0)
         self.counts[_K] = subset.k
 
     def diversity(self, items: Array) -> float:

@@ -28,7 +28,7 @@ class _MeanDistanceState(VectorState, PairwiseState):
     share: Array  # one cell: of all pairs that one is
 
     def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n])
+        self.open_distances(subset)
         self.gains.reach[0] = 0
         self.share[0] = 1 / max(1, subset.k * (subset.k - 1) // 2)
 
@@ -38,6 +38,15 @@ class _MeanDistanceState(VectorState, PairwiseState):
     def on_clear(self, subset: Subset) -> None:
         for item in range(subset.n):
             self.gains.of[item] = self.item_worth(item)
+
+    @inline
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        # Summed afresh, since a running total would keep the rounding error of a huge raw score.
+        self.swap_weights(subset, leaving, entering)
+        score = 0.0
+        for item in subset.chosen():
+            score += (self.item_worth(item) + self.gains.of[item]) / 2
+        return score
 
     @inline
     def weight(self, distance: float) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
 from ...core.subset import Subset
+from ...distances.reader import smallest_distance
 from ..lists import Lists, ListState
 from .embedded import ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest
@@ -38,18 +39,14 @@ class _MinDistanceState(NearestState):
     cells: Array
 
     def diversity(self, items: Array) -> float:
-        smallest = np.inf
-        for index in range(1, len(items)):
-            for earlier in items[:index]:
-                smallest = min(smallest, self.distances.between(items[index], earlier))
-        return self.rated(smallest)
+        return self.rated(smallest_distance(self.distances, items))
 
     @inline
     def rated(self, smallest: float) -> float:
         return smallest if smallest < np.inf else 0.0
 
     def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n])
+        self.open_distances(subset)
         fill(self.gains, 0)
         self.cells[_AIM] = self.aim(subset)
 

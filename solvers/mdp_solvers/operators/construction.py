@@ -1,4 +1,4 @@
-"""Steps that several algorithms share."""
+"""Greedy and randomised greedy construction."""
 
 import numpy as np
 
@@ -20,15 +20,14 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
     rules, k = subset.rules, subset.k
     subset.clear(state)
     for place in range(rules.pins()):
-        subset.add(state, rules.witness(place))
+        subset.add(state, rules.feasible_item(place))
     tried = 0
     while subset.size[0] < k:
-        if run.stopped():
-            # A part made up with any items is better than nothing.
-            if run.value[0] == -np.inf and rules.permits(subset.items[:k]):
-                run.offer(subset.items[:k], state.value(subset.items[:k]))
-            return False
         item = given[tried] if tried < len(given) else pick(state, subset, run, slack)
+        if run.stopped():
+            if rules.permits(subset.items[:k]):
+                run.fall_back_on(subset.items[:k])  # the picks so far, then the first other items
+            return False
         tried += 1
         if rules.admits(item):
             subset.add(state, item)
@@ -40,26 +39,27 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
 def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
     best, highest, lowest = subset.n, -np.inf, np.inf
     for item in state.contenders(subset):
-        if subset.may_add(item):
+        if subset.may_add(item) and not subset.is_interrupted():
             gain = state.gain_above(subset, item, -np.inf if slack > 0 else highest)
-            lowest = min(lowest, gain)
+            lowest = gain if -np.inf < gain < lowest else lowest
             if gain > highest or (gain == highest and item < best):
                 best, highest = item, gain
+    if best == subset.n:
+        return any_addable(subset)
     if slack > 0:
         floor, shortlisted = highest - slack * (highest - lowest), 0
         for item in state.contenders(subset):
-            if subset.may_add(item) and state.gain(subset, item) >= floor:
+            may_add = subset.may_add(item) and not subset.is_interrupted()
+            if may_add and state.gain(subset, item) >= floor:
                 shortlisted += 1
                 best = item if run.random.below(shortlisted) == 0 else best
     return best
 
 
 @jitable
-def descend(state: State, subset: Subset, run: Run, most: int) -> None:
-    """Make the best swap until none gains. Rounding can make a cycle look uphill, hence `most`."""
-    for _ in range(min(most, subset.n)):
-        leaving, entering, gain = state.best_swap(subset, run.random)
-        if not gain > 0 or run.stopped():
-            return
-        subset.swap(state, leaving, entering)
-        run.consider(state, subset)
+def any_addable(subset: Subset) -> int:
+    """For when no gain is a number, as the difference of two infinite values is not."""
+    for item in subset.others():
+        if subset.may_add(item):
+            return int(item)
+    raise ValueError("no item can be added to the subset")

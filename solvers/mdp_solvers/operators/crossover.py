@@ -62,7 +62,8 @@ class Offspring:
     """
 
     def __init__(self, state: State, subset: Subset, seed: int, mutation: float) -> None:
-        self.state, self.k, self.mutation = state, subset.k, float(mutation)
+        self.state, self.subset, self.k = state, subset, subset.k
+        self.mutation = float(mutation)
         self.allowed = np.empty(subset.n, np.int64)
         self.allowed = self.allowed[: _list_contenders(state, subset, self.allowed)]
         self.breeder, self.rng = new_breeder(subset.n, subset.k), np.random.default_rng(seed)
@@ -79,8 +80,9 @@ class Offspring:
         return np.sort(children, axis=1)
 
     def values(self, generation: Array) -> Array:
-        values = np.empty(len(generation))
-        _evaluate(self.state, generation, values)
+        """Minus infinity for those that there was no time for."""
+        values = np.full(len(generation), -np.inf)
+        _evaluate(self.state, self.subset, generation, values)
         return values
 
 
@@ -111,6 +113,7 @@ def _breed(
 
 
 @Kernel
-def _evaluate(state: State, generation: Array, values: Array) -> None:
+def _evaluate(state: State, subset: Subset, generation: Array, values: Array) -> None:
     for index in range(len(generation)):
-        values[index] = state.value(generation[index])
+        if not subset.is_interrupted():
+            values[index] = state.checked_value(generation[index])

@@ -1,0 +1,138 @@
+"""Making the held items up to a feasible subset, by depth-first search.
+
+With three overlapping quotas that is NP-hard, so the search may give up.
+"""
+
+import numpy as np
+
+from ..compiling import Kernel, compiled, inline
+from ..compiling.arrays import Array, copy
+from ..core.constraint_state import NO_ITEM
+from ..core.tree import FREE, Tree
+from .counts import PINNED, REFUSED
+from .multipliers import Multipliers
+
+FOUND, IMPOSSIBLE, UNDECIDED = range(3)
+_FIRST_PATIENCE, _LATER_PATIENCE = 300, 30  # dead ends
+
+
+@compiled
+class Feasibility(Multipliers):
+    tree: Tree
+    spares: Array  # with the held items, they make a feasible subset
+
+    def clear(self) -> None:
+        self.drop_all()
+        self.keep_spares(self.feasible_subset())
+
+    @inline
+    def keep_spares(self, items: Array) -> None:
+        copy(items, self.spares)
+        self.totals[0]["spares"] = len(items)
+
+    @inline
+    def kept_spares(self) -> Array:
+        return self.spares[: self.totals[0]["spares"]]
+
+    def admits(self, item: int) -> bool:
+        if not self.fits(item):
+            return False
+        # `fits` is exact if no item has two labels, and for the last place.
+        labels = 0
+        for quota in self.quotas:
+            labels += quota["width"]
+        if labels <= 1 or self.totals[0]["room"] == 1:
+            return True
+        for spare in self.kept_spares():
+            if spare == item:
+                return True
+        self.take(item)
+        is_found = self.complete(_LATER_PATIENCE) == FOUND
+        self.drop(item)
+        self.items[item]["blocked"] = 0 if is_found else REFUSED
+        return is_found
+
+    def find_feasible_subset(self) -> int:
+        subset, pins = self.feasible_subset(), 0
+        for item in range(self.totals[0]["n"]):
+            if self.items[item]["status"] == PINNED:
+                if not self.fits(item):
+                    return IMPOSSIBLE
+                self.take(item)
+                subset[pins] = item
+                pins += 1
+        self.keep_spares(subset[:0])
+        outcome = self.complete(_FIRST_PATIENCE + len(subset))
+        copy(self.kept_spares(), subset[pins:])
+        return outcome
+
+    def complete(self, patience: int) -> int:
+        """Look for new spares. Most of the old ones usually still serve."""
+        tree, outcome, dead_ends = self.tree, FOUND, 0
+        for spare in self.kept_spares():
+            if self.fits(spare):
+                tree.force(self, spare, 0.0)
+        while self.totals[0]["room"] and outcome == FOUND:
+            item = NO_ITEM if dead_ends and self.is_hopeless() else self.most_needed()
+            if item != NO_ITEM:
+                tree.force(self, item, 0.0)
+            elif not tree.backtrack(self, -np.inf):
+                outcome = IMPOSSIBLE
+            else:
+                dead_ends += 1
+                outcome = FOUND if dead_ends < patience else UNDECIDED
+        if outcome == FOUND:
+            self.keep_spares(tree.forced_items())
+        tree.backtrack(self, np.inf)
+        return outcome
+
+    @inline
+    def is_available(self, item: int) -> bool:
+        return bool(self.tree.status[item] == FREE) and self.fits(item)
+
+    def most_needed(self) -> int:
+        """The first item that is in most of the groups below their lower limit."""
+        best, most, enough = NO_ITEM, -1, 0
+        for quota in self.quotas:
+            enough += quota["need"] > 0
+        for item in range(self.totals[0]["n"]):
+            helps = 0
+            for group in self.groups_of(item):
+                helps += self.lack(group) > 0
+            if helps > most and self.is_available(item):
+                best, most = item, helps
+                if most >= enough:
+                    break
+        return best
+
+    def is_hopeless(self) -> bool:
+        """Whether some quota alone cannot get what it needs, or leaves too few items."""
+        for group in self.open_groups():
+            group["counted"] = group["available"] = 0
+        for quota in self.quotas:
+            quota["attainable"] = quota["surplus"] = 0
+        available = 0
+        for item in range(self.totals[0]["n"]):
+            if self.is_available(item):
+                available, last_quota = available + 1, -1
+                for number in self.groups_of(item):
+                    group = self.groups[number]
+                    quota = self.quotas[group["quota"]]
+                    group["available"] += 1
+                    quota["attainable"] += group["available"] <= self.lack(number)
+                    if group["quota"] != last_quota:  # it needs space under one label at least
+                        group["counted"] += 1
+                        quota["surplus"] += group["counted"] > self.space(number)
+                    last_quota = group["quota"]
+        for quota in self.quotas:
+            is_short = quota["attainable"] < quota["need"]
+            if is_short or available - quota["surplus"] < self.totals[0]["room"]:
+                return True
+        return False
+
+
+@Kernel
+def find_feasible_subsets(rules: Feasibility, outcomes: Array) -> None:
+    for index in range(len(outcomes)):
+        k = rules.open(index, rules.starts[index + 1] - rules.starts[index], 0)
+        outcomes[index] = rules.find_feasible_subset() if k else FOUND

@@ -1,0 +1,16 @@
+"""Default budgets: counts of steps that take a few seconds at most, whatever the machine's clock
+says, so that a seed gives the same answer everywhere."""
+
+from mdp_problems.core.problem import Problem
+
+_NANOSECONDS = 5 * 10**9
+
+
+def affordable(cost: int) -> int:
+    """How many steps of so many nanoseconds fit in a default budget."""
+    return _NANOSECONDS // max(cost, 1)
+
+
+def default_moves(problem: Problem) -> int:
+    """The swaps of a local search."""
+    return min(problem.default_moves, affordable(problem.move_cost))

@@ -1,0 +1,18 @@
+"""Steepest descent by swaps."""
+
+from mdp_problems.compiling import jitable
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.run import Run
+
+
+@jitable
+def descend(state: State, subset: Subset, run: Run, most: int) -> None:
+    """Make the best swap until none gains. Rounding can make a cycle look uphill, hence `most`."""
+    for _ in range(min(most, subset.n)):
+        leaving, entering, gain = state.best_swap(subset, run.random)
+        if not gain > 0 or run.stopped():
+            return
+        subset.swap(state, leaving, entering)
+        run.consider(state, subset)
