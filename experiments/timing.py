@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+os.environ.setdefault("MDP_INTERPRET_SECONDS", "0")  # or short jobs would be timed as plain Python
+
 
 def data_folder() -> Path:
     if "MDP_DATA" not in os.environ:

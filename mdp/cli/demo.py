@@ -9,6 +9,8 @@ def demo() -> None:
     from rich.console import Console
     from rich.table import Table
 
+    from mdp_problems.compiling import stop_interpreting
+
     from ..reranking.batch import rerank
     from ..synthetic import GENRES, recommendations
 
@@ -48,6 +50,7 @@ def demo() -> None:
         )
 
     add_row("none", top, "")
+    stop_interpreting()
     for solver in "tdi-pso", "greedy", "grasp", "tabu", "exact":
         rerank(candidates[:100], items, solver=solver)  # compiles
         started = time.perf_counter()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.checks import whole_number
 from mdp_problems.core.problem import Problem, as_problem
 from mdp_solvers.core.budget import Budget
@@ -125,6 +126,7 @@ def _named(things: Any, convert: Any, name_of: Any) -> dict[str, Any]:
 def _run(problem: Problem, task: tuple[BaseSolver, int, dict[str, Any]]) -> dict[str, Any]:
     (solver, seed, limits), known = task, best_known(problem)
     what = {"seed": seed, "parameters": described(solver), "versions": versions()}
+    stop_interpreting()
     try:
         with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
             # Whatever is imported or compiled late.

@@ -9,6 +9,7 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
@@ -35,6 +36,7 @@ class ListScore:
     """A solver's mean objective on many lists."""
 
     def __init__(self, lists: RerankingBatch, iterations: int | None, workers: Workers) -> None:
+        stop_interpreting()
         self.lists, self.iterations, self.workers = lists, iterations, workers
         self.shared = workers.share(lists)
 
@@ -65,6 +67,7 @@ class ProblemScore:
     """A solver's mean lead over the greedy value, as a share of that value."""
 
     def __init__(self, problems: list[Problem], iterations: int | None, workers: Workers) -> None:
+        stop_interpreting()
         self.iterations, self.workers, self.shared = iterations, workers, workers.share(problems)
         self.greedy = np.array([solve(problem, "greedy").value for problem in problems])
 

@@ -4,15 +4,20 @@ import math
 import os
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from .markers import Function
+from . import cache
+from .markers import Function, within
 
-UNFINISHED = object()
+Arguments = tuple[object, ...]
+
 _MOST_CELLS = 1_000_000  # in a call's arrays; more would not be done in time
+_NOTICEABLE = 0.05  # seconds
 _spent = 0.0
 
 
@@ -22,42 +27,63 @@ def stop_interpreting() -> None:
     _spent = math.inf
 
 
-def accepts(arrays: list[np.ndarray]) -> bool:
-    return _seconds_left() > 0 and sum(array.size for array in arrays) <= _MOST_CELLS
+def accepts(args: Arguments) -> bool:
+    return _spent < _allowance() and sum(a.size for a in within(args, np.ndarray)) <= _MOST_CELLS
 
 
-def attempt(function: Function, args: tuple[object, ...], arrays: list[np.ndarray]) -> Any:
-    """The result of a call in plain Python, or `UNFINISHED` with its arrays as they were."""
-    global _spent
-    started, tracer = time.perf_counter(), sys.gettrace()
-    deadline = started + _seconds_left()
-    originals = [(array, array.copy()) for array in arrays if array.flags.writeable]
+@dataclass
+class Interpreted:
+    """A kernel's version in plain Python. A call that runs out of time starts again compiled."""
 
-    def check_time(frame: FrameType, *_: object) -> Any:
-        """Runs at every call, and at each line of the kernel's own loops."""
-        if time.perf_counter() > deadline:
-            raise TimeoutError
-        return check_time if frame.f_code is function.__code__ else None
+    function: Function
+    name: str
+    compile: Callable[[], Function]
+    restarted: float = 0.0  # the time of that
 
-    try:
+    def __call__(self, *args: object) -> Any:
+        global _spent
+        originals = [(a, a.copy()) for a in within(args, np.ndarray) if a.flags.writeable]
+        started = time.perf_counter()
+        try:
+            result = self._run(args, deadline=started + max(_allowance() - _spent, _NOTICEABLE))
+        except (TimeoutError, ArithmeticError):
+            for array, original in originals:
+                array[...] = original
+        else:
+            # Slow calls add up across processes too, or a script would be slow at every run.
+            if (seconds := time.perf_counter() - started) > _NOTICEABLE:
+                cache.write(f"{self.name}.seconds", b"%f" % (self._earlier_seconds() + seconds))
+            return _as_builtin(result)
+        finally:
+            _spent += time.perf_counter() - started
+        compiled, self.restarted = self.compile(), time.perf_counter()
+        return compiled(*args)
+
+    def has_had_its_time(self) -> bool:
+        return self._earlier_seconds() > _allowance()
+
+    def _earlier_seconds(self) -> float:
+        return float(cache.read(f"{self.name}.seconds") or 0)
+
+    def _run(self, args: Arguments, deadline: float) -> object:
+        def check_time(frame: FrameType, *_: object) -> Any:
+            """Runs at every call, and at each line of the kernel's own loops."""
+            if time.perf_counter() > deadline:
+                raise TimeoutError
+            return check_time if frame.f_code is self.function.__code__ else None
+
+        tracer = sys.gettrace()
         # Numba widens narrow integers where NumPy would overflow, so such a call is given up too.
         with np.errstate(all="ignore", over="raise"):
             try:
                 sys.settrace(check_time)
-                result = function(*args)
+                return self.function(*args)
             finally:
                 sys.settrace(tracer)
-        return _as_builtin(result)
-    except (TimeoutError, ArithmeticError):
-        for array, original in originals:
-            array[...] = original
-        return UNFINISHED
-    finally:
-        _spent += time.perf_counter() - started
 
 
-def _seconds_left() -> float:
-    return float(os.environ.get("MDP_INTERPRET_SECONDS") or 0) - _spent
+def _allowance() -> float:
+    return float(os.environ.get("MDP_INTERPRET_SECONDS") or 1)
 
 
 def _as_builtin(result: object) -> object:

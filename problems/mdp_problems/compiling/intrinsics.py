@@ -3,7 +3,7 @@
 import ctypes
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -12,6 +12,8 @@ from numba.extending import lower_builtin, type_callable
 
 from .arrays import Array
 from .markers import F
+
+T = TypeVar("T")
 
 BLOCK = 64
 _WORD = ir.IntType(64)
@@ -64,6 +66,16 @@ def lowest_bit(word: int) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+def _emit_without_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.and_(args[0], builder.sub(args[0], _WORD(1)))
+
+
+@_instruction(types.int64, _emit_without_lowest_bit)
+def without_lowest_bit(word: int) -> int:
+    """`word & (word - 1)` for a 64-bit word. In plain Python, that would overflow at the sign."""
+    return 0 if word == -(2**63) else word & (word - 1)
+
+
 def _emit_extreme(which: str) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind, is_real = args[0].type, signature.return_type in types.real_domain
@@ -110,9 +122,10 @@ def _emit_summed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @_instruction(None, _emit_summed)
-def summed(totals: Any) -> Any:
+def summed(totals: T) -> T:
     """The sum that a loop over `lanes` has built up, or a tuple of such sums."""
-    return tuple(map(summed, totals)) if isinstance(totals, tuple) else np.add.reduce(totals)
+    sums: T = np.add.reduce(np.array(totals), axis=-1).tolist()
+    return sums
 
 
 def _emit_comparison(operator: str) -> Callable[..., Any]:

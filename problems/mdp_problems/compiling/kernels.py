@@ -3,17 +3,16 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from types import FunctionType
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Generic, ParamSpec, TypeVar
 
 import numba
-import numpy as np
 
 from . import cache, interpreter
 from .digest import digest
-from .markers import Function, Record, is_plug_in
+from .markers import Function, Record, is_plug_in, within
 from .records import backend
 
 P = ParamSpec("P")
@@ -40,7 +39,7 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
         self._compiled: dict[object, Function] = {}
-        self._interpreted: set[object] = set()
+        self._interpreted: dict[object, Function] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
@@ -57,57 +56,37 @@ class Kernel(Generic[P, R]):
             key = backend.fingerprint(args[:varying]), variant
         except NotImplementedError:
             return self.function
-        if version := self._compiled.get(key):
-            return version
-        if not interpreter.accepts(_arrays(args)):
-            version = self._version(key, args)
-        elif key not in self._interpreted:
-            # A plug-in compiles at once, so that code which Numba refuses fails at once.
-            version = self._version(key, args, lazily=not any(map(is_plug_in, _classes(args))))
-        return version or partial(self._interpret, key)
+        return self._compiled.get(key) or self._new_version(key, args)
 
-    def _interpret(self, key: object, *args: object) -> Any:
-        result = interpreter.attempt(self.function, args, _arrays(args))
-        return self._version(key, args)(*args) if result is interpreter.UNFINISHED else result
-
-    def _version(self, key: object, args: tuple[object, ...], lazily: bool = False) -> Any:
-        """Load the version for these arguments, or else compile it or, `lazily`, return None."""
+    def _new_version(self, key: object, args: tuple[object, ...]) -> Function:
+        classes = [type(record) for record in within(args, Record)]
+        # A plug-in compiles at once, so that code which Numba refuses fails at once.
+        may_interpret = interpreter.accepts(args) and not any(map(is_plug_in, classes))
+        if may_interpret and key in self._interpreted:
+            return self._interpreted[key]
         try:
             signature = tuple(map(numba.typeof, args))
-        except ValueError:
+        except ValueError:  # a plain Python object, which only the public fingerprint lets through
             return self._compiled.setdefault(key, self.function)
-        source: Any = self.function
-        classes = _classes(args)
-        name = f"{source.__name__}_{digest(source, repr(signature), classes)}"
-        is_storable = all(map(_is_importable, classes))
-        entry = cache.read(name) if is_storable else None
-        if lazily and not entry:
-            self._interpreted.add(key)
-            return None
+        name = f"{self.function.__name__}_{digest(self.function, repr(signature), classes)}"
+        build = partial(self._build, key, name, signature, all(map(_is_importable, classes)))
+        interpreted = interpreter.Interpreted(self.function, name, build)
+        if may_interpret and not cache.read(name) and not interpreted.has_had_its_time():
+            return self._interpreted.setdefault(key, interpreted)
+        return build()
+
+    def _build(self, key: object, name: str, signature: object, is_cacheable: bool) -> Function:
         with _compiling:
             if key not in self._compiled:
+                source = self.function
                 clone = FunctionType(source.__code__, source.__globals__)
                 clone.__qualname__ = name  # which keeps the versions' symbols apart
                 clone.__annotations__, clone.__dict__ = source.__annotations__, source.__dict__
+                entry = cache.read(name) if is_cacheable else None
                 self._compiled[key], new_entry = backend.build(clone, signature, entry)
-                if new_entry and is_storable:
+                if new_entry and is_cacheable:
                     cache.write(name, new_entry)
         return self._compiled[key]
-
-
-def _nested(values: tuple[object, ...]) -> Iterator[object]:
-    for value in values:
-        yield value
-        if isinstance(value, tuple):
-            yield from _nested(value)
-
-
-def _arrays(args: tuple[object, ...]) -> list[np.ndarray]:
-    return [value for value in _nested(args) if isinstance(value, np.ndarray)]
-
-
-def _classes(args: tuple[object, ...]) -> list[type]:
-    return [type(value) for value in _nested(args) if isinstance(value, Record)]
 
 
 def _is_importable(cls: type) -> bool:

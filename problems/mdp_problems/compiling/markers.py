@@ -1,11 +1,12 @@
-"""What Numba is told about a function or a record, by its public and its private parts alike."""
+"""The marks on compiled code: which tuples are records, and which options a function has."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy.typing as npt
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
 
@@ -14,6 +15,15 @@ class Record:
     """Marks the classes that `compiled` made."""
 
     __slots__ = ()
+
+
+def within(values: tuple[object, ...], kind: type[T]) -> Iterator[T]:
+    """All values of a kind, also those inside records and other tuples."""
+    for value in values:
+        if isinstance(value, kind):
+            yield value
+        if isinstance(value, tuple):
+            yield from within(value, kind)
 
 
 def options(**numba_options: Any) -> Callable[[F], F]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array
+from ..compiling.arrays import Array, for_kernel
 from ..compiling.intrinsics import read_shared, whole_blocks
 from .constraint_state import UNCONSTRAINED, ConstraintState
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .state import State
 
 MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
-NEVER_STOPPED = np.zeros(1, np.int64)
+NEVER_STOPPED = for_kernel([0], np.int64)
 
 
 @compiled

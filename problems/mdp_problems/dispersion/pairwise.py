@@ -13,6 +13,7 @@ from ..compiling.intrinsics import (
     lowest_bit,
     smaller,
     whole_blocks,
+    without_lowest_bit,
 )
 from ..compiling.rng import Random
 from ..core.constraint_state import NO_ITEM
@@ -64,7 +65,7 @@ class Gains:
         while block < blocks:
             hits = int(self.hits[block, 1])
             item = self.hits[block, 0] + lowest_bit(hits)
-            self.hits[block, 1] = hits = hits & (hits - 1)
+            self.hits[block, 1] = hits = without_lowest_bit(hits)
             block += hits == 0
             self.entering[entering] = self.leaving[leaving] = item
             entering += sides[item] == MAY_ENTER

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiling import compiled, inline, options
 from ..compiling.arrays import Array
-from ..compiling.intrinsics import either, larger
+from ..compiling.intrinsics import either, lanes, larger, summed
 
 # A sum may be reordered, so that it vectorises.
 vectorised = options(fastmath={"reassoc", "contract"}, forceinline=True)
@@ -34,34 +34,34 @@ class Metric:
     @vectorised
     def square(self, row: int) -> float:
         total = 0.0
-        for axis in range(self.points.shape[1]):
+        for axis in lanes(self.points.shape[1]):
             total += self.at(row, axis) * self.at(row, axis)
-        return total
+        return summed(total)
 
     @vectorised
     def distance(self, one: int, other: int) -> float:
         total = 0.0
-        for axis in range(self.points.shape[1]):
+        for axis in lanes(self.points.shape[1]):
             total += self.term(self.at(one, axis), self.at(other, axis))
-        return self.finish(total, self.squares[one], self.squares[other])
+        return self.finish(summed(total), self.squares[one], self.squares[other])
 
     @vectorised
     def strip(self, one: int, others: FourRows) -> Four:
         """The unfinished sums of four pairs."""
         totals = (0.0, 0.0, 0.0, 0.0)
-        for axis in range(self.points.shape[1]):
+        for axis in lanes(self.points.shape[1]):
             totals = self.plus_terms(totals, self.at(one, axis), self.column(others, axis))
-        return totals
+        return summed(totals)
 
     @vectorised
     def block(self, ones: FourRows, others: FourRows) -> tuple[Four, Four, Four, Four]:
         """The unfinished sums of 4 × 4 pairs. Each number loaded serves four, thrice as fast."""
         a = b = c = d = (0.0, 0.0, 0.0, 0.0)
-        for axis in range(self.points.shape[1]):
+        for axis in lanes(self.points.shape[1]):
             x, y = self.column(ones, axis), self.column(others, axis)
             a, b = self.plus_terms(a, x[0], y), self.plus_terms(b, x[1], y)
             c, d = self.plus_terms(c, x[2], y), self.plus_terms(d, x[3], y)
-        return a, b, c, d
+        return summed((a, b, c, d))
 
     @inline
     def column(self, rows: FourRows, axis: int) -> Four:
@@ -103,7 +103,7 @@ class Hamming(Metric):
 
     @vectorised
     def term(self, one: float, other: float) -> float:
-        return 1.0 if one != other else 0.0
+        return np.float64(one != other)
 
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:

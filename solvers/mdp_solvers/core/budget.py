@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import number, whole_number
 from mdp_problems.core.problem import Problem
@@ -26,6 +27,7 @@ class Budget:
         self.seed = whole_number("seed", self.seed, 0) % 2**63
         if self.seconds is not None:
             self.seconds = number("seconds", self.seconds, 0)
+            stop_interpreting()
         if self.iterations is not None:
             self.iterations = min(whole_number("iterations", self.iterations, 0), UNLIMITED)
         if self.target is not None:

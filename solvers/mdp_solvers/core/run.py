@@ -145,10 +145,10 @@ class Run:
 
     def keep(self, items: Array, value: float) -> None:
         row, key = self.counts[_IMPROVEMENTS], fingerprint(items)
-        self.value[0] = value
-        copy(items, self.best)
-        if row and key == self.counts[_FINGERPRINT]:
+        gain, self.value[0] = value - self.value[0], value
+        if row and key == self.counts[_FINGERPRINT] and gain < 1e-9 * (1 + abs(value)):
             return  # the same subset, which only rounding made look better
+        copy(items, self.best)
         if row == len(self.history):
             row = self.thin_history()
         self.history[row, 0] = read_clock(self.clock) if self.clock else 0.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array, copy, fill
-from mdp_problems.compiling.intrinsics import count_bits, lowest_bit
+from mdp_problems.compiling.intrinsics import count_bits, lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import NO_ITEM, ConstraintState
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.subset import Subset
@@ -141,7 +141,7 @@ class _CoverageSearch(Search):
                     bits = state.masks[item, word] & ~self.union[word]
                     while bits:
                         category = 64 * word + lowest_bit(bits)
-                        bits &= bits - 1
+                        bits = without_lowest_bit(bits)
                         total += max(0, share - profits[category])
                         profits[category] = max(share, profits[category])
         return value + min(total * worth / _FULL_PRICE, room * best_profit), best
@@ -199,7 +199,7 @@ class _CoverageSearch(Search):
                 bits = state.masks[item, word] & self.contested[word]
                 while bits:
                     prices += self.prices[64 * word + lowest_bit(bits)]
-                    bits &= bits - 1
+                    bits = without_lowest_bit(bits)
             self.priced[item] = state.item_worth(item) + prices * unit - rules.penalty(item)
 
     @inline

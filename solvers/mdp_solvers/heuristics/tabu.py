@@ -23,6 +23,7 @@ from ..operators.descent import descend
 
 _RESTART_SLACK = 0.7
 TENURE = 14
+_DRIFT = 1e-13  # of a running score; a return to the same subset must not count as a gain
 _PHASE = 128  # moves
 _WIDEST = 4  # multiple of the tenure
 
@@ -94,7 +95,7 @@ class TabuWalk:
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
                 self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
             self.thaw(subset, move)
-            if subset.score[0] > best_score:
+            if subset.score[0] > best_score + _DRIFT * abs(best_score):
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
                 run.consider(state, subset)

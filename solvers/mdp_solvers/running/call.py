@@ -1,7 +1,7 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
 from mdp_problems.compiling import Kernel, Record
-from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -12,7 +12,7 @@ from ..core.solver import BaseSolver, Search
 
 
 class CompiledCall:
-    """Everything is allocated and compiled on construction, so that calling it only searches.
+    """Everything is allocated on construction, and compiled too unless plain Python goes first.
 
     `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
     `unproved` counts the lists that end below their bound.
@@ -28,9 +28,10 @@ class CompiledCall:
         iterations: Array,
         selected: Array,
     ) -> None:
-        subset, state = problem.subset(budget.stop_flag), solver.state_for(problem)
+        stop_flag = for_kernel(budget.stop_flag)  # or a restart would clear it
+        subset, state = problem.subset(stop_flag), solver.state_for(problem)
         search = solver.prepare(problem, state)
-        self.run = new_run(problem.k, seed, budget.goal, budget.stop_flag, timed=len(sizes) == 1)
+        self.run = new_run(problem.k, seed, budget.goal, stop_flag, timed=len(sizes) == 1)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self._arguments = search, state, subset, self.run, sizes, iterations, selected
         self.unproved: int | None = None  # until it has run
@@ -41,6 +42,11 @@ class CompiledCall:
 
     def __call__(self) -> None:
         self.unproved = self._kernel(*self._arguments)
+
+    @property
+    def restarted(self) -> float:
+        """When it started again compiled, if plain Python was too slow; else 0."""
+        return getattr(self._kernel, "restarted", 0.0)
 
 
 @Kernel

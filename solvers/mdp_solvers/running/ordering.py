@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdp_problems.compiling import Kernel
-from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.compiling.checks import one_of
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
@@ -46,7 +46,7 @@ def arrange(
     Returns:
         False if it was stopped first.
     """
-    state, subset = problem.state(), problem.subset(stop_flag)
+    state, subset = problem.state(), problem.subset(for_kernel(stop_flag))
     return _arrange_each(solver.prepare(problem, state), state, subset, sizes, selected)
 
 

@@ -135,7 +135,11 @@ class _Rounds:
         self.runs: dict[int, Run] = {}
         self.sizes = np.array([len(problem.candidates)])
         self.first = self.call(0)
-        self.started = time.perf_counter()
+        self.created = time.perf_counter()
+
+    @property
+    def started(self) -> float:
+        return max(self.created, self.first.restarted)
 
     def needs_no_supervisor(self) -> bool:
         """Whether the search hears Ctrl-C by itself, as plain Python does, or is soon over."""
