@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from .tables.arrays import from_arrays
     from .tuning.tune import tune
     from .tuning.tuned import Tuned
+    from .warming import warmup
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
@@ -62,6 +63,7 @@ _ON_FIRST_USE = {
     "pareto": "mdp_solvers.running.fronts",
     "Tuned": ".tuning.tuned",
     "tune": ".tuning.tune",
+    "warmup": ".warming",
     "compare": ".comparison.compare",
     "summarize": ".comparison.statistics",
     "significance": ".comparison.statistics",
@@ -150,6 +152,7 @@ __all__ = [
     "summarize",
     "time_to_target_plot",
     "tune",
+    "warmup",
     "write_report",
 ]
 

@@ -17,6 +17,7 @@ from .rerank import rerank
 from .solve import solve
 from .split import split
 from .tune import tune
+from .warmup import warmup
 
 app = typer.Typer(
     help="Choose the k of n items that differ the most.",
@@ -43,7 +44,7 @@ def _options(
     pass
 
 
-for verb in solve, rerank, pareto, split, evaluate, audit, compare, tune, demo:
+for verb in solve, rerank, pareto, split, evaluate, audit, compare, tune, warmup, demo:
     app.command()(verb)
 
 

@@ -1,0 +1,61 @@
+"""Compiling ahead of the first request."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import mdp
+from mdp_problems.compiling import stop_interpreting
+
+# Compiled code differs by how vectors are stored, and by whether a list has over 64 categories.
+_SAMPLES = (np.float32, 1), (np.float64, 40), (np.uint8, 1)
+_ITEMS, _K = 8, 3
+
+
+def warmup(
+    measure: Any = None,
+    *,
+    solver: Any = "auto",
+    metric: str | None = None,
+    order: str = "ranked",
+    constraints: bool = False,
+) -> None:
+    """Compile or load all that `diversify` and `rerank` need for one use, so that no call waits.
+
+    That covers lists of any size, and input of any number type, as arrays or as plain lists.
+
+    Args:
+        measure: By default, both "coverage" and "max-sum".
+        constraints: Whether some calls will have `include`, `exclude` or `quotas`.
+
+    The other arguments are those of the calls to come.
+
+    Example:
+        >>> import mdp
+        >>> mdp.warmup("coverage")
+        >>> mdp.diversify([3, 2, 1], k=2, categories=["a", "a", "b"]).selected.tolist()
+        [0, 2]
+    """
+    stop_interpreting()
+    for name in ["coverage", "max-sum"] if measure is None else [measure]:
+        for dtype, width in _SAMPLES:
+            vectors = np.eye(_ITEMS, dtype=dtype)
+            categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
+            for exclude in [None, [0]] if constraints else [None]:
+                objective = {"measure": name, "metric": metric, "exclude": exclude}
+                _rerank_sample(categories, objective | {"vectors": vectors}, solver, order)
+
+
+def _rerank_sample(
+    categories: list[list[int]], objective: dict[str, Any], solver: Any, order: str
+) -> None:
+    rows = np.arange(_ITEMS)
+    problem = mdp.Reranking(rows, _K, categories=categories, history=categories, **objective)
+    # A search that runs out of time before its first step calls `value`.
+    problem.value(mdp.solve(problem, solver, order=order).selected)
+    # Users in turn and rising scores, so that the rows have to be grouped and sorted.
+    table = pd.DataFrame({"user": rows % 2, "item": rows, "score": rows})
+    items = pd.DataFrame({"item": rows, "categories": categories})
+    history = table[["user", "item"]]
+    mdp.rerank(table, items, _K, history=history, solver=solver, order=order, **objective)

@@ -1,0 +1,54 @@
+"""First requests, each set in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+REQUESTS = """
+import mdp, numpy as np, pandas as pd
+rng = np.random.default_rng(0)
+scores, embeddings = rng.random(50), rng.normal(size=(50, 384))
+few, many = rng.integers(9, size=(50, 2)).tolist(), rng.integers(900, size=(50, 4)).tolist()
+candidates = pd.DataFrame({"user": np.arange(50) % 3, "item": range(50), "score": scores})
+items = pd.DataFrame({"item": range(50), "categories": few, "brand": list("ab") * 25})
+
+for categories in few, many:
+    mdp.diversify(scores, 8, categories=categories)
+    mdp.diversify(scores.tolist(), 8, categories=categories)
+for dtype in np.float16, np.float32, np.float64, np.int8, bool:
+    mdp.diversify(scores.astype(np.float32), 8, vectors=(9 * embeddings).astype(dtype))
+mdp.diversify(scores, 8, vectors=embeddings.tolist())
+mdp.diversify(scores, 8, vectors=np.asfortranarray(embeddings))
+mdp.rerank(candidates, items, 5)
+mdp.rerank(candidates.sort_values(["user", "score"], ascending=False), None, 5, vectors=embeddings)
+"""
+CONSTRAINED_REQUESTS = """
+mdp.diversify(scores, 8, categories=few, seconds=0)
+mdp.diversify(scores, 8, categories=many, include=[3], quotas=mdp.Quota(items.brand, at_most=4))
+mdp.rerank(candidates, items, 5, exclude=candidates[:4], quotas=mdp.Quota("brand", at_most=3))
+"""
+
+
+def python(code, **variables):
+    command, variables = [sys.executable, "-c", code], os.environ | variables
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_small_first_requests_do_not_wait_for_the_compiler(tmp_path):
+    python(REQUESTS, NUMBA_CACHE_DIR=str(tmp_path), MDP_INTERPRET_SECONDS="600")
+    assert [path for path in tmp_path.glob("mdp/*") if path.suffix != ".seconds"] == []
+
+
+def test_after_a_warmup_no_request_needs_another_kernel():
+    warmup = """
+from mdp.cli import main
+from mdp_problems.compiling import cache
+needed, read = set(), cache.read
+cache.read = lambda name: needed.add(name) or read(name)
+assert main(["warmup"]) == main(["warmup", "--measure", "coverage", "--constraints"]) == 0
+warmed = set(needed)
+"""
+    report = "print(bool(warmed), *needed - warmed)"
+    assert python(warmup + REQUESTS + CONSTRAINED_REQUESTS + report) == "True"
