@@ -22,7 +22,8 @@ test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/$(PYTEST)
 
 test-public: $(READY)
-	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/test_docs.py tests/problems/compiling
+	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \
+		-k "compiling or extending"
 
 lint: $(READY)
 	$(BIN)/ruff check .

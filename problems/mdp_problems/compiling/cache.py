@@ -43,7 +43,8 @@ def folders() -> Iterator[Path]:
     if not os.access(folder, os.W_OK):
         from platformdirs import user_cache_path
 
-        yield _made(user_cache_path("mdp") / "kernels")
+        with suppress(RuntimeError):  # a container's user may have no home
+            yield _made(user_cache_path("mdp").expanduser() / "kernels")
 
 
 def _made(folder: Path) -> Path:

@@ -16,7 +16,7 @@ import numpy as np
 
 from .records import backend, methods_of
 
-# Their versions stand for their code.
+# The digest takes the versions of these packages instead of following their code.
 _TOOLCHAIN = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {"__main__"}
 
 

@@ -107,7 +107,7 @@ class _WholeProgram(compiler.Compiler):  # type: ignore[misc]
 
 class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
-        # A record is passed as all its fields. From a private function, LLVM drops the unused ones.
+        # A record is passed field by field, and LLVM drops unused arguments of internal functions.
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal

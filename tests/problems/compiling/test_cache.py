@@ -112,6 +112,15 @@ def test_a_damaged_entry_is_a_miss_until_it_is_written_again(damage, tmp_path, m
     assert cache.read("kernel") == entry
 
 
+def test_a_user_without_a_home_just_misses(monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", f"{os.devnull}/cache")
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    for name in "HOME", "XDG_CACHE_HOME":
+        monkeypatch.delenv(name, raising=False)
+    cache.write("kernel", b"entry")
+    assert cache.read("kernel") is None
+
+
 @pytest.mark.parametrize(
     ("setting", "value"),
     [
