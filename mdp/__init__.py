@@ -16,7 +16,7 @@ from mdp_problems.dispersion.max_sum import MaxSum
 from mdp_problems.reranking.lists import Lists, ListState
 from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
 from mdp_problems.reranking.single import BlankItemsWarning, Reranking
-from mdp_solvers.core.result import Improvement, Interrupted, Result
+from mdp_solvers.core.result import Improvement, IncompleteWarning, Interrupted, Result
 from mdp_solvers.core.run import Run
 from mdp_solvers.core.solver import BaseSolver, Search, Solver
 from mdp_solvers.core.space import Between, OneOf, Shares
@@ -44,15 +44,16 @@ if TYPE_CHECKING:
     from .comparison.statistics import significance, summarize
     from .data.datasets import load_dataset
     from .data.recommenders import recommend
-    from .data.split import split_by_time
+    from .data.split import split_at_random, split_by_time
     from .data.urls import classify_urls
     from .evaluation.metrics import evaluate
     from .evaluation.summaries import before_after, exposure
     from .instances import best_known, load_instance
     from .reranking.batch import rerank
-    from .reranking.notes import SkippedUsersWarning
+    from .reranking.notes import SkippedUsersWarning, UnprovedWarning
     from .reranking.streaming import rerank_file
     from .tables.arrays import from_arrays
+    from .tables.distances import from_lower_triangle, from_pairs
     from .tuning.tune import tune
     from .tuning.tuned import Tuned
     from .warming import warmup
@@ -79,10 +80,14 @@ _ON_FIRST_USE = {
     "load_dataset": ".data.datasets",
     "recommend": ".data.recommenders",
     "split_by_time": ".data.split",
+    "split_at_random": ".data.split",
+    "from_pairs": ".tables.distances",
+    "from_lower_triangle": ".tables.distances",
     "rerank": ".reranking.batch",
     "rerank_file": ".reranking.streaming",
     "from_arrays": ".tables.arrays",
     "SkippedUsersWarning": ".reranking.notes",
+    "UnprovedWarning": ".reranking.notes",
     "best_known": ".instances",
     "load_instance": ".instances",
 }
@@ -102,6 +107,7 @@ __all__ = [
     "Grasp",
     "Greedy",
     "Improvement",
+    "IncompleteWarning",
     "InfeasibleError",
     "Interrupted",
     "ListState",
@@ -128,6 +134,7 @@ __all__ = [
     "TdiPso",
     "TooLargeError",
     "Tuned",
+    "UnprovedWarning",
     "audit",
     "before_after",
     "best_known",
@@ -139,6 +146,8 @@ __all__ = [
     "evaluate",
     "exposure",
     "from_arrays",
+    "from_lower_triangle",
+    "from_pairs",
     "load_dataset",
     "load_instance",
     "make_problem",
@@ -148,6 +157,7 @@ __all__ = [
     "rerank_file",
     "significance",
     "solve",
+    "split_at_random",
     "split_by_time",
     "summarize",
     "time_to_target_plot",

@@ -14,7 +14,13 @@ GENRES = np.array(
 def recommendations(
     users: int = 1000, items: int = 2000, length: int = 100, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Candidates and items for `rerank`. Each user's top is crowded with a few favourite genres."""
+    """Candidates and items for `rerank`. Each user's top is crowded with a few favourite genres.
+
+    >>> import mdp.synthetic
+    >>> candidates, items = mdp.synthetic.recommendations(users=3, length=20)
+    >>> candidates.shape, list(items)
+    ((60, 3), ['item', 'categories'])
+    """
     rng = np.random.default_rng(seed)
     popularity = 1 / np.arange(2, len(GENRES) + 2)
     popularity /= popularity.sum()

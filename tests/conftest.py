@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("MDP_INTERPRET_SECONDS", "0")  # so that the tests run compiled code
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -33,13 +35,17 @@ def interpreted():
 
 @pytest.fixture
 def cli(capsys):
-    """Run `mdp` in this process, and return its exit code, output and messages."""
+    """Run `mdp` in this process, and return its exit code, output and messages.
+
+    The line on what was read is left out, unless `with_notices` is true.
+    """
     from mdp.cli import main
 
-    def run(*arguments):
+    def run(*arguments, with_notices=False):
+        notices = ("mdp: compiling",) if with_notices else ("mdp: compiling", "mdp: read ")
         code = main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        return code, out, [line for line in err.splitlines() if "compiling" not in line]
+        return code, out, [line for line in err.splitlines() if not line.startswith(notices)]
 
     return run
 
@@ -63,3 +69,16 @@ def kill_midway():
                 process.kill()
 
     return run
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Work in a new folder that has the sample files. Call it to write a file there."""
+    shutil.copytree(Path(__file__).with_name("inputs"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, text):
+        Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return name
+
+    return write

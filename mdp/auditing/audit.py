@@ -1,8 +1,9 @@
 """The calibrated Herfindahl audit of Sun and An (2021)."""
 
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,12 @@ from mdp_problems.compiling.checks import one_of, whole_number
 from mdp_problems.compiling.sparse import rows_of
 from mdp_problems.core.categories import Categories
 from mdp_problems.reranking.single import BlankItemsWarning
-from mdp_solvers.running.threads import thread_count
+from mdp_solvers.running.threads import open_threads, thread_count
 
 from ..tables.columns import Renamed, Table
+from ..tables.frames import Frame
 from ..tables.groups import group_order
+from ..tables.ids import numbered
 from ..tables.items import Items
 from .random_graphs import GRAPHS, RandomGraphs, mean_indices, one_by_one
 from .walks import ENTROPY, LARGEST, SQUARES, SUPPORT, Visits, are_counts, walk
@@ -37,6 +40,12 @@ class Audit:
         categories: The same, by category.
         sizes: Each category's distinct visited items.
         system: The categories' calibrated indices, averaged with their sizes as weights.
+
+    >>> import mdp, pandas as pd
+    >>> visits = pd.DataFrame({"user": ["ann", "ann", "bob"], "item": [1, 2, 1]})
+    >>> items = pd.DataFrame({"item": [1, 2], "categories": ["news", "sport"]})
+    >>> mdp.audit(visits, items).categories["richness"].to_dict()
+    {'news': 2, 'sport': 1}
     """
 
     users: pd.DataFrame
@@ -66,8 +75,8 @@ class Audit:
 
 
 def audit(
-    interactions: pd.DataFrame,
-    items: pd.DataFrame,
+    interactions: Frame,
+    items: Frame,
     *,
     random_graph: str = "uniform",
     samples: int | None = None,
@@ -75,6 +84,7 @@ def audit(
     min_visits: int = 1,
     threads: int | None = None,
     columns: Renamed | None = None,
+    category_separator: str | None = None,
 ) -> Audit:
     """Measure the diversity of a visit log, or of recommendation lists.
 
@@ -86,22 +96,30 @@ def audit(
         samples: How many random graphs. By default from 2 to 2,000, fewer the longer the log.
         min_visits: Leave out users with fewer. The paper has 3.
         threads: By default, all cores. The result does not depend on it.
+
+    >>> import mdp, pandas as pd
+    >>> visits = pd.DataFrame({"user": ["ann", "ann", "bob"], "item": [1, 2, 1]})
+    >>> items = pd.DataFrame({"item": [1, 2], "categories": ["news", "sport"]})
+    >>> mdp.audit(visits, items).users["herfindahl"].to_dict()
+    {'ann': 2.0, 'bob': 1.0}
     """
     draw, seed = one_of("random_graph", random_graph, GRAPHS), whole_number("seed", seed, 0)
     table, threads = Table("interactions", interactions, columns), thread_count(threads)
-    with ThreadPoolExecutor(threads) as pool:
-        numbered_users = pool.submit(table.complete("user").factorize)
-        catalogue = pool.submit(Items, items, columns).result()
-        rows = catalogue.matched_rows(table.complete("item"))
-        categories = catalogue.categories()
-        visits, users = _visits(table, *numbered_users.result(), rows, categories, min_visits)
+    with open_threads(threads) as workers:
+        jobs: tuple[Callable[[], Any], ...] = (
+            partial(numbered, table.complete("user")),
+            partial(_catalogue, table, items, category_separator),
+        )
+        (codes, users), (rows, categories) = workers.map(lambda _, job: job(), None, jobs)
+        visits, users = _visits(table, codes, users, rows, categories, min_visits)
         matrix, count = categories.matrix(), len(categories.labels)
         members, single = rows_of(matrix), visits if samples == 0 else one_by_one(visits)
         if samples is None:
             work = len(single.items) * max(1, matrix.nnz // matrix.shape[0])
             samples = int(np.clip(_RANDOM_VISITS // work, 2, 2000))
         graphs = RandomGraphs(single, members, count, draw, seed)
-        drawn = pool.map(graphs.concentrations, range(whole_number("samples", samples, 0)))
+        numbers = range(whole_number("samples", samples, 0))
+        drawn = workers.map(RandomGraphs.concentrations, graphs, numbers)
         usual_user, usual_category = mean_indices(single, count, drawn)
 
     walks = walk(visits, members, count, with_entropy=True)
@@ -119,6 +137,12 @@ def audit(
     return Audit(
         by_user, by_category, sizes, float(system), _visits=visits, _members=matrix[:, visited]
     )
+
+
+def _catalogue(visits: Table, items: Frame, separator: str | None) -> tuple[Array, Categories]:
+    """The catalogue's row for each visit, and its categories."""
+    catalogue = Items(items, visits.renamed, separator=separator)
+    return catalogue.matched_rows(visits), catalogue.categories()
 
 
 def _visits(

@@ -1,6 +1,8 @@
 """The `mdp` command. Each verb is a module, and imports what it needs only when it runs."""
 
 import gc
+import io
+import signal
 import sys
 import warnings
 from typing import Annotated, Any, NoReturn
@@ -12,7 +14,9 @@ from .audit import audit
 from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
+from .messages import say
 from .pareto import pareto
+from .recommend import recommend
 from .rerank import rerank
 from .solve import solve
 from .split import split
@@ -44,7 +48,7 @@ def _options(
     pass
 
 
-for verb in solve, rerank, pareto, split, evaluate, audit, compare, tune, warmup, demo:
+for verb in solve, rerank, pareto, split, recommend, evaluate, audit, compare, tune, warmup, demo:
     app.command()(verb)
 
 
@@ -54,26 +58,32 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        _say(f"error: {error.format_message()}")
+        say(f"error: {error.format_message()}")
         return 2
     except (ValueError, OSError, MemoryError) as error:
-        _say(f"error: {error}")
+        say(f"error: {error}")
         return 1
 
 
 def run() -> NoReturn:
     """The program's entry point."""
     gc.set_threshold(100_000)  # collecting during the imports takes a tenth of a short run
+    signal.signal(signal.SIGTERM, _stop)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if stream.encoding == "ascii" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     code = main()
     gc.freeze()  # and so does collecting on the way out
     sys.exit(code)
 
 
-def _say(message: str) -> None:
-    print("mdp:", *message.split(), file=sys.stderr)
+def _stop(number: int, _: object) -> NoReturn:
+    """As an exception, so that drafts of the output are removed on the way out."""
+    sys.exit(128 + number)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -82,7 +92,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
-            _say("compiling for this machine, which takes some seconds and is kept for next time")
+            say("compiling for this machine, which takes some seconds and is kept for next time")
 
     def on_end(self, _: Any) -> None:
         pass

@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import AsJson, CategorySeparator, Columns, Seed, renamed_columns
+from ..terminal import printable
+from .options import AsJson, CategorySeparator, Columns, Quiet, Seed
 
 _OUTPUTS = "users.csv", "categories.csv", "audit.png"
 _MOST_ROWS = 30
@@ -34,14 +35,16 @@ def audit(
     column: Columns = None,
     category_separator: CategorySeparator = None,
     as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> None:
     """Measure a whole system's diversity with the calibrated Herfindahl index."""
-    from ..files.catalogue import read_items, read_keywords, with_ids_like
+    from ..data.urls import keywords_in
     from ..files.output import check_destination, replacing, write_table
-    from ..files.tables import read_table
     from ..tables.columns import Table
+    from .inputs import Inputs
 
-    renamed = renamed_columns(column)
+    inputs = Inputs(column, quiet, log=log, items=items, keywords=keywords)
+    renamed = inputs.renamed
     if (items and keywords) or not (items or keywords or dataset):
         raise ValueError("give either ITEMS or --keywords")
     if output:
@@ -50,16 +53,20 @@ def audit(
             check_destination(output / name, filter(None, (log, items, keywords)))
     if dataset:
         visits, catalogue = mdp.load_dataset(log)
+        inputs.note(
+            str(log), len(visits), {x: x for x in ("user", "item", "weight") if x in visits}, visits
+        )
     else:
-        visits = read_table(log, ("user", "item"), renamed, ("weight",))
+        visits = inputs.table("log", ("user", "item"), ("weight",))
     if items:
-        listed = read_items(items, renamed, True, category_separator)
-        catalogue = with_ids_like(listed, visits, "item", renamed)
+        catalogue = inputs.table("items", ("item", "categories"))
     elif keywords:
         urls = Table(str(log), visits, renamed).column("item")
-        catalogue = mdp.classify_urls(urls, read_keywords(keywords)).rename(columns=renamed)
+        listed = Table(str(keywords), inputs.table("keywords", ("categories", "keyword")), renamed)
+        catalogue = mdp.classify_urls(urls, keywords_in(listed)).rename(columns=renamed)
         if catalogue.empty:
             raise ValueError(f"no URL in {log} has the keywords of exactly one category")
+    inputs.finish()
     result = mdp.audit(
         visits,
         catalogue,
@@ -68,6 +75,7 @@ def audit(
         seed=seed,
         min_visits=min_visits,
         columns=renamed,
+        category_separator=category_separator,
     )
     categories = result.categories.assign(items=result.sizes)
     categories = categories.sort_values("items", ascending=False, kind="stable")
@@ -82,5 +90,5 @@ def audit(
         rows = json.loads(categories.reset_index().to_json(orient="records"))
         print(json.dumps({"system": system, "users": len(result.users), "categories": rows}))
     else:
-        print(categories[:_MOST_ROWS].to_string(float_format="{:.3f}".format))
+        print(printable(categories[:_MOST_ROWS].to_string(float_format="{:.3f}".format)))
         print(result)

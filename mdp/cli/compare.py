@@ -44,18 +44,22 @@ def compare(
     scheduler: options.Scheduler = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
+    quiet: options.Quiet = False,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
     from ..comparison.report import check_report_name, readable_summary
-    from ..files.output import check_destination, write_table
+    from ..files.output import check_destination, check_table_destination, write_table
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
-    from .inputs import RerankInputs
+    from .rerank_inputs import RerankInputs
 
     for path in reports or ():
         check_report_name(path)
-    for path in filter(None, [output, *(reports or ())]):
-        check_destination(path, filter(None, [*sources, items, vectors, history, store]))
+    inputs = [*sources, items, vectors, history, store]
+    for path in reports or ():
+        check_destination(path, inputs)
+    if output:
+        check_table_destination(output, inputs)
     named = {name.strip(): as_solver(name.strip()) for name in solvers.split(",")}
     for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
     problems: Any
@@ -64,9 +68,16 @@ def compare(
             raise ValueError("--objective is for instances; for lists, give --measure")
         for solver in named.values():
             for_lists = solver.objective_given(for_lists)
-        given = RerankInputs(options.only(sources), items, column, category_separator)
-        shared = RerankOptions(**given.objective(vectors, "", history)).with_objective(for_lists)
-        own = UserLists(given.candidates, given.items, 10 if k is None else k, shared)
+        paths = {
+            "candidates": options.only(sources),
+            "items": items,
+            "vectors": vectors,
+            "history": history,
+        }
+        given = RerankInputs(column, category_separator, quiet, paths)
+        given.finish()
+        shared = RerankOptions(**given.shared).with_objective(for_lists)
+        own = UserLists(given.candidates, given.catalogue, 10 if k is None else k, shared)
         first = own.users[: users or 20]
         problems = {f"user {user}": own.lists[index] for index, user in enumerate(first)}
     else:
@@ -78,7 +89,7 @@ def compare(
             column=column,
             category_separator=category_separator,
         )
-        problems = [mdp.load_instance(source, k, objective) for source in sources]
+        problems = options.instances(sources, k, objective, quiet)
     runs = mdp.compare(
         problems,
         named,

@@ -8,9 +8,12 @@ from typer import Option
 
 from mdp_problems.constraints.quotas import Quota
 from mdp_problems.core.categories import Categories
+from mdp_problems.core.labels import label_key
+
+from .messages import typed
 
 _PANEL = "Constraints"
-_TABLES = {".csv", ".tsv", ".parquet", ".pq", ".txt"}
+_TABLES = {".csv", ".tsv", ".parquet", ".pq", ".txt", ".xlsx", ".json", ".jsonl", ".feather"}
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT = "COLUMN[:LABEL]=N"
 
@@ -37,7 +40,7 @@ Infeasible = Annotated[
 
 def table_in(values: list[str] | None) -> Path | None:
     """The file that an option names instead of ids."""
-    files = [Path(x) for x in values or () if _TABLES & set(map(str.lower, Path(x).suffixes))]
+    files = [Path(x) for x in values or () if x == "-" or _TABLES & set(Path(x.lower()).suffixes)]
     if files and len(values or ()) > 1:
         raise ValueError("--include and --exclude take either ids or one table")
     return files[0] if files else None
@@ -48,16 +51,15 @@ def quota_columns(at_least: list[str] | None, at_most: list[str] | None) -> list
 
 
 def quotas_on(
-    groups_in: Callable[[str], Any], at_least: list[str] | None, at_most: list[str] | None
-) -> list[Quota] | None:
-    """A quota for each column that is named. Labels match as text, in any letter case."""
+    groups_in: Callable[[str], Categories], at_least: list[str] | None, at_most: list[str] | None
+) -> list[Quota]:
+    """A quota for each column that is named."""
     quotas = []
     for column in quota_columns(at_least, at_most):
         groups = groups_in(column)
-        labels = Categories.of_groups(groups).labels
-        limits = (_limit(texts or [], column, labels) for texts in (at_least, at_most))
+        limits = (_limit(texts or [], column, groups.labels) for texts in (at_least, at_most))
         quotas.append(Quota(groups, *limits, name=column))
-    return quotas or None
+    return quotas
 
 
 def _limit(texts: list[str], column: str, labels: list[Any]) -> int | dict[Any, int] | None:
@@ -67,7 +69,7 @@ def _limit(texts: list[str], column: str, labels: list[Any]) -> int | dict[Any, 
         return general
     limit = {} if general is None else dict.fromkeys(labels, general)
     for text, count in given.items():
-        found = [label for label in labels if str(label).casefold() == str(text).casefold()]
+        found = [label for label in labels if label_key(label) == label_key(text)]
         if not found:
             raise ValueError(f"no item has the {column} {text!r}; some have {labels[:5]}")
         limit |= dict.fromkeys(found, count)
@@ -75,7 +77,7 @@ def _limit(texts: list[str], column: str, labels: list[Any]) -> int | dict[Any, 
 
 
 def _parsed(text: str) -> tuple[str, str | None, int]:
-    subject, _, count = text.rpartition("=")
+    subject, _, count = typed(text).rpartition("=")
     column, colon, label = subject.partition(":")
     if not column or not count.strip().isdecimal():
         raise ValueError(f"--at-least and --at-most take {_LIMIT}, not {text!r}")

@@ -8,16 +8,18 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import AsJson, CategorySeparator, Columns, renamed_columns
+from .options import AsJson, CategorySeparator, Columns, Metric, Quiet, Vectors
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def evaluate(
-    lists: Annotated[Path, Argument(help="CSV or Parquet: user, item, and rank or score.")],
-    test: Annotated[Path, Argument(help="user, item, and an optional rating.")],
-    items: Annotated[Path, Argument(help="item, and categories joined by |.")],
+    lists: Annotated[Path, Argument(help="user, item, and rank or score; or a TREC run.")],
+    test: Annotated[Path, Argument(help="user, item, an optional rating or grade; or qrels.")],
+    items: Annotated[
+        Path | None, Argument(help="item, and categories or a vector. For diversity.")
+    ] = None,
     train: Annotated[Path | None, Option(help="For novelty, serendipity and relevance.")] = None,
     before: Annotated[Path | None, Option(help="Lists to compare with, cut to the same k.")] = None,
     k: Annotated[
@@ -26,48 +28,82 @@ def evaluate(
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write a row for each user.")
     ] = None,
+    vectors: Vectors = None,
+    metric: Metric = None,
     column: Columns = None,
     category_separator: CategorySeparator = None,
     as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> None:
     """Measure the accuracy and diversity of recommendation lists."""
     import pandas as pd
 
-    from ..files.catalogue import read_items, read_pairs, with_ids_like
-    from ..files.output import check_destination, write_table
-    from ..files.tables import read_table
-    from ..tables.columns import Table
+    from ..files.output import check_table_destination, write_table
+    from ..tables.columns import ORDERS, Table
+    from .inputs import Inputs
 
-    renamed = renamed_columns(column)
+    if vectors and not items:
+        raise ValueError("--vectors needs ITEMS, which may be an npy file or a table of vectors")
+    inputs = Inputs(
+        column,
+        quiet,
+        lists=lists,
+        test=test,
+        items=items,
+        train=train,
+        before=before,
+        vectors=vectors,
+    )
     if output:
-        check_destination(output, filter(None, (lists, test, items, train, before)))
-    shown = read_table(lists, ("user", "item"), renamed, ("rank", "score"))
-    catalogue = with_ids_like(
-        read_items(items, renamed, True, category_separator), shown, "item", renamed
-    )
-    held_out, seen = (
-        read_pairs(test, shown, renamed, "rating"),
-        read_pairs(train, shown, renamed, "rating") if train else None,
-    )
+        check_table_destination(output, inputs.paths.values())
+    renamed, order = inputs.renamed, [("rank", *ORDERS)]
+    shown = inputs.table("lists", ("user", "item"), order)
+    held_out, seen = inputs.pairs("test", "rating", "grade"), inputs.pairs("train", "rating")
+    catalogue, embeddings = inputs.items() if items else (None, None)
+    earlier_lists = inputs.table("before", ("user", "item"), order) if before else None
+    inputs.finish()
     if k is None and len(shown):
         k = int(Table("lists", shown, renamed).column("user").value_counts().max())
 
-    def measure(table: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.Series[float]"]:
-        per_user = mdp.evaluate(table, held_out, catalogue, train=seen, k=k, columns=renamed)
+    def measure(table: "pd.DataFrame | None") -> tuple["pd.DataFrame", "pd.Series[float]"]:
+        per_user = mdp.evaluate(
+            table,
+            held_out,
+            catalogue,
+            train=seen,
+            k=k,
+            vectors=embeddings,
+            metric=metric or "cosine",
+            columns=renamed,
+            category_separator=category_separator,
+        )
+        if catalogue is None:
+            return per_user, pd.Series(dtype=float)
         return per_user, mdp.exposure(table, catalogue, k=k, columns=renamed)
 
     per_user, exposure = measure(shown)
     if before:
-        earlier, earlier_exposure = measure(read_pairs(before, shown, renamed, "rank", "score"))
+        earlier, earlier_exposure = measure(earlier_lists)
         overall = pd.DataFrame({"before": earlier_exposure, "after": exposure})
         summary = pd.concat([mdp.before_after(earlier, per_user), overall])
     else:
         summary = pd.concat([per_user.agg(["mean", "max", "std"]).T, exposure.to_frame("mean")])
     if output:
         write_table(per_user.reset_index(), output)
-    counts = {"k": k, "users": len(per_user), "users_with_test": int(per_user["recall"].count())}
+    counts = {
+        "k": k,
+        "users": len(per_user),
+        "users_with_test": int(per_user["recall"].count()),
+        "users_without_list": per_user.attrs["users_without_list"],
+    }
     if as_json:
         print(json.dumps(counts | {"metrics": json.loads(summary.to_json(orient="index"))}))
     else:
         print("Top {k} of {users:,} users, {users_with_test:,} with test items".format(**counts))
+        if counts["users_without_list"]:
+            print(
+                "{users_without_list:,} test user(s) have no list, and are in no mean".format(
+                    **counts
+                )
+            )
         print(summary.to_string(na_rep="", float_format="{:.4f}".format))

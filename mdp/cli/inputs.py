@@ -1,115 +1,136 @@
-"""The files of a re-ranking job, with ids of one kind throughout."""
+"""The files of one command: reading each by role, and saying what was read."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..files.catalogue import (
-    folded,
-    read_array,
-    read_candidates,
-    read_items,
-    read_pairs,
-    with_ids_like,
-    with_plain_categories,
-)
-from ..files.parquet import is_parquet
-from ..files.points import read_points
-from ..files.tables import read_table
-from ..tables.columns import Table, matching
-from ..tables.items import items_among
-from .constraints import table_in
-from .options import renamed_columns
+from ..files.arrays import is_array_file, read_array
+from ..files.points import read_point_table
+from ..files.runs import TREC_QRELS, TREC_RUN, in_trec_order
+from ..files.tables import Roles, read_table
+from ..files.text import STANDARD_STREAM
+from ..tables.columns import Renamed, Table, check_roles
+from ..tables.ids import KnownIds
+from ..tables.points import Layout, points_in
+from .messages import described, say, typed
+from .options import assignments
 
 
-class RerankInputs:
-    def __init__(
-        self,
-        candidates: Path,
-        items: Path | None,
-        column: list[str] | None,
-        separator: str | None,
-        heading: pd.DataFrame | None = None,
-        scores: Path | None = None,
-    ) -> None:
-        """A `heading`, a table without rows, stands in for candidates that are not to be read."""
-        self.renamed, self.is_text = renamed_columns(column), not is_parquet(items or candidates)
-        self.vectors, self.added = None, list[Hashable]()
-        if items is None:
-            self.candidates = self._self_contained(candidates)
-            listed = with_plain_categories(
-                self.candidates.copy(), self.renamed, separator, candidates
-            )
-            self.items = items_among(listed, self.renamed)
-            return
-        self.candidates = (
-            read_candidates(candidates, self.renamed, scores) if heading is None else heading
+class Inputs:
+    """Each file goes by the name of its argument, and the first is the main one.
+
+    Attributes:
+        renamed: The `columns=` under which all the tables that are read have their roles.
+    """
+
+    def __init__(self, column: list[str] | None, quiet: bool, **paths: Path | None) -> None:
+        self.paths = {argument: path for argument, path in paths.items() if path}
+        if list(self.paths.values()).count(STANDARD_STREAM) > 1:
+            raise ValueError("only one file can be standard input")
+        self._named = self._names_by_file(column)
+        self.renamed = next(iter(self._named.values()))
+        self._unused = {role for own in self._named.values() for role in own}
+        self._quiet, self._lines = quiet, list[str]()
+
+    def _names_by_file(self, column: list[str] | None) -> dict[str, Renamed]:
+        for_all: dict[str, str] = {}
+        for_one: dict[str, dict[str, str]] = {argument: {} for argument in self.paths}
+        for key, name in assignments("--column", column).items():
+            file, _, role = key.rpartition(":")
+            meant = [x for x, path in self.paths.items() if file in (x, str(path), path.name)]
+            if file and not meant:
+                raise ValueError(f"--column names the file {file!r}, none of {list(self.paths)}")
+            for names in [for_one[argument] for argument in meant] if file else [for_all]:
+                names[role] = typed(name)
+        return {argument: check_roles(for_all | own) for argument, own in for_one.items()}
+
+    def table(self, argument: str, roles: Roles, optional: Roles = ()) -> pd.DataFrame:
+        named = self._named[argument]
+        source, found = read_table(self.paths[argument], roles, named, optional)
+        frame = source.frame
+        if source.layout == TREC_QRELS.name and "grade" not in found:
+            frame = frame[frame.iloc[:, 2].astype(int) > 0]
+        elif source.layout == TREC_RUN.name and argument in ("lists", "before"):
+            frame = in_trec_order(frame)
+        self.note(
+            f"{source.name} ({source.layout})" if source.layout else source.name,
+            len(frame),
+            found,
+            frame,
         )
-        if items.suffix.lower() == ".npy":
-            self.vectors = read_array(items)
-            listed = pd.DataFrame({self.renamed.get("item", "item"): np.arange(len(self.vectors))})
-        else:
-            listed = read_items(items, self.renamed, False, separator)
-        self.items = with_ids_like(listed, self.candidates, "item", self.renamed)
+        differing = [role for role in found if named.get(role) != self.renamed.get(role)]
+        for role in differing:
+            frame = frame.copy(deep=False)
+            frame[self.renamed.get(role, role)] = frame[found[role]]
+        return frame
 
-    def _self_contained(self, path: Path) -> pd.DataFrame:
-        """Candidates that bring their own categories or vectors. They may be a single list."""
-        table = read_table(path, ("item", "score or rank"), self.renamed, ("user", "categories"))
-        own = Table(str(path), table, self.renamed)
-        if not own.has("categories") and not own.has("vector"):
-            raise ValueError(f"{path} has no categories or vectors; name a file of items after it")
-        if not own.has("user") and "user" not in self.renamed and own.column("item").is_unique:
-            self.added.append("user")
-            table["user"] = 0
-        return table
+    def pairs(self, argument: str, *optional: str) -> pd.DataFrame | None:
+        """Users and items, if that file was given."""
+        return self.table(argument, ("user", "item"), optional) if argument in self.paths else None
 
-    def objective(self, vectors: Path | None, metric: str, history: Path | None) -> dict[str, Any]:
-        """Arguments for `rerank`."""
-        return {
-            "vectors": self._vectors(vectors) if vectors else self.vectors,
-            "metric": metric,
-            "history": self.pairs(history, "weight") if history else None,
-            "columns": self.renamed,
-        }
+    def items(self, roles: Roles = ("item",)) -> tuple[pd.DataFrame, Any]:
+        """The items table, and the `vectors=` that goes with it."""
+        if is_array_file(self.paths["items"]):
+            array = self.array("items")
+            return pd.DataFrame({self.renamed.get("item", "item"): np.arange(len(array))}), array
+        optional = [role for role in ("categories", "vector") if role not in roles]
+        items = self.table("items", roles, optional)
+        return items, self.vectors(items)
 
-    def pairs(self, path: Path, *optional: str) -> pd.DataFrame:
-        return read_pairs(path, self.candidates, self.renamed, *optional)
-
-    def marked(self, values: list[str] | None) -> pd.DataFrame | None:
-        if not values:
+    def vectors(self, items: pd.DataFrame) -> Any:
+        """A column's name, or an array: in the order of the items, if the file has ids."""
+        if (path := self.paths.get("vectors")) is None:
             return None
-        if path := table_in(values):
-            table = read_table(path, ("item",), self.renamed, ("user",))
-        else:
-            known = Table("items", self.items, self.renamed).column("item").astype("str")
-            if unknown := set(values).difference(known):
-                raise ValueError(
-                    f"{min(unknown)!r} is no item; give one id to each option, or a table"
-                )
-            table = pd.DataFrame({self.renamed.get("item", "item"): values})
-        for role in "item", "user":
-            if matching(table.columns, role, self.renamed):
-                table = with_ids_like(table, self.candidates, role, self.renamed)
-        return table
+        table = Table("items", items, self.renamed)
+        if not path.exists() and path != STANDARD_STREAM and not path.suffix:
+            self._lines.append(f"vectors in the column {path}")
+            return str(table.named(typed(str(path))).name)
+        if is_array_file(path):
+            return self.array("vectors")
+        source = read_point_table(path, None)
+        layout = Layout(self._named["vectors"].get("item"), are_distances=False)  # type: ignore[arg-type]
+        if layout.id_column not in source.frame:
+            layout.id_column = None
+        points = points_in(
+            Table(source.name, source.frame, None), layout, source.where, source.separator
+        )
+        self._lines.append(described(source.name, len(source.frame), points.roles, source.frame))
+        if points.ids is None:
+            return points.array
+        if (repeated := points.ids.duplicated()).any():
+            raise ValueError(f"{path} has several rows for item {points.ids[repeated].iloc[0]!r}")
+        rows = KnownIds("item", source.name, pd.Index(points.ids)).match(
+            table.column("item"), "items"
+        )
+        if (rows < 0).any():
+            raise ValueError(
+                f"{path} has no row for item {table.column('item')[rows < 0].tolist()[0]!r}"
+            )
+        return points.array[rows]
 
-    def labels(self, column: str) -> "pd.Series[Any]":
-        labels = Table("items", self.items, self.renamed).named(column)
-        return folded(labels) if self.is_text else labels
+    def array(self, argument: str) -> Any:
+        array = read_array(self.paths[argument])
+        self._lines.append(f"{self.paths[argument]}: {' × '.join(map(str, array.shape))} numbers")
+        return array
 
-    def _vectors(self, path: Path) -> Any:
-        """In the order of the items, if the file has ids."""
-        if not path.exists() and str(path) in self.items:
-            return str(path)
-        array, ids, _ = read_points(path, None)
-        if ids is None:
-            return array
-        own = Table("items", self.items, self.renamed).column("item").astype("str")
-        known = pd.Index(ids).astype("str")
-        if not known.is_unique:
-            raise ValueError(f"{path} has several rows for item {known[known.duplicated()][0]!r}")
-        if ((rows := known.get_indexer(pd.Index(own))) < 0).any():
-            raise ValueError(f"{path} has no row for item {own[rows < 0].iloc[0]!r}")
-        return array[rows]
+    def note(
+        self,
+        name: str,
+        rows: int,
+        found: Mapping[str, Hashable],
+        names: Sequence[Any] | pd.DataFrame,
+    ) -> None:
+        self._unused -= set(found)
+        self._lines.append(described(name, rows, {role: [x] for role, x in found.items()}, names))
+
+    def finish(self) -> None:
+        """Once all files are read."""
+        if self._unused:
+            raise ValueError(
+                f"--column names a {min(self._unused)} column that is missing or has no use here"
+            )
+        if not self._quiet:
+            say(f"read {'; '.join(self._lines)}")

@@ -1,17 +1,20 @@
 """Options that several verbs share."""
 
 import ast
-from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import mdp
+from mdp_problems.core.problem import Problem
 from mdp_problems.distances.metrics import METRICS
 from mdp_problems.reranking.objective import MEASURES, ObjectiveOptions
 from mdp_solvers.core.registry import SOLVERS, as_solver
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.tuned import with_parameters
+
+from .messages import say
 
 SolverName = Annotated[
     str, typer.Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
@@ -23,7 +26,7 @@ Parameters = Annotated[
 _ITEMS = "item, and categories joined by | or a vector; or an npy file of vectors."
 Candidates = Annotated[
     Path,
-    typer.Argument(help="user, item, and score or rank; a TREC or MyMediaLite run; or arrays."),
+    typer.Argument(help="user, item, and score, rank or distance; a TREC run; arrays; or -."),
 ]
 Items = Annotated[Path | None, typer.Argument(help=f"{_ITEMS} Default: the candidates' own.")]
 OptionalItems = Annotated[Path | None, typer.Option(help=_ITEMS)]
@@ -51,8 +54,13 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a
 Seconds = Annotated[float | None, typer.Option(help="Stop a search after this long.")]
 Iterations = Annotated[int | None, typer.Option(help="Stop a search after this many.")]
 Columns = Annotated[
-    list[str] | None, typer.Option(metavar="ROLE=NAME", help="Your name for a column. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        metavar="[FILE:]ROLE=NAME",
+        help="Your name for a column, in all files or in one, as in items:item=sku. Repeatable.",
+    ),
 ]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not say what was read.")]
 CategorySeparator = Annotated[str | None, typer.Option(help="If it is not |.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The seed of the random numbers.")]
@@ -63,12 +71,6 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
         if "=" not in text:
             raise ValueError(f"{option} takes NAME=VALUE, not {text!r}")
     return dict(text.split("=", 1) for text in texts or ())
-
-
-def renamed_columns(texts: list[str] | None) -> Mapping[str, Hashable]:
-    from ..tables.columns import check_roles
-
-    return check_roles(assignments("--column", texts))
 
 
 def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
@@ -94,6 +96,15 @@ def refuse_without_items(**given: object) -> None:
     for name, value in given.items():
         if value is not None:
             raise ValueError(f"--{name.replace('_', '-')} needs a candidates file and --items")
+
+
+def instances(
+    sources: list[Path], k: int | None, objective: str | None, quiet: bool
+) -> list[Problem]:
+    problems = [mdp.load_instance(source, k, objective) for source in sources]
+    if not quiet:
+        say("read " + "; ".join(f"{x.name}: an MDPLIB instance of {x.n:,} items" for x in problems))
+    return problems
 
 
 def only(sources: list[Path]) -> Path:

@@ -8,7 +8,9 @@ from typer import Option
 
 import mdp
 
+from ..terminal import printable
 from . import options
+from .messages import typed
 
 
 def pareto(
@@ -35,27 +37,38 @@ def pareto(
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
     as_json: options.AsJson = False,
+    quiet: options.Quiet = False,
 ) -> None:
     """Show one list's whole trade-off between relevance and diversity."""
+    import pandas as pd
+
     from ..files.output import check_destination, replacing
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
     from ..tables.columns import Table
-    from .inputs import RerankInputs
+    from ..tables.ids import KnownIds, numbered
+    from .rerank_inputs import RerankInputs
 
+    paths = {"candidates": candidates, "items": items, "vectors": vectors, "history": history}
     if plot:
-        check_destination(plot, filter(None, (candidates, items)))
-    given = RerankInputs(candidates, items, column, category_separator)
-    table, shared = given.candidates, given.objective(vectors, "", history)
-    users = Table("candidates", table, given.renamed).column("user").astype("str")
-    if user is None and users.nunique() > 1:
-        raise ValueError(f"{candidates} has {users.nunique():,} users; name one with --user")
-    if user is not None and (table := table[users == user]).empty:
-        raise ValueError(f"{candidates} has no user {user!r}")
+        check_destination(plot, paths.values())
+    given = RerankInputs(column, category_separator, quiet, paths)
+    given.finish()
+    table = given.candidates
+    codes, users = numbered(Table("candidates", table, given.renamed).complete("user"))
+    if user is None and len(users) > 1:
+        raise ValueError(f"{candidates} has {len(users):,} users; name one with --user")
+    if user is not None:
+        own_code = KnownIds("user", "candidates", users).locate(pd.Series([typed(user)]))[0]
+        if (table := table[codes == own_code]).empty:
+            raise ValueError(f"{candidates} has no user {user!r}")
     configured = options.configured_solver(solver, parameters)
     objective = options.objective_options(None, measure, relevance, n_categories, metric)
     own = UserLists(
-        table, given.items, k, RerankOptions(solver=configured, **shared).with_objective(objective)
+        table,
+        given.catalogue,
+        k,
+        RerankOptions(solver=configured, **given.shared).with_objective(objective),
     )
     front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
     pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)
@@ -78,4 +91,4 @@ def pareto(
     print(f"Hypervolume {front.hypervolume:.6f}; * is the pick\n  relevance  diversity  items")
     for point in points:
         mark, listed = "*" if point["picked"] else " ", " ".join(map(str, point["items"]))
-        print(f"{mark} {point['relevance']:9.4f}  {point['diversity']:9.4f}  {listed}")
+        print(f"{mark} {point['relevance']:9.4f}  {point['diversity']:9.4f}  {printable(listed)}")

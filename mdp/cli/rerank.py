@@ -40,26 +40,31 @@ def rerank(
     infeasible: constraints.Infeasible = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
+    quiet: options.Quiet = False,
 ) -> None:
     """Turn each user's candidates into a list of k that is both relevant and varied."""
     import pandas as pd
 
-    from ..files.output import check_destination, write_table
-    from ..files.parquet import ParquetSource, is_parquet
-    from .inputs import RerankInputs
+    from ..files.output import check_table_destination, write_table
+    from .rerank_inputs import RerankInputs
 
     configured = options.configured_solver(solver, parameters)
-    marked = map(constraints.table_in, (include, exclude))
-    inputs = list(filter(None, (candidates, items, vectors, history, scores, *marked)))
+    paths = {
+        "candidates": candidates,
+        "items": items,
+        "vectors": vectors,
+        "history": history,
+        "scores": scores,
+        "include": constraints.table_in(include),
+        "exclude": constraints.table_in(exclude),
+    }
     for path in filter(None, (output, infeasible)):
-        check_destination(path, inputs)
+        check_table_destination(path, paths.values())
     if output and infeasible and output.resolve() == infeasible.resolve():
         raise ValueError("--output and --infeasible name the same file")
-    streams = is_parquet(candidates) and items and not scores
-    heading = ParquetSource(candidates).heading() if streams else None
-    given = RerankInputs(candidates, items, column, category_separator, heading, scores)
+    given = RerankInputs(column, category_separator, quiet, paths, may_stream=True)
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
-    settings: dict[str, Any] = given.objective(vectors, "", history) | {
+    settings: dict[str, Any] = given.shared | {
         **objective._asdict(),
         "solver": configured,
         "seed": seed,
@@ -67,15 +72,16 @@ def rerank(
         "scheduler": scheduler,
         "iterations": iterations,
         "order": order,
-        "include": given.marked(include),
-        "exclude": given.marked(exclude),
-        "quotas": constraints.quotas_on(given.labels, at_least, at_most),
+        "include": given.marked("include", include),
+        "exclude": given.marked("exclude", exclude),
+        "quotas": given.quotas(at_least, at_most),
         "on_infeasible": "skip" if infeasible else "raise",
     }
-    if streams:
-        skipped = mdp.rerank_file(candidates, given.items, output, k, **settings)
+    given.finish()
+    if given.streams:
+        skipped = mdp.rerank_file(candidates, given.catalogue, output, k, **settings)
     else:
-        lists = mdp.rerank(given.candidates, given.items, k, **settings)
+        lists = mdp.rerank(given.candidates, given.catalogue, k, **settings)
         skipped = lists.attrs.pop("infeasible", {})
         write_table(lists.drop(columns=given.added), output)
     if infeasible:

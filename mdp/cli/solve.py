@@ -14,19 +14,27 @@ from mdp_problems.core.registry import problem_from_distances
 from mdp_solvers.core.result import Interrupted, Result
 
 from ..progress import progress_bar
+from ..terminal import printable
 from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on
+from .messages import say, typed
 from .options import (
     AsJson,
     Iterations,
     Order,
     Parameters,
+    Quiet,
     Seconds,
     Seed,
     SolverName,
     configured_solver,
+    instances,
 )
 
 _INTERRUPTED = 130
+_TABLES = {
+    *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods"),
+    *(".json", ".jsonl", ".ndjson", ".npy", ".npz", ".phy", ".phylip", ".dist"),
+}
 
 
 def solve(
@@ -34,7 +42,7 @@ def solve(
         Path,
         Argument(
             help="An instance's name (MDG-a_21), an MDPLIB file, or a matrix or table of vectors"
-            " as CSV, Parquet or npy."
+            " as CSV, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
         ),
     ],
     k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
@@ -54,19 +62,62 @@ def solve(
     ] = None,
     matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
     id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None,
+    coordinates: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Use only these. Repeatable.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Use all but these. Repeatable.")
+    ] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row has names.")
+    ] = None,
+    pairs: Annotated[bool, Option("--pairs", help="Each row is two ids and a distance.")] = False,
+    lower_triangle: Annotated[
+        bool, Option("--lower-triangle", help="The distances are one list, in RDKit's order.")
+    ] = False,
     order: Order = "ranked",
     include: Include = None,
     exclude: Exclude = None,
     at_least: AtLeast = None,
     at_most: AtMost = None,
     as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)
-    grouped_by = quota_columns(at_least, at_most)
-    problem, labels, groups = _load(source, k, objective, metric, matrix, id_column, grouped_by)
+    grouped_by, labels = quota_columns(at_least, at_most), None
+    for_tables = metric, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
+    if not _is_table(source):
+        if any(for_tables) or header is not None:
+            raise ValueError(
+                f"{source} is taken for an MDPLIB instance, which has no columns, metric or"
+                " quotas; name a table .csv or .tsv"
+            )
+        (problem,), quotas = instances([source], k, objective, quiet), []
+    else:
+        from ..tables.points import Layout
+        from .point_inputs import read_points
+
+        are_distances = matrix or pairs or lower_triangle
+        if are_distances and metric:
+            raise ValueError("--metric is for vectors, so it cannot go with distances")
+        if k is None:
+            raise ValueError(f"{source} does not say how many items to choose; give -k")
+        layout = Layout(
+            id_column and typed(id_column),
+            list(map(typed, coordinates or ())),
+            list(map(typed, ignore or ())),
+            True if are_distances else False if metric else None,
+            pairs,
+        )
+        points, groups, reading = read_points(source, layout, header, lower_triangle, grouped_by)
+        metric = None if points.are_distances else metric or "euclidean"
+        problem = problem_from_distances(objective or "max-sum", points.array, k, metric)
+        labels, quotas = points.ids, quotas_on(groups.__getitem__, at_least, at_most)
+        if not quiet:
+            say(f"read {reading}")
     pinned, excluded = (_positions(ids, labels, problem.n) for ids in (include, exclude))
-    problem.constrain(pinned, excluded, quotas_on(groups.__getitem__, at_least, at_most))
+    problem.constrain(pinned, excluded, quotas or None)
     known, code = mdp.best_known(problem), 0
     with progress_bar("Searching", seconds, None) as show:
 
@@ -89,50 +140,38 @@ def solve(
         except Interrupted as interruption:
             result, code = interruption.result, _INTERRUPTED
     report = _report(problem, result, labels) | {"seed": seed, "interrupted": bool(code)}
-    print(json.dumps(report, default=str) if as_json else _as_text(report))
+    print(json.dumps(report, default=str) if as_json else printable(_as_text(report)))
     return code
 
 
-def _load(
-    source: Path,
-    k: int | None,
-    objective: str | None,
-    metric: str | None,
-    is_matrix: bool,
-    id_column: str | None,
-    grouped_by: list[str],
-) -> tuple[Problem, list[Any] | None, dict[str, Any]]:
-    from ..files.points import is_distance_matrix, is_table, read_points
-
-    if not is_table(source):
-        if metric or id_column or grouped_by:
-            raise ValueError("--metric, --id-column and quotas are for CSV, Parquet and npy files")
-        return mdp.load_instance(source, k, objective), None, {}
-    if is_matrix and metric:
-        raise ValueError("--metric is for vectors, so it cannot go with --matrix")
-    if k is None:
-        raise ValueError(f"{source} does not say how many items to choose; give -k")
-    array, labels, groups = read_points(source, id_column, grouped_by)
-    if not (metric or is_matrix or is_distance_matrix(array, source)):
-        metric = "euclidean"
-    return problem_from_distances(objective or "max-sum", array, k, metric), labels, groups
+def _is_table(path: Path) -> bool:
+    """Whether it is not an MDPLIB instance, by name or in a file."""
+    return path.is_dir() or str(path) == "-" or bool(_TABLES & set(map(str.lower, path.suffixes)))
 
 
-def _positions(ids: list[str] | None, labels: list[Any] | None, n: int) -> list[int] | None:
+def _positions(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
     """Items by their ids or, in a file that has none, by their positions from 0."""
     if not ids:
         return None
-    names = np.array(labels or range(n)).astype(str)
-    if len(unknown := np.setdiff1d(ids, names)):
-        raise ValueError(f"there is no item {str(unknown[0])!r}; the first is {str(names[0])!r}")
-    return np.isin(names, ids).nonzero()[0].tolist()
+    import pandas as pd
+
+    from ..tables.ids import KnownIds, numbered
+
+    codes, distinct = numbered(pd.Series(range(n)) if labels is None else labels)
+    wanted = pd.Series(list(map(typed, ids)))
+    found = KnownIds("item", "the file", distinct).locate(wanted)
+    if (found < 0).any():
+        raise ValueError(
+            f"there is no item {wanted[found < 0].iloc[0]!r}; the first is {str(distinct[0])!r}"
+        )
+    return np.isin(codes, found).nonzero()[0].tolist()
 
 
 def _gap(value: float, reference: float) -> float:
     return (reference - value) / (max(abs(reference), abs(value)) or 1)
 
 
-def _report(problem: Problem, result: Result, labels: list[Any] | None) -> dict[str, Any]:
+def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
     known, selected = mdp.best_known(problem), result.selected.tolist()
     bound = result.bound if math.isfinite(result.bound) else None
     reference = bound
@@ -152,7 +191,7 @@ def _report(problem: Problem, result: Result, labels: list[Any] | None) -> dict[
         "seconds": result.seconds,
         "iterations": result.iterations,
         "selected": selected,
-        "ids": labels and [labels[position] for position in selected],
+        "ids": None if labels is None else labels.iloc[selected].tolist(),
     }
 
 

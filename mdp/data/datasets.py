@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..files.text import read_text
+from ..tables.ids import INTEGER
+
 MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens"
 MOVIELENS_CHECKSUMS = {
     "ml-100k": "md5:0e33842e24a9c977be4e0107933c0723",
@@ -32,6 +35,14 @@ def load_dataset(source: str | os.PathLike[str]) -> Dataset:
 
     The kind is told by the files' names. "ml-100k", "ml-1m" and "ml-latest-small" are downloaded
     once into the user's cache folder, unless a path of that name exists.
+
+    >>> import mdp, pathlib
+    >>> (folder := pathlib.Path("films")).mkdir()
+    >>> _ = (folder / "ratings.dat").write_text("1::7::5::978300760")
+    >>> _ = (folder / "movies.dat").write_text("7::Heat (1995)::Crime|Drama")
+    >>> interactions, items = mdp.load_dataset(folder)
+    >>> items["categories"].tolist()
+    ['Crime|Drama']
     """
     path = Path(source)
     if not path.exists():
@@ -70,22 +81,26 @@ def _read_folder(folder: Path, source: Path) -> Dataset:
 
 def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.DataFrame:
     """One of a publisher's files, whose first two columns must be complete."""
-    text = path.read_text(options.pop("encoding", "latin-1"))
+    text = read_text(path)
     if separator == "::":  # a longer separator would need pandas' slow parser
         text, separator = text.replace("::", "\t"), "\t"
     options["quoting"] = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
     try:
         with np.errstate(invalid="raise"):
             table: pd.DataFrame = pd.read_csv(
-                io.StringIO(text), sep=separator, names=names, na_filter=False, **options
+                io.StringIO(text, newline=None),
+                sep=separator,
+                names=names,
+                na_filter=False,
+                **options,
             )
     except (ValueError, ArithmeticError, TypeError) as error:
         raise ValueError(f"{path.name} is damaged: {error}") from None
     return table
 
 
-def _ratings(path: Path, separator: str, **options: Any) -> pd.DataFrame:
-    types = dict(zip(_RATINGS, ["int64", "int64", "float64", "int64"], strict=True))
+def _ratings(path: Path, separator: str, item_type: str = "int64", **options: Any) -> pd.DataFrame:
+    types = dict(zip(_RATINGS, ["int64", item_type, "float64", "int64"], strict=True))
     table = _read(path, _RATINGS, separator, dtype=types, **options)
     return table.assign(time=pd.to_datetime(table["time"], unit="s"))
 
@@ -100,13 +115,16 @@ def _movielens_100k(folder: Path) -> Dataset:
 
 
 def _movielens_1m(folder: Path) -> Dataset:
-    items = _read(folder / "movies.dat", ["item", "title", "categories"], "::")
-    return Dataset(_ratings(folder / "ratings.dat", "::"), items)
+    """MovieTweetings has the same files, with IMDb's ids, whose leading zeros count."""
+    items = _read(folder / "movies.dat", ["item", "title", "categories"], "::", dtype="str")
+    item_type = "int64" if items["item"].str.fullmatch(INTEGER).all() else "str"
+    ratings = _ratings(folder / "ratings.dat", "::", item_type)
+    return Dataset(ratings, items.astype({"item": item_type}))
 
 
 def _movielens_latest(folder: Path) -> Dataset:
     names = ["item", "title", "categories"]
-    items = _read(folder / "movies.csv", names, ",", header=0, encoding="utf-8")
+    items = _read(folder / "movies.csv", names, ",", header=0)
     items["categories"] = items["categories"].replace("(no genres listed)", "")
     return Dataset(_ratings(folder / "ratings.csv", ",", header=0), items)
 

@@ -11,11 +11,12 @@ from mdp_problems.compiling.sparse import incidence
 from mdp_solvers.running.threads import thread_count
 
 from ..tables.columns import Renamed, Table
+from ..tables.frames import Frame, like
 from .products import NOTHING, top_products
 
 
 def recommend(
-    train: pd.DataFrame,
+    train: Frame,
     model: str = "user-knn",
     n: int = 100,
     *,
@@ -23,7 +24,7 @@ def recommend(
     seed: int = 0,
     threads: int | None = None,
     columns: Renamed | None = None,
-) -> pd.DataFrame:
+) -> Frame:
     """Each user's n best unseen items as `user`, `item` and `score`, ready for `rerank`.
 
     Every training pair counts as 1.
@@ -32,11 +33,16 @@ def recommend(
         model: "user-knn", "item-knn" or "wrmf", which needs the package `implicit`.
         neighbours: For the kNN models.
         seed: For WRMF.
+
+    >>> import mdp, pandas as pd
+    >>> train = pd.DataFrame({"user": ["ann", "bob", "bob"], "item": [1, 1, 2]})
+    >>> mdp.recommend(train)
+      user  item  score
+    0  ann     2    1.0
     """
     table, threads = Table("train", train, columns), thread_count(threads)
-    (user_codes, users), (item_codes, items) = (
-        table.complete(r).factorize() for r in ("user", "item")
-    )
+    user_codes, users = table.complete("user").factorize()
+    item_codes, items = table.complete("item").factorize()
     if not len(users):
         raise ValueError("train has no rows")
     seen = incidence(user_codes, item_codes, (len(users), len(items)))
@@ -53,7 +59,8 @@ def recommend(
     best, scores = one_of("model", model, models)()
     found = best != NOTHING
     owners = found.nonzero()[0]
-    return pd.DataFrame({"user": users[owners], "item": items[best[found]], "score": scores[found]})
+    candidates = {"user": users[owners], "item": items[best[found]], "score": scores[found]}
+    return like(train, pd.DataFrame(candidates))
 
 
 def _nearest(seen: csr_array, count: int, threads: int) -> csr_array:

@@ -1,5 +1,6 @@
 """The accuracy and diversity of each user's list."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,40 +11,64 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import number, one_of
 from mdp_problems.compiling.sparse import rows_of
+from mdp_problems.reranking.single import BlankItemsWarning
 
 from ..tables.columns import Renamed, Table
+from ..tables.frames import Frame, like
 from ..tables.items import Items
 from .data import EvaluationData
 from .list_kernels import SetJaccard, alpha_ndcgs, mean_distances
 
 
 def evaluate(
-    lists: pd.DataFrame,
-    test: pd.DataFrame,
-    items: pd.DataFrame,
+    lists: Frame,
+    test: Frame,
+    items: Frame | None = None,
     *,
-    train: pd.DataFrame | None = None,
+    train: Frame | None = None,
     k: int | None = None,
     metrics: Sequence[str] | None = None,
-    vectors: npt.ArrayLike | None = None,
+    vectors: npt.ArrayLike | str | None = None,
+    metric: str = "cosine",
     alpha: float = 0.5,
     columns: Renamed | None = None,
-) -> pd.DataFrame:
+    category_separator: str | None = None,
+) -> Frame:
     """A row for each user in `lists`, and a column for each metric (see docs/metrics.md).
 
     Args:
-        lists: `user` and `item`, ordered by `rank`, else by `score`, else as they are.
-        test: `user`, `item` and an optional `rating`. A user without any has NaN accuracy.
-        train: The same. Novelty and serendipity need it, and the relevant metrics its ratings.
+        lists: `user` and `item`, ordered by `rank`, else by `score`, `similarity` or `distance`,
+            else as they are.
+        test: `user`, `item`, and an optional `rating` and `grade`, where 0 is not relevant.
+            A user without any has NaN accuracy.
+        items: As for `rerank`. Without them, no metric of diversity is possible.
+        train: Like `test`. Novelty and serendipity need it, and the relevant metrics its ratings.
         k: Where the lists are cut. By default, at the length of the longest.
         metrics: By default, all that the input allows.
-        vectors: A row for each row of `items`, for the intra-list distance.
+        vectors: For the intra-list distance by `metric`: a row for each row of `items`, or the
+            name of a column there.
         alpha: Of α-nDCG.
+
+    Returns:
+        The table. In pandas, `attrs["users_without_list"]` counts the test users that it lacks.
+
+    >>> import mdp, pandas as pd
+    >>> lists = pd.DataFrame({"user": "ann", "item": ["a", "b"]})
+    >>> test = pd.DataFrame({"user": "ann", "item": ["a", "b"], "grade": [1, 3]})
+    >>> mdp.evaluate(lists, test).loc["ann"].round(3).to_dict()
+    {'precision': 1.0, 'recall': 1.0, 'ndcg': 0.797}
     """
-    catalogue = Items(items, columns, vectors)
-    test_table = Table("test", test, columns)
+    shown, test_table = Table("lists", lists, columns), Table("test", test, columns)
     train_table = None if train is None else Table("train", train, columns)
-    data = EvaluationData(Table("lists", lists, columns), test_table, train_table, catalogue, k)
+    if items is None and vectors is None:
+        catalogue = Items.implied_by(shown)
+    else:
+        catalogue = Items(items, columns, vectors, metric, category_separator)
+    data = EvaluationData(shown, test_table, train_table, catalogue, k)
+    if unknown := len(np.unique(data.lists.columns[data.lists.columns >= len(catalogue.ids)])):
+        message = f"{unknown} listed item(s) are not in the items table, and add no diversity"
+        warnings.warn(message, BlankItemsWarning, stacklevel=2)
+    embedded = catalogue.catalogue.vectors is not None
     trained, tagged = train_table is not None, catalogue.has_categories
     rated = train_table is not None and train_table.has("rating")
     judged = rated and test_table.has("rating")
@@ -58,7 +83,7 @@ def evaluate(
         "relevant_coverage": (_relevant_coverage, tagged and rated, False),
         "test_coverage": (_test_coverage, tagged, True),
         "relevant_test_coverage": (_relevant_test_coverage, tagged and judged, True),
-        "intra_list_distance": (_intra_list_distance, tagged or vectors is not None, False),
+        "intra_list_distance": (_intra_list_distance, tagged or embedded, False),
         "novelty": (_novelty, trained, False),
         "serendipity": (_serendipity, trained, True),
     }
@@ -68,8 +93,10 @@ def evaluate(
     for name in [metrics] if isinstance(metrics, str) else metrics:
         compute, _, needs_test = one_of("metric", name, known)
         values = compute(data)
-        results[name] = np.where(data.test_sizes > 0, values, np.nan) if needs_test else values
-    return pd.DataFrame(results, data.users, copy=False)
+        results[name] = np.where(data.is_judged, values, np.nan) if needs_test else values
+    per_user = pd.DataFrame(results, data.users, copy=False)
+    per_user.attrs["users_without_list"] = data.users_without_list
+    return like(lists, per_user)
 
 
 def _ratio(part: Array, whole: Array) -> Array:
@@ -86,32 +113,40 @@ def _relevant_precision(data: EvaluationData) -> Array:
 
 
 def _recall(data: EvaluationData) -> Array:
-    return _ratio(data.by_user(data.hits), data.test_sizes)
+    recalls: Array = data.by_user(data.hits) / np.maximum(data.test_sizes, 1)
+    return recalls
 
 
 def _ndcg(data: EvaluationData) -> Array:
     deepest = min(data.k, max(data.places.max() + 1, data.test_sizes.max()))
     discounts = 1 / np.log2(np.arange(deepest) + 2)
-    ideals = np.append(0, discounts.cumsum())[np.minimum(data.test_sizes, deepest)]
-    return _ratio(data.by_user(data.hits * discounts[data.places]), ideals)
+    if data.grades is None:
+        gains = data.hits
+        ideals = np.append(0, discounts.cumsum())[np.minimum(data.test_sizes, deepest)]
+    else:
+        gains, owners, grades = data.graded_gains(data.grades)
+        places = np.arange(len(owners)) - (data.test_sizes.cumsum() - data.test_sizes)[owners]
+        best_gains = grades * np.append(discounts, 0)[np.minimum(places, deepest)]
+        ideals = np.bincount(owners, best_gains, len(data.users))
+    return np.nan_to_num(_ratio(data.by_user(gains * discounts[data.places]), ideals))
 
 
 def _alpha_ndcg(alpha: float, data: EvaluationData) -> Array:
     scores = np.empty(len(data.users))
-    scratch = np.empty(data.members.shape[1]), np.full(len(data.ids), -1)
+    scratch = np.empty(data.members.shape[1]), np.full(data.item_count, -1)
     test = rows_of(data.matrix(*data.test_pairs))  # sorted, so that row order breaks no tie
     alpha_ndcgs(data.lists, data.hits, test, data.member_rows, data.k, alpha, *scratch, scores)
     return scores
 
 
 def _coverage(data: EvaluationData) -> Array:
-    return np.diff(data.covered.indptr) / max(1, data.items.categories().count)
+    return np.diff(data.covered.indptr) / max(1, data.members.shape[1])
 
 
 def _relevant_coverage(data: EvaluationData) -> Array:
     liked = data.categories_of(data.liked(*data.train))
     shared: Array = data.covered.multiply(liked).sum(axis=1)
-    return shared / max(1, data.items.categories().count)
+    return shared / max(1, data.members.shape[1])
 
 
 def _test_coverage(data: EvaluationData) -> Array:
@@ -132,7 +167,7 @@ def _intra_list_distance(data: EvaluationData) -> Array:
         else vectors.metric
     )
     mean_distances(data.lists, metric, len(data.items.ids), means)
-    return means
+    return means if vectors is None else means * vectors.unit
 
 
 def _novelty(data: EvaluationData) -> Array:

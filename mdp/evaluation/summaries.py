@@ -8,15 +8,16 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import number
 
 from ..tables.columns import Renamed, Table
-from ..tables.items import Items
+from ..tables.frames import Frame, as_frame, like
+from ..tables.ids import KnownIds, numbered
 from .top import top_of
 
 _BINS = 10
 
 
 def exposure(
-    lists: pd.DataFrame,
-    items: pd.DataFrame,
+    lists: Frame,
+    items: Frame,
     *,
     k: int | None = None,
     columns: Renamed | None = None,
@@ -24,30 +25,42 @@ def exposure(
     """`catalogue_coverage`, the share of `items` on any list, and the `gini` of how often each is.
 
     Items on no list count, and listed ones that are not in `items` do not. Lists are cut at k.
+
+    >>> import mdp, pandas as pd
+    >>> lists = pd.DataFrame({"user": ["ann", "bob"], "item": 1})
+    >>> mdp.exposure(lists, pd.DataFrame({"item": [1, 2, 3, 4]})).to_dict()
+    {'catalogue_coverage': 0.25, 'gini': 0.75}
     """
-    catalogue, table = Items(items, columns), Table("lists", lists, columns)
-    rows = catalogue.matched_rows(table.complete("item").iloc[top_of(table, k).rows])
-    counts = np.sort(np.bincount(rows[rows >= 0], minlength=len(catalogue.ids)))
+    table, ids = Table("lists", lists, columns), Table("items", items, columns).column("item")
+    if ids.empty:
+        raise ValueError("items has no rows")
+    known = KnownIds("item", "items", numbered(ids)[1])
+    rows = known.match(table.complete("item"), "lists")[top_of(table, k).rows]
+    counts = np.sort(np.bincount(rows[rows >= 0], minlength=len(known)))
     places = 2 * np.arange(len(counts)) + 1.0 - len(counts)
-    gini = places @ counts / (len(counts) * counts.sum())
+    gini = places @ counts / (len(counts) * max(1, counts.sum()))
     return pd.Series({"catalogue_coverage": np.mean(counts > 0), "gini": gini})
 
 
-def before_after(
-    before: pd.DataFrame, after: pd.DataFrame, confidence: float = 0.95
-) -> pd.DataFrame:
+def before_after(before: Frame, after: Frame, confidence: float = 0.95) -> Frame:
     """Compare two results of `evaluate` for the same users, a row for each metric.
 
     `low` and `high` bound the mean `change` by Student's t. `wilcoxon_p` is the paired test.
     `chi_square_p` compares the two histograms, in any respect, and ignores the pairing.
+
+    >>> import mdp, pandas as pd
+    >>> before = pd.DataFrame({"coverage": [0.25, 0.5, 0.25]})
+    >>> after = pd.DataFrame({"coverage": [0.5, 1.0, 1.0]})
+    >>> float(mdp.before_after(before, after).loc["coverage", "change"])
+    0.5
     """
-    if len(unpaired := before.index.symmetric_difference(after.index, sort=False)):
+    given, before, after = before, _by_user("before", before), _by_user("after", after)
+    paired_rows = KnownIds("user", "after", after.index).locate(before.index.to_series())
+    unpaired = [*before.index[paired_rows < 0], *after.index.delete(paired_rows[paired_rows >= 0])]
+    if unpaired:
         raise ValueError(f"{len(unpaired)} user(s), such as {unpaired[0]}, are on one side only")
-    tail, after, rows = (
-        (1 + number("confidence", confidence, 0, 1)) / 2,
-        after.loc[before.index],
-        {},
-    )
+    after = after.iloc[paired_rows].set_axis(before.index)
+    tail, rows = (1 + number("confidence", confidence, 0, 1)) / 2, {}
     for name in before.columns.intersection(after.columns):
         paired = before[name].notna() & after[name].notna()
         old, new = before.loc[paired, name], after.loc[paired, name]
@@ -66,7 +79,12 @@ def before_after(
             "wilcoxon_p": stats.wilcoxon(changes).pvalue if changes.any() else 1.0,
             "chi_square_p": _chi_square(old.to_numpy(), new.to_numpy()),
         }
-    return pd.DataFrame.from_dict(rows, "index").rename_axis("metric")
+    return like(given, pd.DataFrame.from_dict(rows, "index").rename_axis("metric"))
+
+
+def _by_user(name: str, results: Frame) -> pd.DataFrame:
+    frame = as_frame(name, results)
+    return frame.set_index("user") if "user" in frame else frame
 
 
 def _chi_square(old: Array, new: Array) -> float:

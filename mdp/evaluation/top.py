@@ -8,8 +8,9 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import whole_number
 
-from ..tables.columns import Table
+from ..tables.columns import ORDERS, Table
 from ..tables.groups import group_order
+from ..tables.ids import numbered
 
 
 class Top(NamedTuple):
@@ -21,16 +22,19 @@ class Top(NamedTuple):
 
 
 def top_of(lists: Table, k: int | None) -> Top:
-    """Ordered by rank, else by score, else as the rows are. Without k, nothing is cut."""
-    owners, users = lists.complete("user").factorize()
+    """Ordered by rank, else by score, similarity or distance, else as the rows are.
+
+    Without k, nothing is cut.
+    """
+    owners, users = numbered(lists.complete("user"))
     if not len(owners):
         raise ValueError("lists has no rows")
     order, starts = group_order(owners)
-    if lists.has("rank") or lists.has("score"):
-        keys = lists.numbers("rank") if lists.has("rank") else -lists.numbers("score")
+    if role := next(filter(lists.has, ("rank", *ORDERS)), None):
+        keys = -lists.order(role)[1] * lists.numbers(role)
         if ((np.diff(keys[order]) < 0) & (np.diff(owners[order]) == 0)).any():
             order = np.lexsort((keys, owners))
     k = int(np.diff(starts).max()) if k is None else whole_number("k", k)
     places = np.arange(len(order)) - starts[owners[order]]
     rows = order[places < k]
-    return Top(k, pd.Index(users, name="user"), rows, owners[rows], places[places < k])
+    return Top(k, users.rename("user"), rows, owners[rows], places[places < k])

@@ -1,5 +1,6 @@
 """Writing results, whole or not at all."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -10,34 +11,45 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
-from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
+from ..tables.frames import from_arrow, to_arrow
+from ..terminal import printable
+from .delimited import delimited_lines
 from .parquet import is_parquet
 from .runs import trec_lines
+from .text import STANDARD_STREAM, format_suffix, open_bytes
 
-# What a spreadsheet would run. Plain ids such as "-a1" and "@ann" call nothing and stay as given.
-_FORMULA = r"(?s)^(\s*(?:=|[+\-@].*[(|!*/^&=+$]))"
-_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".npy", ".npz", ".feather", ".jsonl"}
-_NUMBER = r"[+-]?[\d.,]+([eE][+-]?\d+)?"
+_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".npy", ".npz", ".feather", ".arrow", ".json", ".jsonl"}
+_DESCRIPTORS = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 
 
-def check_destination(path: Path, inputs: Iterable[Path]) -> None:
-    """Fail before the work is done, not after."""
+def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Fail before the work is done, not after. The inputs need not exist yet."""
+    if path == STANDARD_STREAM or (path.exists() and not path.is_dir() and not path.is_file()):
+        return
     if path.is_dir():
         raise ValueError(f"the output {path} is a folder")
-    if path.suffix.lower() in _NOT_WRITTEN:
-        raise ValueError(f"mdp writes no {path.suffix} files; use .csv, .tsv or .parquet")
     if not path.resolve().parent.is_dir():
         raise ValueError(f"the output's folder {path.parent} does not exist")
-    for given in filter(Path.exists, inputs):
-        if path.is_file() and (path.samefile(given) or given.resolve() in path.resolve().parents):
+    for given in filter(None, inputs):
+        is_same_file = path.exists() and given.exists() and path.samefile(given)
+        if is_same_file or path.resolve() == given.resolve():
             raise ValueError(f"the output {path} is also an input, and would be lost")
+        if given.resolve() in path.resolve().parents:
+            raise ValueError(f"the output {path} is inside the input {given}, and would join it")
+
+
+def check_table_destination(path: Path, inputs: Iterable[Path | None]) -> None:
+    if (suffix := format_suffix(path)) in _NOT_WRITTEN:
+        raise ValueError(f"mdp writes no {suffix} tables; use .csv, .tsv or .parquet")
+    check_destination(path, inputs)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if all goes well."""
-    if path.exists() and not path.is_file():  # a pipe or a device
+    is_device = path.exists() and not path.is_file()
+    if is_device or _DESCRIPTORS.fullmatch(path.as_posix()):
         yield path
         return
     target = path.resolve()
@@ -58,19 +70,16 @@ def write_table(table: pd.DataFrame, path: Path | None) -> None:
 def table_writer(path: Path | None) -> Iterator[Callable[[pd.DataFrame | pa.Table], None]]:
     """Yield a function that appends rows: to Parquet, TSV, a TREC run or CSV by the name's ending,
     or as CSV to standard output."""
-    if path is None:
+    if path is None or path == STANDARD_STREAM:
         yield _TextWriter(sys.stdout.buffer, ".csv").write
         return
-    with (
-        replacing(path) as draft,
-        get_handle(draft, "wb", compression="infer", is_text=False) as file,
-    ):
+    # A draft is new, and to /dev/stdout the shell may have been told to append.
+    with replacing(path) as draft, open_bytes(draft, "ab") as file:
         if is_parquet(path):
-            with closing(_ParquetWriter(file.handle)) as writer:
+            with closing(_ParquetWriter(file)) as writer:
                 yield writer.write
         else:
-            plain = path.with_suffix("") if file.compression["method"] else path
-            yield _TextWriter(file.handle, plain.suffix.lower()).write
+            yield _TextWriter(file, format_suffix(path)).write
 
 
 class _ParquetWriter:
@@ -84,7 +93,7 @@ class _ParquetWriter:
         from pyarrow.parquet import ParquetWriter
 
         if isinstance(rows, pd.DataFrame):
-            rows = pa.Table.from_pandas(rows, preserve_index=False)
+            rows = to_arrow(rows)
         self.writer = self.writer or ParquetWriter(self.file, rows.schema)
         self.writer.write(rows)
 
@@ -96,28 +105,14 @@ class _ParquetWriter:
 class _TextWriter:
     def __init__(self, file: BinaryIO, suffix: str) -> None:
         self.file, self.suffix, self.is_first = file, suffix, True
+        self.is_terminal = file.isatty()
 
     def write(self, rows: pd.DataFrame | pa.Table) -> None:
         if isinstance(rows, pa.Table):
-            rows = rows.to_pandas(integer_object_nulls=True)
+            rows = from_arrow(rows)
         if self.suffix in (".trec", ".run"):
             text = trec_lines(rows)
         else:
-            layout: Any = {"sep": "\t" if self.suffix == ".tsv" else ",", "lineterminator": "\n"}
-            text = _inert(rows).to_csv(index=False, header=self.is_first, **layout)
-        self.file.write(text.encode())
+            text = delimited_lines(rows, "\t" if self.suffix == ".tsv" else ",", self.is_first)
+        self.file.write((printable(text) if self.is_terminal else text).encode())
         self.is_first = False
-
-
-def _inert(table: pd.DataFrame) -> pd.DataFrame:
-    """With an apostrophe before any text that a spreadsheet would take for a formula."""
-
-    def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-        if cells.dtype.kind != "O":
-            return cells
-        texts = cells.astype("str")
-        is_formula = texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
-        return texts.mask(is_formula, "'" + texts)
-
-    names = as_text(pd.Series(table.columns))
-    return pd.concat([as_text(cells) for _, cells in table.items()], axis=1).set_axis(names, axis=1)

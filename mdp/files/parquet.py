@@ -1,14 +1,22 @@
 """Parquet files and folders, whole or a batch at a time."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from mdp_problems.compiling.memory import require_memory
 
+from ..tables.frames import from_arrow, with_plain_types
+from ..tables.ids import INTEGER
+
+ARROW_ERRORS = pa.ArrowException, OSError, KeyError, TypeError  # the last two from pandas' metadata
+_TABLE_FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _BUFFER_BYTES = 2**20
 _BYTES_PER_CELL = 16  # once in Arrow and once in pandas
 
@@ -21,8 +29,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
     source = ParquetSource(path)
     require_memory(_BYTES_PER_CELL * source.rows * len(source.schema), f"reading {path} whole")
     with _reading(path):
-        table: pd.DataFrame = source.dataset.to_table().to_pandas(integer_object_nulls=True)
-    return table
+        return from_arrow(source.dataset.to_table())
 
 
 class ParquetSource:
@@ -30,16 +37,27 @@ class ParquetSource:
         import pyarrow.dataset
 
         self.path = path
+        for log, kind in _TABLE_FORMATS.items():
+            if (path / log).is_dir():
+                raise ValueError(
+                    f"{path} is a {kind} table, whose files include rows that were deleted;"
+                    " export its current rows as Parquet"
+                )
         with _reading(path):
-            self.dataset = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
+            self.dataset = pyarrow.dataset.dataset(path, format="parquet")
+            if path.is_dir() and (keys := _partition_keys(self.dataset, path)):
+                partitioning = pyarrow.dataset.partitioning(keys, flavor="hive")
+                self.dataset = pyarrow.dataset.dataset(path, partitioning=partitioning)
             self.rows: int = self.dataset.count_rows()
         fields = (field for field in self.dataset.schema if not field.name.startswith("__index_"))
         self.schema = pa.schema(fields)
 
     def heading(self) -> pd.DataFrame:
         """The columns, without rows."""
-        heading: pd.DataFrame = self.schema.empty_table().to_pandas()
-        return heading
+        return from_arrow(self.empty())
+
+    def empty(self) -> pa.Table:
+        return with_plain_types(pa.Table.from_batches([], self.schema))
 
     def batches(self, size: int, names: list[str] | None = None) -> Iterator[pa.Table]:
         """In file order. Arrow's own scanner would read ahead without bound."""
@@ -59,7 +77,21 @@ class ParquetSource:
                         batch[name] if name in stored else pa.repeat(in_path.get(name), len(batch))
                         for name in schema.names
                     ]
-                    yield pa.table(columns, schema.names).cast(schema)
+                    yield with_plain_types(pa.table(columns, schema.names).cast(schema))
+
+
+def _partition_keys(dataset: Any, folder: Path) -> pa.Schema:
+    """The columns that only folders such as `user=7` hold. Arrow would read `007` as 7 too."""
+    values: dict[str, set[str]] = {}
+    for file in dataset.files:
+        for part in Path(file).resolve().parent.parts[len(folder.resolve().parts) :]:
+            key, is_key, value = part.partition("=")
+            if is_key and key not in dataset.schema.names and value != _NO_VALUE:
+                values.setdefault(key, set()).add(value)
+    return pa.schema(
+        (key, pa.int64() if all(re.fullmatch(INTEGER, x) for x in own) else pa.string())
+        for key, own in values.items()
+    )
 
 
 @contextmanager
@@ -68,5 +100,5 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"{path} does not exist")
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except ARROW_ERRORS as error:
         raise ValueError(f"{path} is not a Parquet file that can be read: {error}") from None

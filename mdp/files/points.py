@@ -1,142 +1,167 @@
-"""Reading a distance matrix, or a table of vectors, with the items' labels if it has them."""
+"""Reading a table of points or a distance matrix, whose header, if any, has no known names."""
 
 import re
-import statistics
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import numeric_array
+from mdp_problems.core.labels import NO_CATEGORY, label_key
 
-from ..tables import columns
-from .catalogue import folded, read_array
-from .numbers import parse_numbers
-from .parquet import is_parquet, read_parquet
-from .tables import first_lines, read_cells, split_line
-from .text import read_text
+from ..tables.columns import as_numbers
+from ..tables.distances import from_lower_triangle
+from ..tables.frames import as_text, matches
+from ..tables.numbers import NUMBER, TRUTH, is_number, parse_numbers
+from ..tables.points import Points, is_matrix, names_ids
+from .delimited import Head, read_cells, sniff
+from .tables import Source, name_of, read_content, with_header
+from .text import format_suffix, read_text
 
-_NUMERIC = re.compile("(?i)[+\u2212-]?" + r"(?:[\d.,']*\d[\d.,]*(?:e[+-]?\d+)?|nan|inf)")
-_LABEL_NAMES = {"", "index", "name", "label", "title"}
-_NO_LABELS = "none"
-_SAY_WHICH = "give --matrix, or --metric for vectors"
-
-
-def is_table(path: Path) -> bool:
-    """Whether a file is for `read_points`, and not in an MDPLIB layout."""
-    return is_parquet(path) or bool({".npy", ".csv", ".tsv"} & set(map(str.lower, path.suffixes)))
+_VALUE = re.compile(rf"{NUMBER}|{TRUTH}|[\[(].*", re.IGNORECASE | re.DOTALL)
+_SAY_WHICH = "give --header or --no-header"
 
 
-def read_points(
-    path: Path, label_column: str | None, grouped_by: Sequence[str] = ()
-) -> tuple[Array, list[Any] | None, dict[str, Any]]:
-    """The numbers, a row for each item; the labels; and the columns named in `grouped_by`."""
-    if not path.exists():
-        raise ValueError(f"{path} does not exist")
-    if path.suffix.lower() == ".npy":
-        if grouped_by:
-            raise ValueError(f"{path} has no columns for quotas to name")
-        return read_array(path), None, {}
-    separator = None
-    if is_parquet(path):
-        table = columns.as_table(str(path), read_parquet(path))
-    else:
-        table, separator = _read_text_table(path)
-    groups = {name: columns.Table(str(path), table, None).named(name) for name in grouped_by}
-    table = table.drop(columns=[cells.name for cells in groups.values()])
-    if separator:
-        groups = {name: folded(cells) for name, cells in groups.items()}
-    labelled_by = _label_columns(table, label_column, path)
-    labels = table[labelled_by[0]].tolist() if labelled_by else None
-    blocks = [
-        parse_numbers(cells, separator, f"{path}, column {name!r}")
-        if separator
-        else numeric_array(f"column {name!r}", cells.tolist() if cells.dtype == object else cells)
-        for name, cells in table.drop(columns=labelled_by).items()
-    ]
-    if not blocks or table.empty:
-        raise ValueError(f"{path} has no numbers")
-    return np.column_stack(blocks), labels, groups
-
-
-def is_distance_matrix(array: Array, path: Path) -> bool:
-    """Tell a matrix from vectors, unless it could be either."""
-    if array.ndim != 2 or array.shape[0] != array.shape[1]:
-        if array.ndim == 1:
-            raise ValueError(
-                f"{path} could be condensed distances or points on a line; {_SAY_WHICH}"
-            )
-        return False
-    if np.diagonal(array).any():
-        raise ValueError(f"{path} is square, but its diagonal is not zero; {_SAY_WHICH}")
-    return True
-
-
-def _read_text_table(path: Path) -> tuple[pd.DataFrame, str]:
-    text = read_text(path)
-    lines = first_lines(text)
-    if not any(map(_NUMERIC.search, lines)):
-        raise ValueError(f"{path} has no numbers")
-
-    def widths(separator: str) -> list[int]:
-        rows = (split_line(line, separator) for line in lines)
-        return [len(row) for row in rows if len(row) > 1 and any(map(_NUMERIC.fullmatch, row))]
-
-    # Of equally good separators the first wins, since in "1,5;2,5" the comma is a decimal mark.
-    separator = max("\t;|,", key=lambda separator: len(widths(separator)))
-    width = statistics.mode(widths(separator) or [1])
-    rows = {number: split_line(line, separator) for number, line in enumerate(lines)}
-    rows = {number: row for number, row in rows.items() if len(row) == width and any(row)}
-    # A title that a spreadsheet saved is padded with empty cells.
-    start = next((n for n, row in rows.items() if any(row[1:]) or _NUMERIC.fullmatch(row[0])), 0)
-    cells = read_cells(text, start, separator, [""] * width, path)
+def read_point_table(path: Path, has_header: bool | None) -> Source:
+    name, content = name_of(path), read_content(path, lambda _: 0)
+    if not isinstance(content, str):
+        return Source(name, content)
+    head = _with_short_header(sniff(content, lambda _: 0), name)
+    cells = read_cells(content, head, name)
     if cells.empty:
-        raise ValueError(f"{path} has no numbers, or a quotation mark that is never closed")
-    if not _starts_with_header(cells):
-        return cells, separator
-    names = [name or "index" for name in cells.iloc[0]]
-    return columns.as_table(str(path), cells.iloc[1:].set_axis(names, axis=1)), separator
+        raise ValueError(f"{name} has no numbers")
+    if has_header is None:
+        has_header = _starts_with_header(cells, head, name)
+    if has_header:
+        return Source(name, with_header(cells, head, name), head.separator)
+    cells = cells.loc[:, (cells != "").any()]
+    names = [f"column {int(position) + 1}" for position in cells.columns]
+    return Source(name, cells.set_axis(names, axis=1), head.separator)
 
 
-def _starts_with_header(cells: pd.DataFrame) -> bool:
-    first, second = cells.iloc[0].tolist(), cells.iloc[min(1, len(cells) - 1)].tolist()
-    under = [top for top, below in zip(first, second, strict=True) if _NUMERIC.fullmatch(below)]
-    if not any(map(_NUMERIC.fullmatch, under)) or first[0].casefold() in {
-        *_LABEL_NAMES,
-        *columns.NAMES["item"],
-    }:
-        return True
-    # pandas numbers the columns that have no names.
-    is_counting = first == [str(number) for number in range(len(first))]
-    return is_counting and (len(cells) == len(first) + 1 or not all(map(str.isdigit, second)))
-
-
-def _label_columns(table: pd.DataFrame, named: str | None, path: Path) -> list[Any]:
-    """The columns that are not coordinates: ids by their name, and text."""
-    if named == _NO_LABELS:
-        return []
-    renamed = {"item": named} if named else {}
-    ids = columns.matching(table.columns, "item", renamed)
-    if named and not ids:
+def _with_short_header(head: Head, name: str) -> Head:
+    """A row with one cell too few, just above the numbers, is not a title."""
+    rows = [row for row in head.rows[head.start :] if any(row)]
+    above = head.rows[head.start - 1] if head.start else []
+    if not rows or not any(above) or not any(map(is_number, rows[0])):
+        return head
+    if any(map(is_number, above)) and all(map(is_number, above[1:])):
         raise ValueError(
-            f"{path} has no column {named!r}; its columns are {list(table.columns)[:9]}"
+            f"{name}, line {head.start}: {len(above)} cells, but the rows below have {head.width}"
         )
-    ids += [name for name in table.columns if str(name).casefold() in _LABEL_NAMES]
-    ids += [name for name, cells in table.items() if _is_text(cells)]
-    first = table.iloc[:, 0]
-    for start in (0, 1) if not ids and len(table) > 3 and table.shape[1] > 1 else ():
-        if (first.astype("str") == np.arange(start, start + len(table)).astype(str)).all():
+    if len(above) != head.width - 1:
+        return head
+    if len(above) > 1:  # R leaves out the name above its row names
+        return replace(head, start=head.start - 1, has_quoted_header=True)
+    if head.separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(x)) for x in rows):
+        raise ValueError(
+            f"{name} could have one column with decimal commas, or a title and two columns;"
+            " write decimal points, or name both columns"
+        )
+    return head
+
+
+def _starts_with_header(cells: pd.DataFrame, head: Head, name: str) -> bool:
+    top, below = cells.iloc[0].tolist(), cells.iloc[1:]
+    if len(head.rows[head.start]) < head.width or (top[0] and names_ids(top[0])):
+        return True
+    sample = below.iloc[:20].to_numpy(object).T
+    numeric = [at for at, column in enumerate(sample) if any(map(_VALUE.fullmatch, column))]
+    above = [top[at] for at in numeric]
+    words = [x for x in above if not _VALUE.fullmatch(x) and label_key(x) not in NO_CATEGORY]
+    if not numeric or words:
+        if words and len(words) < len(above) and not _is_rising([x for x in above if is_number(x)]):
             raise ValueError(
-                f"{path}: the first column counts the rows, so it could be ids or a coordinate;"
-                f" give --id-column {first.name!r} or --id-column {_NO_LABELS}"
+                f"{name}: line {cells.index[0]} has both words and numbers; {_SAY_WHICH}"
             )
-    return list(dict.fromkeys(ids))
-
-
-def _is_text(cells: "pd.Series[Any]") -> bool:
-    if cells.dtype.kind in "biuf" or cells.dtype == object:
+        return len(below) > 0
+    # Only numbers are above the numbers.
+    if not top[0] and (numeric[0] > 0 or top[1:] == below.iloc[:, 0].tolist()):
+        return True
+    if not top[0]:
+        return _is_counting(top[1 : numeric[-1] + 1])
+    body = below.iloc[:, numeric]
+    if _is_square_matrix(cells.iloc[:, numeric]):
         return False
-    return not any(_NUMERIC.fullmatch(str(cell)) for cell in cells)
+    if len(numeric) > 2 and _is_square_matrix(body):
+        return True
+    has_fractions = not any(
+        all(re.fullmatch(r"-?\d+", x) for x in row) for row in sample[numeric].T
+    )
+    if _is_counting(above) and (len(above) > 2 or has_fractions):  # as pandas numbers columns
+        return True
+    is_whole = all(x.isdecimal() for x in above)
+    stands_out = (
+        _is_rising(above)
+        and len(above) > 1
+        and ((is_whole and has_fractions) or _is_far_above(above, body))
+    )
+    if stands_out or _is_counting(above):
+        raise ValueError(
+            f"{name}: line {cells.index[0]} could be a header or a point; {_SAY_WHICH}"
+        )
+    return False
+
+
+def _is_counting(texts: list[str]) -> bool:
+    return texts == list(map(str, range(len(texts))))
+
+
+def _is_rising(texts: list[str]) -> bool:
+    """Or falling, as years and wavelengths do in a header."""
+    try:
+        steps = np.diff(parse_numbers(pa.array(texts, pa.string()), str))
+    except ValueError:
+        return False
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _is_far_above(texts: list[str], cells: pd.DataFrame) -> bool:
+    numbers = _numbers(cells.iloc[:20])
+    return (
+        numbers is not None
+        and parse_numbers(pa.array(texts), str).min() > 10 * np.abs(numbers).max()
+    )
+
+
+def _is_square_matrix(cells: pd.DataFrame) -> bool:
+    """Judging by its corner."""
+    numbers = _numbers(cells.iloc[:20, :20]) if len(cells) == cells.shape[1] else None
+    return numbers is not None and is_matrix(numbers)
+
+
+def _numbers(cells: pd.DataFrame) -> np.ndarray | None:
+    flat = pd.Series(cells.to_numpy(object).ravel())
+    if not len(flat) or not matches(as_text(flat), NUMBER).all():
+        return None
+    return as_numbers(flat.str.replace(",", "."), str).reshape(cells.shape)
+
+
+def is_phylip(path: Path) -> bool:
+    return format_suffix(path) in (".phy", ".phylip", ".dist")
+
+
+def read_phylip(path: Path) -> Points:
+    """A count, and then each item's name with its row of a square matrix or a lower triangle."""
+    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
+    if len(lines) < 2 or len(lines[0]) != 1 or not lines[0][0].isdecimal():
+        raise ValueError(f"{path} does not start with the number of items, as PHYLIP files do")
+    n, words = int(lines[0][0]), [word for line in lines[1:] for word in line]
+    first = len(lines[1]) - 1  # how many distances the first item has
+    counts = {0: n * (n - 1) // 2, 1: n * (n + 1) // 2}
+    if len(words) - n != counts.get(first, n * n):
+        raise ValueError(
+            f"{path} has neither a square matrix nor a lower triangle of {n} items,"
+            " each with a name that has no spaces"
+        )
+    sizes = np.arange(n) + first if first in counts else np.full(n, n)
+    starts = np.cumsum(sizes + 1) - sizes - 1
+    texts = pa.array(words)
+    values = parse_numbers(
+        texts.take(np.delete(np.arange(len(words)), starts)), lambda _: str(path)
+    )
+    if first == 1:
+        values = np.delete(values, sizes.cumsum() - 1)
+    matrix = from_lower_triangle(values) if first in counts else values.reshape(n, n)
+    return Points(matrix, True, texts.take(starts).to_pandas())

@@ -1,106 +1,126 @@
-"""The formats without a header in which recommenders and search engines write their lists."""
+"""The formats without a header in which recommenders and search engines keep their data."""
 
-import re
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..tables.columns import NAMES
-from .numbers import parse_numbers
+from mdp_problems.compiling.arrays import Array
 
-_NUMBER = r"[+-]?(?:[\d.,]+(?:e[+-]?\d+)?|inf(?:inity)?|nan)"
-_FRACTION = r"[+-]?\d*[.,]\d+(?:e[+-]?\d+)?"
+from ..tables.frames import as_text, matches
+from ..tables.numbers import NUMBER
+
+
+class _Layout(NamedTuple):
+    name: str
+    form: str  # for errors
+    pattern: str  # of a line
+
+
 _ID = r"[^\s,;|]+"
-# The pattern of a line, and its name for errors.
-_MYMEDIALITE = r"(?P<user>[^\s,;|]+)\s+\[(?P<pairs>(?:\S+:.*)?)\]", "`user [item:score,...]`"
-_TREC_RUN = (
-    rf"(?P<user>\S+)\s+Q?0\s+(?P<item>\S+)\s+(?P<rank>\d+)\s+(?P<score>{_NUMBER})\s+\S+",
-    "`query Q0 document rank score name`",
+_MYMEDIALITE = _Layout(
+    "MyMediaLite", "user [item:score,...]", rf"(?P<user>{_ID})\s+\[(?P<pairs>(?:\S+:.*)?)\]"
 )
-_TREC_QRELS = (
-    r"(?P<user>\S+)\s+Q?0\s+(?P<item>\S+)\s+(?P<rating>-?\d+)",
-    "`query 0 document relevance`",
+TREC_RUN = _Layout(
+    "a TREC run",
+    "query Q0 document rank score name",
+    rf"(?P<user>\S+)\s+Q?0\s+(?P<item>\S+)\s+(?P<rank>\d+)\s+(?P<score>{NUMBER})\s+\S+",
 )
-_TRIPLES = (
-    rf"(?P<user>{_ID})\s*[\s,;|]\s*(?P<item>{_ID})\s*[\s,;|]\s*(?P<score>{_NUMBER})",
-    "`user item score`",
+TREC_QRELS = _Layout(
+    "TREC qrels",
+    "query 0 document relevance",
+    r"(?P<user>\S+)\s+Q?\d{1,2}\s+(?P<item>\S+)\s+(?P<grade>-?\d{1,3})",
 )
-_ARRAYS = {
-    "ids": ("ids", "indices", "labels", "neighbors", "i", "arr_0"),
-    "scores": (*NAMES["score"], "scores", "arr_1"),
-    "distances": ("distances", "d"),
-    "users": ("users", "user_ids", "userids"),
-    "items": ("items", "item_ids", "itemids"),
-}
+_RATINGS = _Layout(
+    "MovieLens ratings",
+    "user::item::rating::time",
+    rf"(?P<user>[^:]+)::(?P<item>[^:]+)::(?P<rating>{NUMBER})::(?P<time>\d+)",
+)
+_FILMS = _Layout(
+    "MovieLens films",
+    "item::title::genres",
+    r"(?P<item>\d+)::(?P<title>.*)::(?P<categories>[^:]*)",
+)
+_TRIPLES = _Layout(
+    "triples",
+    "user item score",
+    rf"(?P<user>{_ID})\s*[\s,;|]\s*(?P<item>{_ID})\s*[\s,;|]\s*(?P<score>{NUMBER})",
+)
+_HEAD_LINES, _HEAD_CHARACTERS = 50, 2**20
 
 
-def read_run(text: str, head: list[str], path: Path) -> pd.DataFrame | None:
-    """The table, if the lines in `head` are of one of these formats."""
-    head = [line.strip() for line in head if line.strip()]
-    for layout in _MYMEDIALITE, _TREC_RUN, _TREC_QRELS, _TRIPLES:
-        matches = [re.fullmatch(layout[0], line, re.IGNORECASE) for line in head]
+def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] | None:
+    """The cells as text and the format's name, if the first lines are of one of these formats."""
+    head = _lines(text[:_HEAD_CHARACTERS])[0][:_HEAD_LINES]
+    with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, _RATINGS, _TRIPLES
+    for layout in with_users if has_users else (_FILMS,):
+        fits = matches(head, layout.pattern)
         if layout is _TRIPLES:
             # A title could look like one, and whole numbers in a third column could be ranks.
-            scores = (match["score"] for match in matches if match)
-            fits = all(matches) and any(re.fullmatch(_FRACTION, x, re.I) for x in scores)
+            is_found = (
+                fits.all() and matches(head, r".*[\s,;|].+[\s,;|][+-]?\d*[.,]\d+(e.+)?").any()
+            )
         else:
-            fits = 2 * sum(map(bool, matches)) > len(matches) and matches[0] is not None
-        if fits:
-            lines = pd.Series(["", *text.splitlines()], dtype="str").str.strip()
-            return _table(_fields(lines[lines != ""], *layout, path), path)
+            is_found = fits[:1].any() and 2 * fits.sum() > len(fits)
+        if is_found:
+            fields = _fields(*_lines(text), layout, name)
+            return _one_pair_a_row(fields, name) if "pairs" in fields else fields, layout.name
     return None
 
 
-def _fields(lines: "pd.Series[str]", pattern: str, form: str, path: Path) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def _lines(text: str) -> tuple[pa.Array, Array]:
+    """Those that are not blank, and their numbers."""
+    whole = pa.array([text], pa.large_string())
+    lines = pc.utf8_trim_whitespace(
+        pc.split_pattern(whole, "\n" if "\n" in text else "\r").flatten()
+    )
+    filled = np.flatnonzero(pc.binary_length(lines))
+    return lines.take(filled), filled + 1
 
-    fields = pc.extract_regex(pa.chunked_array(pa.array(lines)), f"(?i)^{pattern}$")
+
+def _fields(lines: pa.Array, numbers: Array, layout: _Layout, name: str) -> pd.DataFrame:
+    fields = pc.extract_regex(lines, f"(?i)^{layout.pattern}$")
     if fields.null_count:
-        line = lines.index[pc.index(fields.is_null(), True).as_py()]
-        raise ValueError(f"{path}, line {line}: it is not of the form {form}")
+        line = numbers[pc.index(fields.is_null(), True).as_py()]
+        raise ValueError(f"{name}, line {line}: it is not of the form `{layout.form}`")
     table: pd.DataFrame = pa.Table.from_struct_array(fields).to_pandas()
-    return table.set_axis(lines.index)
+    return table.set_axis(numbers)
 
 
-def _table(fields: pd.DataFrame, path: Path) -> pd.DataFrame:
-    if "pairs" in fields:
-        pairs = fields["pairs"][fields["pairs"] != ""].str.split(",").explode().astype("str")
-        split = _fields(pairs.str.strip(), "(?P<item>.+):(?P<score>[^:]+)", _MYMEDIALITE[1], path)
-        fields = split.assign(user=fields["user"][split.index].array)[["user", "item", "score"]]
-    for name in fields.columns[2:]:
-        numbers = parse_numbers(fields[name], " ", str(path))
-        fields[name] = numbers.array if name == "score" else numbers.astype("int64").array
-    return fields[fields["rating"] > 0] if "rating" in fields else fields
+def _one_pair_a_row(lists: pd.DataFrame, name: str) -> pd.DataFrame:
+    lists = lists[lists["pairs"] != ""]
+    pairs = pc.split_pattern(as_text(lists["pairs"]), ",")
+    owners = pc.list_parent_indices(pairs).to_numpy()
+    pair = _MYMEDIALITE._replace(pattern=r"\s*(?P<item>.+):(?P<score>[^:]+)")
+    fields = _fields(pairs.flatten(), lists.index.to_numpy()[owners], pair, name)
+    fields.insert(0, "user", lists["user"].array[owners])
+    return fields
 
 
-def is_array_file(path: Path) -> bool:
-    return path.suffix.lower() in (".npy", ".npz")
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """The arguments of `from_arrays` in an npz file, or the ids in an npy file."""
-    with path.open("rb") as file:
-        try:
-            loaded = np.load(file)
-            stored = {"ids": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-        except Exception as error:  # a damaged archive can raise nearly anything
-            raise ValueError(f"{path} is not a file of NumPy arrays: {error}") from None
-    roles = {key: role for role, keys in _ARRAYS.items() for key in keys}
-    arrays = {roles[key.lower()]: array for key, array in stored.items() if key.lower() in roles}
-    if "ids" not in arrays:
-        raise ValueError(f"{path} has no array 'ids'; its arrays are {list(stored)}")
-    return arrays
+def in_trec_order(run: pd.DataFrame) -> pd.DataFrame:
+    """A run ranked as trec_eval ranks it: by score in single precision, and ties by document,
+    the last first. Its own ranks do not count."""
+    user, item, rank, score = run.columns
+    keys = {
+        "user": run[user].factorize()[0],
+        "score": run[score].to_numpy(float).clip(-3e38, 3e38).astype(np.float32),
+        "item": as_text(run[item]),
+    }
+    directions = [("user", "ascending"), ("score", "descending"), ("item", "descending")]
+    ordered: pd.DataFrame = run.iloc[pc.sort_indices(pa.table(keys), directions).to_numpy()].copy()
+    ordered[rank] = np.arange(len(run))
+    return ordered
 
 
 def trec_lines(lists: pd.DataFrame) -> str:
     """From a table that starts with user, item and rank. Scores follow the ranks, since TREC's
     tools sort by score."""
     if lists.columns[2:3].tolist() != ["rank"]:
-        raise ValueError("only re-ranked lists can be written as a TREC run")
-    users, items, ranks = (lists.iloc[:, column].astype("str") for column in range(3))
+        raise ValueError("only re-ranked lists with a user column can be written as a TREC run")
+    users, items, ranks = (as_text(lists.iloc[:, column]).to_pandas() for column in range(3))
     for ids in users, items:
-        if (spaced := ids.str.contains(r"\s|^$")).any():
+        if (spaced := matches(as_text(ids), r"|.*[\pZ\p{Cc}].*")).any():
             raise ValueError(f"a TREC run cannot hold the id {ids[spaced].iloc[0]!r}")
     return "".join(users + " Q0 " + items + " " + ranks + " -" + ranks + " mdp\n")

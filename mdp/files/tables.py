@@ -1,127 +1,136 @@
-"""Reading tables from Parquet, and from delimited text as people save it."""
+"""The one path from a file to a table."""
 
-import csv
-import io
-from collections.abc import Sequence
-from itertools import islice
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from ..tables import columns
-from ..tables.arrays import from_arrays
-from .numbers import parse_numbers
+from ..tables.columns import ORDERS, Renamed, Table, as_numbers, matching
+from ..tables.frames import as_frame
+from .arrays import is_array_file, read_candidate_arrays
+from .delimited import Head, Rating, read_cells, sniff
+from .documents import arrow_table, json_table, workbook_text
 from .parquet import is_parquet, read_parquet
-from .runs import is_array_file, read_arrays, read_run
-from .text import read_text
+from .runs import read_run
+from .text import STANDARD_STREAM, decoded, format_suffix, read_bytes
 
-SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # lines
+_NUMERIC_ROLES = {*ORDERS, "rating", "grade", "weight"}
+_JSON_START = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
+Roles = Sequence[str | tuple[str, ...]]  # of a tuple, the first that a column has
+
+
+@dataclass
+class Source:
+    """A table as it was in a file. Text is still text, and its index has the line numbers."""
+
+    name: str
+    frame: pd.DataFrame
+    separator: str = ""  # only for text
+    layout: str = ""  # the name of a format without a header
+
+    def where(self, column: Hashable, row: int) -> str:
+        place = f"line {self.frame.index[row]}" if self.separator else f"row {row}"
+        return f"{self.name}, column {column!r}, {place}"
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_STREAM else str(path)
+
+
+def read_content(path: Path, rating: Rating) -> pd.DataFrame | str:
+    """The table of a format that has types, or else the text."""
+    name, suffix = name_of(path), format_suffix(path)
+    if path != STANDARD_STREAM and not path.exists():
+        raise ValueError(f"{path} does not exist")
+    if is_parquet(path):
+        return as_frame(name, read_parquet(path))
+    data = read_bytes(path)
+    if data.startswith((b"PAR1\x15", b"ARROW1\0")) or suffix in (".feather", ".arrow"):
+        return as_frame(name, arrow_table(data, name))
+    is_workbook = data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or suffix == ".xlsx"
+    text = workbook_text(data, name, rating) if is_workbook else decoded(data, name)
+    if not text or text.isspace():
+        raise ValueError(f"{name} is empty")
+    is_json = _JSON_START.match(text) and suffix not in (".csv", ".tsv") and not is_workbook
+    return as_frame(name, json_table(text, name)) if is_json else text
 
 
 def read_table(
-    path: Path, roles: Sequence[str], renamed: columns.Renamed, optional: Sequence[str] = ()
-) -> pd.DataFrame:
-    """A table with a column for each role. In text, only roles that are numbers become numbers."""
-    if not path.exists():
-        raise ValueError(f"{path} does not exist")
-    if is_parquet(path):
-        table = columns.as_table(str(path), read_parquet(path))
-    elif is_array_file(path):
-        table = from_arrays(**read_arrays(path)).rename(columns=renamed)
-    else:
-        text = read_text(path)
-        run = read_run(text, first_lines(text), path) if "user" in roles else None
-        if run is None:
-            return _read_delimited(text, roles, renamed, optional, path)
-        table = run.rename(columns=renamed)
-    for choices in roles:
-        columns.find(table.columns, choices, renamed, str(path))
-    return table
+    path: Path, roles: Roles, renamed: Renamed, optional: Roles = ()
+) -> tuple[Source, dict[str, Hashable]]:
+    """A table with a column for each role, and the columns that were found, by role.
 
-
-def _read_delimited(
-    text: str, roles: Sequence[str], renamed: columns.Renamed, optional: Sequence[str], path: Path
-) -> pd.DataFrame:
-    line, separator, names = _find_header(text, roles, renamed, path)
-    table = columns.as_table(str(path), read_cells(text, line, separator, names, path).iloc[1:])
-    present = [*roles, *(role for role in optional if columns.matching(names, role, renamed))]
-    for role, name in (columns.find(names, choices, renamed, str(path)) for choices in present):
-        if role in ("score", "rank", "rating", "weight"):
-            numbers = parse_numbers(table[name], separator, f"{path}, column {name!r}")
-            is_count = role == "rank" and (numbers % 1 == 0).all()
-            table[name] = numbers.astype("int64") if is_count else numbers
-        elif role in ("user", "item") and (table[name] == "").any():
-            raise ValueError(f"{path}, line {(table[name] == '').idxmax()}: no {role}")
-    return table
-
-
-def first_lines(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[: 2**22], newline=None), _HEADER_WITHIN))
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    cells = next(
-        csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
-    )
-    return [cell.strip() for cell in cells]
-
-
-def _find_header(
-    text: str, roles: Sequence[str], renamed: columns.Renamed, path: Path
-) -> tuple[int, str, list[str]]:
-    """The line, from 0, and the separator under which the most roles have a column."""
-
-    def rating(reading: tuple[int, str, list[str]]) -> tuple[int, bool]:
-        found = (
-            any(columns.matching(reading[2], role, renamed) for role in choices.split(" or "))
-            for choices in roles
-        )
-        return sum(found), len(reading[2]) > 1
-
-    if not text or text.isspace():
-        raise ValueError(f"{path} is empty")
-    readings = (
-        (number, separator, split_line(line, separator))
-        for number, line in enumerate(first_lines(text))
-        for separator in SEPARATORS
-    )
-    tried = []
-    for reading in readings:
-        if rating(reading) == (len(roles), True):
-            return reading
-        tried.append(reading)
-    best = max(tried, key=rating)
-    if not rating(best)[0] and any(map(str.isdecimal, best[2])):
-        raise ValueError(f"{path} has no header; add a line that names its {', '.join(roles)}")
-    return best
-
-
-def read_cells(text: str, skip: int, separator: str, names: list[str], path: Path) -> pd.DataFrame:
-    """The rows after `skip` lines as text, indexed by line, without the empty ones.
-
-    The first must have the fields that `names` lists. A column with no name and no text is dropped.
+    In text, only the roles that are numbers become numbers.
     """
-    labels = [name or f"column {number}" for number, name in enumerate(names, 1)]
-    try:
-        cells = pd.read_csv(
-            io.StringIO(text, newline=None),
-            sep=separator,
-            skiprows=skip,
-            names=range(len(names) + 1),  # one spare, for a separator that ends each row
-            dtype="str",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
+
+    def rating(names: list[str]) -> int:
+        found = [_has(names, role, renamed) for role in (*roles, *optional)]
+        return sum(found) + len(optional) * sum(found[: len(roles)])
+
+    name = name_of(path)
+    content = (
+        read_candidate_arrays(path).rename(columns=renamed)
+        if is_array_file(path)
+        else read_content(path, rating)
+    )
+    if not isinstance(content, str):
+        source = Source(name, content)
+    elif run := read_run(content, name, "user" in (*roles, *optional)):
+        source = Source(name, run[0].rename(columns=renamed), " ", run[1])
+    else:
+        head = sniff(content, rating)
+        if not head.rating and any(cell.isdecimal() for row in head.rows[:1] for cell in row):
+            wanted = ", ".join(_choices(role)[0] for role in roles)
+            raise ValueError(f"{name} has no header; add a line that names its {wanted}")
+        source = Source(
+            name, with_header(read_cells(content, head, name), head, name), head.separator
         )
-    except pd.errors.ParserError as error:
-        raise ValueError(f"{path}: {str(error).rpartition('C error: ')[2]}") from None
-    cells.index += skip + 1
-    cells = cells.apply(lambda column: column.str.strip())
-    filled = cells != ""
-    if filled[len(names)].any():
-        line = filled[len(names)].idxmax()
-        raise ValueError(f"{path}, line {line}: more than the header's {len(names)} fields")
-    kept = [number for number, name in enumerate(names) if name or filled[number].any()]
-    table: pd.DataFrame = cells.loc[filled.any(axis=1), kept]
-    return table.set_axis([labels[number] for number in kept], axis=1)
+    table = Table(name, source.frame, renamed)
+    present = [role for role in optional if _has(list(table.frame.columns), role, renamed)]
+    found = dict(table.find(*_choices(role)) for role in (*roles, *present))
+    if source.separator:
+        _settle_types(source, found)
+    return source, found
+
+
+def with_header(cells: pd.DataFrame, head: Head, name: str) -> pd.DataFrame:
+    """The cells under the names in their first row. A column without name or text is dropped."""
+    names, body = cells.iloc[0].tolist(), cells.iloc[1:]
+    count = len(head.rows[head.start]) if head.rows else len(names)
+    if count < len(names) and (beyond := (body.iloc[:, count:] != "").any(axis=1)).any():
+        # R leaves out the name above its row names, and quotes the others.
+        if count + 1 < len(names) or not beyond.all() or not head.has_quoted_header:
+            raise ValueError(
+                f"{name}, line {beyond.idxmax()}: more than the header's {count} fields"
+            )
+        names = ["", *names[:-1]]
+    kept = [at for at, own in enumerate(names) if own or (body.iloc[:, at] != "").any()]
+    labels = [names[at] or (f"column {at + 1}" if at else "Unnamed: 0") for at in kept]
+    return as_frame(name, body.iloc[:, kept].set_axis(labels, axis=1))
+
+
+def _settle_types(source: Source, found: dict[str, Hashable]) -> None:
+    frame = source.frame = source.frame.copy(deep=False)
+    for role, name in found.items():
+        if role in _NUMERIC_ROLES:
+            numbers = as_numbers(frame[name], partial(source.where, name), source.separator)
+            is_count = (
+                role in ("rank", "grade")
+                and (np.abs(numbers) < 2**53).all()
+                and not (numbers % 1).any()
+            )
+            frame[name] = numbers.astype(np.int64) if is_count else numbers
+        elif role in ("user", "item") and (blank := frame[name] == "").any():
+            raise ValueError(f"{source.name}, line {blank.idxmax()}: no {role}")
+
+
+def _choices(role: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (role,) if isinstance(role, str) else role
+
+
+def _has(names: Sequence[Hashable], role: str | tuple[str, ...], renamed: Renamed) -> bool:
+    return any(matching(names, choice, renamed) for choice in _choices(role))

@@ -1,34 +1,82 @@
-"""Text files, compressed or not."""
+"""The bytes and the text of a file, compressed or not, or of standard input."""
 
+import bz2
 import gzip
+import io
 import lzma
+import sys
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-import charset_normalizer
-from pandas.io.common import get_handle  # type: ignore[import-not-found]
+from typing import Any
 
 from mdp_problems.compiling.memory import require_memory
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+STANDARD_STREAM = Path("-")
+_ENCODINGS = ["utf-8", "windows-1252"]  # in this order, unless a byte-order mark says otherwise
 _SMALL = 2**23
 _BYTES_PER_BYTE = 12  # while the text is parsed
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def _open_zip(path: Path, mode: str) -> Iterator[Any]:
+    is_read = mode == "rb"
+    with zipfile.ZipFile(path, "r" if is_read else "w", zipfile.ZIP_DEFLATED) as archive:
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+        if is_read and len(names) != 1:
+            raise ValueError(f"{path} must hold one file, not {len(names)}")
+        with (
+            archive.open(names[0])
+            if is_read
+            else archive.open(path.stem, "w", force_zip64=True) as file
+        ):
+            yield file
+
+
+_OPENERS: dict[str, Callable[[Path, str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def open_bytes(path: Path, mode: str) -> Any:
+    """Through the compression that the name ends in."""
+    return _OPENERS.get(path.suffix.lower(), Path.open)(path, mode)
+
+
+def format_suffix(path: Path) -> str:
+    """Such as ".csv" for `a.CSV.gz`."""
+    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
     """In growing pieces, since a compressed file does not tell how large it is."""
     try:
-        with get_handle(path, "rb", compression="infer", is_text=False) as file:
-            data = file.handle.read(_SMALL)
-            while len(data) >= _SMALL and (more := file.handle.read(len(data) // 2)):
+        is_piped = path == STANDARD_STREAM
+        with io.BytesIO(sys.stdin.buffer.read()) if is_piped else open_bytes(path, "rb") as file:
+            data: bytes = file.read(_SMALL)
+            while len(data) >= _SMALL and (more := file.read(len(data) // 2)):
                 data += more
                 require_memory(
                     _BYTES_PER_BYTE * len(data), f"the first {len(data):,} bytes of {path}"
                 )
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} is damaged or cut short: {error}") from None
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if text is None:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    return data
+
+
+def decoded(data: bytes, name: object) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    if "\0" in text[:4]:
+        raise ValueError(f"{name} is not text in UTF-8, Windows-1252, or UTF-16 with its mark")
+    return text
+
+
+def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path)

@@ -25,7 +25,7 @@ def user_blocks(source: ParquetSource, user: str, item: str, size: int) -> Itera
     """At least one block. If each user's rows are together, the blocks keep the file's order."""
     batches = _complete(source, source.batches(size), [user, item])
     if not source.rows:
-        yield source.schema.empty_table()
+        yield source.empty()
     elif _is_grouped(source, user):
         yield from _cut_between_users(batches, user)
     elif source.rows <= _BLOCK_ROWS:
@@ -48,10 +48,16 @@ def _complete(
             yield batch
 
 
+def _plain(users: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In a type that can be compared and hashed."""
+    if pa.types.is_dictionary(users.type):
+        return users.cast(users.type.value_type)
+    return users.cast(pa.string()) if pa.types.is_decimal(users.type) else users
+
+
 def _runs(users: pa.ChunkedArray) -> tuple[Array, Array]:
     """Where each run of one user ends, and a hash of that user."""
-    plain = users.cast(users.type.value_type) if pa.types.is_dictionary(users.type) else users
-    runs = pc.run_end_encode(plain.combine_chunks())
+    runs = pc.run_end_encode(_plain(users).combine_chunks())
     heads = runs.values.to_numpy(zero_copy_only=False)
     return runs.run_ends.to_numpy(), pd.util.hash_array(heads, categorize=False)
 
@@ -80,7 +86,8 @@ def _is_grouped(source: ParquetSource, user: str) -> bool:
 def _cut_between_users(batches: Iterator[pa.Table], user: str) -> Iterator[pa.Table]:
     unfinished: list[pa.Table] = []
     for batch in batches:
-        cut = pc.index(pc.equal(batch[user], batch[user][-1].as_py()), True).as_py()
+        users = _plain(batch[user])
+        cut = pc.index(pc.equal(users, users[-1]), True).as_py()
         if cut or (unfinished and unfinished[-1][user][-1].as_py() != batch[user][0].as_py()):
             yield pa.concat_tables([*unfinished, batch[:cut]])
             unfinished = []
@@ -94,7 +101,8 @@ def _regrouped(batches: Iterator[pa.Table], source: ParquetSource, user: str) ->
     with tempfile.TemporaryDirectory(prefix="mdp-") as folder:
         paths = [str(Path(folder, str(number))) for number in range(count)]
         with ExitStack() as stack:
-            writers = [stack.enter_context(pa.ipc.new_stream(x, source.schema)) for x in paths]
+            schema = source.empty().schema
+            writers = [stack.enter_context(pa.ipc.new_stream(path, schema)) for path in paths]
             for batch in batches:
                 ends, hashes = _runs(batch[user])
                 shares = (hashes % count).astype(np.int64).repeat(np.diff(ends, prepend=0))

@@ -22,6 +22,10 @@ def load_instance(
         k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
         objective: "max-sum", "max-min" or a plug-in's name. By default max-sum, except for the
             instances that MDPLIB lists under max-min.
+
+    >>> import mdp
+    >>> mdp.load_instance("MDG-a_1")
+    MaxSum(n=500, k=50)
     """
     path = Path(source)
     usual = published().get(key_of(path.name))

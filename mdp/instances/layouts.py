@@ -11,8 +11,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
 from ..files.text import read_text
-
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+from ..tables.numbers import parse_numbers
 
 
 @dataclass
@@ -62,16 +61,13 @@ class _Lines:
         fields = pc.utf8_split_whitespace(lines.take(self.numbers - 1))
         self.starts: Array = fields.offsets.to_numpy()
         self.widths = np.diff(self.starts)
-        try:
-            self.values: Array = fields.values.cast(pa.float64()).to_numpy()
-            valid = np.isfinite(self.values)
-        except pa.ArrowInvalid:
-            valid = pc.match_substring_regex(fields.values, _NUMBER).to_numpy(zero_copy_only=False)
-        if not valid.all():
-            line = np.searchsorted(self.starts, valid.argmin(), "right") - 1
-            raise self.fault(
-                line, f"{fields.values[valid.argmin()].as_py()[:40]!r} is not a number"
-            )
+        self.values = parse_numbers(fields.values, self._place_of)
+        if not (is_finite := np.isfinite(self.values)).all():
+            field = int(is_finite.argmin())
+            raise ValueError(f"{self._place_of(field)}: '{fields.values[field]}' is not a number")
+
+    def _place_of(self, field: int) -> str:
+        return f"{self.path}, line {self.numbers[np.searchsorted(self.starts, field, 'right') - 1]}"
 
     def fault(self, line: int | np.integer, message: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.numbers[line]}: {message}")

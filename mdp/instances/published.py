@@ -27,7 +27,12 @@ class BestKnown(NamedTuple):
 
 
 def best_known(problem: Problem) -> BestKnown | None:
-    """The published value for an instance from `load_instance`, under its usual k and objective."""
+    """The published value for an instance from `load_instance`, under its usual k and objective.
+
+    >>> import mdp
+    >>> mdp.best_known(mdp.load_instance("MDG-a_1")).value
+    7833.83
+    """
     known = published().get(key_of(problem.name))
     if not known or problem.constraints or type(problem) is not PROBLEMS[known.objective]:
         return None

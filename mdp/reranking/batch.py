@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables.items import items_among
+from ..tables.frames import Frame, as_frame, collected
+from .builder import items_for
 from .options import RerankOptions, lists_rerank_options
 from .reranker import Reranker
 
 
 @lists_rerank_options
-def rerank(
-    candidates: pd.DataFrame, items: pd.DataFrame | None = None, k: int = 10, **options: Any
-) -> pd.DataFrame:
+def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options: Any) -> Frame:
     """Choose k of each user's candidates that are both relevant and varied.
 
     Args:
-        candidates: `user`, `item`, and `score` (higher first) or `rank` (lower first).
+        candidates: `user`, `item`, and `score` or `similarity` (higher first), or `rank` or
+            `distance` (lower first). Any table may be of pandas, Polars or Arrow.
         items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates
             have such a column themselves, or their items are row numbers of `vectors`.
         diversity: λ, by default 0.5. A tuned file as the solver brings its λ and its objective.
@@ -36,7 +36,8 @@ def rerank(
     The other arguments are those of `Reranking` and `solve`.
 
     Returns:
-        The chosen rows of `candidates` with their new `rank` from 1, user by user.
+        The chosen rows of `candidates` with their new `rank` from 1, user by user, as the same
+        kind of table. Only pandas has `attrs`.
 
     Example:
         >>> import mdp, pandas as pd
@@ -48,17 +49,19 @@ def rerank(
         1  ann     9     2    0.7
     """
     given = RerankOptions(**options)
-    if items is None and (given.vectors is None or isinstance(given.vectors, str)):
-        items = items_among(candidates, given.columns)
-    reranker = Reranker(items, k, given)
-    table = reranker.builder.candidates(candidates)
+    candidates = collected(candidates)
+    frame = as_frame("candidates", candidates)
+    reranker = Reranker(items_for(frame, items, given), k, given)
+    table = reranker.builder.all_candidates(frame)
     parts, essentials = table.parts(reranker.part_rows, reranker.threads), table.essentials()
     rows, ranks = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     with reranker.running(len(essentials)) as run:
         for part, picks in zip(parts, run(essentials.iloc[part] for part in parts), strict=True):
             rows.append(picks.rows + part.start if isinstance(part, slice) else part[picks.rows])
             ranks.append(picks.ranks)
-    lists = table.chosen(np.concatenate(rows), np.concatenate(ranks))
+    lists = table.chosen(candidates, np.concatenate(rows), np.concatenate(ranks))
+    if not isinstance(lists, pd.DataFrame):
+        return lists
     if reranker.builder.skips:
         lists.attrs["infeasible"] = reranker.notes.infeasible
     if reranker.notes.unproved:

@@ -18,7 +18,9 @@ from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective
 
 from ..tables.columns import Renamed, Table
-from ..tables.items import Items, positions_in
+from ..tables.frames import Frame
+from ..tables.ids import Sightings, numbered
+from ..tables.items import Items, OwnItems
 from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
@@ -35,11 +37,12 @@ class Built:
 class ListBuilder:
     """All that is the same for every user."""
 
-    def __init__(self, items: pd.DataFrame | None, k: int, options: RerankOptions) -> None:
+    def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
         objective, columns = options.objective, options.columns
         self.relevance, self.columns = objective.relevance, columns
         self.skips = one_of("on_infeasible", options.on_infeasible, {"raise": False, "skip": True})
-        self.items = Items(items, columns, options.vectors, objective.metric or DEFAULT_METRIC)
+        metric = objective.metric or DEFAULT_METRIC
+        self.items = Items(items, columns, options.vectors, metric, options.category_separator)
         catalogue, self.tasters = self.items.catalogue, None
         is_bare = catalogue.vectors is None and not self.items.has_categories
         if is_bare and objective.diversity == 0:  # relevance under constraints
@@ -51,32 +54,45 @@ class ListBuilder:
             self.tasters, catalogue.tastes = tastes_in(visits, self.items)
         self.objective = Objective.of(catalogue, k, objective)
         self.blank = None if is_bare else self.objective.measure.blank_rows()
-        self.include = _marks("include", options.include, columns)
-        self.exclude = _marks("exclude", options.exclude, columns)
+        self.include = _marks("include", options.include, columns, self.items)
+        self.exclude = _marks("exclude", options.exclude, columns, self.items)
         self.groups = None
         if self.include or self.exclude or options.quotas:
             labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)]
             self.groups = Groups.of(labelled, len(self.items.ids))
 
-    def candidates(self, frame: object) -> Candidates:
-        by_position = self.relevance in (None, "top")  # for which ranks are enough
-        relevance = "rank" if by_position else str(self.relevance)
-        return Candidates(Table("candidates", frame, self.columns), relevance)
+    def candidates(self, frame: Frame) -> Candidates:
+        return Candidates(Table("candidates", frame, self.columns), self.relevance)
+
+    def all_candidates(self, frame: Frame) -> Candidates:
+        """For a whole table, which may be the one that the items came from."""
+        table = self.candidates(frame)
+        return table.own_rows(self.items) if self.items.is_by_user else table
 
     def no_notes(self) -> Notes:
-        return Notes(np.zeros(len(self.items.ids), bool))
+        return Notes(Sightings(np.zeros(len(self.items.ids), bool), self.items.ids[:0]))
+
+    def report(self, notes: Notes) -> None:
+        """Once all parts are built: refuse ids that have missed their match, and warn."""
+        self.items.known.check(notes.items, "candidates")
+        if self.tasters is not None and self.tasters.key in notes.others:
+            self.tasters.check(notes.others[self.tasters.key], "candidates")
+        for marks in filter(None, (self.include, self.exclude)):
+            marks.check(notes.others)
+        notes.warn(self.blank)
 
     def build(self, table: Candidates, stop_flag: Array = NEVER_STOPPED) -> Built:
         starts, table_rows, rows, scores = table.ranked(self.items)
         notes, is_known = self.no_notes(), rows != MISSING
         if not is_known.all():
-            notes.unknown = set(table.items.iloc[table_rows[~is_known]].unique().tolist())
-        notes.listed[rows[is_known] if notes.unknown else rows] = True
+            notes.items.unknown = numbered(table.items.iloc[table_rows[~is_known]])[1]
+        notes.items.met[rows[is_known] if len(notes.items.unknown) else rows] = True
         if not len(rows):
             return Built(None, table_rows, notes)
         users, tastes = table.users.iloc[table_rows[starts[:-1]]], np.full(len(starts) - 1, MISSING)
         if self.tasters is not None:
-            tastes = positions_in(self.tasters, users).astype(np.int64)
+            tastes = self.tasters.locate(users).astype(np.int64)
+            notes.others[self.tasters.key] = self.tasters.sightings(users, tastes)
             notes.users, notes.without_taste = len(users), int((tastes == MISSING).sum())
         constraints = None
         if self.groups:
@@ -98,7 +114,7 @@ class ListBuilder:
         statuses, lacks_pin = np.zeros(len(rows), np.int8), np.zeros(len(users), bool)
         for marks, status in (self.include, PINNED), (self.exclude, EXCLUDED):
             if marks:
-                statuses[marks.find(users, ids, starts)] = status
+                statuses[marks.find(users, ids, starts, notes.others)] = status
         if self.include:
             pins = np.add.reduceat(statuses == PINNED, starts[:-1], dtype=np.int64)
             lacks_pin = pins < self.include.counts(users)
@@ -109,8 +125,8 @@ class ListBuilder:
                 raise KeyboardInterrupt
             try:
                 if self.include and lacks_pin[index]:
-                    wanted = self.include.of_user(user)
-                    lost = wanted[~wanted.isin(ids.iloc[own][statuses[own] == PINNED])].tolist()[0]
+                    pinned = ids.iloc[own][statuses[own] == PINNED]
+                    lost = self.include.first_absent(user, pinned)
                     message = f"item {lost!r} is to be included, but is excluded or no candidate"
                     raise InfeasibleError(message)
                 constraints.require(index, None, stop_flag)
@@ -127,15 +143,23 @@ class ListBuilder:
             quota.groups if isinstance(quota.groups, str) else getattr(quota.groups, "name", None)
         )
         groups = self.items.groups(quota.groups)
-        if absent := set(quota.named_labels()).difference(groups.labels):
+        if absent := quota.labels_beyond(groups.labels):
             raise ValueError(
-                f"no item has the label {min(absent, key=str)!r} of quota {quota.name or name!r};"
+                f"no item has the label {absent[0]!r} of quota {quota.name or name!r};"
                 f" its labels are such as {groups.labels[:5]}"
             )
         return replace(quota, groups=groups, name=quota.name or name)
 
 
-def _marks(name: str, given: Any, columns: Renamed | None) -> Marks | None:
+def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOptions) -> Any:
+    """The candidates stand in for the items, unless those are given or are rows of an array."""
+    if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
+        return items
+    quotas = as_quotas(options.quotas)
+    return OwnItems(candidates, [x.groups for x in quotas if isinstance(x.groups, str)])
+
+
+def _marks(name: str, given: Any, columns: Renamed | None, items: Items) -> Marks | None:
     """None if no item is named, which is no constraint."""
-    marks = None if given is None else Marks(name, given, columns)
+    marks = None if given is None else Marks(name, given, columns, items)
     return marks if marks is not None and len(marks.items) else None

@@ -11,31 +11,44 @@ from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.reranking.lists import MISSING
 
-from ..tables.columns import Table, find
+from ..tables.columns import ORDERS, Table, as_numbers
+from ..tables.frames import Frame, rows_like
 from ..tables.groups import group_order
-from ..tables.items import Items, positions_in
+from ..tables.items import Items
+
+_CATALOGUE_ROW = "mdp: row of the catalogue"  # a column that goes with the parts of a table
+_SAMPLE_ROWS = 2000
 
 
 class Candidates:
     """The table's rows grouped by user, the users in order of first appearance."""
 
-    def __init__(self, table: Table, relevance: str) -> None:
+    def __init__(self, table: Table, relevance: str | None) -> None:
         self.table = table.frame
         self.user, self.item = table.name_of("user"), table.name_of("item")
         self.users, self.items = table.complete("user"), table.complete("item")
-        self.order_role, _ = find(self.table.columns, "score or rank", table.renamed, table.name)
-        if self.order_role == "rank" and relevance != "rank":
-            raise ValueError(
-                f"relevance={relevance!r} needs a score column, and there is only a rank"
-            )
+        self.order_role, self.sign = table.order(*ORDERS)
+        if self.order_role == "rank" and relevance in ("score", "raw"):
+            if not (table.has("similarity") or table.has("distance")):
+                raise ValueError(
+                    f"relevance={relevance!r} needs a score column, and there is only a rank"
+                )
+            self.order_role, self.sign = table.order("similarity", "distance")
         self.keys = table.column(self.order_role)
         self.order, self.starts = _group(self.users)
+        self.catalogue_rows = self.table.get(_CATALOGUE_ROW)
+        if self.order_role == "score" and table.has("rank") and "score" not in table.renamed:
+            self._refuse_opposite(table.column("rank"))
+
+    def own_rows(self, items: Items) -> "Candidates":
+        """For the table that `items` was made from."""
+        self.catalogue_rows = pd.Series(items.owners, name=_CATALOGUE_ROW)
+        return self
 
     def essentials(self) -> pd.DataFrame:
-        """The users, the items, and their scores or ranks."""
-        return pd.DataFrame(
-            {x.name: x.array for x in (self.users, self.items, self.keys)}, copy=False
-        )
+        """The users, the items, and the column that orders them."""
+        columns = self.users, self.items, self.keys, self.catalogue_rows
+        return pd.DataFrame({x.name: x.array for x in columns if x is not None}, copy=False)
 
     def parts(self, rows: int, multiple: int = 1) -> "list[slice | Array]":
         """The table's rows in runs of whole users, about so many in each."""
@@ -54,15 +67,16 @@ class Candidates:
         starts, table_rows = self.starts, np.arange(len(self.keys))
         if not len(table_rows):
             return starts, table_rows, table_rows, np.empty(0)
-        keys = self.keys if self.keys.dtype.kind in "biuf" else self._as_numbers(self.keys)
-        scores, ids = keys.to_numpy(np.float64, na_value=np.nan, copy=True), self.items
+        scores, ids = self.sign * as_numbers(self.keys, self._key_in), self.items
         if self.order is not None:
             table_rows, scores, ids = self.order, scores[self.order], ids.iloc[self.order]
-        if self.order_role == "rank":
-            np.negative(scores, out=scores)
         if not scores.max() < np.inf:
-            raise self._bad_key(table_rows[np.argmin(scores < np.inf)])
-        rows = positions_in(items.ids, ids)
+            row = table_rows[np.argmin(scores < np.inf)]
+            raise ValueError(f"{self._key_in(row)} is {self.keys.iloc[row]}")
+        if self.catalogue_rows is None:
+            rows = items.known.locate(ids)
+        else:
+            rows = self.catalogue_rows.to_numpy()[table_rows]
         identities, known = rows, len(items.ids)
         if rows.min() == MISSING:  # such items too must be told apart
             identities = rows.copy()
@@ -87,7 +101,12 @@ class Candidates:
         }
         return {self.user: self.user, self.item: self.item, "rank": None, **rest}
 
-    def chosen(self, rows: Array, ranks: Array) -> pd.DataFrame:
+    def chosen(self, given: Frame, rows: Array, ranks: Array) -> Frame:
+        """These rows with their new ranks, as the kind of table that was given."""
+        if not isinstance(given, pd.DataFrame):
+            layout = {new: ranks if old is None else old for new, old in self.layout().items()}
+            return rows_like(given, rows, layout)
+
         def taken(column: "pd.Series[Any]") -> "pd.Series[Any]":
             is_plain = isinstance(column.dtype, np.dtype)  # NumPy's own take is much quicker
             values = column.to_numpy().take(rows) if is_plain else column.array.take(rows)
@@ -97,17 +116,27 @@ class Candidates:
         lists = {new: ranks if old is None else taken(self.table[old]) for new, old in columns}
         return pd.DataFrame(lists, copy=False)
 
-    def _as_numbers(self, keys: "pd.Series[Any]") -> "pd.Series[Any]":
-        numbers = pd.to_numeric(keys.astype(object), errors="coerce")
-        if numbers.hasnans:
-            raise self._bad_key(int(numbers.isna().argmax()))
-        return numbers
+    def _key_in(self, row: int) -> str:
+        user, item = (ids.iloc[row : row + 1].tolist()[0] for ids in (self.users, self.items))
+        return f"the {self.order_role} of user {user!r} for item {item!r}"
 
-    def _bad_key(self, row: int) -> ValueError:
-        user, item, key = (
-            ids.iloc[row : row + 1].tolist()[0] for ids in (self.users, self.items, self.keys)
+    def _refuse_opposite(self, ranks: "pd.Series[Any]") -> None:
+        """Scores that only ever rise with the ranks are likely to be distances."""
+        if ranks.dtype.kind not in "iuf" or self.keys.dtype.kind not in "iuf":
+            return
+        count = min(len(ranks), _SAMPLE_ROWS)
+        rows = np.arange(count) if self.order is None else self.order[:count]
+        rank_steps, score_steps = (
+            np.diff(as_numbers(x.iloc[rows], str).clip(-1e300, 1e300)) for x in (ranks, self.keys)
         )
-        return ValueError(f"the {self.order_role} of user {user!r} for item {item!r} is {key!r}")
+        trends = np.sign(rank_steps) * np.sign(score_steps)
+        trends[self.starts[(self.starts > 0) & (self.starts < count)] - 1] = 0
+        if (trends > 0).any() and not (trends < 0).any():
+            raise ValueError(
+                f"the columns {self.keys.name!r} and {ranks.name!r} disagree: the best rank has the"
+                " lowest score; say which counts with columns= or --column, as"
+                f" rank={ranks.name}, score={self.keys.name} or distance={self.keys.name}"
+            )
 
 
 def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:

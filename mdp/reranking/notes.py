@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.reranking.single import BlankItemsWarning, warn_of_blank_items
 
-from ..tables.items import Items, no_match_error
-
-_MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
+from ..tables.ids import Sightings
 
 
 class SkippedUsersWarning(UserWarning):
@@ -45,40 +42,38 @@ class UnprovedWarning(UserWarning):
 
 @dataclass
 class Notes:
-    listed: Array  # flags for the catalogue's rows that were candidates
-    unknown: set[Any] = field(default_factory=set)  # ids that the catalogue lacks
+    items: Sightings  # of the catalogue's rows
+    others: dict[tuple[str, str], Sightings] = field(default_factory=dict)  # by `KnownIds.key`
     infeasible: dict[Any, str] = field(default_factory=dict)  # the reason, by user
     users: int = 0
     without_taste: int = 0
     unproved: int = 0  # lists on which the exact solver ran out of budget
 
     def add(self, other: "Notes") -> None:
-        self.listed |= other.listed
-        if len(self.unknown) < _MOST_UNKNOWN:
-            self.unknown |= other.unknown
+        self.items.add(other.items)
+        for key, seen in other.others.items():
+            if self.others.setdefault(key, seen) is not seen:
+                self.others[key].add(seen)
         self.infeasible |= other.infeasible
         self.users += other.users
         self.unproved += other.unproved
         self.without_taste += other.without_taste
 
-    def report(self, items: Items, blank: Array | None) -> None:
-        if self.unknown and not self.listed.any():
-            ids = pd.Series(sorted(self.unknown, key=str))
-            raise no_match_error("candidate", ids, "items", items.ids)
+    def warn(self, blank: Array | None) -> None:
+        listed, unknown = np.flatnonzero(self.items.met), len(self.items.unknown)
         if self.users and self.without_taste == self.users:
-            raise ValueError("no user of candidates is in history; are their ids of one type?")
-        is_counted = len(self.unknown) < _MOST_UNKNOWN
-        warn_of_blank_items(blank, np.flatnonzero(self.listed), len(self.unknown), is_counted)
+            raise ValueError("no user of candidates has a history of items with a category")
+        warn_of_blank_items(blank, listed, unknown, self.items.is_complete)
         if self.without_taste:
             message = f"{self.without_taste} user(s) have no history, and keep their top items"
-            warnings.warn(message, BlankItemsWarning, stacklevel=4)
+            warnings.warn(message, BlankItemsWarning, stacklevel=5)
         if self.unproved:
             message = (
                 f"{self.unproved} list(s) are the best found but not proved optimal, since the"
                 " exact solver ran out of iterations"
             )
-            warnings.warn(message, UnprovedWarning, stacklevel=4)
+            warnings.warn(message, UnprovedWarning, stacklevel=5)
         if self.infeasible:
             user, reason = next(iter(self.infeasible.items()))
             message = f"{len(self.infeasible)} user(s) were skipped, first {user!r}: {reason}"
-            warnings.warn(message, SkippedUsersWarning, stacklevel=4)
+            warnings.warn(message, SkippedUsersWarning, stacklevel=5)

@@ -34,6 +34,7 @@ class RerankOptions:
     iterations: int | None = None
     order: str = "ranked"
     columns: Renamed | None = None
+    category_separator: str | None = None
     threads: int | None = None
     scheduler: Any = None
     progress: bool | None = None

@@ -18,6 +18,7 @@ from mdp_solvers.running.ordering import is_diverse
 from mdp_solvers.running.threads import thread_count
 
 from ..progress import progress_bar
+from ..tables.frames import Frame
 from ..workers import open_workers
 from .builder import ListBuilder
 from .notes import Notes
@@ -36,7 +37,7 @@ class Picks(NamedTuple):
 
 
 class Reranker:
-    def __init__(self, items: pd.DataFrame | None, k: int, options: RerankOptions) -> None:
+    def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
         self.budget = Budget(options.seed, iterations=options.iterations)
         self.solver, self.reorders = as_solver(options.solver), is_diverse(options.order)
         self.threads, self.scheduler = thread_count(options.threads), options.scheduler
@@ -62,7 +63,7 @@ class Reranker:
                 self.notes.add(picks.notes)
                 show(done := done + picks.size)
                 yield picks
-            self.notes.report(self.builder.items, self.builder.blank)
+            self.builder.report(self.notes)
 
         with (
             open_workers(self.scheduler, self.threads) as workers,

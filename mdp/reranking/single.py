@@ -27,6 +27,7 @@ def diversify(
     include: Any = None,
     exclude: Any = None,
     quotas: Quotas = None,
+    category_separator: str | None = None,
     solver: Any = "auto",
     seed: int = 0,
     seconds: float | None = None,
@@ -61,5 +62,6 @@ def diversify(
         include=include,
         exclude=exclude,
         quotas=quotas,
+        category_separator=category_separator,
     )
     return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations, order=order)

@@ -8,7 +8,7 @@ import pandas as pd
 from mdp_problems.reranking.batch import RerankingBatch
 
 from ..tables.columns import Renamed, Table
-from .builder import ListBuilder
+from .builder import ListBuilder, items_for
 from .options import RerankOptions
 
 
@@ -16,12 +16,12 @@ class UserLists:
     """Every user's list at once."""
 
     def __init__(
-        self, candidates: pd.DataFrame, items: pd.DataFrame, k: int, options: RerankOptions
+        self, candidates: pd.DataFrame, items: pd.DataFrame | None, k: int, options: RerankOptions
     ) -> None:
-        builder = ListBuilder(items, k, options)
-        table = builder.candidates(candidates)
+        builder = ListBuilder(items_for(candidates, items, options), k, options)
+        table = builder.all_candidates(candidates)
         built = builder.build(table)
-        built.notes.report(builder.items, builder.blank)
+        builder.report(built.notes)
         if built.lists is None:
             raise ValueError("no user has a candidate")
         self.lists: RerankingBatch = built.lists

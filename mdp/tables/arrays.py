@@ -4,9 +4,11 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import numeric_array
 
-_PADDING = np.finfo(np.float32).max  # in implicit and Faiss, with either sign
+# implicit and Faiss pad with the largest float32, of either sign, which may then be scaled.
+_PADDING_FROM = 1e30
 
 
 def from_arrays(
@@ -25,6 +27,12 @@ def from_arrays(
         distances: Lower is better. They become scores by a change of sign.
         users: Each row's user; by default its number.
         items: The item that each id stands for, if `ids` are positions.
+
+    >>> import mdp
+    >>> mdp.from_arrays([[2, 0, -1]], [[0.9, 0.4, 0.0]], items=["a", "b", "c"])
+       user item  score
+    0     0    c    0.9
+    1     0    a    0.4
     """
     ids = np.atleast_2d(ids)
     if ids.ndim != 2 or ids.dtype.kind not in "iuUO":
@@ -41,9 +49,8 @@ def from_arrays(
         if keys.shape != ids.shape:
             raise ValueError(f"ids has the shape {ids.shape}, but their scores have {keys.shape}")
         keys = -keys if scores is None else keys
-        kept &= np.abs(keys) != _PADDING
-        both, earlier, later = kept[:, 1:] & kept[:, :-1], keys[:, :-1], keys[:, 1:]
-        if (later > earlier)[both].any() and not (later < earlier)[both].any():
+        kept &= ~_is_padding(keys)
+        if only_rises(keys, kept):
             given_as, other = ("distances", "scores") if scores is None else ("scores", "distances")
             raise ValueError(f"these {given_as} put every row worst first; are they {other}?")
     chosen = ids[kept]
@@ -53,3 +60,15 @@ def from_arrays(
             raise ValueError(f"with items, ids must be positions from 0 to {len(known) - 1}")
         chosen = known[chosen]
     return pd.DataFrame({"user": users.repeat(kept.sum(axis=1)), "item": chosen, role: keys[kept]})
+
+
+def only_rises(keys: Array, kept: Array) -> bool:
+    """Whether the kept keys rise somewhere along the rows, and fall nowhere."""
+    kept = kept & ~_is_padding(keys)
+    both, earlier, later = kept[:, 1:] & kept[:, :-1], keys[:, :-1], keys[:, 1:]
+    return bool((later > earlier)[both].any() and not (later < earlier)[both].any())
+
+
+def _is_padding(keys: Array) -> Array:
+    is_padding: Array = np.isfinite(keys) & (np.abs(keys) >= _PADDING_FROM)
+    return is_padding

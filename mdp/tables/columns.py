@@ -1,7 +1,7 @@
 """Finding a table's columns by their role, under the names that people give them."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -11,45 +11,66 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import one_of
 
+from .frames import Frame, as_frame, as_text
+from .numbers import parse_numbers
+
 # Best first. Case, spaces and punctuation do not count.
-NAMES = {
-    "user": ("user", "userid", "uid", "customerid", "customer", "queryid", "query", "qid"),
-    "item": (
-        "item",
-        "itemid",
-        "iid",
-        "movieid",
-        "productid",
-        "docid",
-        "movie",
-        "product",
-        "artistid",
-        "url",
-        "id",
-    ),
-    "score": ("score", "prediction", "predictedrating", "relevance", "pred", "est"),
-    "rank": ("rank", "position", "ranking"),
-    "categories": ("categories", "category", "genres", "genre", "tags", "tag"),
-    "vector": ("vector", "vectors", "embedding", "embeddings"),
-    "rating": ("rating", "stars"),
-    "weight": ("weight", "count", "visits", "plays", "playcount", "clicks"),
-    "time": ("time", "timestamp", "datetime", "date", "ts", "createdat", "eventtime"),
-    "keyword": ("keyword", "keywords", "word"),
+_NAMES = {
+    "user": "user userid uid customerid customer queryid query qid"
+    " sessionid session searchid requestid impressionid questionid question topicid",
+    "item": "item itemid iid movieid productid docid movie product artistid id url"
+    " corpusid documentid docno",
+    "score": "score prediction predictedrating relevance pred est",
+    "rank": "rank position ranking",
+    "similarity": "similarity sim cosinesimilarity similarityscore",
+    "distance": "distance dist cosinedistance l2distance euclideandistance",
+    "categories": "categories category genres genre tags tag class",
+    "vector": "vector vectors embedding embeddings",
+    "rating": "rating stars",
+    "grade": "grade relevance rel relevant label judgment",
+    "weight": "weight count visits plays playcount clicks",
+    "time": "time timestamp datetime date ts createdat eventtime",
+    "keyword": "keyword keywords word",
 }
+NAMES = {role: names.split() for role, names in _NAMES.items()}
+ORDERS = "score", "rank", "similarity", "distance"  # the roles that put a list in order
 Renamed = Mapping[str, Hashable]
 
 
 class Table:
-    """A caller's DataFrame, read by role."""
+    """A caller's table, read by role."""
 
-    def __init__(self, name: str, frame: object, renamed: Renamed | None) -> None:
-        self.name, self.frame, self.renamed = name, as_table(name, frame), check_roles(renamed)
+    def __init__(self, name: str, frame: Frame, renamed: Renamed | None) -> None:
+        self.name, self.frame, self.renamed = name, as_frame(name, frame), check_roles(renamed)
 
     def has(self, role: str) -> bool:
         return bool(matching(self.frame.columns, role, self.renamed))
 
     def name_of(self, role: str) -> Hashable:
-        return find(self.frame.columns, role, self.renamed, self.name)[1]
+        return self.find(role)[1]
+
+    def find(self, *roles: str) -> tuple[str, Hashable]:
+        """The first of these roles that a column has, and that column. Named ones go first."""
+        for role in [role for role in roles if role in self.renamed] or roles:
+            found = matching(self.frame.columns, role, self.renamed)
+            if len(found) > 1:
+                raise ValueError(
+                    f"{self.name} has several {role} columns: {found}; keep or name one"
+                )
+            if found:
+                return role, found[0]
+        wanted = [self.renamed[role] for role in roles if role in self.renamed] or roles
+        raise ValueError(
+            f"{self.name} has no column {' or '.join(map(repr, wanted))};"
+            f" its columns are {list(self.frame.columns)[:20]}"
+            f" (name yours with columns= or --column {roles[0]}=NAME)"
+        )
+
+    def order(self, *roles: str) -> tuple[str, int]:
+        """The first of these roles that a column has, and the sign that makes higher better."""
+        role, name = self.find(*roles)
+        is_lower_better = role in ("rank", "distance") or plain(name) in NAMES["distance"]
+        return role, -1 if is_lower_better else 1
 
     def column(self, role: str) -> "pd.Series[Any]":
         column: pd.Series[Any] = self.frame[self.name_of(role)]
@@ -57,13 +78,13 @@ class Table:
 
     def named(self, name: str) -> "pd.Series[Any]":
         """A column by its name, as loosely spelt as a role's may be, or by its role."""
-        is_role = name in NAMES and not matching(self.frame.columns, "", {"": name})
-        found = (
-            self.name_of(name)
-            if is_role
-            else find(self.frame.columns, name, {name: name}, self.name)[1]
-        )
-        column: pd.Series[Any] = self.frame[found]
+        found = matching(self.frame.columns, "", {"": name})
+        if len(found) != 1 and name not in NAMES:
+            raise ValueError(
+                f"{self.name} has {'several columns' if found else 'no column'} {name!r};"
+                f" its columns are {list(self.frame.columns)[:20]}"
+            )
+        column: pd.Series[Any] = self.frame[found[0] if found else self.name_of(name)]
         return column
 
     def complete(self, role: str) -> "pd.Series[Any]":
@@ -77,7 +98,7 @@ class Table:
     def numbers(self, role: str) -> Array:
         """A column that must be finite numbers."""
         column = self.column(role)
-        numbers: Array = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        numbers = as_numbers(column, lambda row: f"the {role} in row {row} of {self.name}")
         if not np.isfinite(numbers).all():
             row = int(np.isfinite(numbers).argmin())
             raise ValueError(f"the {role} in row {row} of {self.name} is {column.iloc[row]}")
@@ -92,14 +113,11 @@ class Table:
         return weights
 
 
-def as_table(name: str, table: object) -> pd.DataFrame:
-    """The DataFrame, with the named levels of its index as columns."""
-    if not isinstance(table, pd.DataFrame):
-        raise ValueError(f"{name} must be a pandas DataFrame, not a {type(table).__name__}")
-    if not table.columns.is_unique:
-        raise ValueError(f"{name} has columns of the same name: {list(table.columns)}")
-    levels = [level for level in table.index.names if level is not None and level not in table]
-    return table.reset_index(levels) if levels else table
+def as_numbers(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str = "") -> Array:
+    """A column of any type as floats. The other arguments are those of `parse_numbers`."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    return parse_numbers(as_text(cells), where, separator)
 
 
 def check_roles(renamed: Renamed | None) -> Renamed:
@@ -111,28 +129,23 @@ def check_roles(renamed: Renamed | None) -> Renamed:
 def matching(names: Iterable[Hashable], role: str, renamed: Renamed) -> list[Hashable]:
     """The columns with the best claim to a role: by the caller's name, else by the usual ones."""
     names = list(names)
-    for wanted in (renamed[role],) if role in renamed else NAMES[role]:
+    for wanted in (renamed[role],) if role in renamed else _usual_names(role, names):
         exact = [name for name in names if name == wanted]
-        if found := exact or [name for name in names if _plain(name) == _plain(wanted)]:
+        if found := exact or [name for name in names if plain(name) == plain(wanted)]:
             return found
     return []
 
 
-def find(
-    names: Iterable[Hashable], roles: str, renamed: Renamed, table: str
-) -> tuple[str, Hashable]:
-    """The first of some roles, written "score or rank", that a column has, and that column."""
-    names, choices = list(names), [roles] if roles in renamed else roles.split(" or ")
-    for role in [role for role in choices if role in renamed] or choices:
-        found = matching(names, role, renamed)
-        if len(found) > 1:
-            raise ValueError(f"{table} has several {role} columns: {found}; keep or name one")
-        if found:
-            return role, found[0]
-    wanted = " or ".join(repr(renamed.get(role, role)) for role in choices)
-    raise ValueError(f"{table} has no column {wanted}; its columns are {names}")
+def _usual_names(role: str, names: list[Hashable]) -> list[str]:
+    """Beside a `url`, an `id` is that of a passage or a page, but in a log that of the visit."""
+    if role == "item" and "url" in map(plain, names):
+        is_ordered = any(matching(names, order, {}) for order in ORDERS)
+        if matching(names, "user", {}) and not is_ordered:
+            return [name for name in NAMES[role] if name != "id"]
+    return NAMES[role]
 
 
 @lru_cache(1024)
-def _plain(name: Hashable) -> str:
-    return re.sub(r"[\W_]", "", str(name).casefold())
+def plain(name: Hashable) -> str:
+    """A column's name without case, punctuation, or the type that RecBole adds to it."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", str(name).casefold())

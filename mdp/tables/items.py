@@ -1,125 +1,155 @@
 """The items table: ids with their categories or vectors."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import numeric_array
+from mdp_problems.compiling.checks import as_list
 from mdp_problems.core.categories import Categories
 from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 
 from .columns import Renamed, Table
+from .frames import Frame, is_text
+from .ids import KnownIds, numbered
+from .vectors import vectors_in
+
+
+@dataclass
+class OwnItems:
+    """In place of an items table: candidates that have their categories or vectors beside them."""
+
+    candidates: Frame
+    labelled_by: list[str]  # the further columns that quotas name
 
 
 class Items:
     """A catalogue and its ids. An item on several rows has the categories of them all.
 
     Without a table, the ids are the vectors' row numbers.
+
+    Attributes:
+        ids: That of each row of the catalogue.
+        owners: The catalogue's row for each row of the table.
+        is_by_user: Whether the catalogue has a row for each user and item, as it does for
+            candidates whose rows disagree about an item.
     """
 
+    is_implied = False
+
     def __init__(
-        self, frame: object, renamed: Renamed | None, vectors: Any = None, metric: str = "cosine"
+        self,
+        frame: Frame,
+        renamed: Renamed | None,
+        vectors: Any = None,
+        metric: str = "cosine",
+        separator: str | None = None,
     ) -> None:
+        own = frame if isinstance(frame, OwnItems) else None
         if frame is None and np.ndim(vectors):
             frame, renamed = pd.DataFrame({"item": np.arange(np.shape(vectors)[0])}), None
-        self.table = table = Table("items", frame, renamed)
-        ids, self.has_categories = table.column("item"), table.has("categories")
-        if ids.empty:
-            raise ValueError("items has no rows")
-        if isinstance(vectors, str):
-            vectors = _vectors(table.named(vectors))
-        elif vectors is None and table.has("vector") and not self.has_categories:
-            vectors = _vectors(table.column("vector"))
-        self.catalogue = Catalogue.of(len(ids), None, None, vectors, metric)
-        self.owners, self.ids = numbered(ids)
-        if vectors is not None and len(self.ids) < len(ids):
-            repeated = ids[ids.duplicated()].tolist()[0]
+        self.table = (
+            Table("candidates", own.candidates, renamed) if own else Table("items", frame, renamed)
+        )
+        self.has_categories, self.separator = self.table.has("categories"), separator
+        if self.table.column("item").empty:
+            raise ValueError(f"{self.table.name} has no rows")
+        self.owners, self.ids = numbered(self.table.column("item"))
+        self.known, self.is_by_user = KnownIds("item", "items", self.ids), False
+        cells = self._vector_column(vectors)
+        if own:
+            self._keep_what_differs(own.labelled_by, cells)
+        elif (cells is not None or vectors is not None) and len(self.ids) < len(self.owners):
+            repeated = self.ids[np.bincount(self.owners) > 1].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
+        if cells is not None:
+            rows = _first_rows(self.owners)
+            place = f"{self.table.name}, column {cells.name!r}, row"
+            vectors = vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
+        self.catalogue = Catalogue.of(len(self.ids), None, vectors, metric)
         if self.has_categories:
             self.categories()
+
+    @classmethod
+    def implied_by(cls, lists: Table) -> "Items":
+        """A catalogue of nothing but the ids in a table."""
+        if lists.frame.empty:
+            raise ValueError(f"{lists.name} has no rows")
+        items = cls(pd.DataFrame({"item": numbered(lists.complete("item"))[1]}), None)
+        items.is_implied, items.known.table = True, lists.name
+        return items
 
     def categories(self) -> Categories:
         """The categories, or the error that their column is missing."""
         if self.catalogue.categories is None:
-            self.catalogue.categories = self._by_item(
-                self.table.column("categories"), Categories.of
-            )
+            cells = self.table.column("categories")
+            is_recbole = str(cells.name).endswith(":token_seq")
+            separator = " " if is_recbole and self.separator is None else self.separator
+            parse = partial(Categories.of, separator=separator)
+            self.catalogue.categories = self._by_item(cells, parse)
         return self.catalogue.categories
 
     def groups(self, labels: Any) -> Categories:
         """For a quota: from a column's name, or a label for each row of the table."""
         column = self.table.named(labels) if isinstance(labels, str) else labels
         if not isinstance(column, pd.Series):
-            column = pd.Series(list(column), dtype=object)
+            column = pd.Series(as_list(column), dtype=object)
         if len(column) != len(self.owners):
             raise ValueError(f"items has {len(self.owners)} rows, but a quota {len(column)} labels")
-        is_categories = self.has_categories and column.name == self.table.name_of("categories")
-        return self._by_item(
-            column, Categories.of if is_categories else Categories.of_groups
-        ).distinct()
+        if self.has_categories and column.equals(self.table.column("categories")):
+            return self.categories().distinct()
+        return self._by_item(column, Categories.of_groups).distinct()
+
+    def matched_rows(self, table: Table) -> Array:
+        """The row of each of a table's items or `MISSING`, which they must not all be."""
+        positions = self.known.match(table.complete("item"), table.name)
+        if not self.is_by_user:
+            return positions
+        first_rows: Array = np.append(np.flatnonzero(~self.ids.duplicated()), MISSING)[positions]
+        return first_rows
+
+    def _vector_column(self, vectors: Any) -> "pd.Series[Any] | None":
+        if isinstance(vectors, str):
+            return self.table.named(vectors)
+        is_default = vectors is None and self.table.has("vector") and not self.has_categories
+        return self.table.column("vector") if is_default else None
+
+    def _keep_what_differs(self, labelled_by: list[str], vectors: "pd.Series[Any] | None") -> None:
+        """Ids may be numbered afresh in each query, and then say nothing about another one's."""
+        if len(self.ids) == len(self.owners):
+            return
+        names = [*labelled_by, *["categories"] * self.has_categories]
+        columns = [*map(self.table.named, names), *([] if vectors is None else [vectors])]
+        firsts = _first_rows(self.owners)[self.owners]
+        if all((codes == codes[firsts]).all() for codes, _ in map(_distinct_cells, columns)):
+            return
+        users = numbered(self.table.complete("user"))[0]
+        items, self.owners = self.owners, pd.factorize(users * len(self.ids) + self.owners)[0]
+        self.ids, self.is_by_user = self.ids[items[_first_rows(self.owners)]], True
 
     def _by_item(self, labels: "pd.Series[Any]", parse: Callable[[Any], Categories]) -> Categories:
-        if labels.dtype == object or labels.dtype.type is list:
-            parsed = parse(labels)
-        else:
-            codes, distinct = labels.factorize(use_na_sentinel=False)  # to split each text once
-            parsed = parse(distinct).take(codes)
-        return parsed.merged(self.owners, len(self.ids)) if len(self.ids) < len(labels) else parsed
-
-    def matched_rows(self, ids: "pd.Series[Any]") -> Array:
-        """Each id's row or `MISSING`, which they must not all be."""
-        rows = positions_in(self.ids, ids)
-        if not (rows != MISSING).any():
-            raise no_match_error("item", ids, "items", self.ids)
-        return rows
+        codes, distinct = _distinct_cells(labels)  # to split each text once
+        parsed = parse(distinct)
+        if len(self.ids) == len(labels):
+            return parsed.take(codes)
+        owners, codes = np.divmod(pd.unique(self.owners * len(distinct) + codes), len(distinct))
+        return parsed.take(codes).merged(owners, len(self.ids))
 
 
-def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
-    """Each id's position among the distinct ones, and those."""
-    codes, distinct = ids.factorize(use_na_sentinel=False)
-    return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
+def _first_rows(codes: Array) -> Array:
+    """Where each code first is, given that they are numbered in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-def items_among(candidates: object, renamed: Renamed | None) -> pd.DataFrame:
-    """An items table from candidates that have their categories or vectors beside them."""
-    table = Table("candidates", candidates, renamed)
-    return table.frame[~table.column("item").duplicated()]
-
-
-def positions_in(known: pd.Index, ids: "pd.Series[Any]") -> Array:
-    """Where each id is among distinct known ones, or `MISSING`."""
-    positions: Array
-    if ids.dtype.kind in "iu":
-        positions = known.get_indexer(pd.Index(ids))
-    elif ids.dtype == known.dtype == "str" and len(ids) >= len(known):
-        # Arrow makes no Python object for each text, but hashes the known ones on every call.
-        import pyarrow.compute
-
-        found = pyarrow.compute.index_in(pa.array(ids), pa.array(known))
-        positions = found.fill_null(MISSING).to_numpy().astype("int64")
-    else:
-        codes, distinct = ids.factorize()
-        positions = known.get_indexer(pd.Index(distinct))[codes]
-    return positions
-
-
-def no_match_error(what: str, ids: "pd.Series[Any]", table: str, known: pd.Index) -> ValueError:
-    return ValueError(
-        f"no {what} is in {table}: the ids given are {ids.dtype}, such as {ids.iloc[:3].tolist()},"
-        f" and those in {table} are {known.dtype}, such as {known[:3].tolist()}"
-    )
-
-
-def _vectors(cells: "pd.Series[Any]") -> Array:
-    """From lists of numbers, or text as Python, NumPy or a database prints them."""
-    if cells.hasnans:
-        raise ValueError(f"items has no {cells.name} in row {cells.isna().argmax()}")
-    if cells.dtype == "str":
-        cells = cells.str.replace(r"[\[\](){},;|]", " ", regex=True).str.split()
-        return numeric_array(f"the column {cells.name!r}", np.array(cells.tolist(), object))
-    return numeric_array(f"the column {cells.name!r}", cells.tolist())
+def _distinct_cells(cells: "pd.Series[Any]") -> tuple[Array, Any]:
+    """Each cell's position among the distinct ones, and those. Lists are told apart as objects."""
+    if (cells.dtype != object and cells.dtype.type is not list) or is_text(cells):
+        return cells.factorize(use_na_sentinel=False)
+    objects = cells.to_numpy(object)
+    codes = pd.factorize(np.fromiter(map(id, objects), np.int64, len(objects)))[0]
+    return codes, objects[_first_rows(codes)]

@@ -128,7 +128,7 @@ class Outcome:
         workers: Workers,
     ) -> None:
         own = UserLists(candidates, items, k, options)
-        self.pairs, self.items, self.truth, self.k = own.pairs, items, truth, k
+        self.pairs, self.truth, self.k = own.pairs, truth, k
         self.solver, self.seed, self.columns = options.solver, options.seed, options.columns
         self.search = ListScore(own.lists, options.iterations, workers)
         # Diversity alone, and on the paper's scales, which are the same for every list.
@@ -142,7 +142,7 @@ class Outcome:
         chosen = self.search.chosen(self.solver, self.seed, diversity)
         shown = self.pairs.iloc[chosen]
         precisions = evaluate(
-            shown, self.truth, self.items, k=self.k, metrics=["precision"], columns=self.columns
+            shown, self.truth, k=self.k, metrics=["precision"], columns=self.columns
         )
         variety = total_value(self.rated, chosen) / self.count
         name = _METRIC_NAMES.get(self.name, self.name)

@@ -21,6 +21,7 @@ from ..comparison.compare import named_problems
 from ..comparison.identity import fingerprint
 from ..reranking.options import RerankOptions
 from ..reranking.user_lists import UserLists, split_users
+from ..tables.frames import Frame, as_frame, is_frame
 from ..workers import open_workers
 from .bisection import outcomes
 from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
@@ -65,14 +66,14 @@ class _Tables:
 
 
 def tune(
-    candidates: pd.DataFrame | Sequence[Any],
-    items: pd.DataFrame | None = None,
+    candidates: Frame | Sequence[Any],
+    items: Frame | None = None,
     *,
     solver: Any = None,
     trials: int = 50,
     seed: int = 0,
     iterations: int | None = None,
-    validation: pd.DataFrame | None = None,
+    validation: Frame | None = None,
     max_loss: float | None = None,
     holdout: float = 0.3,
     storage: Any = None,
@@ -112,9 +113,13 @@ def tune(
     if validation is not None and options.get("diversity") is not None:
         raise ValueError("with validation, diversity is what is tuned; leave it out")
     tables, threads = None, None
-    if isinstance(candidates, pd.DataFrame):
+    if is_frame(candidates):
         if items is None:
             raise ValueError("a candidates table needs items")
+        # As pandas' tables, which is what a study's identity is made from.
+        candidates, items = as_frame("candidates", candidates), as_frame("items", items)
+        validation = None if validation is None else as_frame("validation", validation)
+        options |= {key: as_frame(key, x) for key, x in options.items() if is_frame(x)}
         given = as_solver(solver or ("tdi-pso" if validation is None else "auto"))
         k = options.pop("k", 10)
         tables = _Tables(candidates, items, k, _options_for(given, runner, options))

@@ -31,6 +31,16 @@ def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
     return choices[value]
 
 
+def as_list(values: Any) -> list[Any]:
+    """Python's own values, also from an array of NumPy, pandas, Polars or Arrow."""
+    if type(values) is list:
+        return values
+    for method in "tolist", "to_list", "to_pylist":
+        if hasattr(values, method):
+            return list(getattr(values, method)())
+    return list(values)
+
+
 def numeric_array(name: str, values: Any) -> Array:
     """`values` as an array of real numbers, in the type that they came in."""
     if type(values) is np.ndarray and values.dtype.kind in "biuf":
@@ -39,6 +49,8 @@ def numeric_array(name: str, values: Any) -> Array:
         raise ValueError(f"{name} has masked entries; fill or drop them")
     try:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+        if array.dtype == object and array.ndim == 1:  # perhaps a column of arrays
+            array = np.array(array.tolist())
         array = array.astype(np.float64) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a regular array of numbers: {error}") from None

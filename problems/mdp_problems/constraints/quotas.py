@@ -9,6 +9,7 @@ import numpy as np
 from ..compiling.arrays import Array
 from ..compiling.checks import whole_number
 from ..core.categories import Categories
+from ..core.labels import label_key
 
 UNLIMITED = 2**31
 Limit = int | Mapping[Any, int] | None
@@ -20,9 +21,15 @@ class Quota:
 
     Args:
         groups: Each item's label, its several labels, or None; for `rerank`, a column of `items`.
+            Letter case does not count.
         at_least: One number for every label, or a dict by label.
         at_most: The same.
         name: For error messages. By default, the column's.
+
+    >>> import mdp
+    >>> one_each = mdp.Quota(["Nike", "NIKE", "Puma"], at_most=1)
+    >>> mdp.diversify([3, 2, 1], k=2, diversity=0, quotas=[one_each]).selected.tolist()
+    [0, 2]
     """
 
     groups: Any
@@ -38,9 +45,12 @@ class Quota:
             for count in limit.values() if isinstance(limit, Mapping) else [limit]:
                 whole_number(side, 0 if limit is None else count, 0)
 
-    def named_labels(self) -> list[Hashable]:
+    def labels_beyond(self, labels: list[Hashable]) -> list[Hashable]:
+        """The labels that have a limit of their own and are not among these."""
         limits = (limit for limit in (self.at_least, self.at_most) if isinstance(limit, Mapping))
-        return list(dict.fromkeys(label for limit in limits for label in limit))
+        named = {label_key(label): label for limit in limits for label in limit}
+        known = set(map(label_key, labels)) if named else set()
+        return [label for key, label in named.items() if key not in known]
 
 
 @dataclass(slots=True)
@@ -68,7 +78,7 @@ class Groups:
             sizes.append(own.sizes)
             starts[:-1] += own.starts
             codes.append(own.codes + len(labels))
-            known = list(dict.fromkeys([*own.labels, *quota.named_labels()]))
+            known = [*own.labels, *quota.labels_beyond(own.labels)]
             lower, upper = _each(quota.at_least, known, 0), _each(quota.at_most, known, UNLIMITED)
             limits += zip([number] * len(known), lower, upper, strict=True)
             labels += known
@@ -77,7 +87,7 @@ class Groups:
         if len(given) > 1:
             owners = (np.arange(len(given) * size) % size).repeat(np.concatenate(sizes))
             joined = joined[owners.argsort(kind="stable")]
-        members = Categories(starts, joined, labels, len(labels))
+        members = Categories(starts, joined, labels)
         table = np.array(limits, np.int64).reshape(-1, 3)
         return cls(members, table, totals, given)
 
@@ -110,5 +120,6 @@ def _title(quota: Quota, number: int) -> str:
 
 def _each(limit: Limit, labels: list[Hashable], default: int) -> list[int]:
     if isinstance(limit, Mapping):
-        return [min(limit.get(label, default), UNLIMITED) for label in labels]
+        counts = {label_key(label): count for label, count in limit.items()}
+        return [min(counts.get(label_key(label), default), UNLIMITED) for label in labels]
     return [default if limit is None else min(limit, UNLIMITED)] * len(labels)

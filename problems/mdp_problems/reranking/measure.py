@@ -29,10 +29,10 @@ class Catalogue:
 
     @classmethod
     def of(
-        cls, size: int, categories: Any, n_categories: int | None, vectors: Any, metric: str
+        cls, size: int, categories: Any, vectors: Any, metric: str, separator: str | None = None
     ) -> "Catalogue":
         catalogue = cls(
-            None if categories is None else Categories.of(categories, n_categories),
+            None if categories is None else Categories.of(categories, separator),
             None if vectors is None else Vectors.of(vectors, metric),
         )
         for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):

@@ -46,6 +46,7 @@ class Reranking(RerankingBatch):
             "all" (the paper's: those of all items), or a number.
         history: For calibration, the categories of the user's past items, or a weight by category.
         include, exclude, quotas: See `constrained`.
+        category_separator: What joins the labels in a text, if it is not `|`.
 
     Example:
         >>> import mdp
@@ -70,14 +71,17 @@ class Reranking(RerankingBatch):
         include: Any = None,
         exclude: Any = None,
         quotas: Quotas = None,
+        category_separator: str | None = None,
     ) -> None:
         values = numeric_array("scores", scores).astype(np.float64)
         if values.ndim != 1:
             raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
-        catalogue = Catalogue.of(len(values), categories, None, vectors, metric or DEFAULT_METRIC)
+        catalogue = Catalogue.of(
+            len(values), categories, vectors, metric or DEFAULT_METRIC, category_separator
+        )
         user = MISSING
         if history is not None:
-            catalogue.tastes, user = taste_of(history, catalogue.categories)
+            catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
         is_bare = categories is None and vectors is None
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))

@@ -111,7 +111,7 @@ def test_a_whole_weight_is_that_many_visits():
         (LOG.assign(weight=-1), {}, "negative"),
         (LOG.assign(weight=np.nan), {}, "weight in row 0"),
         (LOG.assign(weight=10**12), {}, "samples=0"),
-        (LOG.assign(item=1), {}, "no item is in items"),
+        (LOG.assign(item=1), {}, "no item of interactions is in items"),
         (LOG, {"min_visits": 9}, "no user has at least 9"),
         (LOG, {"random_graph": "x"}, "uniform, shuffle"),
     ],

@@ -92,11 +92,11 @@ def test_errors_are_one_line(rerank, options, files, message):
 
 
 def test_a_failed_write_leaves_the_earlier_output(rerank, tmp_path, monkeypatch):
-    def fill_the_disk(self, **_):
+    def fill_the_disk(*_):
         raise OSError("No space left on device")
 
     rerank("-o", "o.csv")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    monkeypatch.setattr("mdp.files.output.delimited_lines", fill_the_disk)
     assert rerank("-o", "o.csv")[0] == 1
     assert (tmp_path / "o.csv").read_text("utf-8") == EXPECTED
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c.csv", "i.csv", "o.csv"]

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import mdp
+from cases import PAPER
 from mdp.data import datasets
 
 
@@ -129,7 +130,7 @@ def test_the_papers_experiment_from_raw_ratings(data, model, before, after):
     metrics = ["precision", "relevant_precision", "coverage", "relevant_coverage"]
     for lists, known in (
         (candidates, before),
-        (mdp.rerank(candidates, items, solver="tdi-pso"), after),
+        (mdp.rerank(candidates, items, solver="tdi-pso", **PAPER), after),
     ):
         means = mdp.evaluate(lists, test, items, train=train, k=10, metrics=metrics).mean().tolist()
         assert means[:2] == pytest.approx(known[:2], abs=0.005)

@@ -74,7 +74,8 @@ def test_intra_list_distance_from_vectors():
 
 def test_items_outside_the_catalogue_can_be_hits_but_cover_nothing():
     lists = pd.DataFrame({"user": 1, "item": ["p", "new", "newer"]})
-    row = mdp.evaluate(lists, pd.concat([lists[1:2]] * 2), ITEMS).loc[1]
+    with pytest.warns(mdp.BlankItemsWarning, match="2 listed item"):
+        row = mdp.evaluate(lists, pd.concat([lists[1:2]] * 2), ITEMS).loc[1]
     assert (row["precision"], row["recall"], row["coverage"]) == (1 / 3, 1, 2 / 5)
     assert mdp.exposure(lists, ITEMS[:1])["catalogue_coverage"] == 1
 
@@ -103,7 +104,7 @@ def test_the_paired_test_sees_what_the_chi_square_misses():
     ("lists", "options", "message"),
     [
         (LISTS.assign(item="p"), {}, "user 1 has item 'p' twice"),
-        (LISTS.astype({"user": "str"}), {}, "no user of test is in lists"),
+        (LISTS.assign(user=list("aaab")), {}, "no user of test is in lists"),
         (LISTS, {"metrics": ["novelty"]}, "give train"),
         (LISTS, {"metrics": ["map"]}, "unknown metric"),
         (LISTS[:0], {}, "no rows"),

@@ -112,7 +112,7 @@ def order_of(times, **options):
     "spelling",
     [
         *("%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%Y%m%d", "%s"),
-        *("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%-m/%-d/%y", "%d-%m-%y"),
+        *("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%-m/%-d/%y", "%d-%m-%Y"),
         *("%d %b %Y", "%B %-d, %Y", "%d-%b-%y", "%a, %d %b %Y %H:%M:%S GMT"),
     ],
 )

@@ -12,9 +12,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import mdp
-from mdp.files.catalogue import read_candidates, read_items, read_keywords
-from mdp.files.points import read_points
+from mdp.cli.point_inputs import read_points
+from mdp.data.urls import keywords_in
 from mdp.files.tables import read_table
+from mdp.tables.columns import Table
+from mdp.tables.items import Items
+from mdp.tables.points import Layout
 
 
 def saved(save):
@@ -26,8 +29,24 @@ def instance(path):
     return mdp.load_instance(path, k=2).n
 
 
+def table(path, *roles):
+    return read_table(path, roles, {})[0].frame
+
+
 def candidates(path):
-    return len(read_candidates(path, {}, None))
+    return len(table(path, "user", "item", ("score", "rank")))
+
+
+def items(path):
+    return len(Items(table(path, "item"), None).ids)
+
+
+def keywords(path):
+    return len(keywords_in(Table("keywords", table(path, "categories", "keyword"), None)))
+
+
+def points(path):
+    return len(read_points(path, Layout(), None, False, [])[0].array)
 
 
 def dataset(path):
@@ -36,7 +55,7 @@ def dataset(path):
 
 
 def split(path):
-    return sum(map(len, mdp.split_by_time(read_table(path, ("user", "item", "time"), {}))))
+    return sum(map(len, mdp.split_by_time(table(path, "user", "item", "time"))))
 
 
 TABLE = pd.DataFrame({"user": "a", "item": [1, 2, 3], "score": 0.5})
@@ -48,16 +67,22 @@ SAMPLES = {  # each has three rows or items
     "geo.txt": (instance, b"3\n2\n0 1 1\n1 2 5\n2 0 3\n"),
     "square.txt": (instance, b"0 1 2\n1 0 3\n2 3 0\n"),
     "points.csv": (
-        lambda path: len(read_points(path, None)[0]),
+        points,
         b"id;x;y\na;1,5;2\nb;0;3\nc;4;4\n",
     ),
+    "matrix.csv": (points, b"1,2,3\n0,1.5,2\n1.5,0,4\n2,4,0\n"),
+    "pairs.csv": (points, b"a,b,distance\np,q,1\np,r,2\nq,r,3\n"),
+    "lower.phy": (points, b"3\np\nq 1\nr 2 3\n"),
+    "vectors.csv": (items, b'id,vector\n1,"[1, 0]"\n2,"[0, 1]"\n3,"[2, 1]"\n'),
+    "table.jsonl": (candidates, TABLE.to_json(orient="records", lines=True).encode()),
+    "table.feather": (candidates, saved(TABLE.to_feather)),
     "table.csv": (candidates, TABLE.to_csv(index=False).encode()),
     "table.parquet": (candidates, saved(TABLE.to_parquet)),
     "arrays.npz": (candidates, saved(lambda to: np.savez(to, ids=[[1, 2, 3]], scores=[[3, 2, 1]]))),
     "trec.run": (candidates, b"q Q0 a 1 0.9 x\nq Q0 b 2 0.8 x\nq Q0 c 3 0.7 x\n"),
     "mymedialite.txt": (candidates, b"1\t[1:0.9,2:0.8]\n2\t[1:0.5]\n"),
-    "items.csv": (lambda path: len(read_items(path, {}, True, None)), b"id,tags\n1,a|b\n2,\n3,c\n"),
-    "keywords.csv": (lambda path: len(read_keywords(path)), b"category,keyword\na,x|y\nb,z\nc,w\n"),
+    "items.csv": (items, b"id,tags\n1,a|b\n2,\n3,c\n"),
+    "keywords.csv": (keywords, b"category,keyword\na,x|y\nb,z\nc,w\n"),
     "log.csv": (split, b"user,item,date\n1,1,13/01/2024\n1,2,14/01/2024 9:30\n1,3,2 Feb 2024\n"),
     "ratings.dat": (dataset, b"1::7::5::978300760\n2::7::3::978302109\n3::7::1::978302110\n"),
     "sogou.log": (dataset, b"00:00:01\tu\t[q]\t1 1\tx.cn/a\n" * 3),

@@ -65,11 +65,14 @@ def test_exclusions_shorten_a_list_or_empty_it():
     ("options", "message"),
     [
         ({"include": [4]}, "user 'bob': item 4 is to be included"),
-        ({"exclude": ["1"]}, "ids given are int64.* those in exclude are str"),
-        ({"exclude": pd.DataFrame({"user": [7], "item": [1]})}, "candidate's user is in exclude"),
+        ({"exclude": ["one"]}, "ids given are int64.* those in exclude are str"),
+        (
+            {"exclude": pd.DataFrame({"user": [7], "item": [1]})},
+            "no user of candidates is in exclude",
+        ),
         ({"exclude": CANDIDATES.rename(columns={"user": "who"})}, "exclude has no column 'user'"),
         ({"quotas": [mdp.Quota("maker", 1)]}, "items has no column 'maker'"),
-        ({"quotas": [mdp.Quota("brand", at_most={"a": 0})]}, "no item has the label 'a'"),
+        ({"quotas": [mdp.Quota("brand", at_most={"c": 0})]}, "no item has the label 'c'"),
         ({"history": CANDIDATES.assign(user=1)}, "no user of candidates is in history"),
         ({"include": [1], "solver": "genetic"}, "genetic does not take constraints"),
     ],

@@ -95,9 +95,9 @@ def test_no_candidates_give_no_lists():
 @pytest.mark.parametrize(
     ("candidates", "options", "message"),
     [
-        (table([7, 8]), {}, r"int64, such as \[7, 8\].* str, such as \['007'"),
+        (table([8, 9]), {}, r"int64, such as \[8, 9\].* str, such as \['007'"),
         (table(["7", "x"], score=[1, np.nan], user="ann"), {}, "user 'ann' for item 'x' is nan"),
-        (table(["7", "x"], score=["1", "high"]), {}, "is 'high'"),
+        (table(["7", "x"], score=["1", "high"]), {}, "item 'x': 'high' is not a number"),
         (table(["7", None]), {}, "no item in row 1"),
         (table(["7"]).drop(columns="score"), {}, "no column 'score' or 'rank'"),
         (table(["7"]), {"columns": {"usr": "user"}}, "unknown column role"),

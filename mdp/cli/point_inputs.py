@@ -1,0 +1,49 @@
+"""The file of `mdp solve`, if it is a table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mdp_problems.core.categories import Categories
+
+from ..files.arrays import is_array_file, read_array
+from ..files.points import is_phylip, read_phylip, read_point_table
+from ..tables.columns import Table
+from ..tables.distances import from_lower_triangle
+from ..tables.points import Layout, Points, points_in, points_of
+from .messages import described
+
+
+def read_points(
+    path: Path, layout: Layout, has_header: bool | None, is_triangle: bool, grouped_by: list[str]
+) -> tuple[Points, dict[str, Categories], str]:
+    """The points, the columns that quotas name, and a line on what was read."""
+    groups = {}
+    if is_array_file(path) or is_phylip(path):
+        if (
+            grouped_by
+            or layout.id_column
+            or layout.coordinates
+            or layout.ignored
+            or layout.are_pairs
+        ):
+            raise ValueError(f"{path} has no columns to name")
+        points = (
+            read_phylip(path)
+            if is_phylip(path)
+            else points_of(read_array(path), str(path), layout.are_distances)
+        )
+        shape = " × ".join(map(str, points.array.shape))
+        line = f"{path}: {shape} {'distances' if points.are_distances else 'coordinates'}"
+    else:
+        source = read_point_table(path, has_header)
+        table = Table(source.name, source.frame, None)
+        groups = {name: Categories.of_groups(table.named(name)) for name in grouped_by}
+        layout = replace(layout, ignored=[*layout.ignored, *grouped_by])
+        points = points_in(table, layout, source.where, source.separator)
+        roles = {**points.roles, "quotas": [table.named(name).name for name in grouped_by]}
+        line = described(source.name, len(source.frame), roles, source.frame)
+    if is_triangle:
+        if points.array.size not in points.array.shape:
+            raise ValueError("--lower-triangle is for one row or column of distances")
+        points = Points(from_lower_triangle(points.array.ravel()), True)
+    return points, groups, line

@@ -1,0 +1,122 @@
+"""The files of a re-ranking job."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mdp_problems.constraints.quotas import Quota
+
+from ..files.parquet import ParquetSource, is_parquet
+from ..tables.arrays import from_arrays
+from ..tables.columns import ORDERS, Table
+from ..tables.ids import KnownIds, numbered
+from ..tables.items import Items
+from .constraints import quotas_on
+from .inputs import Inputs
+from .messages import typed
+
+
+class RerankInputs(Inputs):
+    """The candidates with their items, vectors and history.
+
+    Attributes:
+        candidates: Without rows if `streams`: then they are still to be read from Parquet.
+        catalogue: The items, or None if the candidates have their own categories or vectors.
+        shared: The options of `rerank` that come from files.
+        added: The columns that the candidates lacked.
+    """
+
+    def __init__(
+        self,
+        column: list[str] | None,
+        separator: str | None,
+        quiet: bool,
+        paths: dict[str, Path | None],
+        may_stream: bool = False,
+    ) -> None:
+        super().__init__(column, quiet, **paths)
+        self.added: list[Hashable] = []
+        self.catalogue: pd.DataFrame | None = None
+        has_items = "items" in self.paths
+        self.streams = may_stream and has_items and is_parquet(self.paths["candidates"])
+        self.candidates = self._candidates() if has_items else self._self_contained()
+        if has_items:
+            self.catalogue, vectors = self.items()
+        else:
+            vectors = self.vectors(self._first_rows())
+            if "vectors" in self.paths and not isinstance(vectors, str):
+                self.catalogue = self._first_rows()
+        self.shared: dict[str, Any] = {
+            "vectors": vectors,
+            "history": self.pairs("history", "weight"),
+            "columns": self.renamed,
+            "category_separator": separator,
+        }
+
+    def _candidates(self) -> pd.DataFrame:
+        if "scores" in self.paths:
+            arrays = self.array("candidates"), self.array("scores")
+            return from_arrays(*arrays).rename(columns=self.renamed)
+        if not self.streams:
+            return self.table("candidates", ("user", "item", ORDERS), ("rank",))
+        source = ParquetSource(self.paths["candidates"])
+        heading = Table(str(source.path), source.heading(), self.renamed)
+        found = dict([heading.find("user"), heading.find("item"), heading.find(*ORDERS)])
+        self.note(heading.name, source.rows, found, heading.frame)
+        return heading.frame
+
+    def _self_contained(self) -> pd.DataFrame:
+        """Candidates that bring their own categories or vectors. They may be a single list."""
+        optional = "user", "rank", "categories", "vector"
+        frame = self.table("candidates", ("item", ORDERS), optional)
+        own = Table(str(self.paths["candidates"]), frame, self.renamed)
+        if not (own.has("categories") or own.has("vector") or "vectors" in self.paths):
+            raise ValueError(
+                f"{own.name} has no categories or vectors; name a file of items after it"
+            )
+        if own.has("user") or "user" in self.renamed:
+            return frame
+        # An item may have a row for each category. Other repeats are signs of several lists.
+        distinct = frame.drop_duplicates([own.name_of("item"), own.find(*ORDERS)[1]])
+        ranks = distinct[own.name_of("rank")] if own.has("rank") else pd.Series([0])
+        if not distinct[own.name_of("item")].is_unique or (ranks == ranks.min()).sum() > 1:
+            raise ValueError(
+                f"{own.name} has no column 'user', but repeats an item or its first rank;"
+                " name the column that tells its lists apart with --column user=NAME"
+            )
+        self.added.append("user")
+        self._lines.append("one list")
+        return frame.assign(user=0)
+
+    def _first_rows(self) -> pd.DataFrame:
+        ids = Table("candidates", self.candidates, self.renamed).column("item")
+        return self.candidates[~ids.duplicated().to_numpy()]
+
+    def _items_table(self) -> pd.DataFrame:
+        return self.candidates if self.catalogue is None else self.catalogue
+
+    def marked(self, argument: str, values: list[str] | None) -> Any:
+        """For `include=` or `exclude=`, from a file or from the ids that were typed."""
+        if argument in self.paths:
+            return self.table(argument, ("item",), ("user",))
+        if not values:
+            return None
+        ids = pd.Series(list(map(typed, values)))
+        items = Table("items", self._items_table(), self.renamed).column("item")
+        rows = KnownIds("item", "items", numbered(items)[1]).locate(ids)
+        if (rows < 0).any():
+            raise ValueError(
+                f"{ids[rows < 0].iloc[0]!r} is no item; give one id to each option, or a table"
+            )
+        return ids
+
+    def quotas(self, at_least: list[str] | None, at_most: list[str] | None) -> list[Quota] | None:
+        if not at_least and not at_most:
+            return None
+        table = Table("items", self._items_table(), self.renamed)
+        labels = table.frame.drop(columns=[table.name_of("vector")] if table.has("vector") else [])
+        items = Items(labels, self.renamed, separator=self.shared["category_separator"])
+        return [replace(x, groups=x.name) for x in quotas_on(items.groups, at_least, at_most)]

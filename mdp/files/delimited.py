@@ -1,0 +1,185 @@
+"""Delimited text as people save it, and as we write it so that it reads back the same."""
+
+import csv
+import io
+import re
+import statistics
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from ..tables.frames import as_text, matches
+from ..tables.numbers import NUMBER, is_number
+
+# Of equally good separators the first wins, since in "1,5;2,5" the comma is a decimal mark.
+_SEPARATORS = "\t;,|"
+_HEAD_ROWS, _HEAD_CHARACTERS = 50, 2**20
+_LONGEST_ROW = 2**24  # bytes
+# What a spreadsheet would run, and the same behind apostrophes, so that adding one can be undone.
+# Plain ids such as "-a1" and "@ann" call nothing and stay as given.
+_FORMULA = r"'*\s*(?:=|[+\-@].*[(|!*/^&=+$]).*"
+Rating = Callable[[list[str]], int]  # how much a row looks like the header that is wanted
+
+
+@dataclass
+class Head:
+    """The first rows of a text under one separator."""
+
+    separator: str
+    rows: list[list[str]]
+    start: int  # the first row that is neither a title nor blank
+    rating: int  # of that row
+    width: int  # of most rows from there on
+    regular_rows: int
+    has_quoted_header: bool
+
+
+def sniff(text: str, rating: Rating) -> Head:
+    """Under the separator that gives the best header, and then the most rows of one width."""
+    heads = [_head(text[:_HEAD_CHARACTERS], separator, rating) for separator in _SEPARATORS]
+    return max(heads, key=lambda head: (head.rating, head.regular_rows))
+
+
+def _head(text: str, separator: str, rating: Rating) -> Head:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # a cell beyond the module's limit ends the head
+        rows.extend(islice(_rows(text, separator), _HEAD_ROWS))
+    filled = {number: row for number, row in enumerate(rows) if any(row)}
+    ratings = {number: rating(row) for number, row in filled.items()}
+    if best := max(ratings.values(), default=0):
+        start = next(number for number in filled if ratings[number] == best)
+        width = len(rows[start])
+    else:
+        width = statistics.mode([len(row) for row in reversed(filled.values())] or [1])
+        # A title that a spreadsheet saved is padded with empty cells.
+        is_cells = (len(x) == width and (any(x[1:]) or width == 1 or is_number(x[0])) for x in rows)
+        start = next(
+            (number for number, flag in enumerate(is_cells) if flag and number in filled), 0
+        )
+    widths = [len(row) for number, row in filled.items() if number >= start]
+    regular_rows = widths.count(width) if width > 1 else 0
+    width = max(width, statistics.mode(widths or [1]))
+    is_quoted = "".join(islice(io.StringIO(text, newline=""), start, start + 1)).startswith('"')
+    return Head(separator, rows, start, best, width, regular_rows, is_quoted)
+
+
+def _rows(text: str, separator: str) -> Any:
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return ([cell.strip() for cell in row] for row in rows)
+
+
+def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
+    """The rows from the head's start on, as text and indexed by line, without the empty ones.
+
+    Padding around a cell is dropped, and within its quotes it is kept.
+    """
+    columns = _columns(text, head, name)
+    trimmed = [pc.utf8_trim_whitespace(column) for column in columns]
+    if '"' in text and not all(map(pa.ChunkedArray.equals, columns, trimmed)):
+        trimmed = _columns(_without_padding(text, head.separator), head, name)
+    is_filled = np.zeros(len(trimmed[0]), bool)
+    for column in trimmed:
+        is_filled |= pc.binary_length(column).to_numpy() > 0
+    if is_filled[-1]:  # `_columns` has added an empty row
+        raise ValueError(f"{name}, line {len(is_filled)}: a quotation mark is never closed")
+    is_filled[: head.start] = False
+    rows = np.flatnonzero(is_filled)
+    table = pa.table(list(map(_unguarded, trimmed)), list(map(str, range(len(trimmed)))))
+    is_unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    cells: pd.DataFrame = (
+        table[rows[0] : rows[-1] + 1] if is_unbroken else table.take(rows)
+    ).to_pandas()
+    return cells.set_axis(rows + 1)
+
+
+def _columns(text: str, head: Head, name: str) -> list[pa.ChunkedArray]:
+    """Every row, with a short one filled up, and then an empty one."""
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        uneven[row.number - 1] = row.text
+        return "skip"
+
+    names = list(map(str, range(head.width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode() + b"\n\n"),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_ROW),
+            arrow_csv.ParseOptions(
+                delimiter=head.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+        if uneven:
+            rows = [_filled_up(row, number, head, name) for number, row in uneven.items()]
+            even = np.delete(np.arange(len(table) + len(rows)), list(uneven))
+            added = pa.table(list(map(list, zip(*rows, strict=True))), schema=table.schema)
+            order = np.append(even, list(uneven)).argsort(kind="stable")
+            table = pa.concat_tables([table, added]).take(order)
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise ValueError(f"{name} cannot be read as a table: {error}") from None
+    return list(table.columns)
+
+
+def _filled_up(text: str, number: int, head: Head, name: str) -> list[str]:
+    reader = csv.reader([text], delimiter=head.separator, skipinitialspace=True)
+    cells = next(reader, []) if number >= head.start else []
+    if any(map(str.strip, cells[head.width :])):
+        raise ValueError(f"{name}, line {number + 1}: more than the header's {head.width} fields")
+    return (cells + [""] * head.width)[: head.width]
+
+
+def _without_padding(text: str, separator: str) -> str:
+    space = r"[ \x{a0}]*" if separator == "\t" else r"[ \t\x{a0}]*"
+    cell = rf'{space}("(?:[^"]|"")*"|[^{separator}\r\n]*?){space}([{separator}\r\n])'
+    whole = pa.array([text + "\n"], pa.large_string())
+    return str(pc.replace_substring_regex(whole, cell, r"\1\2")[0].as_py())
+
+
+def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    is_guarded = matches(cells, f"'{_FORMULA}") & ~matches(cells, f"'{NUMBER}")
+    return pc.if_else(is_guarded, pc.utf8_slice_codeunits(cells, 1), cells)
+
+
+def delimited_lines(table: pd.DataFrame, separator: str, with_header: bool) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which reading drops."""
+    columns = [_written(cells, separator) for _, cells in table.items()]
+    between = pa.scalar(separator, pa.large_string())
+    lines = pc.binary_join_element_wise(*columns, between).to_pylist()
+    if with_header:
+        names = _written(pd.Series(table.columns, dtype=object), _SEPARATORS)
+        lines.insert(0, separator.join(names.to_pylist()))
+    return "\n".join([*lines, ""])
+
+
+def _written(cells: "pd.Series[Any]", separators: str) -> pa.Array:
+    if cells.dtype == object:  # NumPy would print a long array with a gap in it
+        values = [x.tolist() if isinstance(x, np.ndarray) else x for x in cells]
+        cells = pd.Series(values, dtype=object)
+    texts = as_text(cells).fill_null("")
+    if cells.dtype.kind != "O":
+        return texts
+    is_formula = matches(texts, _FORMULA)
+    if is_formula.any():
+        guarded = pc.utf8_replace_slice(texts, 0, 0, "'")
+        texts = pc.if_else(is_formula & ~matches(texts, NUMBER), guarded, texts)
+    needs_quotes = matches(texts, rf'.*["\p{{Cc}}{re.escape(separators)}].*|\pZ.*|.*\pZ')
+    if needs_quotes.any():
+        quoted = pc.replace_substring_regex(
+            pc.replace_substring(texts, '"', '""'), "(?s)^.+$", r'"\0"'
+        )
+        texts = pc.if_else(needs_quotes, quoted, texts)
+    return texts

@@ -1,0 +1,91 @@
+"""Workbooks, JSON and Feather."""
+
+import csv
+import io
+import json
+import warnings
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ..tables.frames import from_arrow
+from .delimited import Rating, sniff
+from .parquet import ARROW_ERRORS
+
+
+def workbook_text(data: bytes, name: str, rating: Rating) -> str:
+    """As tab-separated text: the only sheet with cells, or the only one with the best header."""
+    import python_calamine
+
+    try:
+        # Its versions differ in whether they want to be told about merged cells.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+            cells = {
+                sheet: workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+                for sheet in workbook.sheet_names
+            }
+    except python_calamine.CalamineError as error:
+        raise ValueError(f"{name} is not a workbook that can be read: {error}") from None
+    sheets = {sheet: _sheet_text(rows) for sheet, rows in cells.items() if rows}
+    ratings = {sheet: sniff(text, rating).rating for sheet, text in sheets.items()}
+    best = [sheet for sheet in sheets if ratings[sheet] == max(ratings.values())]
+    if len(best) > 1:
+        raise ValueError(f"{name} has several sheets that could be meant, {best}; save one alone")
+    return sheets[best[0]] if best else ""
+
+
+def _sheet_text(rows: list[list[Any]]) -> str:
+    def spelt(cell: Any) -> Any:  # a sheet stores every number as a float
+        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+    csv.writer(text := io.StringIO(), delimiter="\t").writerows(map(spelt, row) for row in rows)
+    return text.getvalue()
+
+
+def json_table(text: str, name: str) -> pd.DataFrame:
+    """From a list of records or of rows, an object of columns, or a record on each line."""
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise ValueError(f"{name} is not JSON: {error}") from None
+        content = [
+            _record(line, name, number)
+            for number, line in enumerate(text.split("\n"), 1)
+            if line.strip()
+        ]
+    columns = None
+    if isinstance(content, dict):
+        if isinstance(content.get("data"), list) and ("columns" in content or len(content) == 1):
+            content, columns = content["data"], content.get("columns")
+        elif not all(isinstance(value, list | dict) for value in content.values()):
+            content = [content]
+    try:  # as objects first, or else a gap would turn long integer ids into floats
+        return pd.DataFrame(content, columns=columns, dtype=object).infer_objects()
+    except (ValueError, TypeError, AttributeError) as error:
+        raise ValueError(f"{name} is JSON, but not a table: {error}") from None
+
+
+def _record(line: str, name: str, number: int) -> Any:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{name}, line {number}: it is not JSON: {error.msg}") from None
+
+
+def arrow_table(data: bytes, name: str) -> pd.DataFrame:
+    """From the bytes of a Feather or Parquet file."""
+    from pyarrow import parquet
+
+    file = pa.BufferReader(data)
+    try:
+        is_parquet = data.startswith(b"PAR1")
+        return from_arrow(
+            parquet.read_table(file) if is_parquet else pa.ipc.open_file(file).read_all()
+        )
+    except ARROW_ERRORS as error:
+        raise ValueError(
+            f"{name} is not a Feather or Parquet file that can be read: {error}"
+        ) from None

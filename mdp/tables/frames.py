@@ -1,0 +1,123 @@
+"""Tables of pandas, Polars and Arrow: taking them in, and giving results of the same kind."""
+
+import uuid
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mdp_problems.compiling.arrays import Array
+
+Frame = Any  # a table of pandas, Polars or Arrow
+
+
+def is_frame(given: object) -> bool:
+    return isinstance(given, pd.DataFrame) or _wrapped(given) is not None
+
+
+def as_frame(name: str, given: Frame) -> pd.DataFrame:
+    """A pandas DataFrame, with the named levels of its index as columns."""
+    if not isinstance(given, pd.DataFrame):
+        if (wrapped := _wrapped(given)) is None:
+            kind = type(given).__name__
+            raise ValueError(
+                f"{name} must be a pandas DataFrame, or a Polars or Arrow table, not a {kind}"
+            )
+        given = from_arrow(wrapped.to_arrow())
+    frame: pd.DataFrame = given
+    if not frame.columns.is_unique:
+        raise ValueError(f"{name} has columns of the same name: {list(frame.columns)}")
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    return frame.reset_index(levels) if levels else frame
+
+
+def collected(given: Frame) -> Frame:
+    """A lazy table is run once, since another run may give its rows in another order."""
+    return given if (wrapped := _wrapped(given)) is None else wrapped.to_native()
+
+
+def like(given: Frame, result: pd.DataFrame) -> Frame:
+    """The result as the kind of table that was given. A named index becomes a column."""
+    if (wrapped := _wrapped(given)) is None:
+        return result
+    import narwhals
+
+    return narwhals.from_arrow(to_arrow(result), backend=wrapped.implementation).to_native()
+
+
+def rows_like(given: Frame, rows: Array, layout: dict[Any, Any]) -> Frame:
+    """Some rows of a Polars or Arrow table, in its own types.
+
+    Args:
+        layout: For each column of the result, the name of its source or its values.
+    """
+    import narwhals
+
+    taken = _wrapped(given)[rows]
+    columns = [
+        narwhals.new_series(name, source, backend=taken.implementation)
+        if isinstance(source, np.ndarray)
+        else taken[source].alias(name)
+        for name, source in layout.items()
+    ]
+    return taken.select(columns).to_native()
+
+
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    frame: pd.DataFrame = with_plain_types(table).to_pandas(integer_object_nulls=True)
+    return frame
+
+
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(as_frame("the result", frame), preserve_index=False)
+
+
+def with_plain_types(table: pa.Table) -> pa.Table:
+    """With string views and UUIDs as ordinary text, since few of Arrow's functions take them."""
+    for position, field in enumerate(table.schema):
+        if pa.types.is_string_view(field.type):
+            table = table.set_column(position, field.name, table[position].cast(pa.large_string()))
+        elif getattr(field.type, "extension_name", None) == "arrow.uuid":
+            stored = table[position].combine_chunks().storage.dictionary_encode()
+            texts = [str(uuid.UUID(bytes=value)) for value in stored.dictionary.to_pylist()]
+            column = pa.array(texts, pa.large_string()).take(stored.indices)
+            table = table.set_column(position, field.name, column)
+    return table
+
+
+def is_text(cells: "pd.Series[Any] | pd.Index") -> bool:
+    """Whether it is stored as `str`, as `object` (before pandas 3) or as categories."""
+    values = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    return pd.api.types.infer_dtype(values, skipna=True) == "string"
+
+
+def as_text(cells: "pd.Series[Any] | pd.Index") -> pa.Array:
+    """Any cells as Arrow's text, in which a missing one stays missing."""
+    if cells.dtype.kind in "iu" or is_text(cells):
+        texts = pa.array(cells, from_pandas=True).cast(pa.large_string())
+    else:
+        texts = pa.array(
+            cells.astype(str).to_numpy(object), pa.large_string(), pd.isna(cells.array)
+        )
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+
+
+def matches(texts: pa.Array, pattern: str) -> Array:
+    """Flags for the texts that are the pattern from end to end, in any letter case."""
+    import pyarrow.compute as pc
+
+    found = pc.match_substring_regex(texts, f"(?is)^(?:{pattern})$").fill_null(False)
+    return np.asarray(found, bool)
+
+
+def _wrapped(given: object) -> Any:
+    """Narwhals' view of a table that is not pandas', or None."""
+    if isinstance(given, pd.DataFrame) or not hasattr(type(given), "schema"):
+        return None
+    import narwhals
+
+    wrapped = narwhals.from_native(given, pass_through=True)
+    if isinstance(wrapped, narwhals.LazyFrame):
+        return wrapped.collect()
+    return wrapped if isinstance(wrapped, narwhals.DataFrame) else None

@@ -1,0 +1,184 @@
+"""Matching ids between two tables.
+
+The number 7 is the text "7", since a text file has no types. Other spellings, such as "007", "7.0"
+or another letter case, are other ids. But if each table has an id that the other one has only in
+another spelling, the match would be missed in silence, and that is an error.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.reranking.lists import MISSING
+
+from .frames import as_text, is_text, matches
+
+INTEGER = (
+    r"0|-?[1-9]\d{0,17}"  # written as an int64 prints, so that nothing is lost in becoming one
+)
+_MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
+
+
+@dataclass
+class Sightings:
+    """What looking up ids has shown so far, perhaps in several parts of a table."""
+
+    met: Array  # flags for the known ids
+    unknown: pd.Index  # the other ids, each once
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.unknown) < _MOST_UNKNOWN
+
+    def add(self, other: "Sightings") -> None:
+        self.met |= other.met
+        if len(other.unknown) and self.is_complete:
+            both = self.unknown.append(other.unknown) if len(self.unknown) else other.unknown
+            self.unknown = both.unique()
+
+
+class KnownIds:
+    """The distinct ids of one table, among which those of others are looked up.
+
+    Args:
+        role: "user" or "item", and `table` the table's name, both for errors.
+    """
+
+    def __init__(self, role: str, table: str, ids: pd.Index) -> None:
+        self.role, self.table, self.ids = role, table, ids
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.table, self.role
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def match(self, ids: "pd.Series[Any]", table: str, required: bool = True) -> Array:
+        """Each id's position or `MISSING`, after `check`."""
+        positions = self.locate(ids)
+        self.check(self.sightings(ids, positions), table, required)
+        return positions
+
+    def locate(self, ids: "pd.Series[Any]") -> Array:
+        """Each id's position or `MISSING`. For a table in parts: sum the sightings and check."""
+        positions: Array
+        if ids.dtype.kind in "iu" and self.ids.dtype.kind in "iu":
+            positions = self.ids.get_indexer(pd.Index(ids))
+        elif ids.dtype.kind == "i":
+            integers, their_positions = self._integers
+            positions = their_positions[integers.get_indexer(pd.Index(ids))]
+        elif isinstance(ids.dtype, pd.StringDtype) and len(ids) >= len(self):
+            # Arrow makes no Python object for each text, but hashes the known ones on every call.
+            found = pc.index_in(as_text(ids), self._texts)
+            positions = found.fill_null(MISSING).to_numpy().astype(np.int64)
+        else:
+            codes, distinct = numbered(ids)
+            texts, their_positions = self._distinct_texts
+            spelt = distinct if is_text(distinct) else _index_of(_id_texts(distinct))
+            positions = their_positions[texts.get_indexer(spelt)][codes]
+        return positions
+
+    def sightings(self, ids: "pd.Series[Any]", positions: Array) -> Sightings:
+        met = np.zeros(len(self) + 1, bool)  # the last is for MISSING
+        met[positions] = True
+        unknown = numbered(ids[positions == MISSING])[1] if met[-1] else self.ids[:0]
+        return Sightings(met[:-1], unknown)
+
+    def check(self, seen: Sightings, table: str, required: bool = True) -> None:
+        """Refuse a match that spelling has spoilt, and no match at all if one is `required`."""
+        if not len(seen.unknown) or not len(self):
+            return
+        if not seen.met.all() and not seen.unknown.dtype.kind == self.ids.dtype.kind == "i":
+            self._refuse_other_spellings(seen, table)
+        if seen.met.any():
+            return
+        theirs, ours = (matches(_id_texts(x[:1000]), r"-?\d+") for x in (seen.unknown, self.ids))
+        if required or (theirs.all() and not ours.any()) or (ours.all() and not theirs.any()):
+            raise ValueError(
+                f"no {self.role} of {table} is in {self.table}:"
+                f" the ids given are {_described(seen.unknown)},"
+                f" and those in {self.table} are {_described(self.ids)}"
+            )
+
+    def _refuse_other_spellings(self, seen: Sightings, table: str) -> None:
+        # In codes such as "aB3xZ", letter case tells ids apart.
+        keeps_case = pc.any(pc.match_substring_regex(self._texts, "[a-z][A-Z]")).as_py()
+        unmet = np.flatnonzero(~seen.met)
+        twins = pc.index_in(
+            _loosely(_id_texts(seen.unknown), keeps_case),
+            _loosely(self._texts.take(unmet), keeps_case),
+        )
+        if twins.null_count < len(twins):
+            first = pc.index(twins.is_valid(), True).as_py()
+            theirs, ours = seen.unknown[[first]], self.ids[[unmet[twins[first].as_py()]]]
+            raise ValueError(
+                f"the {self.role} {theirs.tolist()[0]!a} of {table} is spelt"
+                f" {ours.tolist()[0]!a} in {self.table}, so they would not match;"
+                " write the ids alike in both"
+            )
+
+    @cached_property
+    def _texts(self) -> pa.Array:
+        return _id_texts(self.ids)
+
+    @cached_property
+    def _distinct_texts(self) -> tuple[pd.Index, Array]:
+        texts = self.ids if is_text(self.ids) else _index_of(self._texts)
+        return _lookup(texts, np.arange(len(self)))
+
+    @cached_property
+    def _integers(self) -> tuple[pd.Index, Array]:
+        positions = np.flatnonzero(matches(self._texts, r"0|-?[1-9]\d{0,18}"))
+        numbers = self._texts.take(positions).cast(pa.decimal128(38))
+        fits = np.asarray(pc.less(pc.abs(numbers), pa.scalar(2**63, pa.decimal128(38))), bool)
+        return _lookup(_index_of(numbers.filter(fits).cast(pa.int64())), positions[fits])
+
+
+def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
+    """Each id's position among the distinct ones, and those."""
+    codes, distinct = ids.factorize(use_na_sentinel=False)
+    return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
+
+
+def _lookup(keys: pd.Index, positions: Array) -> tuple[pd.Index, Array]:
+    """Distinct keys, and their positions followed by that of a key that is not there."""
+    if not keys.is_unique:  # a column of objects can have both 7 and "7"
+        keys, positions = keys.unique(), positions[~keys.duplicated()]
+    return keys, np.append(positions, MISSING)
+
+
+def _index_of(values: pa.Array) -> pd.Index:
+    index: pd.Index = pd.Index(values.to_pandas())
+    return index
+
+
+def _id_texts(ids: pd.Index) -> pa.Array:
+    """pandas turns a column of integers into floats once it has a gap, so those count as whole."""
+    if ids.dtype.kind == "f":
+        values = np.asarray(ids.dropna())
+        if (rounded := np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
+            raise ValueError(
+                f"the id {values[rounded][0]:.0f} is a {values.dtype}, which has lost its last"
+                " digits; read such ids as integers or as text"
+            )
+        return pc.replace_substring_regex(as_text(ids.astype(float)), r"\.0$", "")
+    return as_text(ids)
+
+
+def _loosely(texts: pa.Array, keeps_case: bool) -> pa.Array:
+    """Without what programs change in passing: padding, quotes, and how numbers are written."""
+    texts = pc.utf8_trim(pc.utf8_normalize(texts, "NFKD"), " \t\r\n'\"\u200b\ufeff")
+    texts = pc.replace_substring_regex(texts, r"(\d)[, ](\d{3})(?:[, ](\d{3}))?", r"\1\2\3")
+    texts = pc.replace_substring_regex(texts, r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1")
+    return texts if keeps_case else pc.utf8_lower(texts)
+
+
+def _described(ids: pd.Index) -> str:
+    return f"{'str' if is_text(ids) else ids.dtype}, such as {ids[:3].tolist()}"

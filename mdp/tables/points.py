@@ -1,0 +1,214 @@
+"""A table of points or of distances: which columns are ids, and what its numbers are."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.compiling.arrays import Array
+
+from .columns import NAMES, Table, as_numbers, matching, plain
+from .distances import from_pairs
+from .frames import as_text, is_text, matches
+from .numbers import NUMBER, TRUTH
+from .vectors import holds_vectors, vectors_in
+
+NO_IDS = "none"
+_LABEL_NAMES = {"", "index", "unnamed0", "name", "label", "title", "sample", "rowname", "rownames"}
+_ENDS_IN_ID = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
+_WITH_UNIT = rf"[+-]?[$€£¥]\s?{NUMBER}|{NUMBER}\s?(?:[%$€£¥°]|[a-zµ]{{1,3}})"
+_ROUNDING = 1e-5  # of the largest distance; float32 leaves less on the diagonal of 1 − X·Xᵀ
+_SAY_WHICH = "give --matrix, or --metric for vectors"
+
+
+@dataclass
+class Layout:
+    """What the user has said about a table of points."""
+
+    id_column: str | None = None
+    coordinates: Sequence[str] = ()
+    ignored: Sequence[str] = ()
+    are_distances: bool | None = None
+    are_pairs: bool = False
+
+
+@dataclass
+class Points:
+    array: Array  # a row for each item
+    are_distances: bool
+    ids: "pd.Series[Any] | None" = None
+    roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
+
+
+def names_ids(name: Hashable) -> bool:
+    """Whether a column of this name holds ids or labels, even if they are numbers."""
+    return plain(name) in {*_LABEL_NAMES, *NAMES["item"]} or bool(_ENDS_IN_ID.search(str(name)))
+
+
+def points_in(
+    table: Table, layout: Layout, where: Callable[[Hashable, int], str], separator: str = ""
+) -> Points:
+    """The numbers and the ids. What the table leaves in doubt is an error that names an option.
+
+    Args:
+        where: Names a cell, given its column and row, for an error.
+        separator: As for `parse_numbers`.
+    """
+    frame = table.frame.drop(columns=[table.named(name).name for name in layout.ignored])
+    if frame.empty:
+        raise ValueError(f"{table.name} has no numbers")
+    if layout.are_pairs or (layout.are_distances is not False and _lists_pairs(frame, table.name)):
+        name = (matching(frame.columns, "distance", {}) or list(frame))[-1]
+        frame[name] = as_numbers(frame[name], partial(where, name), separator)
+        matrix = from_pairs(frame)
+        roles: dict[str, list[Hashable]] = {
+            "pair": list(frame.columns.drop([name])),
+            "distance": [name],
+        }
+        return Points(matrix.to_numpy(), True, matrix.index.to_series(), roles)
+    id_name, used = _roles(table, frame, layout)
+    vector_names = [name for name in used if holds_vectors(frame[name])]
+    if vector_names and len(used) > 1 and not layout.coordinates:
+        raise ValueError(
+            f"{table.name} has vectors in {vector_names[0]!r} and numbers in"
+            f" {next(name for name in used if name != vector_names[0])!r};"
+            " name the columns to use with --coordinates"
+        )
+    if not used:
+        raise ValueError(f"{table.name} has no numbers")
+    cells = _with_both_triangles(frame[used])
+    array = np.column_stack(
+        [
+            vectors_in(cells[name], partial(where, name))
+            if name in vector_names
+            else as_numbers(cells[name], partial(where, name), separator)
+            for name in used
+        ]
+    )
+    points = points_of(array, table.name, layout.are_distances)
+    points.ids = None if id_name is None else frame[id_name]
+    points.roles = {
+        "id": [] if id_name is None else [id_name],
+        "distances" if points.are_distances else "coordinates": used,
+    }
+    return points
+
+
+def points_of(array: Array, name: str, are_distances: bool | None) -> Points:
+    """Tell a matrix from vectors, unless the user has, or it could be either."""
+    if are_distances is None:
+        if array.ndim == 1:
+            raise ValueError(
+                f"{name} could be condensed distances or points on a line; give --matrix for"
+                " SciPy's order, --lower-triangle for RDKit's, or --metric for points"
+            )
+        are_distances = array.ndim == 2 and array.shape[0] == array.shape[1]
+        if are_distances and not _has_zero_diagonal(array):
+            raise ValueError(f"{name} is square, but its diagonal is not zero; {_SAY_WHICH}")
+        n = min(array.shape, default=0)
+        corners = (array[:n, :n], array[-n:, -n:]) if array.ndim == 2 and n > 2 else ()
+        if (
+            not are_distances
+            and max(array.shape, default=0) <= n + 2
+            and any(map(is_matrix, corners))
+        ):
+            raise ValueError(
+                f"{name} is a distance matrix of {n} items with a further row or column, such as"
+                " totals or ids; remove that or name it with --id-column, or give --metric"
+            )
+    if are_distances and array.dtype == float and is_matrix(array) and (array != array.T).any():
+        array = (array + array.T) / 2  # text does not say that it was float32
+    return Points(array, are_distances)
+
+
+def is_matrix(array: Array) -> bool:
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or not _has_zero_diagonal(array):
+        return False
+    return bool(np.allclose(array, array.T, rtol=0, atol=_ROUNDING * np.abs(array).max()))
+
+
+def _has_zero_diagonal(array: Array) -> bool:
+    diagonal = np.abs(np.diagonal(array)).max(initial=0)
+    return bool(not diagonal or diagonal <= _ROUNDING * np.abs(array).max())
+
+
+def _roles(table: Table, frame: pd.DataFrame, layout: Layout) -> tuple[Hashable, list[Hashable]]:
+    """The column of ids, if any, and the columns of numbers."""
+    chosen = [table.named(name).name for name in layout.coordinates]
+    free = [name for name in frame.columns if name not in chosen]
+    labels: list[Hashable] = [name for name in free if _is_words(frame[name])]
+    if layout.id_column == NO_IDS:
+        return None, chosen or [name for name in free if name not in labels]
+    named = [table.named(layout.id_column).name] if layout.id_column else []
+    named += [*matching(free, "item", {}), *filter(names_ids, free)]
+    labels = list(dict.fromkeys([*named, *labels]))
+    used = chosen or [name for name in free if name not in labels]
+    if not labels and not chosen and len(used) > 1 and len(frame) > 3:
+        first = as_text(frame[used[0]])
+        if len(used) == len(frame) + 1 and first.to_pylist() == list(map(str, used[1:])):
+            return used[0], used[1:]  # a matrix has its ids both above and beside it
+        if _could_be_ids(first, frame[used[1]]):
+            raise ValueError(
+                f"{table.name}: the first column has rising whole numbers, so it could be ids or a"
+                f" coordinate; give --id-column {used[0]!r} or --id-column {NO_IDS}"
+            )
+    return labels[0] if labels else None, used
+
+
+def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
+    if not matches(texts, r"\d{1,18}").all():
+        return False
+    numbers = np.asarray(texts.cast("int64"))
+    is_counting = numbers[0] <= 1 and (np.diff(numbers) == 1).all()
+    stands_out = not matches(as_text(beside), r"-?\d+").all()
+    return bool(is_counting or ((np.diff(numbers) > 0).all() and stands_out))
+
+
+def _is_words(cells: "pd.Series[Any]") -> bool:
+    """A column with any number in it is meant to be numbers, so its other cells are errors."""
+    if cells.dtype.kind in "biuf" or holds_vectors(cells):
+        return False
+    texts = as_text(cells)
+    if matches(texts[:1], NUMBER).all() or matches(texts, TRUTH).all():
+        return False
+    is_filled = matches(texts, ".+")
+    has_units = is_filled.any() and matches(texts, _WITH_UNIT)[is_filled].all()
+    return not (has_units or matches(texts, NUMBER).any() or not is_filled.any())
+
+
+def _lists_pairs(frame: pd.DataFrame, name: str) -> bool:
+    """Whether the first two of three columns name the same items."""
+    if frame.shape[1] != 3 or len(frame) < 3:
+        return False
+    one, other = (as_text(frame.iloc[:, column]) for column in (0, 1))
+    ids, others = set(one.unique().to_pylist()), set(other.unique().to_pylist())
+    n = len(ids | others)
+    if len(ids & others) < max(1, n / 2 - 1) or n > len(frame):
+        return False
+    is_named = any(matching(frame.columns[2:], role, {}) for role in ("distance", "similarity"))
+    if is_named or not matches(one, NUMBER).any():
+        return True
+    if matches(one, r"\d+").all() and len(frame) in (n * (n - 1) // 2, n * (n - 1), n * n):
+        if frame.duplicated(list(frame.columns[:2])).any():
+            return False
+        raise ValueError(
+            f"{name} could list pairs with their distances, or points; give --pairs or --metric"
+        )
+    return False
+
+
+def _with_both_triangles(cells: pd.DataFrame) -> pd.DataFrame:
+    """A square of text in which one triangle is blank, with that filled in from the other."""
+    n = len(cells)
+    if cells.shape[1] != n or n < 3 or not is_text(cells.iloc[:, 0]):
+        return cells
+    texts = cells.to_numpy(object)
+    blank, below = texts == "", np.tri(n, k=-1, dtype=bool)
+    if not (blank[below].all() or blank.T[below].all()):
+        return cells
+    filled = np.where(blank, np.where(np.eye(n, dtype=bool), "0", texts.T), texts)
+    return pd.DataFrame(filled, cells.index, cells.columns)

@@ -1,0 +1,131 @@
+"""Tables of points and of distances, for `mdp solve`."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+import mdp
+
+TREES = squareform([1.02, 9.06, 8.06, 5.59, 8.04, 7.43, 4.61, 7.81, 4.27, 4.61])
+
+
+@pytest.fixture
+def solve(cli, folder):
+    def run(name, *options, k=2):
+        code, out, messages = cli("solve", name, "-k", k, "--json", *options)
+        return messages[0] if code else json.loads(out)
+
+    return run
+
+
+def test_a_header_of_numbers_is_no_point(solve):
+    assert solve("numeric-header.csv")["ids"] == ["s1", "s4"]
+    assert solve("default-header.csv")["problem"] == "MaxSum(n=3, k=2)"
+
+
+@pytest.mark.parametrize(
+    "name", ["matrix-numeric-header.csv", "pair-list.csv", "lower-triangle.phy"]
+)
+def test_distances_in_other_layouts(solve, name):
+    report = solve(name, k=3)
+    assert (report["problem"], report["value"]) == ("MaxSum(n=5, k=3)", pytest.approx(24.93))
+
+
+def test_more_layouts_of_the_same_distances(solve, folder):
+    names, below = list("abcde"), np.tril_indices(5, -1)
+    matrix = pd.DataFrame(TREES, names, names)
+    matrix.where(np.tri(5, dtype=bool)).to_csv("lower.csv")
+    matrix.where(~np.tri(5, dtype=bool)).to_csv("upper.csv")
+    pd.DataFrame(TREES, range(11, 16), range(11, 16)).to_csv("numbered.csv")
+    folder("square.phy", "5\n" + matrix.to_csv(sep=" ", header=False))
+    np.save("rdkit.npy", TREES[below])
+    np.savetxt("pairs.csv", np.column_stack([*below, TREES[below]]), "%g", ",")
+    for arguments in (
+        *(["lower.csv"], ["upper.csv"], ["numbered.csv"], ["square.phy"]),
+        *(["rdkit.npy", "--lower-triangle"], ["pairs.csv", "--pairs"]),
+    ):
+        assert solve(*arguments, k=3)["value"] == pytest.approx(24.93), arguments
+    assert "--lower-triangle" in solve("rdkit.npy")
+    assert "--pairs or --metric" in solve("pairs.csv")
+
+
+@pytest.mark.parametrize("name", ["id-column.csv", "index-column.csv", "row-names.tsv"])
+def test_an_id_is_no_coordinate(solve, name):
+    report = solve(name)
+    assert (sorted(report["selected"]), round(report["value"], 4)) == ([0, 1], 0.9055)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("matrix-with-total.csv", "distance matrix of 5 items with a further row"),
+        ("empty-cell.csv", "column 'column 1', line 1: '' is not a number"),
+        ("embedding-and-year.csv", "name the columns to use with --coordinates"),
+        ("units.csv", "column 'price', line 2: '$10' is not a number"),
+    ],
+)
+def test_samples_that_are_refused(solve, name, message):
+    assert message in solve(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("400,500,600\n.1,.2,.3\n.2,.5,.1\n.7,.7,.1\n.9,.1,.1\n", "--header or --no-header"),
+        ("oops,2.5,1.5,4\n1,2,3,4\n3,1,2,2\n", "--header or --no-header"),
+        ("x\n0,5\n1,5\n2,25\n", "decimal commas"),
+        ("1.5,2\n1,2,3\n4,5,6\n7,8,8\n0,1,2\n", "line 1: 2 cells"),
+        ("code,x\n11,0.5\n25,0.1\n31,0.7\n99,0.2\n", "could be ids or a coordinate"),
+        ("a,b,distance\np,q,1\nq,r,2\nr,s,3\ns,p,4\n", "the pair 'p' and 'r' has no distance"),
+        ("a,b,similarity\np,q,1\nq,r,2\nr,p,3\n", "two ids and a distance"),
+    ],
+)
+def test_what_a_file_does_not_settle_is_refused(solve, folder, text, message):
+    assert message in solve(folder("t.csv", text))
+
+
+def test_options_settle_it(solve, folder):
+    assert solve("embedding-and-year.csv", "--coordinates", "embedding")["value"] == 2
+    assert solve("units.csv", "--ignore", "price")["value"] == pytest.approx(0.3)
+    folder("t.csv", "400,500\n0.5,0.5\n3.5,4.5\n1.5,1.5\n")
+    assert solve("t.csv", "--header")["value"] == 5
+    assert solve("t.csv", "--no-header")["problem"] == "MaxSum(n=4, k=2)"
+
+
+def test_truth_values_and_bit_strings_are_coordinates(solve):
+    farthest = pdist(pd.read_csv("booleans.csv").astype(float)).max()
+    assert solve("booleans.csv")["value"] == pytest.approx(farthest)
+    report = solve("bit-strings.csv", "--metric", "jaccard", "--objective", "max-min")
+    assert (report["value"], "m3" in report["ids"]) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["cosine.npy", "cosine.csv"])
+def test_rounding_on_the_diagonal_leaves_a_matrix(solve, name):
+    points = np.random.default_rng(0).normal(size=(6, 40)).astype(np.float32)
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    matrix = 1 - points @ points.T
+    matrix[0, 0], matrix[0, 1] = 1e-7, matrix[0, 1] + 1e-7
+    np.save("cosine.npy", matrix)
+    np.savetxt("cosine.csv", matrix, delimiter=",")
+    assert solve(name)["value"] == pytest.approx(matrix.max())
+
+
+def test_the_command_says_what_it_read(cli, folder):
+    folder("t.csv", "name,town,x,y\na,Rome,0.5,1\nb,Oslo,2,3\nc,Oslo,2,4\n")
+    assert cli("solve", "t.csv", "-k", 2, with_notices=True)[2] == [
+        "mdp: read t.csv: 3 rows, id=name, coordinates=x+y, unused=town"
+    ]
+    assert cli("solve", "t.csv", "-k", 2, "--quiet", with_notices=True)[2] == []
+
+
+def test_triangles_and_pairs_in_python():
+    assert (mdp.from_lower_triangle([row[:at] for at, row in enumerate(TREES)]) == TREES).all()
+    rows, columns = np.indices(TREES.shape).reshape(2, -1)
+    pairs = pa.table({"distance": TREES.ravel(), "from": rows, "to": columns})
+    assert (mdp.from_pairs(pairs).to_numpy() == TREES).all()
+    with pytest.raises(ValueError, match="the pair 0 and 1 has two distances"):
+        mdp.from_pairs(pd.DataFrame({"a": 0, "b": 1, "d": [1, 2]}))
