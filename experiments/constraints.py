@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import mdp
+from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -69,7 +70,9 @@ def movielens():
     warnings.simplefilter("ignore", mdp.SkippedUsersWarning)
     for measure in "coverage", "max-sum":
         given = {"vectors": vectors} if measure == "max-sum" else {}
-        rerank = partial(mdp.rerank, items=items, threads=1, on_infeasible="skip", **given)
+        rerank = partial(
+            mdp.rerank, items=items, threads=1, on_infeasible="skip", **given, **PAPERS_OBJECTIVE
+        )
         for name, quotas in settings.items():
             feasible = candidates[
                 candidates["user"].isin(rerank(candidates, quotas=quotas)["user"])

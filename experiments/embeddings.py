@@ -76,7 +76,10 @@ def share_optimal(vectors, rows):
         distances = 1 - unit_rows(vectors[own]) @ unit_rows(vectors[own]).T
         pairs = sum(distances[subsets[:, a], subsets[:, b]] for a, b in combinations(range(5), 2))
         best = ((1 - subsets.mean(axis=1) / 20 + pairs / 10) / 2).max()
-        hits.append(mdp.diversify(-np.arange(20), 5, vectors=vectors[own]).value >= best - 1e-9)
+        hits.append(
+            mdp.diversify(-np.arange(20), 5, vectors=vectors[own], relevance="rank").value
+            >= best - 1e-9
+        )
     return np.mean(hits)
 
 

@@ -20,6 +20,7 @@ import pyversity
 from threadpoolctl import threadpool_limits
 
 import mdp
+from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder
 
 SOLVERS = "auto greedy mmr exact tabu grasp memetic tdi-pso genetic nsga2"
@@ -92,7 +93,7 @@ def time_lists(measure, name, n, k, solvers, interfaces):
         given = [{"categories": own, **more} for own, more in zip(labels, past, strict=True)]
     peer = seconds_each(lambda x: MEASURES[measure][1](dense[x % 10], scores[x % 10], k))
     for solver in solvers:
-        options = {"k": k, "measure": measure, "solver": solver}
+        options = {"k": k, "measure": measure, "solver": solver, **PAPERS_OBJECTIVE}
         try:
             each = seconds_each(
                 lambda x, own=options: mdp.diversify(scores[x % 10], **own, **given[x % 10])
@@ -111,7 +112,7 @@ def time_lists(measure, name, n, k, solvers, interfaces):
             table.to_parquet("lists.parquet")
             table[::5][["user", "item"]].to_parquet("past.parquet")
             items.to_parquet("items.parquet")
-            flags = [f"--{option}={value}" for option, value in options.items()]
+            flags = [f"--{option.replace('_', '-')}={value}" for option, value in options.items()]
             flags += ["--threads=1", *["--history=past.parquet"] * (history is not None)]
             row["cli"] = command_seconds("rerank", "lists.parquet", "items.parquet", *flags)
         yield (

@@ -21,6 +21,7 @@ for user, own in candidates.groupby("user"):
         "vectors": vectors.loc[own["item"]],
         "categories": genres[own["item"]],
         "history": genres[train["item"][train["user"] == user]],
+        "relevance": "rank",
         "n_categories": 18,
     }
     for measure in MEASURES:

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import mdp
+from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder
 
 DATASETS = {"ml-1m": "ML-1M", "ciaodvd": "CiaoDVD"}
@@ -27,7 +28,9 @@ class Setting:
         self.candidates = mdp.recommend(self.train, model)
 
     def lists(self, solver, diversity=0.5):
-        return mdp.rerank(self.candidates, self.items, solver=solver, diversity=diversity)
+        return mdp.rerank(
+            self.candidates, self.items, solver=solver, diversity=diversity, **PAPERS_OBJECTIVE
+        )
 
     def evaluate(self, lists, metrics=METRICS):
         return mdp.evaluate(lists, self.test, self.items, train=self.train, metrics=metrics)

@@ -13,6 +13,7 @@ import pandas as pd
 import pyversity
 
 import mdp
+from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -35,12 +36,16 @@ def peer():
 
 def singles():
     for own_scores, own_sets in zip(scores, sets, strict=True):
-        mdp.diversify(own_scores, 10, categories=own_sets, n_categories=18)
+        mdp.diversify(own_scores, 10, categories=own_sets, relevance="rank", n_categories=18)
 
 
 def positions_by(solver):
     numbered = candidates.assign(position=candidates.groupby("user").cumcount())
-    return mdp.rerank(numbered, items, solver=solver)["position"].to_numpy().reshape(-1, 10)
+    return (
+        mdp.rerank(numbered, items, solver=solver, **PAPERS_OBJECTIVE)["position"]
+        .to_numpy()
+        .reshape(-1, 10)
+    )
 
 
 def quality(positions, optima):
@@ -61,10 +66,11 @@ def quality(positions, optima):
 
 def compare_solvers():
     jobs = {"pyversity": peer, "diversify": singles}
+    jobs["default"] = partial(mdp.rerank, candidates, items, threads=1)
     for solver in SOLVERS:
         for threads in 1, 2:
             jobs[solver, threads] = partial(
-                mdp.rerank, candidates, items, solver=solver, threads=threads
+                mdp.rerank, candidates, items, solver=solver, threads=threads, **PAPERS_OBJECTIVE
             )
     seconds = median_seconds(jobs, repeats=11)
     optima = np.array([coverage_optimum(own, 10, 0.5, 18) for own in sets])
@@ -78,6 +84,7 @@ def compare_solvers():
     rows = {
         "pyversity": quality(peer(), optima) | speed("pyversity"),
         "diversify": speed("diversify"),
+        "auto, default objective": speed("default"),
     }
     for solver in SOLVERS:
         gain = {"2 threads": seconds[solver, 1] / seconds[solver, 2]}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import mdp
+from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder
 
 SOLVERS = ["exact", "memetic", "tabu", "grasp", "tdi-pso", "genetic", "nsga2", "greedy"]
@@ -27,7 +28,7 @@ def sampled_genres(count):
 
 
 def as_problem(genres):
-    return mdp.Reranking(-np.arange(100), 10, categories=genres, n_categories=18)
+    return mdp.Reranking(-np.arange(100), 10, categories=genres, relevance="rank", n_categories=18)
 
 
 def comparisons(output):
@@ -62,7 +63,9 @@ def comparisons(output):
 
 
 def tdi_pso(output):
-    tuned = mdp.tune(*movielens_lists(), trials=50, storage=f"sqlite:///{output}/tdi-pso.db")
+    tuned = mdp.tune(
+        *movielens_lists(), trials=50, storage=f"sqlite:///{output}/tdi-pso.db", **PAPERS_OBJECTIVE
+    )
     gaps = tuned.report["gap"]
     print(
         repr(tuned.solver),
@@ -84,12 +87,13 @@ def diversity(_):
             items,
             validation=validation,
             max_loss=0.01,
+            **PAPERS_OBJECTIVE,
             trials=30,
         )
         candidates = mdp.recommend(train, model)
         before, after = (
             mdp.evaluate(
-                mdp.rerank(candidates, items, diversity=x),
+                mdp.rerank(candidates, items, diversity=x, **PAPERS_OBJECTIVE),
                 test,
                 items,
                 metrics=["precision", "coverage"],

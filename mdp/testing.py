@@ -23,7 +23,13 @@ _MOST_SUBSETS = 100_000
 
 
 def check_problem(problem: Any) -> None:
-    """Check a small problem's gains against its values, and that a search finds its optimum."""
+    """Check a small problem's gains against its values, and that a search finds its optimum.
+
+    Example:
+        >>> import mdp
+        >>> from mdp.testing import check_problem
+        >>> check_problem(mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2))
+    """
     problem = as_problem(problem).constrained()
     state, subset = problem.state(), problem.subset().opened(0, len(problem.candidates))
     state.begin(subset, 0)
@@ -35,7 +41,13 @@ def check_problem(problem: Any) -> None:
 
 
 def check_solver(solver: Any, problems: list[Any] | None = None) -> None:
-    """Check a solver's results on small problems: by default, on some of each built-in kind."""
+    """Check a solver's results on small problems: by default, on some of each built-in kind.
+
+    Example:
+        >>> import mdp
+        >>> from mdp.testing import check_solver
+        >>> check_solver(mdp.Tabu(tenure=3), [mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)])
+    """
     for problem in map(as_problem, problems or sample_problems()):
         result, best = solve(problem, solver, seed=1, iterations=20), optimum(problem)
         selected, on = result.selected.tolist(), f"on {problem}"

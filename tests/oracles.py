@@ -1,9 +1,11 @@
 """Answers worked out without any of the product's code."""
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.spatial.distance import pdist, squareform
 
 
 def coverage_value(positions, categories, diversity, total):
@@ -104,3 +106,28 @@ def constrained_optimum(problem, constraints):
     """By trying every subset of the problem without constraints. None if none meets them."""
     subsets = (list(s) for s in combinations(range(problem.n), problem.k))
     return max((problem.value(s) for s in subsets if meets(s, **constraints)), default=None)
+
+
+def default_relevance(positions, k):
+    return np.mean([1 - np.sqrt(position / (2 * k)) if position else 2 for position in positions])
+
+
+def default_diversity(measure, items, subset):
+    """`items` are sets of labels or vectors, in rank order."""
+    k = len(subset)
+    if measure in ("coverage", "herfindahl"):
+        labels = [label for own in items[:k] for label in own]
+        mass = Counter()
+        for item in subset:
+            mass.update(dict.fromkeys(items[item], 1 / len(items[item])))
+        count = len(mass) if measure == "coverage" else k**2 / sum(x**2 for x in mass.values())
+        return count / max(2 * len(labels) - len(set(labels)), k)
+    if measure == "log-det":
+        return vector_diversity(measure, items, subset) / 2
+    distances = np.minimum(
+        squareform(pdist(items, "cosine")) / pdist(items[:k], "cosine").mean() / 2, 1
+    )
+    if measure == "facility-location":
+        return (1 - distances[subset, : 4 * k].min(axis=0)).sum() / k
+    own = squareform(distances[np.ix_(subset, subset)])
+    return own.mean() if measure == "max-sum" else own.min()

@@ -1,5 +1,6 @@
 """The manual's examples run, and its plug-ins work by entry-point name too."""
 
+import doctest
 import re
 import sys
 from importlib import import_module
@@ -9,9 +10,12 @@ import pandas as pd
 import pytest
 
 import mdp
+from mdp.synthetic import recommendations
+from mdp.testing import check_problem, check_solver
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+IN_MODULES = {own.__name__: own for own in (check_problem, check_solver, recommendations)}
 ENTRY_POINTS = """
 [mdp.solvers]
 random = extending:RandomSearch
@@ -28,10 +32,11 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
+    assert "assert " in examples(page)
     (tmp_path / f"{page.stem}.py").write_text(examples(page), "utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
-    assert import_module(page.stem).mdp is mdp
+    import_module(page.stem)
 
 
 def test_plug_ins_by_name(tmp_path, monkeypatch, cli):
@@ -50,3 +55,16 @@ def test_plug_ins_by_name(tmp_path, monkeypatch, cli):
     pd.DataFrame({"item": range(4), "categories": list("aaab")}).to_csv("i.csv", index=False)
     options = "-k", 1, "--diversity", 0.9, "--solver", "random", "--measure", "rarest"
     assert cli("rerank", "c.csv", "i.csv", *options)[1].splitlines()[1] == "1,3,1,3"
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestDocstrings:
+    @pytest.mark.parametrize("name", [*mdp.__all__, *IN_MODULES])
+    def test_each_public_name_has_an_example_that_holds(self, name, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        docstring = IN_MODULES.get(name) or getattr(mdp, name)
+        test = doctest.DocTestParser().get_doctest(docstring.__doc__, {}, name, None, 0)
+        test.globs["__name__"] = "example"
+        runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
+        failed, attempted = runner.run(test)
+        assert (failed, attempted > 0) == (0, True)

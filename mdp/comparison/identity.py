@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.core.categories import Categories
 from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
@@ -109,8 +111,9 @@ def _cells(column: Any) -> Any:
 def _problem_parts(problem: Problem) -> list[Any]:
     parts: list[Any] = [type(problem), problem.n, problem.k]
     if given := problem.constraints:
-        members = given.groups.members
-        parts += [given.statuses, given.groups.limits, members.take(given.rows % len(members))]
+        members, limits = given.groups.members, given.groups.limits.tolist()
+        groups = replace(members, labels=list(zip(members.labels, limits, strict=True)))
+        parts += [given.statuses, given.rows, _label_sets(groups)]
     if not _is_ours(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
         return [*parts, _attributes(problem)]
     if isinstance(problem, DistanceProblem):
@@ -121,14 +124,25 @@ def _problem_parts(problem: Problem) -> list[Any]:
     catalogue, known = objective.catalogue, rows[rows >= 0]
     parts += [problem.starts, rows, problem.scores, objective.options, objective.n_categories]
     if catalogue.categories is not None:
-        parts.append(catalogue.categories.take(known))
+        parts.append(_label_sets(catalogue.categories.take(known)))
     if catalogue.vectors is not None:
         parts.append(catalogue.vectors[known])
     if catalogue.tastes is not None:
         tastes, users = catalogue.tastes, problem.users[problem.users >= 0]
-        parts.append([(tastes.columns_of(user), tastes.values_of(user)) for user in users])
+        labels = catalogue.categories.labels if catalogue.categories else []
+        for user in users:
+            own = (labels[column] for column in tastes.columns_of(user))
+            parts.append(set(zip(own, tastes.values_of(user), strict=True)))
     # A measure of the user's may read the whole catalogue.
     return parts if _is_ours(type(objective.measure)) else [*parts, objective.measure]
+
+
+def _label_sets(categories: Categories) -> list[Any]:
+    """Whatever order the labels were met in, which for sets differs from process to process."""
+    names = np.array([repr(label) for label in categories.labels], object)
+    hashes = pd.util.hash_array(names)[categories.codes]
+    owners = np.arange(len(categories)).repeat(categories.sizes)
+    return [categories.starts, hashes[np.lexsort((hashes, owners))]]
 
 
 def _code_parts(thing: Any) -> list[Any]:

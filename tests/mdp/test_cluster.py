@@ -2,6 +2,8 @@
 
 import os
 import signal
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from distributed import Client, LocalCluster
 
 import mdp
 from mdp.synthetic import recommendations
+from mdp.workers import open_workers
 
 CANDIDATES, ITEMS = recommendations(users=300, items=200, length=30)
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
@@ -80,3 +83,20 @@ def test_a_study_equals_the_local_one(client, options):
     )
     assert [t.values for t in remote.study.trials] == [t.values for t in local.study.trials]
     assert (remote.solver, remote.diversity) == (local.solver, local.diversity)
+
+
+def test_workers_that_join_later_are_used():
+    def overlap(_, task):
+        started = time.time()
+        time.sleep(0.3)
+        return started, time.time()
+
+    options = {"threads_per_worker": 8, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=0, processes=False, **options) as cluster,
+        Client(cluster, set_as_default=False) as own,
+        open_workers(own) as workers,
+    ):
+        threading.Timer(0.2, cluster.scale, [1]).start()
+        spans = list(workers.map(overlap, None, range(16)))
+    assert max(sum(start <= now < end for start, end in spans) for now, _ in spans) > 2

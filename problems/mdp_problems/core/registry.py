@@ -16,7 +16,13 @@ PROBLEMS = {"max-sum": MaxSum, "max-min": MaxMin, "reranking": Reranking}
 
 
 def make_problem(name: str, /, *args: Any, **kwargs: Any) -> Problem:
-    """Build a built-in or installed problem by name, from the arguments that its class takes."""
+    """Build a built-in or installed problem by name, from the arguments that its class takes.
+
+    Example:
+        >>> import mdp
+        >>> mdp.make_problem("max-min", [[0, 3], [3, 0]], k=2)
+        MaxMin(n=2, k=2)
+    """
     return as_problem(plugins.find("problem", name, PROBLEMS)(*args, **kwargs))
 
 

@@ -98,5 +98,10 @@ class Tree:
 
 
 def new_tree(n: int) -> Tree:
-    trail, forced = np.empty(n, np.int64), np.empty(n, np.int64)
-    return Tree(np.zeros(n, np.int8), trail, np.empty(n), np.zeros(2, np.int64), forced)
+    return Tree(
+        status=np.zeros(n, np.int8),
+        trail=np.empty(n, np.int64),
+        bounds=np.empty(n),
+        counts=np.zeros(2, np.int64),
+        forced=np.empty(n, np.int64),
+    )

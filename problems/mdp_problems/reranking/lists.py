@@ -9,6 +9,7 @@ from ..core.subset import Subset
 
 BY_TOP, BY_RANK, BY_SCORE, RAW = range(4)
 RELEVANCES = {"top": BY_TOP, "rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
+_BEST_RELEVANCE = 2  # in place of 1, since users miss the best item more than any other
 MISSING = -1  # the row of an item that the catalogue lacks
 
 
@@ -45,6 +46,7 @@ class Lists:
         if self.kind == BY_TOP:
             for item in range(n):
                 self.relevance[item] = 1 - np.sqrt(item / (2 * subset.k))
+            self.relevance[0] = _BEST_RELEVANCE
         if self.kind == BY_SCORE:
             # Halved, so that the widest range of floats does not overflow.
             lowest = self.relevance[n - 1] / 2
@@ -59,9 +61,14 @@ class Lists:
         return self.kind == BY_TOP
 
     @inline
-    def category_share(self, subset: Subset, top_labels: int) -> float:
-        """The diversity of one category, given how many labels the top k items have in all."""
-        return 1 / (self.n_categories if self.n_categories else max(top_labels, subset.k))
+    def category_share(self, subset: Subset, labels: int, distinct: int) -> float:
+        """The diversity of one category, given the labels on the top k items.
+
+        A repeat counts twice: it shows a taste, which other categories would serve less well.
+        """
+        if self.n_categories:
+            return 1 / self.n_categories
+        return 1 / max(labels + (labels - distinct), subset.k)
 
     @inline
     def full_relevance(self, subset: Subset) -> int:

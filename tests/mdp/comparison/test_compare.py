@@ -1,5 +1,10 @@
+import os
 import sqlite3
+import subprocess
+import sys
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -102,3 +107,108 @@ def test_a_killed_comparison_resumes(cli, kill_midway, tmp_path, monkeypatch):
     assert cli(*command, "--seeds", len(before) + 2, "-o", "runs.csv", "--report", "r.html")[0] == 0
     assert before < stored()
     assert len(stored()) == len(pd.read_csv("runs.csv")) == len(before) + 2
+
+
+def table_of(gaps):
+    table = pd.DataFrame(gaps).reset_index(names="problem")
+    table = table.melt("problem", var_name="solver", value_name="gap")
+    errors = np.where(table["gap"].isna(), "crashed", "")
+    return table.assign(error=errors, success=table["gap"] == 0, seconds=1.0, time_to_target=np.nan)
+
+
+def test_one_bad_loss_does_not_make_the_winner_the_loser():
+    table = table_of({"B": [*np.linspace(0.001, 0.002, 19), 0], "A": [0] * 19 + [0.9]})
+    pair = mdp.significance(table).pairs.iloc[0]
+    assert (pair["better"], pair["p"] < 0.001) == ("A", True)
+    assert mdp.summarize(table).index.tolist() == ["A", "B"]
+
+
+def test_a_solver_that_mostly_crashes_ranks_last():
+    table = table_of({"crash": [0] + [np.nan] * 4, "good": [0.1] * 5, "poor": [0.5] * 5})
+    assert mdp.summarize(table).index.tolist() == ["good", "poor", "crash"]
+    assert "crash" not in mdp.significance(table).pairs["better"].tolist()
+
+
+def test_a_run_is_judged_by_its_best_at_the_deadline():
+    class Late(mdp.Solver):
+        def __init__(self, early):
+            self.early = early
+
+        def search(self, problem, rng):
+            yield from self.early
+            time.sleep(0.6)
+            yield [0, 3]
+
+    solvers = {"late": Late([[0, 1]]), "never": Late([]), "first": First()}
+    problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], 2)
+    runs = mdp.compare([problem], solvers, seeds=1, seconds=0.3).set_index("solver")
+    assert runs["value"].tolist() == pytest.approx([1, np.nan, 1], nan_ok=True)
+    assert (runs["reference"].tolist(), runs["success"].tolist()) == ([1] * 3, [True, False, True])
+
+
+class Fixed(mdp.Solver):
+    def __init__(self, picks):
+        self.picks = picks
+
+    def search(self, problem, rng):
+        yield self.picks
+
+
+@pytest.mark.parametrize("stores", [False, True])
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_plug_ins_that_differ_only_in_an_attribute_are_two_solvers(kind, stores, tmp_path):
+    solvers, store = [Fixed(kind([0, 1])), Fixed(kind([0, 2]))], tmp_path / "s.db"
+    problem = mdp.MaxSum.from_vectors([0, 1, 5], 2)
+    runs = mdp.compare([problem], solvers, seeds=1, iterations=1, store=store if stores else None)
+    assert runs["value"].tolist() == [1, 5]
+
+
+def test_any_change_to_a_problem_or_to_its_code_means_new_runs(tmp_path):
+    def run(problem):
+        options = {"seeds": 1, "iterations": 1000, "store": tmp_path / "s.db"}
+        return mdp.compare([problem], ["auto"], **options).iloc[0]
+
+    def listed(last):
+        return mdp.Reranking(-np.arange(1000), 2, categories=["a"] * 999 + [last], diversity=1)
+
+    def plain(rate):
+        return SimpleNamespace(n=4, k=2, value=rate)
+
+    first = run(listed("a"))
+    assert run(listed("a"))["seconds"] == first["seconds"]
+    assert run(listed("b"))["value"] == 2 * first["value"]
+    rates = lambda chosen: chosen.max(), lambda chosen: chosen.sum()
+    assert [run(plain(rate))["value"] for rate in rates] == [3, 5]
+
+
+def test_an_identity_is_the_same_in_another_process(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import dataclasses, functools, numpy as np, mdp
+from mdp.comparison.identity import fingerprint
+WEIGHTS = {"a", "b", "c"}
+
+@dataclasses.dataclass(frozen=True)
+class Mine(mdp.Solver):
+    depth: int = 3
+    space = {"depth": mdp.Between(1, 5)}
+    def search(self, problem, rng):
+        yield np.arange(len(WEIGHTS))
+
+@mdp.compiled
+class Sums(mdp.State):
+    weights: np.ndarray
+    def value(self, items):
+        return self.weights[items].sum()
+
+class Heaviest(mdp.CompiledProblem):
+    n, k, pick = 3, 2, staticmethod(functools.partial(np.sort, axis=0))
+    def state(self):
+        return Sums(np.ones(3))
+
+print(fingerprint(Mine(), Heaviest(), mdp.Reranking([2, 1], 1, categories=[WEIGHTS, "d"])))
+""")
+    command = [sys.executable, tmp_path / "script.py"]
+    printed = {
+        subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": x}) for x in "12"
+    }
+    assert len(printed) == 1

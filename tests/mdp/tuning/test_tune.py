@@ -117,3 +117,93 @@ def test_a_killed_study_resumes_with_two_workers(cli, kill_midway, tmp_path, mon
     assert "Importances" in out
     assert cli("rerank", "c.csv", "i.csv", "--solver", "tuned.json")[0] == 0
     assert "other data or settings" in cli(*command, "-k", 4)[2][0]
+
+
+VECTORS = np.random.default_rng(0).normal(size=(300, 1024))
+
+
+def test_a_tuned_file_applies_its_whole_objective(tmp_path):
+    objective = {"relevance": "score", "measure": "herfindahl", "n_categories": 20}
+    tuned = mdp.tune(CANDIDATES, ITEMS, validation=LIKED, trials=5, **objective)
+    tuned.save(path := tmp_path / "t.json")
+    for diversity in None, 0.9:
+        spelt = mdp.rerank(CANDIDATES, ITEMS, diversity=diversity or tuned.diversity, **objective)
+        assert mdp.rerank(CANDIDATES, ITEMS, solver=path, diversity=diversity).equals(spelt)
+    one = {"scores": [9, 5, 4], "k": 2, "categories": list("aab")}
+    spelt = mdp.diversify(**one, diversity=tuned.diversity, **objective)
+    assert mdp.diversify(**one, solver=path, relevance="score").value == spelt.value
+    for other in {"relevance": "top"}, {"measure": "coverage"}, {"n_categories": "all"}:
+        with pytest.raises(ValueError, match=f"was tuned for {next(iter(other))}="):
+            mdp.rerank(CANDIDATES, ITEMS, solver=path, **other)
+    with pytest.raises(ValueError, match="was tuned for measure="):
+        mdp.solve(mdp.Reranking(**one), path)
+
+
+def test_a_file_tuned_for_a_measure_of_the_users_asks_for_it(tmp_path):
+    class Spread(mdp.Measure):
+        def diversity(self, rows):
+            return np.ptp(rows) / 300
+
+    few = CANDIDATES[:80]
+    mdp.tune(few, ITEMS, measure=Spread, trials=1, iterations=1).save(path := tmp_path / "t.json")
+    with pytest.raises(ValueError, match="your measure Spread; pass it"):
+        mdp.rerank(few, ITEMS, solver=path)
+    assert len(mdp.rerank(few, ITEMS, solver=path, measure=Spread, iterations=1)) == 20
+
+
+def test_lambda_is_scored_by_the_measure_that_it_weighs():
+    held = CANDIDATES[np.random.default_rng(0).permutation(60)[CANDIDATES["user"]] < 18]
+    report = mdp.tune(CANDIDATES, ITEMS, validation=LIKED, trials=2, measure="herfindahl").report
+    audited = mdp.audit(held[held["position"] < 10], ITEMS, samples=0).users["herfindahl"]
+    assert report.loc["start", "herfindahl"] == pytest.approx(audited.mean() / 16)
+
+    embedded = ITEMS[["item"]].assign(embedding=list(VECTORS))
+    report = mdp.tune(CANDIDATES, embedded, validation=LIKED, trials=2).report
+    plain = mdp.evaluate(held, LIKED, embedded, k=10, vectors=VECTORS).mean()
+    assert report.loc["start"].to_dict() == pytest.approx(plain[report.columns].to_dict())
+
+
+@pytest.mark.parametrize("max_loss", [0.05, None])
+@pytest.mark.parametrize("scale", [1e-3, 3e3])
+def test_a_study_finds_the_narrow_range_in_which_lambda_acts(scale, max_loss):
+    candidates = CANDIDATES.assign(score=CANDIDATES["score"] * scale)
+    options = {"relevance": "raw", "max_loss": max_loss, "trials": 12}
+    tuned = mdp.tune(candidates, ITEMS, validation=LIKED, **options)
+    assert 0.01 < tuned.diversity / (1 - tuned.diversity) / scale < 100
+    assert tuned.report.loc["change", "coverage"] > 0.05
+
+
+def test_a_stored_study_refuses_any_other_input(tmp_path):
+    items = ITEMS[["item"]].assign(embedding=list(VECTORS))
+    changed = VECTORS.copy()
+    changed[:, 500] += 1
+    indexed = CANDIDATES.set_index("user")
+
+    def tune(candidates, items):
+        storage = f"sqlite:///{tmp_path}/s.db"
+        return mdp.tune(candidates, items, trials=1, iterations=1, storage=storage).study
+
+    tune(indexed, items)
+    assert len(tune(indexed.copy(), items.assign(embedding=list(VECTORS.copy()))).trials) == 1
+    for other in (
+        (indexed, items.assign(embedding=list(changed))),
+        (indexed.rename(columns={"score": "position", "position": "score"}), items),
+        (indexed.set_axis(indexed.index // 2), items),
+    ):
+        with pytest.raises(ValueError, match="other data or settings"):
+            tune(*other)
+
+
+@pytest.mark.parametrize("storage", [optuna.storages.InMemoryStorage(), "sqlite:///:memory:"])
+def test_workers_cannot_share_a_storage_in_memory(storage):
+    with pytest.raises(ValueError, match="would lose their trials"):
+        mdp.tune(CANDIDATES, ITEMS, workers=2, storage=storage)
+
+
+def test_options_on_instances_are_used_or_refused(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("m.txt", 1 - np.eye(6))  # which does not say how many to choose
+    assert cli("tune", "m.txt", "-k", 3, "--trials", 1, "--iterations", 5)[0] == 0
+    for verb in "tune", "compare":
+        for option in "--measure", "--metric", "--relevance":
+            assert f"{option} needs a candidates file" in cli(verb, "m.txt", option, "x")[2][-1]

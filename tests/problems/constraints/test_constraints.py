@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mdp
@@ -152,3 +153,10 @@ def test_quotas_shorten_the_default_budget_of_a_large_problem():
     bound = free.constrained(quotas=mdp.Quota(np.arange(2000) % 10, 20, 20))
     assert default_moves(bound) < default_moves(free) / 5
     assert default_moves(free.constrained(include=[0])) == default_moves(free)
+
+
+@pytest.mark.parametrize("nothing", [{"exclude": []}, {"include": set()}, {"quotas": []}])
+def test_an_empty_constraint_is_none(nothing):
+    assert top(2, solver="tdi-pso", **nothing) == [0, 1]
+    table = pd.DataFrame({"user": 1, "item": range(4), "score": SCORES, "genre": "x"})
+    assert mdp.rerank(table, k=2, solver="tdi-pso", **nothing)["item"].tolist() == [0, 1]

@@ -31,7 +31,7 @@ def test_values_equal_their_definitions_and_the_default_is_no_worse_than_greedy(
             measure, vectors, found.selected
         )
         assert found.value == pytest.approx(expected / 2)
-        assert found.value >= mdp.solve(problem, iterations=0).value - 1e-12
+        assert found.value >= mdp.solve(problem, "greedy").value - 1e-12
 
 
 @pytest.mark.parametrize("diversity", [0.1, 0.5, 1])

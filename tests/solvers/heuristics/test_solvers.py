@@ -31,11 +31,12 @@ def test_searches_find_small_optima(solver):
 
 
 @pytest.mark.parametrize("solver", [*GENERAL, "exact", mdp.TdiPso(top_share=0)])
-def test_diversity_zero_is_the_top(solver):
-    result = mdp.diversify(
-        [1, 0.9, 0.8, 0.5], 2, categories=list("aabc"), diversity=0, solver=solver
-    )
+@pytest.mark.parametrize("diversity", [0, 1e-9])  # at 0, the top is returned without a search
+def test_without_diversity_the_top_is_the_answer(solver, diversity):
+    options = {"categories": list("aabc"), "diversity": diversity, "solver": solver}
+    result = mdp.diversify([1, 0.9, 0.8, 0.5], 2, **options)
     assert result.selected.tolist() == [0, 1]
+    assert (result.iterations > 0) == (diversity > 0 and solver != "exact")
 
 
 @pytest.mark.parametrize("solver", GENERAL)

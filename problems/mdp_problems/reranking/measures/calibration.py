@@ -14,8 +14,8 @@ from ..measure import Catalogue
 from .category_mass import MassMeasure, MassState
 
 _ALPHA = 0.01
-# The load that weighs as much as αp for p = 1, the rating of no items, a bound on losses.
-_EVEN_LOAD, _BASE, _LEAST_LOSS = range(3)
+# kα / (1 − α), the mass that stands for αp when p = 1; the rating of no items; a bound on losses.
+_EVEN_AMOUNT, _BASE, _LEAST_LOSS = range(3)
 
 
 class Calibration(MassMeasure):
@@ -29,7 +29,9 @@ class Calibration(MassMeasure):
 
     def state(self, lists: Lists) -> ListState:
         taste = np.empty(len(self.categories.labels))
-        return _CalibrationState(*self.fields(lists), self.tastes, taste, np.empty(3))
+        return _CalibrationState(
+            *self.fields(lists), tastes=self.tastes, taste=taste, cells=np.empty(3)
+        )
 
 
 @compiled
@@ -42,7 +44,7 @@ class _CalibrationState(MassState):
         self.lists.open(subset, index)
         self.find_twins(subset)
         fill(self.taste, 0)
-        self.cells[_EVEN_LOAD], self.cells[_BASE] = subset.k * _ALPHA / (1 - _ALPHA), 1
+        self.cells[_EVEN_AMOUNT], self.cells[_BASE] = subset.k * _ALPHA / (1 - _ALPHA), 1
         user = self.lists.users[index]
         if user != MISSING:
             self.cells[_BASE] += np.log(_ALPHA)
@@ -51,16 +53,18 @@ class _CalibrationState(MassState):
                 self.taste[category] = shares[entry]
 
     @inline
-    def growth(self, category: int, load: float, change: float) -> float:
+    def growth(self, category: int, amount: float, change: float) -> float:
         share = self.taste[category]
-        floor = share * self.cells[_EVEN_LOAD]
-        return share * np.log((max(load + change, 0) + floor) / (load + floor)) if share else 0.0
+        floor = share * self.cells[_EVEN_AMOUNT]
+        return (
+            share * np.log((max(amount + change, 0) + floor) / (amount + floor)) if share else 0.0
+        )
 
     @inline
-    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+    def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
         share = self.taste[category]
-        floor = share * self.cells[_EVEN_LOAD]
-        product = (max(load - dropped, 0) + floor) * (load + added + floor)
+        floor = share * self.cells[_EVEN_AMOUNT]
+        product = (max(amount - dropped, 0) + floor) * (amount + added + floor)
         return share * np.log(1 + added * dropped / product) if share else 0.0
 
     @inline
@@ -74,7 +78,7 @@ class _CalibrationState(MassState):
         for item in subset.chosen() if subset.size[0] == subset.k else subset.items[:0]:
             own, terms = self.categories_of(item), 0.0
             for category in own:
-                terms += self.growth(category, self.loads.held[category] + 1, -1 / len(own))
+                terms += self.growth(category, self.mass.held[category] + 1, -1 / len(own))
             loss = self.item_worth(item) - self.lists.diversity * terms
             self.cells[_LEAST_LOSS] = min(self.cells[_LEAST_LOSS], loss)
 

@@ -11,7 +11,7 @@ from ..lists import Lists, ListState
 from ..measure import Catalogue, CategoryMeasure
 
 _TERMS, _COUNT, _RELEVANCE, _ADDED = range(4)
-_LOADED, _CONTENDERS, _ENTERING = range(3)
+_HELD_ROWS, _CONTENDERS, _ENTERING = range(3)
 
 
 class MassMeasure(CategoryMeasure):
@@ -24,13 +24,20 @@ class MassMeasure(CategoryMeasure):
     def fields(self, lists: Lists) -> tuple[Lists, Rows, "CategoryMass"]:
         """Those of a `MassState`."""
         n = len(lists.rows)
-        held, offered, scratch = np.zeros((3, len(self.categories.labels)))
-        rows, twins, contenders = np.zeros((3, n + 1), np.int64)
-        table, counts = np.empty(2 << n.bit_length(), np.int64), np.array([0, 0, NO_ITEM])
-        loads = CategoryMass(
-            held, offered, scratch, rows, twins, contenders, np.empty(n), table, np.zeros(4), counts
+        categories = len(self.categories.labels)
+        mass = CategoryMass(
+            held=np.zeros(categories),
+            offered=np.zeros(categories),
+            scratch=np.zeros(categories),
+            rows=np.zeros(n + 1, np.int64),
+            twins=np.zeros(n + 1, np.int64),
+            contenders=np.zeros(n + 1, np.int64),
+            removals=np.empty(n),
+            table=np.empty(2 << n.bit_length(), np.int64),
+            totals=np.zeros(4),
+            counts=np.array([0, 0, NO_ITEM]),
         )
-        return lists, self.members, loads
+        return lists, self.members, mass
 
 
 @compiled
@@ -49,17 +56,17 @@ class CategoryMass:
 
 @compiled
 class MassState(ListState):
-    """Diversity is a function of a sum of terms, one for each category's load."""
+    """Diversity is a function of a sum of terms, one for the mass on each category."""
 
     lists: Lists
     members: Rows
-    loads: CategoryMass
+    mass: CategoryMass
 
-    def growth(self, category: int, load: float, change: float) -> float:
-        """What a change of a category's load adds to the sum of terms."""
+    def growth(self, category: int, amount: float, change: float) -> float:
+        """What a change of a category's mass adds to the sum of terms."""
         raise NotImplementedError
 
-    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+    def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
         """What adding and dropping at once adds to the terms, beyond the two growths."""
         raise NotImplementedError
 
@@ -81,50 +88,51 @@ class MassState(ListState):
 
     def similarity(self, one: int, other: int) -> float:
         these, those, shared = self.categories_of(one), self.categories_of(other), 0.0
-        self.put(these, self.loads.scratch, 1.0)
+        self.put(these, self.mass.scratch, 1.0)
         for category in those:
-            shared += self.loads.scratch[category]
-        self.put(these, self.loads.scratch, 0.0)
+            shared += self.mass.scratch[category]
+        self.put(these, self.mass.scratch, 0.0)
         return float(shared / np.sqrt(len(these) * len(those)))
 
     @inline
-    def put(self, categories: Array, loads: Array, load: float) -> None:
+    def put(self, categories: Array, mass: Array, amount: float) -> None:
         for category in categories:
-            loads[category] = load
+            mass[category] = amount
 
     @inline
-    def shift(self, categories: Array, loads: Array, units: float) -> float:
+    def shift(self, categories: Array, mass: Array, units: float) -> float:
         """What adding some units, spread over these categories, would add to the terms."""
         terms = 0.0
         for category in categories:
-            terms += self.growth(category, loads[category], units / len(categories))
+            terms += self.growth(category, mass[category], units / len(categories))
         return terms
 
     @inline
-    def spread(self, items: Array, loads: Array) -> tuple[float, int]:
-        """Add the items' units to `loads`. Return the terms, and how many have a category."""
+    def spread(self, items: Array, mass: Array) -> tuple[float, int]:
+        """Add the items' units to `mass`. Return the terms, and how many have a category."""
         terms, count = 0.0, 0
         for item in items:
             categories = self.categories_of(item)
-            terms, count = terms + self.shift(categories, loads, 1.0), count + (len(categories) > 0)
+            terms, count = terms + self.shift(categories, mass, 1.0), count + (len(categories) > 0)
             for category in categories:
-                loads[category] += 1 / len(categories)
+                mass[category] += 1 / len(categories)
         return terms, count
 
     def diversity(self, items: Array) -> float:
-        terms, count = self.spread(items, self.loads.scratch)
+        terms, count = self.spread(items, self.mass.scratch)
         for item in items:
-            self.put(self.categories_of(item), self.loads.scratch, 0.0)
+            self.put(self.categories_of(item), self.mass.scratch, 0.0)
         return self.rating(terms, count)
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
 
     def find_twins(self, subset: Subset) -> None:
-        """Of twins, the more relevant is always the better, unless constraints tell them apart."""
-        table, scratch = self.loads.table, self.loads.scratch
+        """Link items of the same categories through a hash table. Of such twins, the more
+        relevant is always the better, unless constraints tell them apart."""
+        table, scratch = self.mass.table, self.mass.scratch
         fill(table, NO_ITEM)
-        fill(self.loads.twins, NO_ITEM)
+        fill(self.mass.twins, NO_ITEM)
         for item in range(0 if subset.rules.binds() else subset.n):
             own, slot = self.categories_of(item), 0
             self.put(own, scratch, 1.0)
@@ -134,19 +142,19 @@ class MassState(ListState):
                 table[slot % len(table)], own
             ):
                 slot += 1
-            self.loads.twins[item], table[slot % len(table)] = table[slot % len(table)], item
+            self.mass.twins[item], table[slot % len(table)] = table[slot % len(table)], item
             self.put(own, scratch, 0.0)
 
     @inline
     def is_twin(self, item: int, marked: Array) -> bool:
         own, shared = self.categories_of(item), 0.0
         for category in own if len(own) == len(marked) else own[:0]:
-            shared += self.loads.scratch[category]
+            shared += self.mass.scratch[category]
         return shared == len(own) == len(marked)
 
     @inline
     def contenders(self, subset: Subset) -> Array:
-        return self.loads.contenders[: self.loads.counts[_CONTENDERS]]
+        return self.mass.contenders[: self.mass.counts[_CONTENDERS]]
 
     def on_clear(self, subset: Subset) -> None:
         self.recount(subset)
@@ -159,20 +167,20 @@ class MassState(ListState):
 
     def recount(self, subset: Subset) -> float:
         """From scratch, so that rounding cannot build up."""
-        loads, chosen, listed = self.loads, subset.chosen(), 0
-        for row in loads.rows[: loads.counts[_LOADED]]:
-            self.put(self.categories_in(row), loads.held, 0.0)
-        terms, count = self.spread(chosen, loads.held)
+        mass, chosen, listed = self.mass, subset.chosen(), 0
+        for row in mass.rows[: mass.counts[_HELD_ROWS]]:
+            self.put(self.categories_in(row), mass.held, 0.0)
+        terms, count = self.spread(chosen, mass.held)
         for place, item in enumerate(chosen):
-            loads.rows[place] = self.lists.rows[item]
+            mass.rows[place] = self.lists.rows[item]
             if len(chosen) == subset.k:
-                loads.removals[item] = self.shift(self.categories_of(item), loads.held, -1.0)
+                mass.removals[item] = self.shift(self.categories_of(item), mass.held, -1.0)
         for item in range(subset.n):
-            twin, loads.contenders[listed] = loads.twins[item], item
+            twin, mass.contenders[listed] = mass.twins[item], item
             listed += twin == NO_ITEM or subset.holds(twin) or len(chosen) == 0
-        loads.counts[_LOADED], loads.counts[_CONTENDERS] = len(chosen), listed
-        loads.counts[_ENTERING], worth = NO_ITEM, self.lists.worth(chosen)
-        loads.totals[_TERMS], loads.totals[_COUNT], loads.totals[_RELEVANCE] = terms, count, worth
+        mass.counts[_HELD_ROWS], mass.counts[_CONTENDERS] = len(chosen), listed
+        mass.counts[_ENTERING], worth = NO_ITEM, self.lists.worth(chosen)
+        mass.totals[_TERMS], mass.totals[_COUNT], mass.totals[_RELEVANCE] = terms, count, worth
         self.on_recount(subset)
         return worth + self.lists.diversity * self.rating(terms, count)
 
@@ -182,39 +190,39 @@ class MassState(ListState):
 
     @inline
     def terms(self) -> float:
-        return float(self.loads.totals[_TERMS])
+        return float(self.mass.totals[_TERMS])
 
     @inline
     def gain_of(self, subset: Subset, terms: float, count: int, worth: float) -> float:
         """The gain of adding these to the totals."""
-        totals = self.loads.totals
+        totals = self.mass.totals
         rating = self.rating(self.terms() + terms, totals[_COUNT] + count)
         return float(totals[_RELEVANCE] + worth + self.lists.diversity * rating - subset.score[0])
 
     @inline
     def gain(self, subset: Subset, item: int) -> float:
-        added = self.shift(self.categories_of(item), self.loads.held, 1.0)
+        added = self.shift(self.categories_of(item), self.mass.held, 1.0)
         return self.gain_of(subset, added, int(not self.is_blank(item)), self.item_worth(item))
 
     @inline
     def offer(self, entering: int) -> float:
         """Put an item's unit in `offered`, and return what it adds to the terms."""
-        loads = self.loads
-        if loads.counts[_ENTERING] != entering:
+        mass = self.mass
+        if mass.counts[_ENTERING] != entering:
             own = self.categories_of(entering)
-            self.put(self.categories_in(loads.rows[-1]), loads.offered, 0.0)
-            self.put(own, loads.offered, 1 / max(len(own), 1))
-            loads.rows[-1], loads.counts[_ENTERING] = self.lists.rows[entering], entering
-            loads.totals[_ADDED] = self.shift(own, loads.held, 1.0)
-        return float(loads.totals[_ADDED])
+            self.put(self.categories_in(mass.rows[-1]), mass.offered, 0.0)
+            self.put(own, mass.offered, 1 / max(len(own), 1))
+            mass.rows[-1], mass.counts[_ENTERING] = self.lists.rows[entering], entering
+            mass.totals[_ADDED] = self.shift(own, mass.held, 1.0)
+        return float(mass.totals[_ADDED])
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
-        loads, dropped = self.loads, self.categories_of(leaving)
-        terms, unit = self.offer(entering) + loads.removals[leaving], 1 / max(len(dropped), 1)
+        mass, dropped = self.mass, self.categories_of(leaving)
+        terms, unit = self.offer(entering) + mass.removals[leaving], 1 / max(len(dropped), 1)
         for category in dropped:
-            if loads.offered[category]:
-                terms += self.overlap(category, loads.held[category], loads.offered[category], unit)
+            if mass.offered[category]:
+                terms += self.overlap(category, mass.held[category], mass.offered[category], unit)
         count = int(not self.is_blank(entering)) - int(len(dropped) > 0)
         return self.gain_of(
             subset, terms, count, self.item_worth(entering) - self.item_worth(leaving)

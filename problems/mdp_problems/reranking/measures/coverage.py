@@ -121,11 +121,13 @@ class CoverageState(ListState):
                 self.undominated[kept] = item
                 kept += 1
         self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
-        top_labels = 0
-        for item in range(subset.k):
-            for word in range(self.words()):
-                top_labels += count_bits(self.masks[item, word])
-        self.share[0] = self.lists.category_share(subset, top_labels)
+        labels = distinct = 0
+        for word in range(self.words()):
+            union = 0
+            for mask in self.masks[: subset.k, word]:
+                labels, union = labels + count_bits(mask), union | mask
+            distinct += count_bits(union)
+        self.share[0] = self.lists.category_share(subset, labels, distinct)
 
     @inline
     def entries(self, item: int) -> tuple[int, int]:

@@ -1,7 +1,8 @@
-"""Diversity as how well a list stands for all candidates.
+"""Diversity as how well a list stands for the candidates.
 
-It is the mean, over the candidates, of the similarity to the nearest chosen item: one minus their
-distance, and at least 0.
+It sums, over its clients, the similarity to the nearest chosen item: one minus their distance, and
+at least 0. By default the clients are the top 4k candidates and the sum is divided by k. Otherwise
+it is the mean over all candidates.
 """
 
 import numpy as np
@@ -17,6 +18,7 @@ from .embedded import ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest
 
 _MOST_CANDIDATES = 4000  # whose distances are all kept
+_CLIENTS = 4  # times k, so that the depth of a list does not count
 
 
 class FacilityLocation(VectorMeasure):
@@ -33,9 +35,18 @@ class FacilityLocation(VectorMeasure):
             raise TooLargeError(
                 f"facility location takes up to {_MOST_CANDIDATES:,} candidates a list, not {n:,}"
             )
-        scratch = np.empty(n), np.empty(n), np.empty(n + 1), np.empty(2), np.empty(2, np.int64)
-        distances = self.distances(lists, lists.relevance)
-        return _FacilityState(lists, distances, new_nearest(n), *scratch)
+        return _FacilityState(
+            lists=lists,
+            distances=self.distances(lists, lists.relevance),
+            nearest=new_nearest(n),
+            last_gains=np.empty(n),
+            closest=np.empty(n),
+            losses=np.empty(n + 1),
+            share=np.empty(1),
+            clients=np.empty(1, np.int64),
+            entering=np.empty(1, np.int64),
+            entering_gain=np.empty(1),
+        )
 
 
 @compiled
@@ -43,18 +54,23 @@ class _FacilityState(NearestState):
     lists: Lists
     distances: ListDistances
     nearest: Nearest
-    hopes: Array  # each item's gain when it was last asked for; gains only fall as items are added
+    last_gains: Array  # upper bounds, since gains only fall as items are added
     closest: Array  # scratch
-    losses: Array  # by chosen item, once the one in `counts` has entered
-    cells: Array  # the share of all candidates that one is, and that item's gain
-    counts: Array  # of items, and the item that `losses` is for
+    losses: Array  # by chosen item, once `entering` is in
+    share: Array  # one cell: the diversity of standing wholly for one client
+    clients: Array  # one cell: how many of the first candidates are to be stood for
+    entering: Array  # one cell
+    entering_gain: Array  # one cell
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
-        clients = 0.0
-        for item in range(subset.n):
-            clients += self.horizon(item)
-        self.cells[0], self.counts[0] = 1 / max(clients, 1), subset.n
+        if self.lists.is_scaled_by_top():
+            self.clients[0], self.share[0] = min(subset.n, _CLIENTS * subset.k), 1 / subset.k
+        else:
+            with_vectors = 0.0
+            for item in range(subset.n):
+                with_vectors += self.horizon(item)
+            self.clients[0], self.share[0] = subset.n, 1 / max(with_vectors, 1)
 
     @inline
     def horizon(self, item: int) -> float:
@@ -62,7 +78,7 @@ class _FacilityState(NearestState):
         return 0.0 if self.is_blank(item) else 1.0
 
     def diversity(self, items: Array) -> float:
-        closest = self.closest[: self.counts[0]]
+        closest = self.closest[: self.clients[0]]
         for item in range(len(closest)):
             closest[item] = self.horizon(item)
         for chosen in items:
@@ -77,36 +93,42 @@ class _FacilityState(NearestState):
         total = 0.0
         for item in range(len(closest)):
             total += self.horizon(item) - closest[item]
-        return float(total * self.cells[0])
+        return float(total * self.share[0])
 
     def on_clear(self, subset: Subset) -> None:
         for item in range(subset.n):
             self.nearest.reset(item, self.horizon(item))
-            self.hopes[item] = np.inf
+            self.last_gains[item] = np.inf
 
     @inline
     def enter(self, subset: Subset, chosen: int) -> None:
         row = self.distances.row(chosen)
-        for item in range(0 if self.is_blank(chosen) else subset.n):
+        for item in range(0 if self.is_blank(chosen) else self.clients[0]):
             self.nearest.meet(item, chosen, row[item])
 
     @inline
     def settle(self, subset: Subset) -> float:
-        self.counts[1] = NO_ITEM
-        served = self.served(self.nearest.first[: subset.n])
+        self.entering[0] = NO_ITEM
+        served = self.served(self.nearest.first[: self.clients[0]])
         return self.lists.worth(subset.chosen()) + self.lists.diversity * served
 
     @vectorised
     def gain(self, subset: Subset, item: int) -> float:
         row, first, nearer = self.distances.row(item), self.nearest.first, 0.0
-        for client in range(0 if self.is_blank(item) else subset.n):
+        for client in range(0 if self.is_blank(item) else self.clients[0]):
             nearer += max(first[client] - row[client], 0.0)
-        self.hopes[item] = self.item_worth(item) + self.lists.diversity * self.cells[0] * nearer
-        return float(self.hopes[item])
+        self.last_gains[item] = (
+            self.item_worth(item) + self.lists.diversity * self.share[0] * nearer
+        )
+        return float(self.last_gains[item])
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
-        return float(self.hopes[item]) if self.hopes[item] < floor else self.gain(subset, item)
+        return (
+            float(self.last_gains[item])
+            if self.last_gains[item] < floor
+            else self.gain(subset, item)
+        )
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
@@ -117,10 +139,10 @@ class _FacilityState(NearestState):
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
-        if self.counts[1] != entering:
+        if self.entering[0] != entering:
             self.find_losses(subset, entering)
-        lost = self.lists.diversity * self.cells[0] * self.losses[leaving]
-        return float(self.cells[1] - self.item_worth(leaving) - lost)
+        lost = self.lists.diversity * self.share[0] * self.losses[leaving]
+        return float(self.entering_gain[0] - self.item_worth(leaving) - lost)
 
     def find_losses(self, subset: Subset, entering: int) -> None:
         """One pass serves every item that could leave (Whitaker 1983)."""
@@ -129,8 +151,8 @@ class _FacilityState(NearestState):
         for chosen in subset.chosen():
             self.losses[chosen] = 0
         offset = np.inf if self.is_blank(entering) else 0.0
-        for item in range(subset.n):
+        for item in range(self.clients[0]):
             distance = row[item] + offset
             further = min(nearest.second[item], distance) - min(nearest.first[item], distance)
             self.losses[nearest.owner[item]] += further
-        self.cells[1], self.counts[1] = self.gain(subset, entering), entering
+        self.entering_gain[0], self.entering[0] = self.gain(subset, entering), entering

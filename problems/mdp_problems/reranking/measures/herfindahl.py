@@ -26,17 +26,21 @@ class _HerfindahlState(MassState):
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
-        top_labels = 0
+        labels, distinct, is_seen = 0, 0, self.mass.scratch
         for item in range(subset.k):
-            top_labels += len(self.categories_of(item))
-        self.share[0] = self.lists.category_share(subset, top_labels)
+            for category in self.categories_of(item):
+                labels, distinct = labels + 1, distinct + (is_seen[category] == 0)
+                is_seen[category] = 1
+        for item in range(subset.k):
+            self.put(self.categories_of(item), is_seen, 0.0)
+        self.share[0] = self.lists.category_share(subset, labels, distinct)
 
     @inline
-    def growth(self, category: int, load: float, change: float) -> float:
-        return change * (2 * load + change)
+    def growth(self, category: int, amount: float, change: float) -> float:
+        return change * (2 * amount + change)
 
     @inline
-    def overlap(self, category: int, load: float, added: float, dropped: float) -> float:
+    def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
         return -2 * added * dropped
 
     @inline
@@ -50,7 +54,7 @@ class _HerfindahlState(MassState):
         for leaving in subset.chosen():
             other = len(self.categories_of(leaving))
             shared = 2 / max(size, other) if min(size, other) else 0.0
-            terms = added + self.loads.removals[leaving] - shared
+            terms = added + self.mass.removals[leaving] - shared
             if self.terms() + terms < _ROUNDING:
                 return np.inf
             worth = self.item_worth(entering) - self.item_worth(leaving)

@@ -1,9 +1,9 @@
 """Diversity as the volume that a list's vectors span: a determinantal point process.
 
-It is 1 + log det(C) ÷ k for the matrix C of their cosines. The determinant is a product of
-residuals, each the part of a unit vector's square that earlier ones do not explain, as in the
-greedy algorithm of Chen, Zhang and Zhou (2018). An item's residual is brought up to date only while
-it could still win.
+It is 1 + log det(C) ÷ k for the matrix C of their cosines, and by default half of that, as the
+volume is √det(C). The determinant is a product of residuals, each the part of a unit vector's
+square that earlier ones do not explain, as in the greedy algorithm of Chen, Zhang and Zhou (2018).
+An item's residual is brought up to date only while it could still win.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ from .embedded import ListDistances, VectorMeasure, VectorState
 # Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
 _FLOOR = 1e-8
 _STRIDE = 8  # picks that an item is compared with before it may be given up
-_RANK, _SIZE, _K, _IS_INVERTED = range(4)
+_RANK, _SIZE, _DIVISOR, _IS_INVERTED = range(4)
 
 
 class LogDet(VectorMeasure):
@@ -42,19 +42,19 @@ class LogDet(VectorMeasure):
     def state(self, lists: Lists) -> ListState:
         n, k = len(lists.rows), lists.k
         require_memory(8 * k * (n + 2 * k), "the measure 'log-det' with this n and k")
-        hopes = np.empty(n)
+        last_gains = np.empty(n)
         return _LogDetState(
-            lists,
-            self.distances(lists, hopes),
-            np.empty((n, k)),
-            np.empty(n, np.int64),
-            np.empty(n),
-            hopes,
-            np.empty(k, np.int64),
-            np.empty((k, k + 1)),
-            np.empty((k, k + 1)),
-            np.empty(n + 1),
-            np.empty(4, np.int64),
+            lists=lists,
+            distances=self.distances(lists, last_gains),
+            factors=np.empty((n, k)),
+            known=np.empty(n, np.int64),
+            residuals=np.empty(n),
+            last_gains=last_gains,
+            basis=np.empty(k, np.int64),
+            inverse=np.empty((k, k + 1)),
+            scratch=np.empty((k, k + 1)),
+            losses=np.empty(n + 1),
+            counts=np.empty(4, np.int64),
         )
 
 
@@ -65,7 +65,7 @@ class _LogDetState(VectorState):
     factors: Array  # the known start of each item's row of the Cholesky factor; 1/x on the diagonal
     known: Array  # how far that is
     residuals: Array  # at that point
-    hopes: Array  # and gains
+    last_gains: Array  # and gains
     basis: Array  # the chosen items that add volume
     inverse: Array  # of the basis' factor, transposed; then each row's squared length
     scratch: Array  # rows of a factor, then their residuals
@@ -74,7 +74,7 @@ class _LogDetState(VectorState):
 
     def on_open(self, subset: Subset) -> None:
         self.distances.open(self.lists.rows[: subset.n], 0)
-        self.counts[_K] = subset.k
+        self.counts[_DIVISOR] = subset.k * (2 if self.lists.is_scaled_by_top() else 1)
 
     def diversity(self, items: Array) -> float:
         """The largest residual goes first, so that the items' order does not matter."""
@@ -95,7 +95,7 @@ class _LogDetState(VectorState):
                     cosine = self.similarity(items[pivot], items[place])
                     rows[place, step] = (cosine - explained) / np.sqrt(residual)
                     rows[place, -1] -= rows[place, step] ** 2
-        return float(total / self.counts[_K])
+        return float(total / self.counts[_DIVISOR])
 
     @inline
     def own_square(self, item: int) -> float:
@@ -114,7 +114,9 @@ class _LogDetState(VectorState):
 
     @inline
     def volume_worth(self, residual: float) -> float:
-        return float(self.lists.diversity / self.counts[_K] * (1 + np.log(max(residual, _FLOOR))))
+        return float(
+            self.lists.diversity / self.counts[_DIVISOR] * (1 + np.log(max(residual, _FLOOR)))
+        )
 
     def gains_are_exact(self) -> bool:
         return bool(self.counts[_RANK] == self.counts[_SIZE])
@@ -128,7 +130,7 @@ class _LogDetState(VectorState):
         for item in range(subset.n):
             self.known[item], self.residuals[item] = 0, self.own_square(item)
             own = self.volume_worth(0.0) if self.is_blank(item) else whole
-            self.hopes[item] = self.item_worth(item) + own
+            self.last_gains[item] = self.item_worth(item) + own
 
     def on_add(self, subset: Subset, item: int) -> float:
         return float(subset.score[0] + self.enter(subset, item))
@@ -139,7 +141,7 @@ class _LogDetState(VectorState):
         for item in self.basis[:rank]:  # first, so that they stay the basis
             score += self.enter(subset, entering if item == leaving else item)
         for item in subset.chosen():
-            if self.hopes[item] > -np.inf:
+            if self.last_gains[item] > -np.inf:
                 score += self.enter(subset, item)
         return score
 
@@ -149,7 +151,7 @@ class _LogDetState(VectorState):
             self.basis[rank], self.factors[item, rank] = item, 1 / np.sqrt(self.residuals[item])
             self.counts[_RANK] += 1
         self.counts[_SIZE] += 1
-        self.counts[_IS_INVERTED], self.hopes[item] = False, -np.inf
+        self.counts[_IS_INVERTED], self.last_gains[item] = False, -np.inf
         return gain
 
     @inline
@@ -158,19 +160,19 @@ class _LogDetState(VectorState):
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
-        if self.hopes[item] >= floor and self.known[item] < self.counts[_RANK]:
+        if self.last_gains[item] >= floor and self.known[item] < self.counts[_RANK]:
             self.catch_up(item, floor)
-        return float(self.hopes[item])
+        return float(self.last_gains[item])
 
     @inline
     def catch_up(self, item: int, floor: float) -> None:
         own, step, residual = self.factors[item], self.known[item], self.residuals[item]
-        rank, hopeless = self.counts[_RANK], -np.inf
+        rank, least_useful = self.counts[_RANK], -np.inf
         if rank - step > _STRIDE and residual > _FLOOR:
             # Where the gain falls to the floor, less a margin for rounding.
-            margin = (floor - self.hopes[item]) * self.counts[_K] / self.lists.diversity
-            hopeless = residual * np.exp(margin - 1e-9)
-        while step < rank and not _FLOOR < residual < hopeless:
+            margin = (floor - self.last_gains[item]) * self.counts[_DIVISOR] / self.lists.diversity
+            least_useful = residual * np.exp(margin - 1e-9)
+        while step < rank and not _FLOOR < residual < least_useful:
             pivots = self.basis[step : min(step + _STRIDE, rank)]
             self.distances.gather(item, pivots, own[step:])
             for pivot in pivots:
@@ -179,7 +181,7 @@ class _LogDetState(VectorState):
                 residual -= own[step] ** 2
                 step += 1
         self.known[item], self.residuals[item] = step, residual
-        self.hopes[item] = self.item_worth(item) + self.volume_worth(residual)
+        self.last_gains[item] = self.item_worth(item) + self.volume_worth(residual)
 
     def invert(self, subset: Subset) -> None:
         rank = self.counts[_RANK]

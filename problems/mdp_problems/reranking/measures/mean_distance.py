@@ -18,7 +18,9 @@ class MeanDistance(VectorMeasure):
 
     def state(self, lists: Lists) -> ListState:
         gains = new_gains(len(lists.rows))
-        return _MeanDistanceState(self.distances(lists, gains.of), gains, lists, np.empty(1))
+        return _MeanDistanceState(
+            distances=self.distances(lists, gains.of), gains=gains, lists=lists, share=np.empty(1)
+        )
 
 
 @compiled

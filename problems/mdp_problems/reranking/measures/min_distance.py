@@ -1,5 +1,7 @@
 """Diversity as the smallest distance between two of a list's items."""
 
+from typing import Any
+
 import numpy as np
 
 from ...compiling import compiled, inline
@@ -19,14 +21,21 @@ class MinDistance(VectorMeasure):
     name = "max-min"
 
     def state(self, lists: Lists) -> ListState:
-        return _MinDistanceState(*self._fields(lists))
+        return _MinDistanceState(**self._fields(lists))
 
     def rough_state(self, lists: Lists) -> ListState:
-        return _AimedState(*self._fields(lists), np.empty(lists.k, np.int64))
+        return _AimedState(**self._fields(lists), picks=np.empty(lists.k, np.int64))
 
-    def _fields(self, lists: Lists) -> tuple[Lists, ListDistances, Nearest, Array, Array, Array]:
+    def _fields(self, lists: Lists) -> dict[str, Any]:
         n, gains = len(lists.rows), np.zeros(len(lists.rows))
-        return lists, self.distances(lists, gains), new_nearest(n), gains, np.empty(n), np.empty(3)
+        return {
+            "lists": lists,
+            "distances": self.distances(lists, gains),
+            "nearest": new_nearest(n),
+            "gains": gains,
+            "rest": np.empty(n),
+            "cells": np.empty(3),
+        }
 
 
 @compiled
@@ -103,8 +112,11 @@ class _MinDistanceState(NearestState):
 
 @compiled
 class _AimedState(_MinDistanceState):
-    """Greedy gives up relevance for distances that its last picks undercut anyway, and no single
-    swap mends that. So additions gain nothing from distance beyond an aim."""
+    """An addition's gain counts its distance only up to a target spacing, the aim.
+
+    Without that, greedy gives up relevance for large early distances, which no longer count once
+    its last picks set a smaller minimum, and no single swap wins that relevance back.
+    """
 
     picks: Array
 

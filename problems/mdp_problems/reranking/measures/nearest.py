@@ -33,7 +33,7 @@ class Nearest:
 
 
 def new_nearest(n: int) -> Nearest:
-    return Nearest(np.empty(n), np.empty(n), np.empty(n, np.int64))
+    return Nearest(first=np.empty(n), second=np.empty(n), owner=np.empty(n, np.int64))
 
 
 class NearestState(VectorState):

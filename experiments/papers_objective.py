@@ -1,0 +1,3 @@
+"""The MDSR paper's objective, on which the figures that compare solvers are taken."""
+
+PAPERS_OBJECTIVE = {"relevance": "rank", "n_categories": "all"}

@@ -1,0 +1,76 @@
+"""What users stored with each release still opens, whole."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import optuna
+import pandas as pd
+import pytest
+
+import mdp
+from mdp.comparison.identity import fingerprint
+
+LISTS = "candidates.csv", "--items", "items.csv"
+LAMBDA = "--validation", "validation.csv", "--max-loss", 0.1, "--name", "lambda"
+
+
+@pytest.fixture(autouse=True)
+def format_1(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("released") / "format-1", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def trials_of(name):
+    study = optuna.load_study(study_name=name, storage="sqlite:///mdp-study.db")
+    return [(trial.params, trial.values, trial.user_attrs) for trial in study.trials]
+
+
+def test_a_tuned_lambda_gives_the_lists_that_it_gave(cli):
+    arguments = "rerank", "candidates.csv", "items.csv", "--solver", "tuned-lambda.json"
+    assert cli(*arguments)[1] == Path("lists.csv").read_text()
+    code, otherwise, _ = cli(*arguments, "--relevance", "top", "--n-categories", "top")
+    assert (code, otherwise != Path("lists.csv").read_text()) == (0, True)
+
+
+def test_a_tuned_solver_means_the_papers_objective():
+    tables = pd.read_csv("candidates.csv"), pd.read_csv("items.csv")
+    weights = 0.40827433989268325, 0.3210494286788025, 0.2706762314285144
+    solver = mdp.TdiPso(weights, 0.21024109986253192)
+    expected = mdp.rerank(*tables, solver=solver, relevance="rank", n_categories="all")
+    assert mdp.rerank(*tables, solver="tuned-solver.json").equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("mdp", ("--solver", "tdi-pso")), ("lambda", LAMBDA)]
+)
+def test_a_study_goes_on_with_its_own_data_and_with_no_other(cli, name, options):
+    before, command = trials_of(name), ("tune", *LISTS, *options, "--trials")
+    for other in ("-k", 5), ("--relevance", "top"):
+        assert "other data or settings" in cli(*command, 12, *other)[2][-1]
+    for trials in 10, 12:
+        assert cli(*command, trials, "-o", f"{trials}.json")[0] == 0
+    after = trials_of(name)
+    assert (after[: len(before)], len(after)) == (before, 12)
+
+
+def test_old_runs_stay_in_their_store(cli):
+    def rows():
+        with closing(sqlite3.connect("mdp-runs.db")) as database:
+            return set(database.execute("SELECT * FROM runs"))
+
+    before = rows()
+    assert cli("compare", *LISTS, "--users", 1, "--solvers", "greedy", "--seeds", 1)[0] == 0
+    assert len(before) == 16
+    assert before < rows()
+
+
+def test_the_identities_of_format_2_do_not_drift():
+    """A study that was stored with these would be refused if they did."""
+    table = pd.DataFrame({"user": ["a", "b"], "score": [0.5, 1.0], "tags": [{"x", "y"}, set()]})
+    problems = (
+        mdp.MaxSum.from_vectors([0.5, 1, 4], 2),
+        mdp.Reranking([2, 1], 1, categories=["a", "b"]),
+    )
+    assert fingerprint(table, mdp.TdiPso(), mdp.Memetic(), problems) == "XXX"
