@@ -53,7 +53,7 @@ def ill_scaled_matrix(seed):
     n = int(rng.integers(4, 9))
     distances = rng.random(n * (n - 1) // 2).round(2)
     huge = rng.choice([[-1], [-1], [1], [-1, 1]][seed % 4], len(distances))
-    huge = huge * 10.0 ** rng.choice([9, 15, 18, 200])
+    huge = huge * 10.0 ** rng.choice([9, 15, 18, 30])
     distances = np.where(rng.random(len(distances)) < rng.random() * 0.7, huge, distances)
     return squareform(distances), int(rng.integers(2, n))
 

@@ -145,8 +145,8 @@ class Run:
 
     def keep(self, items: Array, value: float) -> None:
         row, key = self.counts[_IMPROVEMENTS], fingerprint(items)
-        gain, self.value[0] = value - self.value[0], value
-        if row and key == self.counts[_FINGERPRINT] and gain < 1e-9 * (1 + abs(value)):
+        self.value[0] = value
+        if row and key == self.counts[_FINGERPRINT] and self.is_best(items):
             return  # the same subset, which only rounding made look better
         copy(items, self.best)
         if row == len(self.history):
@@ -154,6 +154,13 @@ class Run:
         self.history[row, 0] = read_clock(self.clock) if self.clock else 0.0
         self.history[row, 1], self.history[row, 2] = self.counts[_ITERATIONS], value
         self.counts[_IMPROVEMENTS], self.counts[_FINGERPRINT] = row + 1, key
+
+    def is_best(self, items: Array) -> bool:
+        """A second test for the same items, so that no one collision can lose a subset."""
+        difference = 0
+        for place, item in enumerate(items):
+            difference += item - self.best[place]
+        return difference == 0
 
     def thin_history(self) -> int:
         kept = len(self.history) // 2
@@ -170,6 +177,13 @@ class Run:
 def beyond_rounding(value: float) -> float:
     """What a bound must exceed to promise more than `value`."""
     return value * (1 + _ROUNDING if value > 0 else 1 - _ROUNDING)
+
+
+@jitable
+@inline
+def is_beyond(score: float, record: float, noise: float) -> bool:
+    """Whether a score beats a record by more than a share of it. Either may be infinite."""
+    return score > record * (1 + noise if record > 0 else 1 - noise)
 
 
 @jitable

@@ -14,7 +14,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.effort import default_moves
-from ..core.run import Run
+from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build
@@ -100,7 +100,7 @@ class _Memetic(Search):
                 return
             pool.admit(self.walk.best[:k], score, int(self.spacing * k))
             given, children = k, children + 1
-            if score > record and score - record > _NOISE * abs(score):
+            if is_beyond(score, record, _NOISE):
                 record, last_record = score, children
             elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()

@@ -15,7 +15,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.effort import default_moves
-from ..core.run import Run
+from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build
@@ -95,7 +95,7 @@ class TabuWalk:
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
                 self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
             self.thaw(subset, move)
-            if subset.score[0] > best_score + _DRIFT * abs(best_score):
+            if is_beyond(subset.score[0], best_score, _DRIFT):
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
                 run.consider(state, subset)

@@ -120,7 +120,7 @@ def test_a_batch_counts_the_lists_that_went_unproved():
 
 
 class TestQuotasThatOnlyALongMilpCouldSettle:
-    """A cyclic Latin square of even order has no transversal, which only a parity argument shows."""
+    """A cyclic Latin square of even order has no transversal, as a parity argument shows."""
 
     rows, columns = np.indices((24, 24)).reshape(2, -1)
     labels = pd.DataFrame({"row": rows, "column": columns, "sum": (rows + columns) % 24})
