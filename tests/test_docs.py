@@ -57,14 +57,11 @@ def test_plug_ins_by_name(tmp_path, monkeypatch, cli):
     assert cli("rerank", "c.csv", "i.csv", *options)[1].splitlines()[1] == "1,3,1,3"
 
 
-@pytest.mark.usefixtures("interpreted")
-class TestDocstrings:
-    @pytest.mark.parametrize("name", [*mdp.__all__, *IN_MODULES])
-    def test_each_public_name_has_an_example_that_holds(self, name, tmp_path, monkeypatch):
-        monkeypatch.chdir(tmp_path)
-        docstring = IN_MODULES.get(name) or getattr(mdp, name)
-        test = doctest.DocTestParser().get_doctest(docstring.__doc__, {}, name, None, 0)
-        test.globs["__name__"] = "example"
-        runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
-        failed, attempted = runner.run(test)
-        assert (failed, attempted > 0) == (0, True)
+@pytest.mark.parametrize("name", [*mdp.__all__, *IN_MODULES])
+def test_each_public_name_has_an_example_that_holds(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    docstring = (IN_MODULES.get(name) or getattr(mdp, name)).__doc__
+    test = doctest.DocTestParser().get_doctest(docstring, {"__name__": "example"}, name, None, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
+    failed, attempted = runner.run(test)
+    assert (failed, attempted > 0) == (0, True)

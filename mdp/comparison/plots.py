@@ -15,7 +15,8 @@ def convergence_plot(table: pd.DataFrame) -> Figure:
 
     Example:
         >>> import mdp
-        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.convergence_plot(runs).savefig("convergence.png")
     """
     figure, axes, times = _axes_over_time(table)
@@ -37,7 +38,8 @@ def time_to_target_plot(table: pd.DataFrame) -> Figure:
 
     Example:
         >>> import mdp
-        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.time_to_target_plot(runs).savefig("time-to-target.png")
     """
     figure, axes, times = _axes_over_time(table)

@@ -34,7 +34,8 @@ def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
     Example:
         >>> import mdp
-        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.write_report(runs, "report.tex")
     """
     path = Path(path)

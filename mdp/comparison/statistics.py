@@ -23,7 +23,8 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
 
     Example:
         >>> import mdp
-        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.summarize(runs).index.tolist()
         ['tabu', 'greedy']
     """
@@ -58,7 +59,8 @@ def significance(table: pd.DataFrame) -> Significance:
 
     Example:
         >>> import mdp
-        >>> runs = mdp.compare(["MDG-a_1"], ["greedy", "tabu"], seeds=2, iterations=200)
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.significance(runs).pairs["better"].tolist()
         ['tabu']
     """

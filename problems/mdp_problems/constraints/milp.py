@@ -63,6 +63,7 @@ def _solve_in_a_process(model: dict[str, Any], deadline: float, stop_flag: Array
                         child.wait(_TICK)
             finally:
                 child.kill()
+                child.wait()
         if child.returncode:
             raise ChildProcessError(f"the MILP solver's process ended with {child.returncode}")
         return pickle.loads(path.read_bytes())

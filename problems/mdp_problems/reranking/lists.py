@@ -89,10 +89,10 @@ class ListState(State):
 
     Example:
         >>> import mdp, numpy as np
-        >>> problem = mdp.Reranking([3, 2, 1], 2, categories=["a", "a", "b"])
+        >>> problem = mdp.Reranking([3, 2, 1], 2, categories=["a", "b", "a"])
         >>> state = problem.state()
         >>> state.begin(problem.subset(), 0)
-        >>> state.diversity(np.array([0, 1]))
+        >>> state.diversity(np.array([0, 2]))
         0.5
     """
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import ClassVar
 
 from mdp_problems.compiling.arrays import Array
@@ -16,7 +17,7 @@ from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.crossover import Offspring
+from ..operators.crossover import Offspring, compile_offspring
 
 _BYTES_PER_GENE = 1000  # with all the children bred for its place
 
@@ -35,6 +36,7 @@ class Evolution(BaseSolver):
     mutation: float = 0.6
     generations: int = 60
 
+    library: ClassVar[str]  # the module that `evolve` needs
     values_per_place: ClassVar[int] = 2  # subsets rated in a generation
     space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
 
@@ -53,6 +55,9 @@ class Evolution(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> "Generations":
         require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
+        # Now, so that neither counts against a time limit.
+        import_module(self.library)
+        compile_offspring(state, problem.subset())
         return Generations(self)
 
 

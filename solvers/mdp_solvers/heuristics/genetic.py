@@ -35,6 +35,7 @@ class Genetic(Evolution):
     """
 
     name = "genetic"
+    library = "deap.tools"
 
     def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
         from deap import base, tools

@@ -35,6 +35,7 @@ class Nsga2(Evolution):
     """
 
     name = "nsga2"
+    library = "pymoo.algorithms.moo.nsga2"
     values_per_place = _LITTER + 1
 
     def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:

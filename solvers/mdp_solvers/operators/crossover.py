@@ -7,6 +7,7 @@ from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.reranking.lists import ListState, objectives
 
 
 @compiled
@@ -84,6 +85,15 @@ class Offspring:
         values = np.full(len(generation), -np.inf)
         _evaluate(self.state, self.subset, generation, values)
         return values
+
+
+def compile_offspring(state: State, subset: Subset) -> None:
+    nobody, random = np.empty((0, subset.k), np.int64), Random(np.zeros(1, np.uint64))
+    _list_contenders.version_for(state, subset, subset.items)
+    _breed.version_for(new_breeder(0, 0), nobody, nobody, subset.items, 0.0, random, nobody)
+    _evaluate.version_for(state, subset, nobody, np.empty(0))
+    if isinstance(state, ListState):
+        objectives(state, subset, nobody)
 
 
 @Kernel

@@ -14,7 +14,7 @@ from ..core.budget import Budget
 from ..core.solver import BaseSolver, Solver
 from ..exact import Exact
 from .call import CompiledCall
-from .ordering import arrange
+from .ordering import ordering
 
 _MOST_PADDING = 4  # times the rows, if every list were as long as the longest
 
@@ -41,7 +41,7 @@ def solve_lists(
         unproved = _solve_into(selected, lists, solver, budget)
     selected.sort(axis=1)
     if reorders and lists.k and not budget.stop_flag[0]:
-        arrange(lists, solver, sizes, selected, budget.stop_flag)
+        ordering(lists, solver, sizes, selected, budget.stop_flag)()
     owners, places = (selected < lists.longest).nonzero()
     chosen = lists.starts[owners] + selected[owners, places]
     return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0)

@@ -39,8 +39,8 @@ class Front:
     Example:
         >>> import mdp
         >>> front = mdp.pareto(mdp.Reranking([3, 2, 1], 2, categories=["a", "a", "b"]), "exact")
-        >>> front.diversity, front.most_diverse(max_loss=0.5)
-        (array([0.5, 1. ]), array([0, 2]))
+        >>> front.selected.tolist(), front.most_diverse(max_loss=0.5)
+        ([[0, 1], [0, 2]], array([0, 2]))
     """
 
     selected: Array

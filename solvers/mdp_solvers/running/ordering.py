@@ -1,5 +1,8 @@
 """The order in which chosen items are returned."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from mdp_problems.compiling import Kernel
@@ -26,28 +29,33 @@ def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
     return solver.picks_in_diverse_order and is_searched
 
 
-def arrange_one(problem: Problem, solver: BaseSolver, items: Array, stop_flag: Array) -> bool:
+def ordering_of_one(
+    problem: Problem, solver: BaseSolver, items: Array, stop_flag: Array
+) -> Callable[[], bool]:
     """The same for the items of one problem."""
     if not isinstance(problem, DistanceProblem):
         sizes = np.array([len(problem.candidates)])
-        return arrange(problem, solver, sizes, items[np.newaxis], stop_flag)
+        return ordering(problem, solver, sizes, items[np.newaxis], stop_flag)
     # The other items play no part, and a row of distances to them all would cost n / k times more.
     places, sizes = np.arange(len(items)), np.array([len(items)])
-    is_done = arrange(problem.among(items), Greedy(), sizes, places[np.newaxis], stop_flag)
-    items[:] = items[places]
-    return is_done
+    order_places = ordering(problem.among(items), Greedy(), sizes, places[np.newaxis], stop_flag)
+
+    def order_items() -> bool:
+        is_done = order_places()
+        items[:] = items[places]
+        return is_done
+
+    return order_items
 
 
-def arrange(
+def ordering(
     problem: Problem, solver: BaseSolver, sizes: Array, selected: Array, stop_flag: Array
-) -> bool:
-    """Reorder each list's row of chosen items, so that each adds most to those before it.
-
-    Returns:
-        False if it was stopped first.
-    """
+) -> Callable[[], bool]:
+    """A call, compiled by now, that reorders each list's row of chosen items so that each adds
+    most to those before it. It returns False if it was stopped first."""
     state, subset = problem.state(), problem.subset(for_kernel(stop_flag))
-    return _arrange_each(solver.prepare(problem, state), state, subset, sizes, selected)
+    arguments = solver.prepare(problem, state), state, subset, sizes, selected
+    return partial(_arrange_each.version_for(*arguments), *arguments)
 
 
 @Kernel

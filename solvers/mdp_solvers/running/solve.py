@@ -18,7 +18,7 @@ from ..core.result import IncompleteWarning, Interrupted, Log, Result
 from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver
 from .call import CompiledCall
-from .ordering import arrange_one, is_diverse, is_picked_in_order
+from .ordering import is_diverse, is_picked_in_order, ordering_of_one
 from .threads import TICK, supervise
 
 # n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
@@ -104,9 +104,11 @@ def solve(
 def _put_in_order(
     result: Result, problem: Problem, solver: BaseSolver, budget: Budget, is_inline: bool
 ) -> None:
+    items = np.sort(problem.items_by_position()[result.selected])
+    put_in_order = ordering_of_one(problem, solver, items, budget.stop_flag)
+
     def work() -> None:
-        items = np.sort(problem.items_by_position()[result.selected])
-        result.complete &= arrange_one(problem, solver, items, budget.stop_flag)
+        result.complete &= put_in_order()
         result.selected = problem.candidates[items]
 
     try:
