@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from timing import median_seconds
 
 ITEMS, LENGTH = 20_000, 100
