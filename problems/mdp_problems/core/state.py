@@ -75,6 +75,8 @@ class State:
 
     def gain(self, subset: Subset, item: int) -> float:
         """How attractive it is to add `item`."""
+        if subset.is_interrupted():
+            return -np.inf
         displaced = subset.items[subset.size[0]]
         subset.exchange(displaced, item)
         gain = self.change_from(subset.score[0], subset.items[: subset.size[0] + 1])

@@ -23,7 +23,7 @@ class MaxMin(DistanceProblem):
 
     @property
     def move_cost(self) -> int:
-        return super().move_cost + self.value_cost // 4  # some swaps raise the bar
+        return super().move_cost + self.value_cost  # a swap may raise the bar
 
     def state(self) -> "MaxMinState":
         source, gains = self.distances, new_gains(self.n, self.k + 1)

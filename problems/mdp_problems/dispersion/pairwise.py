@@ -199,6 +199,17 @@ class PairwiseState(State):
             reach = needed
 
     def total_distance(self, items: Array) -> float:
+        if self.least_weight() < 0:
+            return self.compensated_total(items)
+        total = 0.0
+        for index in range(1, len(items)):
+            towards_earlier = 0.0
+            for earlier in range(index):
+                towards_earlier += self.distances.between(items[index], items[earlier])
+            total += towards_earlier
+        return total
+
+    def compensated_total(self, items: Array) -> float:
         """By Neumaier's compensated summation, so that huge terms may cancel."""
         total = lost = 0.0
         for index in range(1, len(items)):

@@ -39,7 +39,7 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
 def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
     best, highest, lowest = subset.n, -np.inf, np.inf
     for item in state.contenders(subset):
-        if subset.may_add(item) and not subset.is_interrupted():
+        if subset.may_add(item):
             gain = state.gain_above(subset, item, -np.inf if slack > 0 else highest)
             lowest = gain if -np.inf < gain < lowest else lowest
             if gain > highest or (gain == highest and item < best):
@@ -49,8 +49,7 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
     if slack > 0:
         floor, shortlisted = highest - slack * (highest - lowest), 0
         for item in state.contenders(subset):
-            may_add = subset.may_add(item) and not subset.is_interrupted()
-            if may_add and state.gain(subset, item) >= floor:
+            if subset.may_add(item) and state.gain(subset, item) >= floor:
                 shortlisted += 1
                 best = item if run.random.below(shortlisted) == 0 else best
     return best

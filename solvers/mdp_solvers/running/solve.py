@@ -3,7 +3,7 @@
 import itertools
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -190,31 +190,27 @@ class _Rounds:
         return max(run.best_value() for run in list(self.runs.values()))
 
     def result(self, keeps_order: bool = False) -> Result:
-        seconds, logs, iterations = self.elapsed(), [], 0
-        if self.first.unproved is None and not self.first.run.has_subset():
-            self.budget.stop()  # Ctrl-C came first; this only finds a feasible subset
-            self.first()
-        best, bound, complete = self.first.run, np.inf, False
-        for _, run in sorted(self.runs.items()):
+        seconds, best = self.elapsed(), self.first.run
+        is_cut = self.first.unproved is None  # by Ctrl-C
+        if is_cut and not best.has_subset():
+            self.budget.stop()
+            self.first()  # which now only finds a feasible subset
+        logs, iterations, bound = [(0, best.improvements().copy())], best.iterations(), best.bound
+        for run in self.later_runs() if len(self.runs) > 1 else ():
             logs.append((iterations, run.improvements().copy()))
-            iterations += run.iterations()
-            if run.has_subset():
-                best = run if not complete or run.best_value() > best.best_value() else best
-                complete = True
-            bound = min(bound, run.best_bound())
-            if self.budget.seconds is None and run.is_final():
-                break  # one thread would have started no later round
-        selected = self.problem.candidates[best.best if keeps_order else np.sort(best.best)]
-        value = best.best_value()
-        if self.first.unproved is None:  # so the value is a running one
-            value = float(self.problem.value(selected))
-        return Result(
-            selected=selected,
-            value=value,
-            bound=max(value, bound),
-            seconds=seconds,
-            iterations=iterations,
-            solver=str(self.solver),
-            _log=Log(self.started, logs),
-            complete=complete or bound <= value,
-        )
+            iterations, bound = iterations + run.iterations(), min(bound, run.bound)
+            if run.has_subset() and (run.value > best.value or not best.has_subset()):
+                best = run
+        if not keeps_order:
+            best.best.sort()
+        selected = self.problem.candidates[best.best]
+        value = float(self.problem.value(selected)) if is_cut else best.value.item()
+        log, limit = Log(self.started, logs), max(value, bound.item())
+        complete = limit == value or best.has_subset()
+        return Result(selected, value, limit, seconds, iterations, str(self.solver), log, complete)
+
+    def later_runs(self) -> Iterator[Run]:
+        for earlier, index in itertools.pairwise(sorted(self.runs)):
+            if self.budget.seconds is None and self.runs[earlier].is_final():
+                return  # one thread would have started no later round
+            yield self.runs[index]

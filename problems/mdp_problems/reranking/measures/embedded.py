@@ -30,9 +30,7 @@ class ListDistances(RowCache):
     sources: Array  # each item's vector; any for a blank item
     squares: Array  # each item's, or _BLANK
     scale: Array  # what distances are multiplied by, and the most that one then counts
-    batch: Array
-    top_items: Array  # scratch
-    top_distances: Array  # scratch
+    batch: Array  # scratch for items
 
     def open(self, rows: Array, top: int) -> None:
         """Distances are scaled by those among the first `top` items, unless that is 0."""
@@ -50,11 +48,11 @@ class ListDistances(RowCache):
 
     def mean_among_first(self, top: int, n: int) -> float:
         """The mean distance among the first `top` items that are not blank, and above 0."""
-        members, count, total = self.top_items, 0, 0.0
+        members, scratch, count, total = self.batch, self.kept[0], 0, 0.0  # no row is kept yet
         for item in range(n):
             if not self.is_blank(item):
-                self.gather(item, members[:count], self.top_distances)
-                for distance in self.top_distances[:count]:
+                self.gather(item, members[:count], scratch)
+                for distance in scratch[:count]:
                     total += distance
                 members[count] = item
                 count += 1
@@ -106,7 +104,7 @@ class ListDistances(RowCache):
         batch[0] = batch[1] = batch[2] = batch[3] = item
         for other in range(n):
             if self.slot_of[other] == ABSENT:
-                count = keep_highest(batch[1:], count, other, self.promise)
+                count = keep_highest(batch[1:4], count, other, self.promise)
         for other in batch[1 : 1 + count]:
             self.claim_slot(other)
         a, b, c, d = batch[0], batch[1], batch[2], batch[3]
@@ -172,9 +170,7 @@ class VectorMeasure(BaseMeasure):
             sources=np.zeros(n, np.int64),
             squares=np.empty(n),
             scale=np.empty(2),
-            batch=np.empty(4, np.int64),
-            top_items=np.empty(lists.k + 1, np.int64),
-            top_distances=np.empty(lists.k + 1),
+            batch=np.empty(4 + lists.k, np.int64),
         )
 
 

@@ -124,6 +124,8 @@ class _FacilityState(NearestState):
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
+        if subset.is_interrupted():  # a pick may need all n² distances
+            return -np.inf
         return (
             float(self.last_gains[item])
             if self.last_gains[item] < floor
