@@ -8,7 +8,16 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 class TooLargeError(ValueError):
-    """A request past a limit, or one that cannot fit in memory."""
+    """A request past a limit, or one that cannot fit in memory.
+
+    Example:
+        >>> import mdp, numpy as np
+        >>> try:
+        ...     mdp.MaxSum(np.broadcast_to(1.0, (10**7, 10**7)), k=2)
+        ... except mdp.TooLargeError as error:
+        ...     print(error)
+        a matrix of 100,000,000,000,000 distances would need ... GB is available
+    """
 
 
 def require_memory(size: float, purpose: str) -> None:
