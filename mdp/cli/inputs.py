@@ -1,5 +1,6 @@
 """The files of one command: reading each by role, and saying what was read."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ..files.runs import TREC_QRELS, TREC_RUN, in_trec_order
 from ..files.tables import Roles, read_table
 from ..files.text import STANDARD_STREAM
 from ..tables.columns import Renamed, Table, check_roles
-from ..tables.ids import KnownIds
+from ..tables.ids import KnownIds, twins_among
 from ..tables.points import Layout, points_in
 from .messages import described, say, typed
 from .options import assignments
@@ -61,6 +62,10 @@ class Inputs:
             found,
             frame,
         )
+        for role in "user", "item":
+            if role in found and (twins := twins_among(frame[found[role]])):
+                message = f"in {source.name}, {twins[0]!a} and {twins[1]!a} count as two {role}s"
+                warnings.warn(message, stacklevel=1)
         differing = [role for role in found if named.get(role) != self.renamed.get(role)]
         for role in differing:
             frame = frame.copy(deep=False)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..tables.columns import ORDERS, Renamed, Table, as_numbers, matching
 from ..tables.frames import as_frame
+from ..tables.numbers import refuse_totals
 from .arrays import is_array_file, read_candidate_arrays
 from .delimited import Head, Rating, read_cells, sniff
 from .documents import arrow_table, json_table, workbook_text
@@ -55,7 +56,8 @@ def read_content(path: Path, rating: Rating) -> pd.DataFrame | str:
     text = workbook_text(data, name, rating) if is_workbook else decoded(data, name)
     if not text or text.isspace():
         raise ValueError(f"{name} is empty")
-    is_json = _JSON_START.match(text) and suffix not in (".csv", ".tsv") and not is_workbook
+    looks_like_json = _JSON_START.match(text) and suffix not in (".csv", ".tsv") and not is_workbook
+    is_json = looks_like_json or suffix in (".json", ".jsonl", ".ndjson")
     return as_frame(name, json_table(text, name)) if is_json else text
 
 
@@ -118,6 +120,7 @@ def _settle_types(source: Source, found: dict[str, Hashable]) -> None:
     for role, name in found.items():
         if role in _NUMERIC_ROLES:
             numbers = as_numbers(frame[name], partial(source.where, name), source.separator)
+            refuse_totals(source.name, frame.iloc[-1:, 0], numbers)
             is_count = (
                 role in ("rank", "grade")
                 and (np.abs(numbers) < 2**53).all()

@@ -72,7 +72,7 @@ def read_bytes(path: Path) -> bytes:
 def decoded(data: bytes, name: object) -> str:
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    text = str(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) if data else ""
     if "\0" in text[:4]:
         raise ValueError(f"{name} is not text in UTF-8, Windows-1252, or UTF-16 with its mark")
     return text

@@ -74,15 +74,20 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 def with_plain_types(table: pa.Table) -> pa.Table:
-    """With string views and UUIDs as ordinary text, since few of Arrow's functions take them."""
+    """Without the types that few of Arrow's functions take. UUIDs become text."""
     for position, field in enumerate(table.schema):
-        if pa.types.is_string_view(field.type):
-            table = table.set_column(position, field.name, table[position].cast(pa.large_string()))
-        elif getattr(field.type, "extension_name", None) == "arrow.uuid":
-            stored = table[position].combine_chunks().storage.dictionary_encode()
+        kind, column = field.type, table[position]
+        if pa.types.is_string_view(kind):
+            column = column.cast(pa.large_string())
+        elif pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
+            column = column.cast(pa.dictionary(pa.int64(), kind.value_type))  # as Polars has them
+        elif getattr(kind, "extension_name", None) == "arrow.uuid":
+            stored = column.combine_chunks().storage.dictionary_encode()
             texts = [str(uuid.UUID(bytes=value)) for value in stored.dictionary.to_pylist()]
             column = pa.array(texts, pa.large_string()).take(stored.indices)
-            table = table.set_column(position, field.name, column)
+        else:
+            continue
+        table = table.set_column(position, field.name, column)
     return table
 
 

@@ -108,9 +108,13 @@ class KnownIds:
             )
 
     def _refuse_other_spellings(self, seen: Sightings, table: str) -> None:
-        # In codes such as "aB3xZ", letter case tells ids apart.
-        keeps_case = pc.any(pc.match_substring_regex(self._texts, "[a-z][A-Z]")).as_py()
-        unmet = np.flatnonzero(~seen.met)
+        unmet, keeps_case = np.flatnonzero(~seen.met), _are_codes(self._texts)
+        for name, texts in (table, _id_texts(seen.unknown)), (self.table, self._texts.take(unmet)):
+            if (is_rounded := matches(texts, r"\d[.,]\d+e\+\d+")).any():
+                raise ValueError(
+                    f"the {self.role} {texts[int(is_rounded.argmax())].as_py()!r} of {name} has no"
+                    " match, and looks like an id that a spreadsheet has rounded; save ids as text"
+                )
         twins = pc.index_in(
             _loosely(_id_texts(seen.unknown), keeps_case),
             _loosely(self._texts.take(unmet), keeps_case),
@@ -147,6 +151,16 @@ def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
     return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
 
 
+def twins_among(ids: "pd.Series[Any]") -> list[str]:
+    """Two ids of one table that differ only in letter case, padding or Unicode's form, if any."""
+    if not is_text(ids) or matches(as_text(ids.iloc[:1000]), r"\d+").all():
+        return []
+    texts = as_text(ids).unique().drop_null()
+    keys = _index_of(_folded(texts, _are_codes(texts)))
+    repeated = keys[keys.duplicated()]
+    return list(texts.filter(keys == repeated[0])[:2].to_pylist()) if len(repeated) else []
+
+
 def _lookup(keys: pd.Index, positions: Array) -> tuple[pd.Index, Array]:
     """Distinct keys, and their positions followed by that of a key that is not there."""
     if not keys.is_unique:  # a column of objects can have both 7 and "7"
@@ -172,12 +186,21 @@ def _id_texts(ids: pd.Index) -> pa.Array:
     return as_text(ids)
 
 
-def _loosely(texts: pa.Array, keeps_case: bool) -> pa.Array:
-    """Without what programs change in passing: padding, quotes, and how numbers are written."""
-    texts = pc.utf8_trim(pc.utf8_normalize(texts, "NFKD"), " \t\r\n'\"\u200b\ufeff")
-    texts = pc.replace_substring_regex(texts, r"(\d)[, ](\d{3})(?:[, ](\d{3}))?", r"\1\2\3")
-    texts = pc.replace_substring_regex(texts, r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1")
+def _are_codes(texts: pa.Array) -> bool:
+    """In ids such as "aB3xZ", letter case tells one from another."""
+    return bool(pc.any(pc.match_substring_regex(texts, "[a-z][A-Z]")).as_py())
+
+
+def _folded(texts: pa.Array, keeps_case: bool) -> pa.Array:
+    texts = pc.utf8_trim(pc.utf8_normalize(texts, "NFKD"), " \t\r\n'\"\0\u200b\ufeff")
     return texts if keeps_case else pc.utf8_lower(texts)
+
+
+def _loosely(texts: pa.Array, keeps_case: bool) -> pa.Array:
+    """Without what programs change in passing, also in how a number is written."""
+    grouped = r"(\d)[, ](\d{3})(?:[, ](\d{3}))?"
+    texts = pc.replace_substring_regex(_folded(texts, keeps_case), grouped, r"\1\2\3")
+    return pc.replace_substring_regex(texts, r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1")
 
 
 def _described(ids: pd.Index) -> str:

@@ -15,7 +15,7 @@ from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 
 from .columns import Renamed, Table
-from .frames import Frame, is_text
+from .frames import Frame, as_text, is_text
 from .ids import KnownIds, numbered
 from .vectors import vectors_in
 
@@ -61,10 +61,14 @@ class Items:
             raise ValueError(f"{self.table.name} has no rows")
         self.owners, self.ids = numbered(self.table.column("item"))
         self.known, self.is_by_user = KnownIds("item", "items", self.ids), False
+        if own and len(self.ids) < len(self.owners):
+            self._keep_what_differs(own.labelled_by, self._vector_column(vectors))
         cells = self._vector_column(vectors)
-        if own:
-            self._keep_what_differs(own.labelled_by, cells)
-        elif (cells is not None or vectors is not None) and len(self.ids) < len(self.owners):
+        if (
+            not own
+            and (cells is not None or vectors is not None)
+            and len(self.ids) < len(self.owners)
+        ):
             repeated = self.ids[np.bincount(self.owners) > 1].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
         if cells is not None:
@@ -121,12 +125,11 @@ class Items:
 
     def _keep_what_differs(self, labelled_by: list[str], vectors: "pd.Series[Any] | None") -> None:
         """Ids may be numbered afresh in each query, and then say nothing about another one's."""
-        if len(self.ids) == len(self.owners):
-            return
         names = [*labelled_by, *["categories"] * self.has_categories]
         columns = [*map(self.table.named, names), *([] if vectors is None else [vectors])]
-        firsts = _first_rows(self.owners)[self.owners]
-        if all((codes == codes[firsts]).all() for codes, _ in map(_distinct_cells, columns)):
+        firsts = _first_rows(self.owners)
+        if all(_agrees(cells, firsts, self.owners) for cells in columns):
+            self.table.frame, self.owners = self.table.frame.iloc[firsts], np.arange(len(firsts))
             return
         users = numbered(self.table.complete("user"))[0]
         items, self.owners = self.owners, pd.factorize(users * len(self.ids) + self.owners)[0]
@@ -143,7 +146,17 @@ class Items:
 
 def _first_rows(codes: Array) -> Array:
     """Where each code first is, given that they are numbered in that order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(highest[-1] + 1))
+
+
+def _agrees(cells: "pd.Series[Any]", firsts: Array, owners: Array) -> bool:
+    """Whether each cell equals that in its owner's first row."""
+    if isinstance(cells.dtype, pd.StringDtype):  # comparing texts is quicker than numbering them
+        texts = as_text(cells)
+        return bool(texts.take(firsts).take(owners).equals(texts))
+    codes = _distinct_cells(cells)[0]
+    return bool((codes[firsts][owners] == codes).all())
 
 
 def _distinct_cells(cells: "pd.Series[Any]") -> tuple[Array, Any]:

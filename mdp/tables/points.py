@@ -14,7 +14,7 @@ from mdp_problems.compiling.arrays import Array
 from .columns import NAMES, Table, as_numbers, matching, plain
 from .distances import from_pairs
 from .frames import as_text, is_text, matches
-from .numbers import NUMBER, TRUTH
+from .numbers import NUMBER, TRUTH, refuse_totals
 from .vectors import holds_vectors, vectors_in
 
 NO_IDS = "none"
@@ -90,7 +90,9 @@ def points_in(
         ]
     )
     points = points_of(array, table.name, layout.are_distances)
-    points.ids = None if id_name is None else frame[id_name]
+    if id_name is not None:
+        points.ids = frame[id_name]
+        refuse_totals(table.name, frame[id_name], array)
     points.roles = {
         "id": [] if id_name is None else [id_name],
         "distances" if points.are_distances else "coordinates": used,

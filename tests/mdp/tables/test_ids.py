@@ -132,3 +132,15 @@ def test_movietweetings_keeps_its_zeros(tmp_path):
         *["0770828"] * 2,
         "Léon (2013)",
     ]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    with pytest.raises(ValueError, match="a spreadsheet has rounded"):
+        kept(["123456789012", "1"], ["1.23457E+11", "1"])
+
+
+def test_the_command_warns_of_twins_within_a_file(cli, folder):
+    folder("c.csv", "user,item,score,genre\nann,1,2,x\nANN,2,1,y\n")
+    assert cli("rerank", "c.csv")[2] == [
+        "mdp: warning: in c.csv, 'ann' and 'ANN' count as two users"
+    ]

@@ -77,6 +77,7 @@ def test_samples_that_are_refused(solve, name, message):
     [
         ("400,500,600\n.1,.2,.3\n.2,.5,.1\n.7,.7,.1\n.9,.1,.1\n", "--header or --no-header"),
         ("oops,2.5,1.5,4\n1,2,3,4\n3,1,2,2\n", "--header or --no-header"),
+        ("id,x\na,1.5\nb,2\nc,4\nTotal,7.5\n", "sums up the others"),
         ("x\n0,5\n1,5\n2,25\n", "decimal commas"),
         ("1.5,2\n1,2,3\n4,5,6\n7,8,8\n0,1,2\n", "line 1: 2 cells"),
         ("code,x\n11,0.5\n25,0.1\n31,0.7\n99,0.2\n", "could be ids or a coordinate"),
