@@ -39,7 +39,8 @@ def evaluate(
     import pandas as pd
 
     from ..files.output import check_table_destination, write_table
-    from ..tables.columns import ORDERS, Table
+    from ..files.tables import Roles
+    from ..tables.columns import Table
     from .inputs import Inputs
 
     if vectors and not items:
@@ -56,7 +57,8 @@ def evaluate(
     )
     if output:
         check_table_destination(output, inputs.paths.values())
-    renamed, order = inputs.renamed, [("rank", *ORDERS)]
+    renamed = inputs.renamed
+    order: Roles = ["rank", ("score", "similarity", "distance")]
     shown = inputs.table("lists", ("user", "item"), order)
     held_out, seen = inputs.pairs("test", "rating", "grade"), inputs.pairs("train", "rating")
     catalogue, embeddings = inputs.items() if items else (None, None)

@@ -33,7 +33,7 @@ class Inputs:
             raise ValueError("only one file can be standard input")
         self._named = self._names_by_file(column)
         self.renamed = next(iter(self._named.values()))
-        self._unused = {role for own in self._named.values() for role in own}
+        self._sought, self._found = set[str](), set[str]()  # roles that --column names
         self._quiet, self._lines = quiet, list[str]()
 
     def _names_by_file(self, column: list[str] | None) -> dict[str, Renamed]:
@@ -52,6 +52,7 @@ class Inputs:
         named = self._named[argument]
         source, found = read_table(self.paths[argument], roles, named, optional)
         frame = source.frame
+        self._sought |= {role for role in named if role in optional}
         if source.layout == TREC_QRELS.name and "grade" not in found:
             frame = frame[frame.iloc[:, 2].astype(int) > 0]
         elif source.layout == TREC_RUN.name and argument in ("lists", "before"):
@@ -128,14 +129,12 @@ class Inputs:
         found: Mapping[str, Hashable],
         names: Sequence[Any] | pd.DataFrame,
     ) -> None:
-        self._unused -= set(found)
+        self._found |= set(found)
         self._lines.append(described(name, rows, {role: [x] for role, x in found.items()}, names))
 
     def finish(self) -> None:
         """Once all files are read."""
-        if self._unused:
-            raise ValueError(
-                f"--column names a {min(self._unused)} column that is missing or has no use here"
-            )
+        if missing := self._sought - self._found:
+            raise ValueError(f"no file has the {min(missing)} column that --column names")
         if not self._quiet:
             say(f"read {'; '.join(self._lines)}")

@@ -21,7 +21,7 @@ from ..tables.numbers import NUMBER, is_number
 
 # Of equally good separators the first wins, since in "1,5;2,5" the comma is a decimal mark.
 _SEPARATORS = "\t;,|"
-_HEAD_ROWS, _HEAD_CHARACTERS = 50, 2**20
+_HEAD_ROWS, _HEAD_CHARACTERS = 50, 2**22
 _LONGEST_ROW = 2**24  # bytes
 # What a spreadsheet would run, and the same behind apostrophes, so that adding one can be undone.
 # Plain ids such as "-a1" and "@ann" call nothing and stay as given.
@@ -44,7 +44,9 @@ class Head:
 
 def sniff(text: str, rating: Rating) -> Head:
     """Under the separator that gives the best header, and then the most rows of one width."""
-    heads = [_head(text[:_HEAD_CHARACTERS], separator, rating) for separator in _SEPARATORS]
+    if len(text) > _HEAD_CHARACTERS:  # of whole lines
+        text = text[: max(text.rfind("\n", 0, _HEAD_CHARACTERS), 0) or _HEAD_CHARACTERS]
+    heads = [_head(text, separator, rating) for separator in _SEPARATORS]
     return max(heads, key=lambda head: (head.rating, head.regular_rows))
 
 

@@ -41,7 +41,7 @@ _RATINGS = _Layout(
 _FILMS = _Layout(
     "MovieLens films",
     "item::title::genres",
-    r"(?P<item>\d+)::(?P<title>.*)::(?P<categories>[^:]*)",
+    r"(?P<item>\d+)::(?P<title>.*)::(?P<genres>[^:]*)",
 )
 _TRIPLES = _Layout(
     "triples",

@@ -14,7 +14,7 @@ from mdp_problems.compiling.arrays import Array
 from .columns import NAMES, Table, as_numbers, matching, plain
 from .distances import from_pairs
 from .frames import as_text, is_text, matches
-from .numbers import NUMBER, TRUTH, refuse_totals
+from .numbers import NUMBER, TRUTH, is_number, refuse_totals
 from .vectors import holds_vectors, vectors_in
 
 NO_IDS = "none"
@@ -80,15 +80,16 @@ def points_in(
         )
     if not used:
         raise ValueError(f"{table.name} has no numbers")
-    cells = _with_both_triangles(frame[used])
-    array = np.column_stack(
-        [
-            vectors_in(cells[name], partial(where, name))
-            if name in vector_names
-            else as_numbers(cells[name], partial(where, name), separator)
-            for name in used
-        ]
-    )
+    cells, blocks = _with_both_triangles(frame[used]), []
+    for name, column in cells.items():
+        read = vectors_in if name in vector_names else partial(as_numbers, separator=separator)
+        try:
+            blocks.append(read(column, partial(where, name)))
+        except ValueError as error:
+            raise ValueError(
+                f"{error}; correct it, or leave the column out with --ignore"
+            ) from None
+    array = np.column_stack(blocks)
     points = points_of(array, table.name, layout.are_distances)
     if id_name is not None:
         points.ids = frame[id_name]
@@ -172,14 +173,20 @@ def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
 
 def _is_words(cells: "pd.Series[Any]") -> bool:
     """A column with any number in it is meant to be numbers, so its other cells are errors."""
-    if cells.dtype.kind in "biuf" or holds_vectors(cells):
+    if _starts_with_number(cells) or holds_vectors(cells):
         return False
     texts = as_text(cells)
-    if matches(texts[:1], NUMBER).all() or matches(texts, TRUTH).all():
+    if matches(texts, TRUTH).all():
         return False
     is_filled = matches(texts, ".+")
     has_units = is_filled.any() and matches(texts, _WITH_UNIT)[is_filled].all()
     return not (has_units or matches(texts, NUMBER).any() or not is_filled.any())
+
+
+def _starts_with_number(cells: "pd.Series[Any]") -> bool:
+    return cells.dtype.kind in "biuf" or (
+        isinstance(first := cells.array[0], str) and is_number(first)
+    )
 
 
 def _lists_pairs(frame: pd.DataFrame, name: str) -> bool:

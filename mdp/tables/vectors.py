@@ -11,7 +11,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import numeric_array
 
 from .frames import as_text, is_text, matches
-from .numbers import NUMBER, parse_numbers
+from .numbers import NUMBER, is_number, parse_numbers
 
 _BITS = "[01]{8,}"
 _PRINTED = (
@@ -22,8 +22,10 @@ _AROUND_NUMBERS = r"np\.\w+|array|tensor|dtype=[\w.]+|[\[\](){},;|]"
 
 def holds_vectors(cells: "pd.Series[Any]") -> bool:
     if not is_text(cells):
-        first = cells.dropna().iloc[:1].tolist()
-        return bool(np.ndim(first) == 2 and np.asarray(first).dtype.kind in "biuf")
+        sample = [] if cells.dtype.kind != "O" else cells.dropna().iloc[:1].tolist()
+        return bool(np.ndim(sample) == 2 and np.asarray(sample).dtype.kind in "biuf")
+    if isinstance(first := cells.array[0], str) and "." in first and is_number(first):
+        return False  # at once, since a table may have thousands of such columns
     texts = as_text(cells.iloc[:100])
     is_printed = matches(texts, _PRINTED) & ~matches(texts, NUMBER)
     return bool(is_printed.all()) or _are_bit_strings(texts)

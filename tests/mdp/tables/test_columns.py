@@ -72,7 +72,7 @@ def test_a_column_can_be_named_for_one_file(rerank, folder):
     )
     assert rerank("c.csv", "i.csv", "-k", 2, *names)["product"].tolist() == [1, 3]
     assert "none of ['candidates', 'items']" in rerank("c.csv", "i.csv", "--column", "x:item=sku")
-    assert "weight" in rerank("c.csv", "i.csv", *names, "--column", "weight=plays")
+    assert "no file has the vector" in rerank("c.csv", "i.csv", *names, "--column", "vector=e")
 
 
 def test_the_command_says_what_it_read(cli, folder):

@@ -89,6 +89,12 @@ def test_what_a_file_does_not_settle_is_refused(solve, folder, text, message):
     assert message in solve(folder("t.csv", text))
 
 
+def test_rows_longer_than_the_part_that_is_sniffed(solve, monkeypatch):
+    monkeypatch.setattr("mdp.files.delimited._HEAD_CHARACTERS", 1000)
+    np.savetxt("wide.csv", points := np.random.default_rng(0).normal(size=(4, 30)), delimiter=",")
+    assert solve("wide.csv")["value"] == pytest.approx(pdist(points).max())
+
+
 def test_options_settle_it(solve, folder):
     assert solve("embedding-and-year.csv", "--coordinates", "embedding")["value"] == 2
     assert solve("units.csv", "--ignore", "price")["value"] == pytest.approx(0.3)
