@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..tables.columns import ORDERS, Renamed, Table, as_numbers, matching
-from ..tables.frames import as_frame
-from ..tables.numbers import refuse_totals
+from ..tables.frames import as_frame, as_text, matches
+from ..tables.numbers import NUMBER, names_a_summary, refuse_totals
 from .arrays import is_array_file, read_candidate_arrays
 from .delimited import Head, Rating, read_cells, sniff
 from .documents import arrow_table, json_table, workbook_text
@@ -117,10 +117,13 @@ def with_header(cells: pd.DataFrame, head: Head, name: str) -> pd.DataFrame:
 
 def _settle_types(source: Source, found: dict[str, Hashable]) -> None:
     frame = source.frame = source.frame.copy(deep=False)
+    if len(frame) and names_a_summary(frame.iloc[-1, 0]):
+        for _, cells in frame.items():
+            if matches(as_text(cells), NUMBER).all():
+                refuse_totals(source.name, frame.iloc[-1, 0], as_numbers(cells, str))
     for role, name in found.items():
         if role in _NUMERIC_ROLES:
             numbers = as_numbers(frame[name], partial(source.where, name), source.separator)
-            refuse_totals(source.name, frame.iloc[-1:, 0], numbers)
             is_count = (
                 role in ("rank", "grade")
                 and (np.abs(numbers) < 2**53).all()

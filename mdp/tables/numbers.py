@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,7 +22,7 @@ def _spelling(decimal: str, group: str) -> str:
 
 _BY_DECIMAL_MARK = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 NUMBER = f"(?:{'|'.join(_BY_DECIMAL_MARK.values())})"
-_SUMMARY = r"(grand )?totals?:?|sum|summe|gesamt|mean|average|all"
+_SUMMARY = r"(grand )?totals?:?|sum|summe|gesamt|mean|average"
 TRUTH = "true|false|yes|no"
 
 
@@ -58,14 +56,18 @@ def parse_numbers(texts: pa.Array, where: Callable[[int], str], separator: str =
     return np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
 
 
-def refuse_totals(table: str, labels: "pd.Series[Any]", numbers: Array) -> None:
-    """A spreadsheet's last row may sum up the others. `labels` ends with that row's."""
-    if len(numbers) < 3 or not re.fullmatch(_SUMMARY, str(labels.iloc[-1]), re.IGNORECASE):
+def names_a_summary(label: object) -> bool:
+    return re.fullmatch(_SUMMARY, str(label), re.IGNORECASE) is not None
+
+
+def refuse_totals(table: str, label: object, numbers: Array) -> None:
+    """A spreadsheet's last row, which has this label, may sum up the others."""
+    if len(numbers) < 3 or not names_a_summary(label):
         return
     with np.errstate(all="ignore"):
         summaries = numbers[:-1].sum(axis=0), numbers[:-1].mean(axis=0)
     if any(np.allclose(numbers[-1], summary, rtol=1e-3, atol=0.01) for summary in summaries):
-        raise ValueError(f"{table}: the row {labels.iloc[-1]!r} sums up the others; remove it")
+        raise ValueError(f"{table}: the row {label!r} sums up the others; remove it")
 
 
 def _decimal_mark(texts: pa.Array, where: Callable[[int], str], separator: str) -> str:

@@ -93,7 +93,7 @@ def points_in(
     points = points_of(array, table.name, layout.are_distances)
     if id_name is not None:
         points.ids = frame[id_name]
-        refuse_totals(table.name, frame[id_name], array)
+        refuse_totals(table.name, points.ids.iloc[-1], array)
     points.roles = {
         "id": [] if id_name is None else [id_name],
         "distances" if points.are_distances else "coordinates": used,
