@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mdp
+from cases import PAPER
 from mdp.synthetic import recommendations
 
 CANDIDATES = pd.DataFrame(
@@ -87,7 +88,7 @@ class TestOtherMeasures:
     def test_each_user_is_calibrated_to_their_own_history(self):
         history = pd.DataFrame({"user": "ann", "item": [2, 1], "weight": [99, 1]})
         with pytest.warns(mdp.BlankItemsWarning, match="1 user.* no history"):
-            assert rerank(history=history) == {"ann": [2, 4], "bob": [1, 2]}
+            assert rerank(history=history, **PAPER) == {"ann": [2, 4], "bob": [1, 2]}
 
     def test_vectors_from_an_array_a_column_or_without_items(self):
         vectors, expected = np.eye(3)[[2, 0, 0, 1, 1]], {"ann": [1, 3], "bob": [1, 2]}
