@@ -1,5 +1,6 @@
 """The formats without a header in which recommenders and search engines keep their data."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -48,11 +49,14 @@ _TRIPLES = _Layout(
     "user item score",
     rf"(?P<user>{_ID})\s*[\s,;|]\s*(?P<item>{_ID})\s*[\s,;|]\s*(?P<score>{NUMBER})",
 )
+_WORDS_ONLY = re.compile(r"[^\d\s\[][^\d\n\[]*\n")
 _HEAD_LINES, _HEAD_CHARACTERS = 50, 2**20
 
 
 def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] | None:
     """The cells as text and the format's name, if the first lines are of one of these formats."""
+    if _WORDS_ONLY.match(text):  # a header, which is far quicker to tell than each format
+        return None
     head = _lines(text[:_HEAD_CHARACTERS])[0][:_HEAD_LINES]
     with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, _RATINGS, _TRIPLES
     for layout in with_users if has_users else (_FILMS,):
