@@ -13,6 +13,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
 from mdp_problems.dispersion.max_sum import MaxSum
+from mdp_problems.distances.bits import PackedBits
 from mdp_problems.reranking.lists import Lists, ListState
 from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
 from mdp_problems.reranking.single import BlankItemsWarning, Reranking
@@ -22,6 +23,7 @@ from mdp_solvers.core.solver import BaseSolver, Search, Solver
 from mdp_solvers.core.space import Between, OneOf, Shares
 from mdp_solvers.exact import Exact
 from mdp_solvers.heuristics.auto import Auto
+from mdp_solvers.heuristics.drop_add import DropAdd
 from mdp_solvers.heuristics.genetic import Genetic
 from mdp_solvers.heuristics.grasp import Grasp
 from mdp_solvers.heuristics.greedy import Greedy
@@ -101,6 +103,7 @@ __all__ = [
     "BlankItemsWarning",
     "Catalogue",
     "CompiledProblem",
+    "DropAdd",
     "Exact",
     "Front",
     "Genetic",
@@ -119,6 +122,7 @@ __all__ = [
     "Mmr",
     "Nsga2",
     "OneOf",
+    "PackedBits",
     "Problem",
     "Quota",
     "Reranking",

@@ -91,7 +91,12 @@ def test_workers_that_join_later_are_used():
         time.sleep(0.3)
         return started, time.time()
 
-    options = {"threads_per_worker": 8, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "threads_per_worker": 8,
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with (
         LocalCluster(n_workers=0, processes=False, **options) as cluster,
         Client(cluster, set_as_default=False) as own,

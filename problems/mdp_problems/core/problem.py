@@ -91,6 +91,10 @@ class Problem(ABC):
         """One for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state()
 
+    def greedy_state(self) -> State:
+        """One that need only name the best addition, if it can do that sooner."""
+        return self.state()
+
     def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
         """Fresh storage for one search."""
         rules = self.constraints.state() if self.constraints else UNCONSTRAINED

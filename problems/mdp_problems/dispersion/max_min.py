@@ -1,12 +1,19 @@
 """The max-min diversity problem: the closest two chosen items as far apart as possible."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array, fill
 from ..core.subset import Subset
+from ..distances.boxes import Buckets, new_boxed_clearances, suits_boxes
+from ..distances.clearances import Clearances, new_lazy_clearances
 from ..distances.reader import smallest_distance
+from ..distances.vectors import Vectors
 from .distance_problem import DistanceProblem
+from .farthest_point import FarthestPointState
 from .pairwise import PairwiseState, new_gains
 
 _FAR = 1e295  # beyond any distance, and finite so that gains can be subtracted
@@ -21,20 +28,56 @@ class MaxMin(DistanceProblem):
         4.0
     """
 
+    counts_only_nearest = True
+
     @property
     def move_cost(self) -> int:
         return super().move_cost + self.value_cost  # a swap may raise the bar
 
+    @property
+    def drop_cost(self) -> int:
+        """Roughly the nanoseconds that dropping a pick and adding the farthest item take."""
+        looked_at = self.n // 4 if self._buckets is None else self.n // 100 + 40 * self.n // self.k
+        return 1000 + (looked_at + 3 * (self.k + len(self.owned))) * self.distances.pair_cost
+
     def state(self) -> "MaxMinState":
-        source, gains = self.distances, new_gains(self.n, self.k + 1)
+        source, gains = self.distances, new_gains(self.n, self.k + 2)
         return MaxMinState(
             distances=source.reader(),
             gains=gains,
             unit=source.unit,
+            existing=np.full(self.n, np.inf) if self.existing is None else self.existing,
             clearance=np.empty(self.n),
             bar=np.empty(1),
             just_raised=np.zeros(1, bool),
             credit=np.empty(1),
+        )
+
+    def greedy_state(self) -> FarthestPointState:
+        metric: Any = self.with_owned.metric
+        picks = len(self.owned) + self.k
+        clearances: Clearances
+        if self._buckets is None:
+            clearances = new_lazy_clearances(metric, self.n, picks)
+        else:
+            clearances = new_boxed_clearances(metric, self._buckets, picks)
+        return FarthestPointState(
+            clearances=clearances,
+            owned=self.owned,
+            unit=self.distances.unit,
+            gaps=np.empty(picks),
+            partners=np.empty(picks, np.int64),
+            is_picked=np.zeros(self.n, bool),
+            contender=np.empty(1, np.int64),
+        )
+
+    @cached_property
+    def _buckets(self) -> Buckets | None:
+        source = self.distances
+        return (
+            Buckets.of(source.metric)
+            if isinstance(source, Vectors) and suits_boxes(source)
+            else None
         )
 
 
@@ -42,19 +85,31 @@ class MaxMin(DistanceProblem):
 class MaxMinState(PairwiseState):
     """Most swaps leave the smallest distance as it is, so the score counts conflicts instead.
 
-    A conflict is a chosen pair no further apart than the best value yet. A subset with none is a
-    new best, and the bar rises to its value. Each rise adds more to the score than any conflicts
-    can take, so that scores stay comparable.
+    A conflict is a chosen item within the best value yet, the bar, of another or of an existing
+    one. A subset with none is a new best, and the bar rises to its value. Each rise adds more to
+    the score than any conflicts can take, so that scores stay comparable.
     """
 
     unit: float
+    existing: Array  # each item's distance to the nearest existing one
     clearance: Array  # at most each item's distance to the nearest chosen one beyond the bar
     bar: Array  # one cell
     just_raised: Array  # one cell: whether the present subset set the bar
     credit: Array  # one cell: the score of a full subset without conflicts
 
     def value(self, items: Array) -> float:
-        return self.unit * smallest_distance(self.distances, items) if len(items) > 1 else 0.0
+        smallest = self.smallest(items)
+        return self.unit * smallest if smallest < np.inf else 0.0
+
+    def smallest(self, items: Array) -> float:
+        smallest = smallest_distance(self.distances, items)
+        for item in items:
+            smallest = min(smallest, self.existing[item])
+        return float(smallest)
+
+    def is_settled(self, subset: Subset) -> bool:
+        is_alone = subset.k == 1 and self.existing[0] == np.inf and not subset.rules.binds()
+        return subset.k == subset.n or is_alone
 
     @inline
     def distance(self, one: int, other: int) -> float:
@@ -65,7 +120,7 @@ class MaxMinState(PairwiseState):
         pinned = subset.items[: subset.rules.pins()]
         for place in range(len(pinned)):
             pinned[place] = subset.rules.feasible_item(place)
-        return self.unit * smallest_distance(self.distances, pinned)
+        return self.unit * self.smallest(pinned)
 
     @inline
     def weight(self, distance: float) -> float:
@@ -80,7 +135,9 @@ class MaxMinState(PairwiseState):
 
     @inline
     def current_value(self, subset: Subset) -> float:
-        return float(self.unit * self.bar[0]) if self.just_raised[0] else -np.inf
+        if not self.just_raised[0]:
+            return -np.inf
+        return float(self.unit * self.bar[0]) if self.bar[0] < np.inf else 0.0
 
     def begin(self, subset: Subset, index: int) -> None:
         self.reset(subset)
@@ -88,7 +145,14 @@ class MaxMinState(PairwiseState):
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.gains.of, 0)
-        fill(self.clearance, _FAR)
+        for item in range(subset.n):
+            self.count_existing(item)
+
+    @inline
+    def count_existing(self, item: int) -> None:
+        distance = self.existing[item]
+        self.gains.of[item] = self.weight(distance) if distance < np.inf else 0
+        self.clearance[item] = min(distance, _FAR) if distance > self.bar[0] else _FAR
 
     @inline
     def gain(self, subset: Subset, item: int) -> float:
@@ -120,11 +184,12 @@ class MaxMinState(PairwiseState):
         if not self.just_raised[0]:
             return score
         chosen = subset.chosen()
-        bar = self.bar[0] = smallest_distance(self.distances, chosen)
-        self.credit[0] += subset.k * subset.k
+        bar = self.bar[0] = self.smallest(chosen)
+        self.credit[0] += subset.k * (subset.k + 1)
         for item in range(subset.n):
             if self.clearance[item] <= bar:
-                conflicts, clearance = 0, _FAR
+                self.count_existing(item)
+                conflicts, clearance = -int(self.gains.of[item]), self.clearance[item]
                 for other in chosen:
                     distance = self.distances.between(other, item) if other != item else np.inf
                     conflicts += distance <= bar
@@ -132,5 +197,5 @@ class MaxMinState(PairwiseState):
                 self.gains.of[item], self.clearance[item] = -conflicts, clearance
         twice = 0
         for item in chosen:
-            twice += int(self.gains.of[item])
+            twice += int(self.gains.of[item]) - int(self.existing[item] <= bar < np.inf)
         return float(self.credit[0] + twice / 2)

@@ -1,7 +1,7 @@
 """Distances given outright, stored in the narrowest type that holds them exactly."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.checks import numeric_array
 from ..compiling.memory import require_memory
+from .metrics import Four, FourRows
 from .reader import Distances
 
 _TILE = 32
@@ -67,6 +68,17 @@ class Matrix:
     @property
     def row_cost(self) -> int:
         return len(self)
+
+    @property
+    def pair_cost(self) -> int:
+        return 3
+
+    @property
+    def metric(self) -> "_Table":
+        return _Table(self.table)
+
+    def take(self, rows: Array) -> "Matrix":
+        return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]))
 
     def dense(self) -> Array:
         """A float64 copy with zeros on the diagonal."""
@@ -164,3 +176,18 @@ class _Table:
     @inline
     def between(self, one: int, other: int) -> float:
         return float(np.float64(self.table[one, other]))
+
+    @inline
+    def distance(self, one: int, other: int) -> float:
+        """As in `Metric`, like the next."""
+        return self.between(one, other)
+
+    @inline
+    def distances_to(self, one: int, others: FourRows) -> Four:
+        a, b, c, d = others
+        return (
+            self.between(one, a),
+            self.between(one, b),
+            self.between(one, c),
+            self.between(one, d),
+        )

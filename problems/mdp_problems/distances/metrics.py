@@ -8,6 +8,7 @@ from ..compiling.intrinsics import either, lanes, larger, summed
 
 # A sum may be reordered, so that it vectorises.
 vectorised = options(fastmath={"reassoc", "contract"}, forceinline=True)
+EARTH_RADIUS = 6371.0088  # the mean one, in kilometres
 Four = tuple[float, float, float, float]
 FourRows = tuple[int, int, int, int]
 
@@ -28,6 +29,10 @@ class Metric:
         return total
 
     @inline
+    def width(self) -> int:
+        return int(self.points.shape[1])
+
+    @inline
     def at(self, row: int, axis: int) -> float:
         return np.float64(self.points[row, axis])
 
@@ -44,6 +49,16 @@ class Metric:
         for axis in lanes(self.points.shape[1]):
             total += self.term(self.at(one, axis), self.at(other, axis))
         return self.finish(summed(total), self.squares[one], self.squares[other])
+
+    @inline
+    def distances_to(self, one: int, others: FourRows) -> Four:
+        totals, own, squares = self.strip(one, others), self.squares[one], self.squares
+        return (
+            self.finish(totals[0], own, squares[others[0]]),
+            self.finish(totals[1], own, squares[others[1]]),
+            self.finish(totals[2], own, squares[others[2]]),
+            self.finish(totals[3], own, squares[others[3]]),
+        )
 
     @vectorised
     def strip(self, one: int, others: FourRows) -> Four:
@@ -107,7 +122,7 @@ class Hamming(Metric):
 
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:
-        return float(total / self.points.shape[1])
+        return float(total / self.width())
 
 
 @compiled
@@ -130,6 +145,29 @@ class Tanimoto(Metric):
         return max(0.0, 1 - total / union) if union > 0 else 0.0
 
 
+@compiled
+class GreatCircle(Metric):
+    """Kilometres on the Earth, between places that are stored as unit vectors."""
+
+    @vectorised
+    def term(self, one: float, other: float) -> float:
+        return (one - other) * (one - other)
+
+    @inline
+    def finish(self, total: float, one_square: float, other_square: float) -> float:
+        return float(2 * EARTH_RADIUS * np.arcsin(min(1.0, np.sqrt(total) / 2)))
+
+
+@compiled
+class Gower(Hamming):
+    """The mean over columns that hold numbers scaled to 0..1, or whole numbers for labels."""
+
+    @vectorised
+    def term(self, one: float, other: float) -> float:
+        smallest: float = np.minimum(abs(one - other), 1.0)
+        return smallest
+
+
 METRICS: dict[str, type[Metric]] = {
     "euclidean": Euclidean,
     "cosine": Cosine,
@@ -137,4 +175,7 @@ METRICS: dict[str, type[Metric]] = {
     "jaccard": Tanimoto,
     "tanimoto": Tanimoto,
     "hamming": Hamming,
+    "great-circle": GreatCircle,
+    "haversine": GreatCircle,
+    "gower": Gower,
 }

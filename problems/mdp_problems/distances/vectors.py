@@ -1,6 +1,6 @@
 """Checked vectors, as a source of distances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -8,11 +8,26 @@ import numpy as np
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.checks import numeric_array, one_of
+from ..compiling.checks import one_of
 from ..compiling.memory import require_memory
-from .metrics import METRICS, Cosine, Euclidean, Hamming, Manhattan, Metric, Tanimoto
+from .bits import PackedBits
+from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows
+from .features import for_gower, on_the_sphere, standardized
+from .metrics import (
+    EARTH_RADIUS,
+    METRICS,
+    Cosine,
+    Euclidean,
+    Gower,
+    GreatCircle,
+    Hamming,
+    Manhattan,
+    Metric,
+    Tanimoto,
+)
 from .reader import Distances
 from .row_cache import CACHE_BYTES, RowCache, new_cache
+from .storage import Stored, as_dense, require_finite, stacked, stored
 
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
 
@@ -28,48 +43,97 @@ class Vectors:
     is_whole: bool = False
 
     @classmethod
-    def of(cls, vectors: Any, metric: str) -> "Vectors":
+    def of(
+        cls, vectors: Any, metric: str, standardize: bool = False, more: Any = None
+    ) -> "Vectors":
+        """The rows of `more` come after the others."""
         kind = one_of("metric", metric, METRICS)
-        if hasattr(vectors, "toarray"):
-            require_memory(8 * np.prod(vectors.shape, dtype=float), "sparse vectors made dense")
-        points = numeric_array("vectors", vectors)
-        if points.ndim == 1:
-            points = points[:, np.newaxis]
-        if points.ndim != 2 or points.shape[1] == 0:
-            raise ValueError(f"vectors must have a row for each item, not the shape {points.shape}")
-        measured, extremes = _with_squares(kind, points)
+        if standardize and kind not in (Euclidean, Manhattan, Cosine):
+            raise ValueError(f"standardizing columns makes no sense with the metric {metric!r}")
+        rows: Stored
+        if kind is Gower:
+            rows = for_gower([vectors] if more is None else [vectors, more])
+        else:
+            rows = stored(vectors, metric == "jaccard")
+            if more is not None:
+                rows = stacked(rows, stored(more, metric == "jaccard"))
+            if kind is GreatCircle:
+                rows = on_the_sphere(as_dense(rows))
+            elif standardize:
+                rows = standardized(as_dense(rows))
+        measured, extremes = _with_squares(kind, rows)
         unit = 1.0
-        if extremes and _has_extreme_rows(measured) and kind is not Hamming:
-            # Powers of two change no digit. Only the cosine allows one for each row.
-            axis = 1 if kind is Cosine else None
-            exponent = np.frexp(np.abs(points).max(axis=axis, keepdims=True))[1]
-            measured = _with_squares(kind, np.ldexp(points, 1 - exponent))[0]
-            unit = 2.0 ** (exponent.item() - 1) if kind in (Euclidean, Manhattan) else 1.0
-        if metric == "jaccard":
-            measured = _with_squares(kind, points != 0)[0]
+        if extremes and _has_extreme_rows(measured) and not issubclass(kind, Hamming):
+            rows, exponent = _rescaled(rows, each_row=kind is Cosine)
+            measured = _with_squares(kind, rows)[0]
+            unit = 2.0**exponent if kind in (Euclidean, Manhattan) else 1.0
         return cls(measured, bool(extremes) and not measured.squares.all(), unit)
 
     def __len__(self) -> int:
-        return len(self.metric.points)
+        return len(self.metric.squares)
 
     def __getitem__(self, rows: Any) -> Array:
-        points: Array = self.metric.points[rows]
-        return points
+        """As a dense array."""
+        if self.is_dense:
+            points: Array = self.metric.points[rows]
+            return points
+        indices = np.arange(len(self))[rows]
+        dense = as_dense(self._stored(np.ravel(indices)))
+        return dense.reshape(*np.shape(indices), -1)
+
+    def take(self, rows: Array | slice) -> "Vectors":
+        """Some of the rows. A slice of dense or packed ones is not copied."""
+        metric: Any = self.metric
+        if isinstance(self.metric, SparseRows):
+            return replace(
+                self, metric=_sparse_metric(type(metric), self._stored(rows), metric.squares[rows])
+            )
+        points, squares = for_kernel(metric.points[rows]), metric.squares[rows]
+        return replace(self, metric=metric._replace(points=points, squares=squares))
+
+    def _stored(self, rows: Array | slice) -> Any:
+        metric: Any = self.metric
+        if isinstance(metric, Bits):
+            used = -(-metric.axes // 8)
+            return PackedBits(metric.points[rows].view(np.uint8)[:, :used], metric.axes)
+        from scipy.sparse import csr_array
+
+        arrays = metric.points, metric.columns, metric.starts
+        return csr_array(arrays, shape=(len(self), metric.axes))[rows]
+
+    @property
+    def is_dense(self) -> bool:
+        return not isinstance(self.metric, Compressed)
+
+    @property
+    def layout(self) -> object:
+        """It tells the types of all the metric's fields."""
+        return type(self.metric), self.metric.points.dtype
+
+    @property
+    def pair_cost(self) -> int:
+        """Roughly the nanoseconds that one distance takes."""
+        points = self.metric.points
+        if isinstance(self.metric, SparseRows):
+            return 10 + 4 * len(points) // max(len(self), 1)
+        return (20 if isinstance(self.metric, GreatCircle) else 4) + int(points.shape[1]) // 4
 
     @property
     def row_cost(self) -> int:
         all_rows_are_kept = 8 * len(self) ** 2 <= CACHE_BYTES
-        return len(self) * (1 if all_rows_are_kept else 8 + self.metric.points.shape[1])
+        return len(self) * (1 if all_rows_are_kept else 2 * self.pair_cost)
 
     @property
     def highest(self) -> float:
         """No distance is higher."""
+        if isinstance(self.metric, GreatCircle):
+            return np.pi * EARTH_RADIUS
         return np.inf if self.has_unit else 2.0
 
     @property
     def has_unit(self) -> bool:
-        """Whether distances grow with the vectors."""
-        return isinstance(self.metric, (Euclidean, Manhattan))
+        """Whether distances are lengths, and not on a fixed scale from 0 to 1 or 2."""
+        return isinstance(self.metric, (Euclidean, Manhattan, GreatCircle))
 
     @property
     def stretch(self) -> float:
@@ -92,14 +156,44 @@ class Vectors:
         return RowCache(self.metric, *new_cache(len(self), 2))
 
 
-def _with_squares(kind: type[Metric], points: Array) -> tuple[Metric, int]:
-    """The metric on these points, and how many of their squares are zero, extreme or no number."""
-    dtype = _storage_for(points.dtype)
-    points = points.view(dtype) if points.dtype.kind == "b" else points
-    if dtype != points.dtype or not points.flags.c_contiguous:
-        require_memory(points.size * dtype.itemsize, f"a contiguous {dtype} copy of the vectors")
-    metric = kind(for_kernel(points, dtype), np.empty(len(points)))
-    return metric, _fill_squares.version_for(metric, varying=0, variant=(kind, dtype))(metric)
+def _with_squares(kind: type[Metric], rows: Stored) -> tuple[Metric, int]:
+    """The metric on these rows, and how many of their squares are zero, extreme or no number."""
+    squares = np.empty(rows.shape[0])
+    metric: Metric
+    if isinstance(rows, np.ndarray):
+        dtype = _storage_for(rows.dtype)
+        if dtype != rows.dtype or not rows.flags.c_contiguous:
+            require_memory(rows.size * dtype.itemsize, f"a contiguous {dtype} copy of the vectors")
+        metric = kind(for_kernel(rows, dtype), squares)
+    elif isinstance(rows, PackedBits):
+        on_bits: Any = ON_BITS[kind]
+        metric = on_bits(points=for_kernel(rows.words()), squares=squares, axes=rows.shape[1])
+    else:
+        metric = _sparse_metric(ON_SPARSE_ROWS[kind], rows, squares)
+    layout = type(metric), metric.points.dtype
+    return metric, _fill_squares.version_for(metric, varying=0, variant=layout)(metric)
+
+
+def _sparse_metric(kind: Any, rows: Any, squares: Array) -> Metric:
+    metric: Metric = kind(
+        points=for_kernel(rows.data),
+        squares=squares,
+        axes=int(rows.shape[1]),
+        starts=for_kernel(rows.indptr, np.int64),
+        columns=for_kernel(rows.indices, np.int64),
+    )
+    return metric
+
+
+def _rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
+    """Divided by a power of two, which changes no digit; and the exponent if all rows share it."""
+    if isinstance(rows, np.ndarray):
+        exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
+        return np.ldexp(rows, -exponents), int(exponents.max())
+    largest = abs(rows).max(axis=1).toarray().ravel()
+    exponents = np.frexp(largest if each_row else np.full(len(largest), largest.max()))[1] - 1
+    rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))
+    return rows, int(exponents.max())
 
 
 @cache
@@ -111,7 +205,7 @@ def _storage_for(given: np.dtype[Any]) -> np.dtype[Any]:
 @Kernel
 def _fill_squares(metric: Metric) -> int:
     extremes = 0
-    for row in range(len(metric.points)):
+    for row in range(len(metric.squares)):
         square = metric.squares[row] = metric.square(row)
         extremes += not _SAFE_SQUARES[0] < square < _SAFE_SQUARES[1]
     return extremes
@@ -127,7 +221,7 @@ def _fill_matrix(metric: Metric, unit: float, matrix: Array) -> None:
 def _has_extreme_rows(metric: Metric) -> bool:
     least, most = _SAFE_SQUARES
     suspects = (~((metric.squares > least) & (metric.squares < most))).nonzero()[0]
-    points = metric.points[suspects]
-    if len(broken := suspects[~np.isfinite(points).all(axis=1)]):
-        raise ValueError(f"the vector in row {broken[0]} has a NaN or an infinity")
+    if isinstance(metric, SparseRows):
+        return bool(np.diff(metric.starts)[suspects].any())
+    require_finite(points := metric.points[suspects], suspects)
     return bool(points.any())

@@ -7,6 +7,7 @@ from mdp_problems.core import plugins
 
 from ..exact import Exact
 from ..heuristics.auto import Auto
+from ..heuristics.drop_add import DropAdd
 from ..heuristics.genetic import Genetic
 from ..heuristics.grasp import Grasp
 from ..heuristics.greedy import Greedy
@@ -26,6 +27,7 @@ SOLVERS = {
         Grasp(),
         Tabu(),
         Memetic(),
+        DropAdd(),
         Genetic(),
         Nsga2(),
         Greedy(),

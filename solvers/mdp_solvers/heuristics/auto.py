@@ -12,16 +12,19 @@ from mdp_problems.reranking.measures.coverage import Coverage
 from ..core.effort import affordable, default_moves
 from ..core.solver import BaseSolver, Search
 from ..exact import Exact
+from .drop_add import DropAdd
 from .memetic import Memetic
 from .tabu import Tabu, TabuSearch, new_walk
 
+_MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 _LIST_EFFORT = 30_000
 
 
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
-    memetic one for larger ones, and tabu search for everything else.
+    memetic one for larger ones, drop-add for `MaxMin` on over 4,096 items, and tabu search for
+    everything else.
 
     Example:
         >>> import mdp
@@ -35,7 +38,9 @@ class Auto(BaseSolver):
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
         if isinstance(problem, DistanceProblem):
-            return Exact() if _is_tiny(problem) else Memetic()
+            if _is_tiny(problem):
+                return Exact()
+            return DropAdd() if problem.n > _MOST_KEPT and DropAdd.takes(problem) else Memetic()
         measure = problem.objective.measure if isinstance(problem, RerankingBatch) else None
         if isinstance(measure, Coverage):
             return Exact()

@@ -16,6 +16,8 @@ from ..operators.construction import build
 class Greedy(BaseSolver):
     """Add the item that gains most, k times. The earlier item wins a tie.
 
+    On `MaxMin` this is farthest-point selection.
+
     Example:
         >>> import mdp
         >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
@@ -26,6 +28,9 @@ class Greedy(BaseSolver):
     name = "greedy"
     honours_constraints = True
     picks_in_diverse_order = True
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.greedy_state()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return GreedySearch()

@@ -1,0 +1,264 @@
+"""Clearances in few dimensions, where a pick changes only the buckets whose boxes are near it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiling import Kernel, compiled, inline, jitable
+from ..compiling.arrays import Array, copy, fill
+from ..compiling.intrinsics import (
+    BLOCK,
+    at_most,
+    larger,
+    lowest_bit,
+    smaller,
+    whole_blocks,
+    without_lowest_bit,
+)
+from ..core.constraint_state import NO_ITEM
+from .clearances import Clearances, new_tournament
+from .metrics import Euclidean, GreatCircle, Manhattan, Metric
+from .vectors import Vectors
+
+_SLOTS = 2 * BLOCK  # in a bucket
+_MOST_AXES, _FEWEST_ITEMS = 8, 2000
+_SAMPLES = 15  # by which a cell's axis and median are judged
+_ROUNDING = 1 + 1e-12
+
+
+def suits_boxes(vectors: Vectors) -> bool:
+    has_geometry = type(vectors.metric) in (Euclidean, Manhattan, GreatCircle)
+    return has_geometry and vectors.metric.width() <= _MOST_AXES and len(vectors) >= _FEWEST_ITEMS
+
+
+@dataclass
+class Buckets:
+    """The leaves of a k-d tree. Each has its items in ascending order, and then `NO_ITEM`."""
+
+    items: Array  # buckets × slots
+    slot_of: Array  # by item, counted through all buckets
+    coordinates: Array  # buckets × axes × slots
+    lows: Array  # axes × buckets
+    highs: Array
+
+    @classmethod
+    def of(cls, metric: Metric) -> "Buckets":
+        (n, axes), order = metric.points.shape, np.arange(len(metric.points), dtype=np.int32)
+        ends = np.empty(n + 1, np.int32)
+        count = _split(metric.points, order, np.empty_like(order), ends, np.empty((2, _SAMPLES)))
+        buckets = cls(
+            items=np.empty((count, _SLOTS), np.int32),
+            slot_of=np.empty(n, np.int64),
+            coordinates=np.empty((count, axes, _SLOTS)),
+            lows=np.zeros((axes, whole_blocks(count))),
+            highs=np.zeros((axes, whole_blocks(count))),
+        )
+        _fill_buckets(metric.points, order, ends, *vars(buckets).values())
+        return buckets
+
+
+@Kernel
+def _split(points: Array, order: Array, spare: Array, ends: Array, samples: Array) -> int:
+    """Halve cells of `order` until each fits a bucket, and count them. The cell that starts at
+    i ends at `ends[i]`."""
+    start, count, ends[0] = 0, 0, len(order)
+    while start < len(order):
+        cell = order[start : ends[start]]
+        if len(cell) <= _SLOTS:
+            start, count = ends[start], count + 1
+            continue
+        axis = _widest_axis(points, cell, samples)
+        middle, below, above = samples[0, _SAMPLES // 2], 0, 0
+        if middle == samples[0, 0]:  # then cut just above it
+            middle = np.nextafter(middle, np.inf)
+        for item in cell:  # stable, and without a branch
+            is_below = points[item, axis] < middle
+            cell[below] = spare[above] = item
+            below, above = below + is_below, above + (not is_below)
+        copy(spare[:above], cell[below:])
+        if not below or not above:  # the sample is all one point, so any cut will do
+            below = len(cell) // 2
+        ends[start + below], ends[start] = ends[start], start + below
+    return count
+
+
+@jitable
+def _widest_axis(points: Array, cell: Array, samples: Array) -> int:
+    """Judged by a sample of the cell, which is left sorted in `samples[0]`."""
+    widest, best, own = -1.0, 0, samples[1]
+    for axis in range(points.shape[1]):
+        for count in range(_SAMPLES):
+            value, place = points[cell[(2 * count + 1) * len(cell) // (2 * _SAMPLES)], axis], count
+            while place and own[place - 1] > value:
+                own[place] = own[place - 1]
+                place -= 1
+            own[place] = value
+        if own[-2] - own[1] > widest:
+            widest, best = own[-2] - own[1], axis
+            copy(own, samples[0])
+    return best
+
+
+@Kernel
+def _fill_buckets(
+    points: Array,
+    order: Array,
+    ends: Array,
+    items: Array,
+    slot_of: Array,
+    coordinates: Array,
+    lows: Array,
+    highs: Array,
+) -> None:
+    start = 0
+    for bucket in range(len(items)):
+        cell, start = order[start : ends[start]], ends[start]
+        fill(items[bucket], NO_ITEM)
+        for slot, item in enumerate(cell):
+            items[bucket, slot], slot_of[item] = item, bucket * _SLOTS + slot
+        for axis in range(points.shape[1]):
+            own, low, high = coordinates[bucket, axis], np.inf, -np.inf
+            for slot in range(_SLOTS):
+                own[slot] = points[cell[min(slot, len(cell) - 1)], axis]
+            for slot in range(_SLOTS):
+                low, high = smaller(low, own[slot]), larger(high, own[slot])
+            lows[axis, bucket], highs[axis, bucket] = low, high
+
+
+@compiled
+class BoxedClearances(Clearances):
+    """A key is the metric's sum of terms to the nearest pick, and is always up to date."""
+
+    items: Array
+    slot_of: Array
+    coordinates: Array
+    lows: Array
+    highs: Array
+    excess: Array  # scratch, by bucket
+    totals: Array  # scratch, by slot
+    near: Array  # scratch, for picks
+
+    def reset(self, n: int) -> None:
+        self.count[0] = 0
+        self.tournament.clear()
+        for bucket in range(len(self.items)):
+            for slot in range(_SLOTS):
+                self.keys[bucket, slot] = np.inf if self.items[bucket, slot] >= 0 else -np.inf
+            self.enter(bucket)
+
+    @inline
+    def enter(self, bucket: int) -> None:
+        slot = self.highest_slot(self.keys[bucket, :_SLOTS])
+        self.tournament.enter(bucket, self.keys[bucket, slot], self.items[bucket, slot])
+
+    @inline
+    def find_excesses(self, row: int) -> None:
+        """For each bucket: the sum of terms from a row to its box, less its highest key."""
+        excess, highest = self.excess, self.tournament.leaves()
+        fill(excess, 0)
+        for axis in range(len(self.lows)):
+            at, lows, highs = self.metric.at(row, axis), self.lows[axis], self.highs[axis]
+            for bucket in range(len(excess)):
+                excess[bucket] += self.metric.term(
+                    at, smaller(larger(at, lows[bucket]), highs[bucket])
+                )
+        for bucket in range(len(excess)):
+            excess[bucket] -= highest[bucket]
+
+    @inline
+    def find_totals(self, row: int, bucket: int) -> None:
+        totals = self.totals[:_SLOTS]
+        fill(totals, 0)
+        for axis in range(len(self.lows)):
+            at, own = self.metric.at(row, axis), self.coordinates[bucket, axis]
+            for slot in range(_SLOTS):
+                totals[slot] += self.metric.term(at, own[slot])
+
+    def add(self, row: int) -> None:
+        self.append(row)
+        self.find_excesses(row)
+        for start in range(0, len(self.excess), BLOCK):
+            reached = at_most(self.excess, start, 0.0)
+            while reached:
+                bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
+                self.find_totals(row, bucket)
+                keys = self.keys[bucket]
+                for slot in range(_SLOTS):
+                    keys[slot] = smaller(keys[slot], self.totals[slot])
+                self.enter(bucket)
+
+    def remove(self, place: int) -> None:
+        pick = self.picks[place]
+        self.delete(place)
+        near = self.picks_near(pick)
+        self.find_excesses(pick)
+        for start in range(0, len(self.excess), BLOCK):
+            reached = at_most(self.excess, start, 0.0)
+            while reached:
+                bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
+                self.find_totals(pick, bucket)
+                keys = self.keys[bucket]
+                for slot in range(_SLOTS):
+                    if self.totals[slot] <= keys[slot] * _ROUNDING:
+                        keys[slot] = self.least_total(self.items[bucket, slot], near)
+                self.enter(bucket)
+
+    def picks_near(self, pick: int) -> Array:
+        """Those that can take over from a pick. Its items are within c of it, the highest
+        clearance, and so within c + d of the next pick, which is at d. The bound is 2c + d."""
+        held, covering = (
+            self.held(),
+            self.metric.finish(max(self.tournament.keys[1], 0.0), 0.0, 0.0),
+        )
+        next_one, count = np.inf, 0
+        for other in held:
+            distance = self.metric.distance(pick, other)
+            next_one = min(next_one, distance)
+            self.near[count] = other
+            count += distance <= (2 * covering + next_one) * _ROUNDING
+        return self.near[:count]
+
+    @inline
+    def least_total(self, item: int, picks: Array) -> float:
+        least = np.inf
+        for pick in picks:
+            total = 0.0
+            for axis in range(len(self.lows)):
+                total += self.metric.term(self.metric.at(pick, axis), self.metric.at(item, axis))
+            least = min(least, total)
+        return least
+
+    def set_key(self, item: int, key: float) -> None:
+        bucket = self.slot_of[item] // _SLOTS
+        self.keys[bucket, self.slot_of[item] % _SLOTS] = key
+        self.enter(bucket)
+
+    def withdraw(self, item: int) -> None:
+        self.set_key(item, -np.inf)
+
+    def restore(self, item: int) -> None:
+        self.set_key(item, self.least_total(item, self.held()))
+
+    @inline
+    def farthest(self, stop_flag: Array) -> int:
+        return int(self.tournament.items[1])
+
+    @inline
+    def clearance(self, item: int) -> float:
+        key = self.keys[self.slot_of[item] // _SLOTS, self.slot_of[item] % _SLOTS]
+        return self.metric.finish(key, 0.0, 0.0) if key < np.inf else np.inf
+
+
+def new_boxed_clearances(metric: Metric, buckets: Buckets, picks: int) -> BoxedClearances:
+    count = len(buckets.items)
+    return BoxedClearances(
+        metric=metric,
+        tournament=new_tournament(count),
+        keys=np.empty((count, _SLOTS)),
+        picks=np.empty(picks, np.int64),
+        count=np.zeros(1, np.int64),
+        **vars(buckets),
+        excess=np.empty(whole_blocks(count)),
+        totals=np.empty(_SLOTS),
+        near=np.empty(picks + 1, np.int64),
+    )

@@ -1,0 +1,206 @@
+"""Finding the item that is farthest from all picks, without a pass over all items.
+
+An item's clearance is its distance to the nearest pick. Items lie in buckets, and a tournament
+between the buckets' highest clearances names the farthest one.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..compiling import compiled, inline
+from ..compiling.arrays import Array, fill
+from ..compiling.intrinsics import (
+    BLOCK,
+    at_least,
+    at_most,
+    larger,
+    lowest_bit,
+    read_shared,
+    whole_blocks,
+    without_lowest_bit,
+)
+from ..core.constraint_state import NO_ITEM
+from .metrics import Metric
+
+
+@compiled
+class Tournament:
+    """A binary tree over buckets, whose root has the highest key. The earlier item wins a tie."""
+
+    keys: Array  # node i has the children 2i and 2i + 1, and the second half are the leaves
+    items: Array
+
+    def clear(self) -> None:
+        fill(self.keys, -np.inf)
+        fill(self.items, NO_ITEM)
+
+    @inline
+    def leaves(self) -> Array:
+        return self.keys[len(self.keys) // 2 :]
+
+    @inline
+    def enter(self, bucket: int, key: float, item: int) -> None:
+        node = len(self.keys) // 2 + bucket
+        while node and (self.items[node] != item or self.keys[node] != key):
+            self.keys[node], self.items[node] = key, item
+            rival_key, rival = self.keys[node ^ 1], self.items[node ^ 1]
+            loses = (rival_key > key) | ((rival_key == key) & (rival < item))
+            key, item = rival_key if loses else key, rival if loses else item
+            node >>= 1
+
+
+def new_tournament(buckets: int) -> Tournament:
+    nodes = 2 << (whole_blocks(buckets) - 1).bit_length()
+    return Tournament(keys=np.empty(nodes), items=np.empty(nodes, np.int64))
+
+
+@compiled
+class Clearances:
+    """Picks are rows of `metric`, which may have more rows than there are items."""
+
+    metric: Metric
+    tournament: Tournament
+    keys: Array  # buckets × slots: they rise with the clearance, and are -inf for withdrawn items
+    picks: Array  # in order
+    count: Array  # one cell: of picks
+
+    def reset(self, n: int) -> None:
+        """No picks, and all items in play."""
+        raise NotImplementedError
+
+    def add(self, row: int) -> None:
+        raise NotImplementedError
+
+    def remove(self, place: int) -> None:
+        """Take a pick away. Its item stays withdrawn."""
+        raise NotImplementedError
+
+    def withdraw(self, item: int) -> None:
+        """Keep an item from being the farthest."""
+        raise NotImplementedError
+
+    def restore(self, item: int) -> None:
+        raise NotImplementedError
+
+    def farthest(self, stop_flag: Array) -> int:
+        """The first item of highest clearance. If the flag is set, it may be any other."""
+        raise NotImplementedError
+
+    def clearance(self, item: int) -> float:
+        """That of the farthest item."""
+        raise NotImplementedError
+
+    @inline
+    def held(self) -> Array:
+        return self.picks[: self.count[0]]
+
+    @inline
+    def append(self, row: int) -> None:
+        self.picks[self.count[0]] = row
+        self.count[0] += 1
+
+    @inline
+    def delete(self, place: int) -> None:
+        self.count[0] -= 1
+        for later in range(place, self.count[0]):
+            self.picks[later] = self.picks[later + 1]
+
+    @inline
+    def highest_slot(self, keys: Array) -> int:
+        """The first, in a bucket's keys."""
+        highest = -np.inf
+        for slot in range(len(keys)):
+            highest = larger(highest, keys[slot])
+        for start in range(0, len(keys), BLOCK):
+            hits = at_least(keys, start, highest)
+            if hits:
+                return start + lowest_bit(hits)
+        return 0
+
+
+@compiled
+class LazyClearances(Clearances):
+    """A key is an item's distance to the nearest of the picks that it has seen. That is an upper
+    bound on its clearance, so it sees more only when it leads the tournament."""
+
+    seen: Array  # by item: how many of the picks
+    nearest: Array  # by item: the pick at its key's distance
+
+    def reset(self, n: int) -> None:
+        self.count[0] = 0
+        self.tournament.clear()
+        fill(self.seen, 0)
+        fill(self.nearest, NO_ITEM)
+        for bucket in range(len(self.keys)):
+            for slot in range(BLOCK):
+                self.keys[bucket, slot] = np.inf if bucket * BLOCK + slot < n else -np.inf
+            self.set_key(bucket * BLOCK, self.keys[bucket, 0])
+
+    @inline
+    def set_key(self, item: int, key: float) -> None:
+        bucket = item // BLOCK
+        self.keys[bucket, item % BLOCK] = key
+        slot = self.highest_slot(self.keys[bucket])
+        self.tournament.enter(bucket, self.keys[bucket, slot], bucket * BLOCK + slot)
+
+    def add(self, row: int) -> None:
+        self.append(row)
+
+    def remove(self, place: int) -> None:
+        pick = self.picks[place]
+        self.delete(place)
+        for item in range(len(self.seen)):
+            self.seen[item] -= self.seen[item] > place
+        for start in range(0, len(self.nearest), BLOCK):
+            orphans = at_least(self.nearest, start, pick) & at_most(self.nearest, start, pick)
+            while orphans:
+                self.restore(start + lowest_bit(orphans))
+                orphans = without_lowest_bit(orphans)
+
+    def withdraw(self, item: int) -> None:
+        self.nearest[item] = NO_ITEM
+        self.set_key(item, -np.inf)
+
+    def restore(self, item: int) -> None:
+        self.seen[item], self.nearest[item] = 0, NO_ITEM
+        self.set_key(item, np.inf)
+
+    def farthest(self, stop_flag: Array) -> int:
+        while True:
+            item = int(self.tournament.items[1])
+            if self.seen[item] == self.count[0] or read_shared(stop_flag):
+                return item
+            self.set_key(item, self.look_further(item, self.tournament.keys[1]))
+
+    @inline
+    def look_further(self, item: int, key: float) -> float:
+        """Compare an item with more picks, until one is nearer than its key, and return the new."""
+        picks, seen, last, lowest = self.picks, int(self.seen[item]), self.count[0] - 1, key
+        while seen <= last and lowest == key:
+            # The last pick is repeated to make four, so that equal items round alike.
+            a, b = picks[seen], picks[min(seen + 1, last)]
+            four = a, b, picks[min(seen + 2, last)], picks[min(seen + 3, last)]
+            for lane, distance in enumerate(self.metric.distances_to(item, four)):
+                if distance < lowest:
+                    lowest, self.nearest[item] = distance, four[lane]
+            seen += 4
+        self.seen[item] = min(seen, last + 1)
+        return lowest
+
+    @inline
+    def clearance(self, item: int) -> float:
+        return float(self.keys[item // BLOCK, item % BLOCK])
+
+
+def new_lazy_clearances(metric: Any, n: int, picks: int) -> LazyClearances:
+    slots = whole_blocks(n)
+    return LazyClearances(
+        metric=metric,
+        tournament=new_tournament(slots // BLOCK),
+        keys=np.empty((slots // BLOCK, BLOCK)),
+        picks=np.empty(picks, np.int64),
+        count=np.zeros(1, np.int64),
+        seen=np.empty(slots, np.int32),
+        nearest=np.empty(slots, np.int32),
+    )

@@ -1,0 +1,93 @@
+"""Choosing how a caller's vectors are stored: dense, as packed bits or as sparse rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ..compiling.arrays import Array
+from ..compiling.checks import numeric_array
+from ..compiling.memory import require_memory
+from .bits import PackedBits, bits_in
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Stored: TypeAlias = "Array | PackedBits | csr_array"
+_PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
+
+
+def stored(vectors: Any, only_presence: bool) -> Stored:
+    """With `only_presence`, any number but 0 counts as 1."""
+    if type(vectors) is not np.ndarray or vectors.dtype.kind not in "biuf":
+        if isinstance(vectors, PackedBits):
+            return vectors
+        if hasattr(vectors, "tocsr"):
+            return _sparse(vectors, only_presence)
+        if (bits := bits_in(vectors)) is not None:
+            return bits
+        vectors = numeric_array("vectors", vectors)
+    points: Array = vectors[:, np.newaxis] if vectors.ndim == 1 else vectors
+    if points.ndim != 2 or points.shape[1] == 0:
+        raise ValueError(f"vectors must have a row for each item, not the shape {points.shape}")
+    kind = points.dtype.kind
+    if kind == "f" and only_presence:
+        require_finite(points)
+        return PackedBits.of_flags(points != 0)
+    if kind == "f":
+        return points
+    is_wide = points.shape[1] >= _PACK_FROM and len(points) > 0
+    if kind == "b" or only_presence or (is_wide and 0 <= points.min() <= points.max() <= 1):
+        return PackedBits.of_flags(points)
+    return points
+
+
+def require_finite(points: Array, rows: Array | None = None) -> None:
+    """`rows` numbers the points, if they are only some."""
+    if not (is_finite := np.isfinite(points).all(axis=1)).all():
+        row = is_finite.argmin() if rows is None else rows[is_finite.argmin()]
+        raise ValueError(f"the vector in row {row} has a NaN or an infinity")
+
+
+def as_dense(rows: Stored) -> Array:
+    if isinstance(rows, np.ndarray):
+        return rows
+    require_memory(8 * float(rows.shape[0]) * rows.shape[1], "these vectors made dense")
+    return rows.unpacked() if isinstance(rows, PackedBits) else rows.toarray()
+
+
+def stacked(first: Stored, second: Stored) -> Stored:
+    """In the storage of both, or else in the sparse or the dense one."""
+    if first.shape[1] != second.shape[1]:
+        raise ValueError(
+            f"the vectors have {first.shape[1]} columns, but the existing ones {second.shape[1]}"
+        )
+    if isinstance(first, PackedBits) and isinstance(second, PackedBits):
+        return PackedBits(np.concatenate([first.bytes, second.bytes]), first.shape[1])
+    if hasattr(first, "tocsr") or hasattr(second, "tocsr"):
+        from scipy.sparse import csr_array, vstack
+
+        parts = (x.unpacked() if isinstance(x, PackedBits) else x for x in (first, second))
+        return _sparse(vstack([csr_array(part) for part in parts]), only_presence=False)
+    both = as_dense(first), as_dense(second)
+    require_memory(2 * both[0].nbytes, "the vectors together with the existing ones")
+    return np.concatenate(both)
+
+
+def _sparse(matrix: Any, only_presence: bool) -> csr_array:
+    from scipy.sparse import csr_array
+
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ValueError(
+            f"sparse vectors must be a real matrix, not {matrix.ndim}-D {matrix.dtype}"
+        )
+    rows = csr_array(matrix, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    if not (is_finite := np.isfinite(rows.data)).all():
+        row = np.searchsorted(rows.indptr, is_finite.argmin(), "right") - 1
+        raise ValueError(f"the vector in row {row} has a NaN or an infinity")
+    rows.eliminate_zeros()
+    if only_presence:
+        rows.data[:] = 1
+    return rows

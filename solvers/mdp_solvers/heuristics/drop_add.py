@@ -1,0 +1,121 @@
+"""A local search for large max-min problems."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.arrays import Array, fill
+from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+from mdp_problems.dispersion.farthest_point import FarthestPointState
+from mdp_problems.dispersion.max_min import MaxMin
+
+from ..core.effort import affordable
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.construction import build
+
+
+@dataclass(frozen=True)
+class DropAdd(BaseSolver):
+    """From the farthest-point picks, drop one of the closest pair and add the farthest item.
+
+    It follows Porumbel, Hao and Glover (2011). An iteration is one such swap, which looks only at
+    the items that the dropped one was nearest to. It takes pins and exclusions, but no quotas.
+
+    Args:
+        tenure: For how many swaps a dropped item stays out.
+        wander: The share of swaps that move a random pick instead, which makes room elsewhere.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxMin.from_vectors([5, 0, 9, 1], k=2)
+        >>> mdp.solve(problem, "greedy").value, mdp.solve(problem, mdp.DropAdd(tenure=1)).value
+        (5.0, 9.0)
+    """
+
+    tenure: int = 5
+    wander: float = 0.2
+
+    name = "drop-add"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        "tenure": Between(1, 100, log=True),
+        "wander": Between(0.0, 1.0),
+    }
+
+    def __post_init__(self) -> None:
+        whole_number("tenure", self.tenure)
+        number("wander", self.wander, 0, 1)
+
+    @staticmethod
+    def takes(problem: Problem) -> bool:
+        has_quotas = problem.constraints and problem.constraints.groups.quotas
+        return isinstance(problem, MaxMin) and not has_quotas
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.greedy_state()
+
+    def default_iterations(self, problem: Problem) -> int:
+        cost = problem.drop_cost if isinstance(problem, MaxMin) else problem.move_cost
+        return min(problem.default_moves, 1000 + 200 * problem.k, affordable(cost))
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        if not self.takes(problem):
+            raise ValueError(f"drop-add takes only MaxMin without quotas, not this {problem}")
+        return _DropAdd(wander=float(self.wander), waiting=np.empty(self.tenure, np.int64))
+
+
+@compiled
+class _DropAdd(Search):
+    wander: float
+    waiting: Array  # a ring of the items that were dropped last
+
+    def search(self, state: FarthestPointState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        spare = 0
+        for item in range(subset.n):
+            spare += not subset.rules.is_fixed(item)
+        spare -= subset.k - subset.rules.pins()
+        if not build(state, subset, run, self.waiting[:0], 0.0) or subset.rules.pins() == subset.k:
+            return
+        waiting, turn, newest = self.waiting[: min(len(self.waiting), spare)], 0, NO_ITEM
+        fill(waiting, NO_ITEM)
+        while len(waiting) and run.next_iteration():
+            if run.random.uniform() < self.wander:
+                leaving = self.any_pick(subset, run)
+                state.drop(leaving)
+                state.restore(leaving)  # it may stay, so this never lowers the value
+            else:
+                leaving = self.of_closest_pair(state, subset, run, newest)
+                if subset.rules.is_fixed(leaving):  # the closest two are both pinned
+                    run.prove()
+                    return
+                state.drop(leaving)
+                if waiting[turn] != NO_ITEM:
+                    state.restore(waiting[turn])
+                waiting[turn], turn = leaving, (turn + 1) % len(waiting)
+            newest = state.farthest(subset)
+            if run.interrupted():
+                return
+            subset.swap(state, leaving, newest)
+            run.consider(state, subset)
+
+    def any_pick(self, subset: Subset, run: Run) -> int:
+        """The pinned ones come first, and stay there."""
+        pins = subset.rules.pins()
+        return int(subset.items[pins + run.random.below(subset.k - pins)])
+
+    def of_closest_pair(
+        self, state: FarthestPointState, subset: Subset, run: Run, newest: int
+    ) -> int:
+        """Not the newest pick if that can be helped, so that a conflict is passed on."""
+        later, earlier = state.closest_pair()
+        if not 0 <= earlier < subset.n or subset.rules.is_fixed(earlier):
+            return later
+        return earlier if later == newest or run.random.below(2) else later
