@@ -13,7 +13,10 @@ from mdp_problems.core.labels import label_key
 from .messages import typed
 
 _PANEL = "Constraints"
-_TABLES = {".csv", ".tsv", ".parquet", ".pq", ".txt", ".xlsx", ".json", ".jsonl", ".feather"}
+_TABLES = {
+    *(".csv", ".tsv", ".parquet", ".pq", ".txt", ".xlsx", ".json", ".jsonl", ".feather"),
+    *(".npy", ".npz"),
+}
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT = "COLUMN[:LABEL]=N"
 
@@ -42,7 +45,7 @@ def table_in(values: list[str] | None) -> Path | None:
     """The file that an option names instead of ids."""
     files = [Path(x) for x in values or () if x == "-" or _TABLES & set(Path(x.lower()).suffixes)]
     if files and len(values or ()) > 1:
-        raise ValueError("--include and --exclude take either ids or one table")
+        raise ValueError("an option takes either ids or one table")
     return files[0] if files else None
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mdp_problems.core.categories import Categories
 
@@ -47,3 +48,13 @@ def read_points(
             raise ValueError("--lower-triangle is for one row or column of distances")
         points = Points(from_lower_triangle(points.array.ravel()), True)
     return points, groups, line
+
+
+def read_existing(path: Path, points: Points, layout: Layout, has_header: bool | None) -> Any:
+    """Vectors with the columns that `points` has, whatever else their file holds."""
+    if points.are_distances:
+        raise ValueError("with distances, --existing takes the ids of items among them")
+    names = list(map(str, points.roles.get("coordinates", ())))
+    is_named = not is_array_file(path) and not any(name.startswith("column ") for name in names)
+    own = Layout(coordinates=names if is_named else (), are_distances=False, metric=layout.metric)
+    return read_points(path, own, has_header, False, [])[0].array

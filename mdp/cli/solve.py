@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +12,12 @@ from typer import Argument, Option
 import mdp
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import problem_from_distances
+from mdp_problems.distances.metrics import METRICS
 from mdp_solvers.core.result import Interrupted, Result
 
 from ..progress import progress_bar
 from ..terminal import printable
-from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on
+from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on, table_in
 from .messages import say, typed
 from .options import (
     AsJson,
@@ -56,8 +58,18 @@ def solve(
     threads: int = 1,
     metric: Annotated[
         str | None,
+        Option(help=f"For vectors: {', '.join(METRICS)}. Default: euclidean, or great-circle."),
+    ] = None,
+    standardize: Annotated[
+        bool, Option("--standardize", help="Give each column the mean 0 and the deviation 1.")
+    ] = False,
+    packed: Annotated[
+        bool, Option("--packed", help="The array's bytes hold eight bits each.")
+    ] = False,
+    existing: Annotated[
+        list[str] | None,
         Option(
-            help="For vectors: euclidean (default), cosine, manhattan, jaccard, tanimoto, hamming."
+            metavar="ID", help="An item to keep away from. Repeatable; or a table of such points."
         ),
     ] = None,
     matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
@@ -86,9 +98,10 @@ def solve(
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)
     grouped_by, labels = quota_columns(at_least, at_most), None
-    for_tables = metric, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
+    for_tables = existing, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
+    for_vectors = metric, standardize, packed
     if not _is_table(source):
-        if any(for_tables) or header is not None:
+        if any(for_tables) or any(for_vectors) or header is not None:
             raise ValueError(
                 f"{source} is taken for an MDPLIB instance, which has no columns, metric or"
                 " quotas; name a table .csv or .tsv"
@@ -96,24 +109,36 @@ def solve(
         (problem,), quotas = instances([source], k, objective, quiet), []
     else:
         from ..tables.points import Layout
-        from .point_inputs import read_points
+        from .point_inputs import read_existing, read_points
 
         are_distances = matrix or pairs or lower_triangle
-        if are_distances and metric:
-            raise ValueError("--metric is for vectors, so it cannot go with distances")
+        if are_distances and any(for_vectors):
+            raise ValueError("--metric, --standardize and --packed cannot go with distances")
         if k is None:
             raise ValueError(f"{source} does not say how many items to choose; give -k")
         layout = Layout(
             id_column and typed(id_column),
             list(map(typed, coordinates or ())),
             list(map(typed, ignore or ())),
-            True if are_distances else False if metric else None,
+            True if are_distances else False if any(for_vectors) else None,
             pairs,
+            metric,
         )
         points, groups, reading = read_points(source, layout, header, lower_triangle, grouped_by)
-        metric = None if points.are_distances else metric or "euclidean"
-        problem = problem_from_distances(objective or "max-sum", points.array, k, metric)
+        metric = None if points.are_distances else points.metric or metric or "euclidean"
         labels, quotas = points.ids, quotas_on(groups.__getitem__, at_least, at_most)
+        vectors = mdp.PackedBits(points.array) if packed else points.array
+        owned: Any
+        if path := table_in(existing):
+            owned = read_existing(path, points, replace(layout, metric=metric), header)
+            reading += f"; {path}: {len(owned):,} existing"
+            owned = mdp.PackedBits(owned) if packed else owned
+        else:
+            owned = _positions(existing, labels, len(vectors))
+        problem = problem_from_distances(
+            objective or "max-sum", vectors, k, metric, standardize, owned
+        )
+        reading += "; great-circle distances" if metric == "great-circle" else ""
         if not quiet:
             say(f"read {reading}")
     pinned, excluded = (_positions(ids, labels, problem.n) for ids in (include, exclude))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.labels import label_key
 
 from .columns import NAMES, Table, as_numbers, matching, plain
 from .distances import from_pairs
 from .frames import as_text, is_text, matches
 from .numbers import NUMBER, TRUTH, is_number, refuse_totals
+from .places import ON_THE_SPHERE, place_columns
 from .vectors import holds_vectors, vectors_in
 
 NO_IDS = "none"
@@ -34,14 +36,16 @@ class Layout:
     ignored: Sequence[str] = ()
     are_distances: bool | None = None
     are_pairs: bool = False
+    metric: str | None = None
 
 
 @dataclass
 class Points:
-    array: Array  # a row for each item
+    array: Any  # a row for each item; for Gower's distance, a DataFrame
     are_distances: bool
     ids: "pd.Series[Any] | None" = None
     roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
+    metric: str | None = None  # that the columns call for
 
 
 def names_ids(name: Hashable) -> bool:
@@ -71,6 +75,18 @@ def points_in(
         }
         return Points(matrix.to_numpy(), True, matrix.index.to_series(), roles)
     id_name, used = _roles(table, frame, layout)
+    if layout.metric == "gower":
+        return _mixed_points(frame, id_name, used, layout, where, separator)
+    place = place_columns(used)
+    used = place if len(place) == len(used) else used
+    if place and (layout.are_distances is None or layout.metric in ON_THE_SPHERE):
+        if len(used) > 2:
+            other = next(name for name in used if name not in place)
+            raise ValueError(
+                f"{table.name} has {other!r} beside its latitude and longitude; give"
+                f" --coordinates {place[0]} --coordinates {place[1]}, or --metric"
+            )
+        layout = replace(layout, are_distances=False, metric=ON_THE_SPHERE[0])
     vector_names = [name for name in used if holds_vectors(frame[name])]
     if vector_names and len(used) > 1 and not layout.coordinates:
         raise ValueError(
@@ -91,6 +107,13 @@ def points_in(
             ) from None
     array = np.column_stack(blocks)
     points = points_of(array, table.name, layout.are_distances)
+    points.metric = layout.metric
+    is_open = layout.are_distances is None and not (layout.coordinates or vector_names)
+    if is_open and not points.are_distances and (labels := _label_features(frame, layout)):
+        raise ValueError(
+            f"{table.name} has both numbers and labels, such as {labels[0]!r}; give --metric gower"
+            " to use them all, or --metric euclidean for the numbers alone"
+        )
     if id_name is not None:
         points.ids = frame[id_name]
         refuse_totals(table.name, points.ids.iloc[-1], array)
@@ -99,6 +122,38 @@ def points_in(
         "distances" if points.are_distances else "coordinates": used,
     }
     return points
+
+
+def _label_features(frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
+    """The columns of words that describe the items, as their repeats show, and do not name them."""
+    ids = matching(frame.columns, "item", {"item": layout.id_column}) if layout.id_column else []
+    return [
+        name
+        for name, cells in frame.items()
+        if name not in ids and not names_ids(name) and _is_words(cells) and not cells.is_unique
+    ]
+
+
+def _mixed_points(
+    frame: pd.DataFrame,
+    id_name: Hashable,
+    used: list[Hashable],
+    layout: Layout,
+    where: Callable[[Hashable, int], str],
+    separator: str,
+) -> Points:
+    if not layout.coordinates:
+        labels = _label_features(frame, layout)
+        used = [name for name in frame.columns if name in used or name in labels]
+    columns = {
+        name: as_text(frame[name]).to_pandas().map(label_key).to_numpy()
+        if _is_words(frame[name])
+        else as_numbers(frame[name], partial(where, name), separator)
+        for name in used
+    }
+    ids = [] if id_name is None or id_name in used else [id_name]
+    roles = {"id": ids, "coordinates": used}
+    return Points(pd.DataFrame(columns), False, frame[ids[0]] if ids else None, roles, "gower")
 
 
 def points_of(array: Array, name: str, are_distances: bool | None) -> Points:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ..compiling.arrays import Array
 from ..dispersion.distance_problem import DistanceProblem
 from ..dispersion.max_min import MaxMin
 from ..dispersion.max_sum import MaxSum
@@ -26,12 +25,25 @@ def make_problem(name: str, /, *args: Any, **kwargs: Any) -> Problem:
     return as_problem(plugins.find("problem", name, PROBLEMS)(*args, **kwargs))
 
 
-def problem_from_distances(name: str, array: Array, k: int, metric: str | None) -> Problem:
+def problem_from_distances(
+    name: str,
+    array: Any,
+    k: int,
+    metric: str | None,
+    standardize: bool = False,
+    existing: Any = None,
+) -> Problem:
     """A problem that takes `(distances, k)`, from a matrix or, given a metric, from vectors.
 
-    A plug-in gets a square float64 matrix.
+    `existing` is a list of positions, or vectors. A plug-in gets a square float64 matrix.
     """
     build = plugins.find("problem", name, {"max-sum": MaxSum, "max-min": MaxMin})
-    source = Matrix.of(array) if metric is None else Vectors.of(array, metric)
     is_ours = isinstance(build, type) and issubclass(build, DistanceProblem)
-    return as_problem(build(source if is_ours else source.dense(), k))
+    if existing is not None and not is_ours:
+        raise ValueError(f"the objective {name!r} takes no existing items")
+    if existing is not None and not isinstance(existing, list):
+        return as_problem(
+            build.from_vectors(array, k, metric, existing=existing, standardize=standardize)
+        )
+    source = Matrix.of(array) if metric is None else Vectors.of(array, metric, standardize)
+    return as_problem(build(source, k, existing=existing) if is_ours else build(source.dense(), k))

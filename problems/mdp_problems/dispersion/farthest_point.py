@@ -3,14 +3,14 @@
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array, fill
+from ..compiling.arrays import Array, copy, fill
+from ..compiling.intrinsics import smaller
 from ..core.constraint_state import NO_ITEM
 from ..core.state import State
 from ..core.subset import Subset
 from ..distances.clearances import Clearances
 
 _UNKNOWN = -2
-_ROUNDING = 1e-9
 
 
 @compiled
@@ -18,7 +18,8 @@ class FarthestPointState(State):
     """The only contender is the farthest item, and its gain is its clearance.
 
     The owned items are the first picks. Each later pick keeps its distance to the nearest earlier
-    one, its gap, and the smallest gap is the value.
+    one, its gap, and the smallest gap is the value. A gap to a pick that has since been dropped is
+    too small, and is measured again when it is the smallest.
     """
 
     clearances: Clearances
@@ -27,6 +28,7 @@ class FarthestPointState(State):
     gaps: Array  # by place among the picks
     partners: Array  # the picks at those distances, or _UNKNOWN until they are asked for
     is_picked: Array  # by item
+    has_dropped: Array  # one cell
     contender: Array  # one cell
 
     def value(self, items: Array) -> float:
@@ -55,10 +57,24 @@ class FarthestPointState(State):
 
     def tightest(self) -> int:
         """The place of the pick with the smallest gap."""
-        best = len(self.owned)
-        for place in range(best, self.clearances.count[0]):
-            best = place if self.gaps[place] < self.gaps[best] else best
-        return best
+        first = len(self.owned)
+        gaps = self.gaps[first : self.clearances.count[0]]
+        while True:
+            smallest, place = np.inf, 0
+            for index in range(len(gaps)):
+                smallest = smaller(smallest, gaps[index])
+            while gaps[place] != smallest:
+                place += 1
+            if not self.has_dropped[0] or self.has_partner(first + place):
+                return first + place
+            self.measure_gap(first + place)
+
+    @inline
+    def has_partner(self, place: int) -> bool:
+        partner = self.partners[place]
+        if partner == _UNKNOWN:
+            return False
+        return bool(not 0 <= partner < len(self.is_picked) or self.is_picked[partner])
 
     def begin(self, subset: Subset, index: int) -> None:
         self.clearances.count[0] = 0
@@ -80,11 +96,13 @@ class FarthestPointState(State):
     def on_clear(self, subset: Subset) -> None:
         self.clearances.reset(subset.n)
         fill(self.is_picked, False)
-        self.contender[0] = NO_ITEM
+        self.contender[0], self.has_dropped[0] = NO_ITEM, False
         for item in range(subset.n if subset.rules.binds() else 0):
             if subset.rules.is_fixed(item):
                 self.clearances.withdraw(item)
         for row in self.owned:
+            if row < subset.n:
+                self.is_picked[row] = True
             self.clearances.add(row)
 
     def contenders(self, subset: Subset) -> Array:
@@ -115,11 +133,6 @@ class FarthestPointState(State):
         """After `drop`."""
         return self.on_add(subset, entering)
 
-    def partner(self, place: int) -> int:
-        if self.partners[place] == _UNKNOWN:
-            self.measure_gap(place)
-        return int(self.partners[place])
-
     @inline
     def measure_gap(self, place: int) -> None:
         picks = self.clearances.picks
@@ -128,7 +141,9 @@ class FarthestPointState(State):
     def closest_pair(self) -> tuple[int, int]:
         """The later pick, and the earlier pick or owned row."""
         place = self.tightest()
-        return int(self.clearances.picks[place]), self.partner(place)
+        if not self.has_partner(place):
+            self.measure_gap(place)
+        return int(self.clearances.picks[place]), int(self.partners[place])
 
     def drop(self, item: int) -> None:
         """Take a pick away ahead of a swap. It cannot be the farthest until it is restored."""
@@ -136,18 +151,9 @@ class FarthestPointState(State):
         while clearances.picks[place] != item:
             place += 1
         clearances.remove(place)
-        self.is_picked[item] = False
-        for later in range(place, clearances.count[0]):
-            self.gaps[later], self.partners[later] = self.gaps[later + 1], self.partners[later + 1]
-            if self.partners[later] == item or (
-                self.partners[later] == _UNKNOWN and self.was_nearest(item, later)
-            ):
-                self.measure_gap(later)
-
-    @inline
-    def was_nearest(self, item: int, place: int) -> bool:
-        distance = self.clearances.metric.distance(self.clearances.picks[place], item)
-        return bool(distance <= self.gaps[place] + _ROUNDING * abs(distance))
+        self.is_picked[item], self.has_dropped[0] = False, True
+        copy(self.gaps[place + 1 : clearances.count[0] + 1], self.gaps[place:])
+        copy(self.partners[place + 1 : clearances.count[0] + 1], self.partners[place:])
 
     def restore(self, item: int) -> None:
         self.clearances.restore(item)

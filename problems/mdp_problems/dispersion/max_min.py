@@ -68,6 +68,7 @@ class MaxMin(DistanceProblem):
             gaps=np.empty(picks),
             partners=np.empty(picks, np.int64),
             is_picked=np.zeros(self.n, bool),
+            has_dropped=np.zeros(1, bool),
             contender=np.empty(1, np.int64),
         )
 

@@ -40,8 +40,8 @@ class DropAdd(BaseSolver):
         (5.0, 9.0)
     """
 
-    tenure: int = 5
-    wander: float = 0.2
+    tenure: int = 20
+    wander: float = 0.4
 
     name = "drop-add"
     honours_constraints = True

@@ -76,3 +76,45 @@ def test_doubtful_tables_are_named(cli, tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     code, _, (line,) = cli("solve", tmp_path / "t.csv", "-k", 2)
     assert (code, message in line) == (1, True)
+
+
+@pytest.fixture
+def chosen(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(text, *options, k=2):
+        (tmp_path / "t.csv").write_text(text)
+        code, out, messages = cli("solve", "t.csv", "-k", k, "--json", *options)
+        return messages[-1] if code else (json.loads(out)["ids"], json.loads(out)["value"])
+
+    return run
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestKindsOfPoints:
+    def test_places_are_on_a_sphere(self, chosen):
+        cities = "city,Long,Latitude\nSuva,178.44,-18.14\nApia,-171.77,-13.83\nPerth,115.86,-31.95"
+        assert chosen(cities) == (["Apia", "Perth"], pytest.approx(7510, rel=0.01))
+        assert chosen(cities, "--metric", "euclidean")[0] == ["Suva", "Apia"]
+        assert "--coordinates lat --coordinates lng" in chosen("lat,lng,size\n1,2,3\n4,5,7\n")
+
+    def test_mixed_columns_ask_for_gower(self, chosen):
+        table = "id,price,colour\na,10,red\nb,20,Red\nc,18,blue\nd,12,red\n"
+        assert "--metric gower" in chosen(table)
+        assert chosen(table, "--metric", "gower") == (["a", "c"], pytest.approx(0.9))
+        assert chosen(table, "--ignore", "colour") == (["a", "b"], 10)
+
+    def test_standardized_columns(self, chosen):
+        table = "id,x,y\na,0,1\nb,900,1\nc,800,2\nd,100,1\n"
+        assert (chosen(table)[0], chosen(table, "--standardize")[0]) == (["a", "b"], ["a", "c"])
+
+    def test_existing_items_by_id_or_from_a_file(self, chosen, tmp_path):
+        table, options = "id,x,y\na,0,9\nb,9,0\nc,1,8\n", ("--objective", "max-min", "--existing")
+        assert chosen(table, *options, "b", k=1) == (["a"], pytest.approx(9 * 2**0.5))
+        (tmp_path / "owned.csv").write_text("y,note,x\n9,old,0\n")
+        assert chosen(table, *options, "owned.csv", k=1) == (["b"], pytest.approx(9 * 2**0.5))
+
+    def test_packed_bytes(self, cli, tmp_path):
+        np.save(path := tmp_path / "bits.npy", np.array([[0xF0], [0xE0], [0x1F]], np.uint8))
+        out = cli("solve", path, "-k", 2, "--packed", "--metric", "hamming", "--json")[1]
+        assert (json.loads(out)["selected"], json.loads(out)["value"]) == ([1, 2], 1)
