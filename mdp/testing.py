@@ -125,7 +125,7 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
 
 
 def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
-    frozen = [int(subset.items[0]), int(subset.items[-1])]
+    frozen = [int(subset.items[0]), int(subset.items[subset.n - 1])]
     for item in frozen:
         subset.set_frozen(item, True)
     leaving, entering, gain = state.best_swap(subset, random)

@@ -73,4 +73,4 @@ def test_the_identities_of_format_2_do_not_drift():
         mdp.MaxSum.from_vectors([0.5, 1, 4], 2),
         mdp.Reranking([2, 1], 1, categories=["a", "b"]),
     )
-    assert fingerprint(table, mdp.TdiPso(), mdp.Memetic(), problems) == "2ebb99dc481903f29533f2e4"
+    assert fingerprint(table, mdp.TdiPso(), mdp.Memetic(), problems) == "dda57ec3e9253b81e51b02cd"

@@ -33,6 +33,14 @@ def rerank(
     metric: options.Metric = None,
     history: options.History = None,
     scores: Annotated[Path | None, Option(help="An npy file, to go with one of ids.")] = None,
+    existing: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ID",
+            help="An item shown before, which the lists keep away from. Repeatable; or a table of"
+            " item and optionally user, such as an earlier output.",
+        ),
+    ] = None,
     include: constraints.Include = None,
     exclude: constraints.Exclude = None,
     at_least: constraints.AtLeast = None,
@@ -55,6 +63,7 @@ def rerank(
         "vectors": vectors,
         "history": history,
         "scores": scores,
+        "existing": constraints.table_in(existing),
         "include": constraints.table_in(include),
         "exclude": constraints.table_in(exclude),
     }
@@ -72,6 +81,7 @@ def rerank(
         "scheduler": scheduler,
         "iterations": iterations,
         "order": order,
+        "existing": given.marked("existing", existing),
         "include": given.marked("include", include),
         "exclude": given.marked("exclude", exclude),
         "quotas": given.quotas(at_least, at_most),

@@ -99,7 +99,7 @@ class RerankInputs(Inputs):
         return self.candidates if self.catalogue is None else self.catalogue
 
     def marked(self, argument: str, values: list[str] | None) -> Any:
-        """For `include=` or `exclude=`, from a file or from the ids that were typed."""
+        """For `existing=`, `include=` or `exclude=`, from a file or from typed ids."""
         if argument in self.paths:
             return self.table(argument, ("item",), ("user",))
         if not values:

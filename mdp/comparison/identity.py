@@ -23,6 +23,7 @@ from mdp_problems.core.categories import Categories
 from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
+from mdp_problems.distances.vectors import Vectors
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import parameters_of
@@ -75,9 +76,9 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, np.ndarray):
         return [thing.shape, *thing.ravel().tolist()]
     if isinstance(thing, pd.DataFrame):
-        return [thing.index.names, thing.index, *thing.items()]
+        return [list(thing.index.names), thing.index, *thing.items()]
     if isinstance(thing, pd.Series):
-        return [thing.name, thing.index.names, thing.index, _cells(thing)]
+        return [thing.name, list(thing.index.names), thing.index, _cells(thing)]
     if isinstance(thing, pd.Index):
         return [_cells(thing)]
     if isinstance(thing, Problem):
@@ -118,15 +119,20 @@ def _problem_parts(problem: Problem) -> list[Any]:
         return [*parts, _attributes(problem)]
     if isinstance(problem, DistanceProblem):
         source = problem.distances
-        data = source.table if isinstance(source, Matrix) else [type(source.metric), source[:]]
-        return [*parts, data, source.unit]
+        data = source.table if isinstance(source, Matrix) else [type(source.metric), _rows(source)]
+        parts += [data, source.unit]
+        return parts if problem.existing is None else [*parts, problem.existing]
     objective, rows = problem.objective, problem.rows
     catalogue, known = objective.catalogue, rows[rows >= 0]
     parts += [problem.starts, rows, problem.scores, objective.options, objective.n_categories]
+    if existing := problem.existing:
+        shown = [existing.rows_of(index) for index in range(len(existing.owners))]
+        parts.append(shown)
+        known = np.concatenate([known, *shown])
     if catalogue.categories is not None:
         parts.append(_label_sets(catalogue.categories.take(known)))
     if catalogue.vectors is not None:
-        parts.append(catalogue.vectors[known])
+        parts.append(_rows(catalogue.vectors.take(known)))
     if catalogue.tastes is not None:
         tastes, users = catalogue.tastes, problem.users[problem.users >= 0]
         labels = catalogue.categories.labels if catalogue.categories else []
@@ -135,6 +141,11 @@ def _problem_parts(problem: Problem) -> list[Any]:
             parts.append(set(zip(own, tastes.values_of(user), strict=True)))
     # A measure of the user's may read the whole catalogue.
     return parts if _is_ours(type(objective.measure)) else [*parts, objective.measure]
+
+
+def _rows(vectors: Vectors) -> Any:
+    """As they are stored, since bits and sparse rows may not fit in memory as dense ones."""
+    return vectors[:] if vectors.is_dense else vectors.metric
 
 
 def _label_sets(categories: Categories) -> list[Any]:

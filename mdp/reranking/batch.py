@@ -25,7 +25,9 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         iterations: The solver's budget for each list.
         vectors: A row for each row of `items`, or the name of a column there.
         history: For calibration: `user`, `item` and an optional `weight`.
-        include, exclude: Items for every user, or a table of `user` and `item`.
+        existing: Items that were shown before, for every user or as a table of `user` and `item`
+            such as an earlier result. They are not chosen again, and the lists keep away from them.
+        include, exclude: Items to pin or to bar, in the same forms.
         quotas: Each with a column of `items` as its groups.
         on_infeasible: "skip" leaves out the users whose constraints cannot be met, with a warning.
             The result's `attrs["infeasible"]` has the reason for each.

@@ -25,6 +25,7 @@ from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
 from .pairs import Marks, tastes_in
+from .shown import Shown
 
 
 @dataclass
@@ -56,6 +57,8 @@ class ListBuilder:
         self.blank = None if is_bare else self.objective.measure.blank_rows()
         self.include = _marks("include", options.include, columns, self.items)
         self.exclude = _marks("exclude", options.exclude, columns, self.items)
+        self.existing = _marks("existing", options.existing, columns, self.items)
+        self.shown = Shown(self.existing, self.items, self.blank) if self.existing else None
         self.groups = None
         if self.include or self.exclude or options.quotas:
             labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)]
@@ -77,7 +80,7 @@ class ListBuilder:
         self.items.known.check(notes.items, "candidates")
         if self.tasters is not None and self.tasters.key in notes.others:
             self.tasters.check(notes.others[self.tasters.key], "candidates")
-        for marks in filter(None, (self.include, self.exclude)):
+        for marks in filter(None, (self.include, self.exclude, self.existing)):
             marks.check(notes.others)
         notes.warn(self.blank)
 
@@ -89,7 +92,19 @@ class ListBuilder:
         notes.items.met[rows[is_known] if len(notes.items.unknown) else rows] = True
         if not len(rows):
             return Built(None, table_rows, notes)
-        users, tastes = table.users.iloc[table_rows[starts[:-1]]], np.full(len(starts) - 1, MISSING)
+        users, existing = table.users.iloc[table_rows[starts[:-1]]], None
+        if self.shown:
+            marks = self.shown.marks
+            is_new = ~marks.find(users, table.items.iloc[table_rows], starts, notes.others)
+            existing = self.shown.existing(users, starts, rows, ~is_new)
+            notes.with_blank_existing = int((existing.sizes < marks.counts(users)).sum())
+            starts = np.append(0, is_new.cumsum())[starts]
+            is_left = np.diff(starts) > 0
+            users, existing, starts = users[is_left], existing.take(is_left), np.unique(starts)
+            table_rows, rows, scores = table_rows[is_new], rows[is_new], scores[is_new]
+            if not len(rows):
+                return Built(None, table_rows, notes)
+        tastes = np.full(len(users), MISSING)
         if self.tasters is not None:
             tastes = self.tasters.locate(users).astype(np.int64)
             notes.others[self.tasters.key] = self.tasters.sightings(users, tastes)
@@ -98,7 +113,7 @@ class ListBuilder:
         if self.groups:
             ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
             constraints = self._constraints(self.groups, users, ids, starts, rows, notes, stop_flag)
-        lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints)
+        lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints, existing)
         return Built(lists, table_rows, notes)
 
     def _constraints(

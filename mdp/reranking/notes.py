@@ -47,6 +47,7 @@ class Notes:
     infeasible: dict[Any, str] = field(default_factory=dict)  # the reason, by user
     users: int = 0
     without_taste: int = 0
+    with_blank_existing: int = 0  # users
     unproved: int = 0  # lists on which the exact solver ran out of budget
 
     def add(self, other: "Notes") -> None:
@@ -58,6 +59,7 @@ class Notes:
         self.users += other.users
         self.unproved += other.unproved
         self.without_taste += other.without_taste
+        self.with_blank_existing += other.with_blank_existing
 
     def warn(self, blank: Array | None) -> None:
         listed, unknown = np.flatnonzero(self.items.met), len(self.items.unknown)
@@ -66,6 +68,12 @@ class Notes:
         warn_of_blank_items(blank, listed, unknown, self.items.is_complete)
         if self.without_taste:
             message = f"{self.without_taste} user(s) have no history, and keep their top items"
+            warnings.warn(message, BlankItemsWarning, stacklevel=5)
+        if self.with_blank_existing:
+            message = (
+                f"{self.with_blank_existing} user(s) have existing items without a category or"
+                " vector in the items table, which their lists cannot keep away from"
+            )
             warnings.warn(message, BlankItemsWarning, stacklevel=5)
         if self.unproved:
             message = (

@@ -25,6 +25,7 @@ class RerankOptions:
     metric: str | None = None
     vectors: Any = None
     history: Any = None
+    existing: Any = None
     include: Any = None
     exclude: Any = None
     quotas: Quotas = None

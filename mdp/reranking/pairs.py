@@ -1,4 +1,4 @@
-"""Tables of users and items beside the candidates: what to include or exclude, and history."""
+"""Tables of users and items beside the candidates: marked items, and history."""
 
 from typing import Any
 
@@ -55,7 +55,7 @@ class Marks:
             seen[self.items.key].met |= self.is_catalogued
         if self.users is not None:
             seen[self.users.key] = self.users.sightings(users, self.users.locate(users))
-        _flag(self.starts, self.codes, self._rows(users), starts, codes, seen_for, flags)
+        _flag(self.starts, self.codes, self.owners(users), starts, codes, seen_for, flags)
         return flags
 
     def check(self, seen: Seen) -> None:
@@ -64,16 +64,17 @@ class Marks:
                 known.check(seen[known.key], "candidates", required=False)
 
     def counts(self, users: "pd.Series[Any]") -> Array:
-        counts: Array = np.diff(self.starts)[self._rows(users)]
+        counts: Array = np.diff(self.starts)[self.owners(users)]
         return counts
 
     def first_absent(self, user: "pd.Series[Any]", items: "pd.Series[Any]") -> Any:
         """One of the user's marked items that is not among these."""
-        row = self._rows(user)[0]
+        row = self.owners(user)[0]
         marked = self.codes[self.starts[row] : self.starts[row + 1]]
         return self.items.ids[np.setdiff1d(marked, self.items.locate(items))].tolist()[0]
 
-    def _rows(self, users: "pd.Series[Any]") -> Array:
+    def owners(self, users: "pd.Series[Any]") -> Array:
+        """Each user's row in `starts`."""
         if self.users is None:
             return np.zeros(len(users), np.int64)
         return for_kernel(self.users.locate(users) % (len(self.starts) - 1), np.int64)

@@ -184,17 +184,17 @@ class Constraints:
 
 def item_statuses(include: Any, exclude: Any, n: int, candidates: Array) -> Array:
     """Each candidate's status, from the positions that a caller listed."""
-    statuses, pinned = np.zeros(n, np.int8), _listed("include", include, n)
+    statuses, pinned = np.zeros(n, np.int8), listed_positions("include", include, n)
     statuses[pinned] = PINNED
-    statuses[_listed("exclude", exclude, n)] = EXCLUDED
+    statuses[listed_positions("exclude", exclude, n)] = EXCLUDED
     statuses = statuses[candidates]
     if np.count_nonzero(statuses == PINNED) < len(pinned):
         lost = min(set(pinned).difference(candidates[statuses == PINNED]))
-        raise InfeasibleError(f"item {lost} is to be included, but is excluded or masked")
+        raise InfeasibleError(f"item {lost} is to be included, but is excluded, masked or existing")
     return statuses
 
 
-def _listed(name: str, given: Any, n: int) -> list[int]:
+def listed_positions(name: str, given: Any, n: int) -> list[int]:
     listed = [] if given is None else list(given) if np.iterable(given) else [given]
     for position in listed:
         is_whole = isinstance(position, int | np.integer) and not isinstance(position, bool)

@@ -107,9 +107,14 @@ class Subset:
     @inline
     def opened(self, index: int, n: int) -> Subset:
         """The same storage, for one list of a batch, which has n items."""
+        return self.resized(n, self.rules.open(index, n, min(self.k, n)))
+
+    @inline
+    def resized(self, n: int, k: int) -> Subset:
+        """The same storage, for k of the first n items."""
         return Subset(
             n=n,
-            k=self.rules.open(index, n, min(self.k, n)),
+            k=k,
             items=self.items,
             places=self.places,
             sides=self.sides,

@@ -1,12 +1,12 @@
 """The Maximum Diversity Problem: the highest sum of distances."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array
+from ..compiling.arrays import Array, copy
 from ..core.state import State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
@@ -34,10 +34,13 @@ class MaxSum(DistanceProblem):
         return super().move_cost * (self.k if may_cancel else 1)
 
     def state(self) -> "MaxSumState":
-        return self._state_on(self.distances)
+        state: Any = self._state_on(self.distances)
+        if self.existing is not None:
+            state = _AfterExisting(**state._asdict(), to_existing=self.existing)
+        return cast(MaxSumState, state)
 
     def rough_state(self) -> State:
-        if self._rounded is None:
+        if self.existing is not None or self._rounded is None:
             return self.state()
         rough: Any = self._state_on(self._rounded)
         return _RoundedState(**rough._asdict(), exact=self.state(), record=np.empty(1))
@@ -48,7 +51,7 @@ class MaxSum(DistanceProblem):
 
     def _state_on(self, source: Matrix | Vectors) -> "MaxSumState":
         largest = max(-source.lowest, source.highest) * (self.k + 1)
-        gains = new_gains(self.n, largest if source.is_whole else np.inf)
+        gains = new_gains(self.n, largest if source.is_whole and self.existing is None else np.inf)
         narrow = gains.of.dtype.type
         offset = min(max(0.0, source.lowest), source.highest)
         least = source.lowest - offset
@@ -99,6 +102,23 @@ class MaxSumState(PairwiseState):
     @inline
     def current_value(self, subset: Subset) -> float:
         return self.value_of_score(subset, subset.score[0])
+
+
+@compiled
+class _AfterExisting(MaxSumState):
+    to_existing: Array  # each item's summed distance to the existing items
+
+    def is_settled(self, subset: Subset) -> bool:
+        return subset.k == subset.n
+
+    def on_clear(self, subset: Subset) -> None:
+        copy(self.to_existing, self.gains.of)
+
+    def value(self, items: Array) -> float:
+        total = self.total_distance(items)
+        for item in items:
+            total += self.to_existing[item]
+        return self.unit * total
 
 
 @compiled

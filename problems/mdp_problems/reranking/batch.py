@@ -1,6 +1,7 @@
 """Many ranked lists as one problem."""
 
 from copy import copy
+from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -8,6 +9,8 @@ import numpy.typing as npt
 from ..compiling.arrays import Array
 from ..constraints.constraints import Constraints
 from ..core.problem import CompiledProblem, positions
+from .difference import by_difference
+from .existing import Existing, ListsAfterExisting
 from .lists import Lists, ListState
 from .objective import Objective
 
@@ -26,9 +29,10 @@ class RerankingBatch(CompiledProblem):
         scores: Array,
         users: Array,
         constraints: Constraints | None = None,
+        existing: Existing | None = None,
     ) -> None:
         self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
-        self.users, self.constraints = users, constraints
+        self.users, self.constraints, self.existing = users, constraints, existing
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
         self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
 
@@ -46,7 +50,7 @@ class RerankingBatch(CompiledProblem):
 
     @property
     def layout(self) -> object:
-        return self.objective.measure.layout
+        return self.objective.measure.layout if self.existing is None else None
 
     def value(self, selected: npt.ArrayLike) -> float:
         if len(chosen := positions(selected, self.n)) > self.k:
@@ -57,25 +61,41 @@ class RerankingBatch(CompiledProblem):
         self.k = min(self.objective.k, eligible)
 
     def state(self) -> ListState:
-        return self.objective.measure.state(self._lists())
+        measure = self.objective.measure
+        if self.existing is None or measure.reads_existing:
+            return measure.state(self._lists(self.k))
+        return by_difference(measure.state(self._lists(self.k + self.existing.most)))
 
     def rough_state(self) -> ListState:
-        return self.objective.measure.rough_state(self._lists())
+        measure = self.objective.measure
+        if self.existing is None or measure.reads_existing:
+            return measure.rough_state(self._lists(self.k))
+        return self.state()
 
-    def _lists(self) -> Lists:
-        objective, n = self.objective, self.longest
-        return Lists(
+    def _lists(self, k: int) -> Lists:
+        objective, existing = self.objective, self.existing
+        n = self.longest + (existing.most if existing else 0)
+        lists = Lists(
             starts=self.starts,
             all_rows=self.rows,
             all_scores=self.scores,
             users=self.users,
-            k=self.k,
+            k=k,
             kind=objective.relevance_kind,
             n_categories=objective.n_categories,
             diversity=objective.diversity,
             rows=np.empty(n, np.int64),
             relevance=np.empty(n),
             weight=np.empty(1),
+        )
+        if existing is None:
+            return lists
+        return ListsAfterExisting(
+            **cast(Any, lists)._asdict(),
+            existing_starts=existing.starts,
+            existing_rows=existing.rows,
+            owners=existing.owners,
+            span=np.zeros(2, np.int64),
         )
 
     def __getitem__(self, index: int) -> "RerankingBatch":
@@ -107,4 +127,5 @@ class RerankingBatch(CompiledProblem):
             self.scores[candidates],
             self.users[lists],
             self.constraints and self.constraints.take(lists, candidates, starts),
+            self.existing and self.existing.take(lists),
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import Kernel, compiled, inline
+from ..compiling import Kernel, compiled, inline, jitable
 from ..compiling.arrays import Array
 from ..core.state import State
 from ..core.subset import Subset
@@ -10,6 +10,7 @@ from ..core.subset import Subset
 BY_TOP, BY_RANK, BY_SCORE, RAW = range(4)
 RELEVANCES = {"top": BY_TOP, "rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
 _BEST_RELEVANCE = 2  # in place of 1, since users miss the best item more than any other
+_MARGIN = 32  # items
 MISSING = -1  # the row of an item that the catalogue lacks
 
 
@@ -36,7 +37,25 @@ class Lists:
     relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
     weight: Array  # one cell: the value of a unit of relevance
 
+    @inline
     def open(self, subset: Subset, index: int) -> None:
+        self.open_candidates(subset, index)
+
+    @inline
+    def may_have_existing(self) -> bool:
+        """A constant, so that the compiler removes all work for existing items."""
+        return False
+
+    @inline
+    def existing(self) -> range:
+        """The items to keep away from. They are numbered after the open list's candidates."""
+        return range(0)
+
+    def most_candidates(self) -> int:
+        """In one list. `rows` has room for the existing items too. Not for compiled code."""
+        return len(self.rows)
+
+    def open_candidates(self, subset: Subset, index: int) -> None:
         start, n = self.starts[index], subset.n
         for item in range(n):
             self.rows[item] = self.all_rows[start + item]
@@ -105,8 +124,12 @@ class ListState(State):
     def on_open(self, subset: Subset) -> None:
         """Another list was opened."""
 
+    def has_similarity(self) -> bool:
+        """Not for compiled code."""
+        return type(self).similarity is not ListState.similarity
+
     def similarity(self, one: int, other: int) -> float:
-        """From -1 to 1, for MMR. Neither item is blank, and `one` is chosen."""
+        """From -1 to 1, for MMR. Neither item is blank, and `one` is chosen or existing."""
         raise NotImplementedError
 
     def is_blank(self, item: int) -> bool:
@@ -125,8 +148,28 @@ class ListState(State):
     def value(self, items: Array) -> float:
         return self.lists.worth(items) + self.lists.diversity * self.diversity(items)
 
+    def greedy_depth(self, subset: Subset) -> int:
+        """How many of the first items a brief search builds its subset from."""
+        return subset.n
+
+    def swap_depth(self, subset: Subset) -> int:
+        """And how many it then tries swaps among. The chosen ones must be among them."""
+        return subset.n
+
+    def on_shorten(self, subset: Subset) -> None:
+        """Until another list is opened, only this subset's n items are asked about."""
+
     def is_settled(self, subset: Subset) -> bool:
         return subset.k == subset.n or (self.lists.diversity == 0 and not subset.rules.binds())
+
+
+@jitable
+def well_beyond(items: Array) -> int:
+    """A depth in the list below which an item is most unlikely to improve on these."""
+    deepest = 0
+    for item in items:
+        deepest = max(deepest, item)
+    return 2 * deepest + _MARGIN
 
 
 def objectives(state: ListState, subset: Subset, subsets: Array) -> Array:

@@ -61,6 +61,7 @@ class BaseMeasure(ABC):
 
     name: ClassVar[str] = ""
     layout: object = None  # as in `Problem`
+    reads_existing: ClassVar[bool] = False  # whether its states look at `lists.existing()`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -87,6 +88,7 @@ class BaseMeasure(ABC):
 
 class CategoryMeasure(BaseMeasure):
     layout = ()
+    reads_existing = True
 
     def __init__(self, catalogue: Catalogue) -> None:
         if catalogue.categories is None:
@@ -119,7 +121,10 @@ class Measure(BaseMeasure):
 
     @abstractmethod
     def diversity(self, rows: Array) -> float:
-        """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1."""
+        """The diversity of 1 to k rows of `self.catalogue`, best on a scale from 0 to 1.
+
+        The rows of any existing items come first, and do not count towards k.
+        """
 
     def value_cost(self, n: int, k: int) -> int:
         return INTERPRETED_COST

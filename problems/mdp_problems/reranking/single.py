@@ -8,9 +8,11 @@ import numpy.typing as npt
 
 from ..compiling.arrays import Array
 from ..compiling.checks import numeric_array
+from ..constraints.constraints import listed_positions
 from ..core.categories import Categories
 from ..core.problem import Quotas
 from .batch import RerankingBatch
+from .existing import Existing
 from .lists import MISSING
 from .measure import Catalogue
 from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions
@@ -45,6 +47,8 @@ class Reranking(RerankingBatch):
         n_categories: How many count as full diversity: "top" (the labels on the top k items),
             "all" (the paper's: those of all items), or a number.
         history: For calibration, the categories of the user's past items, or a weight by category.
+        existing: The positions of items that were shown before, such as on page 1. They are not
+            chosen again, and the list keeps away from them. Their scores play no part.
         include, exclude, quotas: See `constrained`.
         category_separator: What joins the labels in a text, if it is not `|`.
 
@@ -68,6 +72,7 @@ class Reranking(RerankingBatch):
         metric: str | None = None,
         n_categories: int | str | None = None,
         history: Any = None,
+        existing: Any = None,
         include: Any = None,
         exclude: Any = None,
         quotas: Quotas = None,
@@ -88,14 +93,17 @@ class Reranking(RerankingBatch):
         objective = Objective.of(
             catalogue, k, ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
         )
+        blank, shown = objective.measure.blank_rows(), None
+        if existing is not None and (listed := listed_positions("existing", existing, len(values))):
+            values[listed] = -np.inf
+            shown = Existing.of(np.array([0, len(listed)]), np.sort(listed), np.array([0]), blank)
         order = _rank_order(values)
-        super().__init__(
-            objective, np.array([0, len(order)]), order, values[order], np.array([user])
-        )
+        starts = np.array([0, len(order)])
+        super().__init__(objective, starts, order, values[order], np.array([user]), None, shown)
         self.n = len(values)
         self.constrain(include, exclude, quotas)
         if not is_bare:
-            warn_of_blank_items(objective.measure.blank_rows(), order)
+            warn_of_blank_items(blank, order)
 
     @property
     def candidates(self) -> Array:

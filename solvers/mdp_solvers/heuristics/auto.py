@@ -9,15 +9,14 @@ from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.measures.coverage import Coverage
 
-from ..core.effort import affordable, default_moves
 from ..core.solver import BaseSolver, Search
 from ..exact import Exact
 from .drop_add import DropAdd
+from .list_search import BriefTabu
 from .memetic import Memetic
-from .tabu import Tabu, TabuSearch, new_walk
+from .tabu import Tabu
 
 _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
-_LIST_EFFORT = 30_000
 
 
 @dataclass(frozen=True)
@@ -44,27 +43,10 @@ class Auto(BaseSolver):
         measure = problem.objective.measure if isinstance(problem, RerankingBatch) else None
         if isinstance(measure, Coverage):
             return Exact()
-        return Tabu() if measure is None else _BriefTabu()
+        return Tabu() if measure is None else BriefTabu()
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
-
-
-@dataclass(frozen=True)
-class _BriefTabu(Tabu):
-    """A descent to a local optimum, and then the budget, which is small for all but short lists.
-
-    In a long ranked list, swaps are dear and a better local optimum is hardly better.
-    """
-
-    def state_for(self, problem: Problem) -> State:
-        return problem.rough_state()
-
-    def default_iterations(self, problem: Problem) -> int:
-        return min(default_moves(problem), _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
-
-    def prepare(self, problem: Problem, state: State) -> TabuSearch:
-        return TabuSearch(new_walk(problem), affordable(problem.move_cost))
 
 
 def _is_tiny(problem: Problem) -> bool:

@@ -18,7 +18,7 @@ from .greedy import Greedy, GreedySearch
 @dataclass(frozen=True)
 class Mmr(Greedy):
     """Carbonell and Goldstein (1998): add the item with the highest (1 − λ) · relevance − λ · its
-    greatest similarity to an earlier pick, k times.
+    greatest similarity to an existing item or an earlier pick, k times.
 
     Similarity is one minus the vectors' distance, or the cosine of two sets of categories.
 
@@ -32,7 +32,7 @@ class Mmr(Greedy):
     name = "mmr"
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        if not isinstance(state, ListState) or type(state).similarity is ListState.similarity:
+        if not isinstance(state, ListState) or not state.has_similarity():
             raise ValueError(
                 f"mmr takes only re-ranking with a built-in measure, not this {problem}"
             )
@@ -55,7 +55,7 @@ class _Marginal(State):
 
     inner: ListState
     redundancies: Array  # each item's greatest similarity to the picks that it was compared with
-    compared: Array  # how many those are
+    compared: Array  # how many those are, with the existing items first
 
     def value(self, items: Array) -> float:
         return self.inner.value(items)
@@ -79,8 +79,9 @@ class _Marginal(State):
         inner, weight = self.inner, self.inner.lists.diversity
         worth = inner.item_worth(item) * subset.k
         redundancy, compared = self.redundancies[item], self.compared[item]
-        while worth - weight * redundancy >= floor and compared < subset.size[0]:
-            pick = subset.items[compared]
+        shown = len(inner.lists.existing())
+        while worth - weight * redundancy >= floor and compared < shown + subset.size[0]:
+            pick = subset.n + compared if compared < shown else subset.items[compared - shown]
             if not inner.is_blank(pick):
                 similarity = 1.0 if inner.is_blank(item) else inner.similarity(pick, item)
                 redundancy = self.redundancies[item] = max(redundancy, similarity)

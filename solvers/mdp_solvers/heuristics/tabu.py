@@ -80,7 +80,7 @@ class TabuWalk:
     next_due: Array  # by item: another that thaws at the same move
 
     def improve(self, state: State, subset: Subset, run: Run) -> float:
-        """TabuWalk until patience runs out. Return the best score met; its items are in `best`."""
+        """Walk until patience runs out. Return the best score met; its items are in `best`."""
         fill(self.first_due, NO_ITEM)
         copy(subset.chosen(), self.best)
         best_score, best_move, move = subset.score[0], 0, 0
@@ -141,16 +141,22 @@ class TabuSearch(Search):
     free_moves: int  # for a first descent, outside the budget
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
+        if build(state, subset, run, subset.items[:0], 0.0):
+            descend(state, subset, run, self.free_moves)
+            self.walk_and_restart(state, subset, run)
+
+    def walk_and_restart(self, state: State, subset: Subset, run: Run) -> None:
+        """From a full subset, until the budget is spent."""
         start = self.walk.best[: subset.k]
-        kept, slack = 0, 0.0
-        while build(state, subset, run, start[:kept], slack):
-            descend(state, subset, run, 0 if slack else self.free_moves)
+        while True:
             self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
             copy(run.best[: subset.k], start)
-            kept, slack = run.random.below(subset.k), _RESTART_SLACK
+            kept = run.random.below(subset.k)
             run.random.draw_to_front(start, kept)
+            if not build(state, subset, run, start[:kept], _RESTART_SLACK):
+                return
 
     def search_for(self, state: State, subset: Subset, run: Run, moves: int) -> None:
         """Search as the first part of another algorithm, with at most `moves` of its budget."""

@@ -66,7 +66,7 @@ def test_quotas_that_no_single_swap_keeps():
 
     scores = np.random.default_rng(0).random((4, 4))
     quotas = [mdp.Quota(labels.ravel(), 1, 1) for labels in np.indices((4, 4))]
-    options = {"vectors": np.eye(16), "relevance": "raw", "quotas": quotas}
+    options = {"vectors": np.eye(16), "relevance": "raw", "quotas": quotas, "iterations": 500}
     rows, columns = linear_sum_assignment(scores, maximize=True)
     assert set(mdp.diversify(scores.ravel(), 4, **options).selected) == set(4 * rows + columns)
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 import mdp
 from mdp.testing import check_problem
 
-OBJECTIVES = [pytest.param(mdp.MaxSum, np.sum, marks=pytest.mark.xfail), (mdp.MaxMin, np.min)]
+OBJECTIVES = [(mdp.MaxSum, np.sum), (mdp.MaxMin, np.min)]
 
 
 @pytest.mark.usefixtures("interpreted")

@@ -1,6 +1,7 @@
 """Calibration (Steck 2018): how closely a list's categories follow the user's own taste.
 
-It is 1 − KL(p ‖ (1 − α)q + αp), for the shares p of the user's history and q of the list.
+It is 1 − KL(p ‖ (1 − α)q + αp), for the shares p of the user's history and q of the list
+with any existing items.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..measure import Catalogue
 from .category_mass import MassMeasure, MassState
 
 _ALPHA = 0.01
-# kα / (1 − α), the mass that stands for αp when p = 1; the rating of no items; a bound on losses.
+# The mass that stands for αp when p = 1; the rating of an empty list; a bound on losses.
 _EVEN_AMOUNT, _BASE, _LEAST_LOSS = range(3)
 
 
@@ -44,18 +45,22 @@ class _CalibrationState(MassState):
         self.lists.open(subset, index)
         self.find_twins(subset)
         fill(self.taste, 0)
-        self.cells[_EVEN_AMOUNT], self.cells[_BASE] = subset.k * _ALPHA / (1 - _ALPHA), 1
+        self.spread_existing()
+        even = (subset.k + len(self.lists.existing())) * _ALPHA / (1 - _ALPHA)
+        self.cells[_EVEN_AMOUNT], self.cells[_BASE] = even, 1
         user = self.lists.users[index]
         if user != MISSING:
             self.cells[_BASE] += np.log(_ALPHA)
             shares = self.tastes.values_of(user)
             for entry, category in enumerate(self.tastes.columns_of(user)):
-                self.taste[category] = shares[entry]
+                share = self.taste[category] = shares[entry]
+                if shown := share and self.existing_mass(category):
+                    self.cells[_BASE] += share * np.log(1 + shown / (share * even))
 
     @inline
     def growth(self, category: int, amount: float, change: float) -> float:
         share = self.taste[category]
-        floor = share * self.cells[_EVEN_AMOUNT]
+        floor = share * self.cells[_EVEN_AMOUNT] + self.existing_mass(category)
         return (
             share * np.log((max(amount + change, 0) + floor) / (amount + floor)) if share else 0.0
         )
@@ -63,7 +68,7 @@ class _CalibrationState(MassState):
     @inline
     def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
         share = self.taste[category]
-        floor = share * self.cells[_EVEN_AMOUNT]
+        floor = share * self.cells[_EVEN_AMOUNT] + self.existing_mass(category)
         product = (max(amount - dropped, 0) + floor) * (amount + added + floor)
         return share * np.log(1 + added * dropped / product) if share else 0.0
 
@@ -72,7 +77,13 @@ class _CalibrationState(MassState):
         return float(self.cells[_BASE] + terms)
 
     @inline
-    def on_recount(self, subset: Subset) -> None:
+    def gain_above(self, subset: Subset, item: int, floor: float) -> float:
+        """Gains only fall as items are added."""
+        hoped = self.gain_of(subset, self.mass.additions[item], 1, self.item_worth(item))
+        return hoped if hoped < floor else self.gain(subset, item)
+
+    @inline
+    def on_settle(self, subset: Subset) -> None:
         """An item's leaving costs least if the entering one puts a unit on each category."""
         self.cells[_LEAST_LOSS] = np.inf
         for item in subset.chosen() if subset.size[0] == subset.k else subset.items[:0]:
@@ -84,5 +95,5 @@ class _CalibrationState(MassState):
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
-        added = self.item_worth(entering) + self.lists.diversity * self.offer(entering)
+        added = self.item_worth(entering) + self.lists.diversity * self.addition(entering)
         return float(added - self.cells[_LEAST_LOSS])

@@ -1,4 +1,7 @@
-"""Measures of how a list's items spread over categories, each item one unit evenly over its own."""
+"""Measures of how a list's items spread over categories, each item one unit evenly over its own.
+
+Existing items put their units on the categories too.
+"""
 
 import numpy as np
 
@@ -7,11 +10,13 @@ from ...compiling.arrays import Array, fill
 from ...compiling.sparse import Rows
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
-from ..lists import Lists, ListState
+from ..lists import Lists, ListState, well_beyond
 from ..measure import Catalogue, CategoryMeasure
 
-_TERMS, _COUNT, _RELEVANCE, _ADDED = range(4)
-_HELD_ROWS, _CONTENDERS, _ENTERING = range(3)
+_TERMS, _COUNT, _RELEVANCE = range(3)
+_HOLDINGS, _CONTENDERS, _ENTERING = range(3)
+_CATEGORY, _HOLDER, _NEXT = range(3)
+_NO_HOLDING = -1
 
 
 class MassMeasure(CategoryMeasure):
@@ -20,6 +25,7 @@ class MassMeasure(CategoryMeasure):
         members = self.categories.distinct()
         starts = np.append(members.starts, members.starts[-1])  # an empty row for MISSING
         self.members = Rows(starts, members.codes.astype(np.uint32), np.empty(0))
+        self.most_categories = int(members.sizes.max(initial=0))
 
     def fields(self, lists: Lists) -> tuple[Lists, Rows, "CategoryMass"]:
         """Those of a `MassState`."""
@@ -27,14 +33,17 @@ class MassMeasure(CategoryMeasure):
         categories = len(self.categories.labels)
         mass = CategoryMass(
             held=np.zeros(categories),
-            offered=np.zeros(categories),
+            existing=np.zeros(categories if lists.may_have_existing() else 0),
             scratch=np.zeros(categories),
-            rows=np.zeros(n + 1, np.int64),
+            holdings=np.empty((lists.k * self.most_categories, 3), np.int64),
+            first_holding=np.full(categories, _NO_HOLDING),
             twins=np.zeros(n + 1, np.int64),
             contenders=np.zeros(n + 1, np.int64),
+            additions=np.empty(n),
             removals=np.empty(n),
+            swaps=np.empty(n),
             table=np.empty(2 << n.bit_length(), np.int64),
-            totals=np.zeros(4),
+            totals=np.zeros(3),
             counts=np.array([0, 0, NO_ITEM]),
         )
         return lists, self.members, mass
@@ -43,13 +52,16 @@ class MassMeasure(CategoryMeasure):
 @compiled
 class CategoryMass:
     held: Array  # by category: the units that the chosen items put on it
-    offered: Array  # the same for the item that may enter
+    existing: Array  # the same for the existing items
     scratch: Array  # the same for other items; all zero between calls
-    rows: Array  # that are in `held`; and last, the one in `offered`
+    holdings: Array  # a row for each category of each chosen item, linked to the category's next
+    first_holding: Array  # by category
     twins: Array  # by item: the one before it that has the same categories
     contenders: Array
-    removals: Array  # by chosen item: what its leaving adds to the terms
-    table: Array  # for finding twins
+    additions: Array  # by item: what its entering added to the terms when last asked
+    removals: Array  # by chosen item: what its leaving adds
+    swaps: Array  # by chosen item: what swapping it for the entering one adds beyond those two
+    table: Array  # for finding twins; its length is a power of two
     totals: Array
     counts: Array
 
@@ -108,6 +120,17 @@ class MassState(ListState):
         return terms
 
     @inline
+    def existing_mass(self, category: int) -> float:
+        return float(self.mass.existing[category]) if self.lists.may_have_existing() else 0.0
+
+    def spread_existing(self) -> None:
+        fill(self.mass.existing, 0)
+        for item in self.lists.existing():
+            categories = self.categories_of(item)
+            for category in categories:
+                self.mass.existing[category] += 1 / len(categories)
+
+    @inline
     def spread(self, items: Array, mass: Array) -> tuple[float, int]:
         """Add the items' units to `mass`. Return the terms, and how many have a category."""
         terms, count = 0.0, 0
@@ -124,25 +147,23 @@ class MassState(ListState):
             self.put(self.categories_of(item), self.mass.scratch, 0.0)
         return self.rating(terms, count)
 
-    def on_open(self, subset: Subset) -> None:
-        self.find_twins(subset)
+    def swap_depth(self, subset: Subset) -> int:
+        return well_beyond(subset.chosen())
 
     def find_twins(self, subset: Subset) -> None:
         """Link items of the same categories through a hash table. Of such twins, the more
         relevant is always the better, unless constraints tell them apart."""
-        table, scratch = self.mass.table, self.mass.scratch
+        table, scratch, last = self.mass.table, self.mass.scratch, len(self.mass.table) - 1
         fill(table, NO_ITEM)
         fill(self.mass.twins, NO_ITEM)
         for item in range(0 if subset.rules.binds() else subset.n):
             own, slot = self.categories_of(item), 0
-            self.put(own, scratch, 1.0)
             for category in own:
-                slot += (int(category) + 1) ** 2 * 40503 % len(table) + int(category)
-            while table[slot % len(table)] != NO_ITEM and not self.is_twin(
-                table[slot % len(table)], own
-            ):
+                scratch[category] = 1
+                slot += ((int(category) + 1) * 2654435761 >> 13) & last
+            while table[slot & last] != NO_ITEM and not self.is_twin(table[slot & last], own):
                 slot += 1
-            self.mass.twins[item], table[slot % len(table)] = table[slot % len(table)], item
+            self.mass.twins[item], table[slot & last] = table[slot & last], item
             self.put(own, scratch, 0.0)
 
     @inline
@@ -157,35 +178,53 @@ class MassState(ListState):
         return self.mass.contenders[: self.mass.counts[_CONTENDERS]]
 
     def on_clear(self, subset: Subset) -> None:
+        fill(self.mass.additions[: subset.n], np.inf)
         self.recount(subset)
 
     def on_add(self, subset: Subset, item: int) -> float:
-        return self.recount(subset)
+        self.hold(item)
+        return self.settle(subset)
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         return self.recount(subset)
 
     def recount(self, subset: Subset) -> float:
         """From scratch, so that rounding cannot build up."""
+        mass = self.mass
+        for category in mass.holdings[: mass.counts[_HOLDINGS], _CATEGORY]:
+            mass.held[category], mass.first_holding[category] = 0, _NO_HOLDING
+        mass.counts[_HOLDINGS] = mass.totals[_TERMS] = mass.totals[_COUNT] = 0
+        for item in subset.chosen():
+            self.hold(item)
+        return self.settle(subset)
+
+    def hold(self, item: int) -> None:
+        mass, own = self.mass, self.categories_of(item)
+        mass.totals[_TERMS] += self.shift(own, mass.held, 1.0)
+        mass.totals[_COUNT] += len(own) > 0
+        for place, category in enumerate(own):
+            index = mass.counts[_HOLDINGS] + place
+            holding = mass.holdings[index]
+            holding[_CATEGORY], holding[_HOLDER] = category, item
+            holding[_NEXT], mass.first_holding[category] = mass.first_holding[category], index
+            mass.held[category] += 1 / len(own)
+        mass.counts[_HOLDINGS] += len(own)
+
+    def settle(self, subset: Subset) -> float:
+        """Get ready for the next move, and return the score."""
         mass, chosen, listed = self.mass, subset.chosen(), 0
-        for row in mass.rows[: mass.counts[_HELD_ROWS]]:
-            self.put(self.categories_in(row), mass.held, 0.0)
-        terms, count = self.spread(chosen, mass.held)
-        for place, item in enumerate(chosen):
-            mass.rows[place] = self.lists.rows[item]
-            if len(chosen) == subset.k:
-                mass.removals[item] = self.shift(self.categories_of(item), mass.held, -1.0)
+        for item in chosen if len(chosen) == subset.k else chosen[:0]:
+            mass.removals[item] = self.shift(self.categories_of(item), mass.held, -1.0)
         for item in range(subset.n):
             twin, mass.contenders[listed] = mass.twins[item], item
             listed += twin == NO_ITEM or subset.holds(twin) or len(chosen) == 0
-        mass.counts[_HELD_ROWS], mass.counts[_CONTENDERS] = len(chosen), listed
-        mass.counts[_ENTERING], worth = NO_ITEM, self.lists.worth(chosen)
-        mass.totals[_TERMS], mass.totals[_COUNT], mass.totals[_RELEVANCE] = terms, count, worth
-        self.on_recount(subset)
-        return worth + self.lists.diversity * self.rating(terms, count)
+        mass.counts[_CONTENDERS], mass.counts[_ENTERING] = listed, NO_ITEM
+        worth = mass.totals[_RELEVANCE] = self.lists.worth(chosen)
+        self.on_settle(subset)
+        return float(worth + self.lists.diversity * self.rating(self.terms(), mass.totals[_COUNT]))
 
     @inline
-    def on_recount(self, subset: Subset) -> None:
+    def on_settle(self, subset: Subset) -> None:
         pass
 
     @inline
@@ -200,30 +239,36 @@ class MassState(ListState):
         return float(totals[_RELEVANCE] + worth + self.lists.diversity * rating - subset.score[0])
 
     @inline
-    def gain(self, subset: Subset, item: int) -> float:
-        added = self.shift(self.categories_of(item), self.mass.held, 1.0)
-        return self.gain_of(subset, added, int(not self.is_blank(item)), self.item_worth(item))
+    def addition(self, item: int) -> float:
+        """What an item's entering adds to the terms."""
+        self.mass.additions[item] = self.shift(self.categories_of(item), self.mass.held, 1.0)
+        return float(self.mass.additions[item])
 
     @inline
-    def offer(self, entering: int) -> float:
-        """Put an item's unit in `offered`, and return what it adds to the terms."""
-        mass = self.mass
-        if mass.counts[_ENTERING] != entering:
-            own = self.categories_of(entering)
-            self.put(self.categories_in(mass.rows[-1]), mass.offered, 0.0)
-            self.put(own, mass.offered, 1 / max(len(own), 1))
-            mass.rows[-1], mass.counts[_ENTERING] = self.lists.rows[entering], entering
-            mass.totals[_ADDED] = self.shift(own, mass.held, 1.0)
-        return float(mass.totals[_ADDED])
+    def gain(self, subset: Subset, item: int) -> float:
+        count = int(not self.is_blank(item))
+        return self.gain_of(subset, self.addition(item), count, self.item_worth(item))
+
+    def find_swaps(self, subset: Subset, entering: int) -> None:
+        """One pass over an item's categories serves every item that could leave."""
+        mass, own = self.mass, self.categories_of(entering)
+        for item in subset.chosen():
+            mass.swaps[item] = 0
+        for category in own:
+            index, held = mass.first_holding[category], mass.held[category]
+            while index != _NO_HOLDING:
+                holder, index = mass.holdings[index, _HOLDER], mass.holdings[index, _NEXT]
+                dropped = 1 / len(self.categories_of(holder))
+                mass.swaps[holder] += self.overlap(category, held, 1 / len(own), dropped)
+        mass.counts[_ENTERING] = entering
+        self.addition(entering)
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
-        mass, dropped = self.mass, self.categories_of(leaving)
-        terms, unit = self.offer(entering) + mass.removals[leaving], 1 / max(len(dropped), 1)
-        for category in dropped:
-            if mass.offered[category]:
-                terms += self.overlap(category, mass.held[category], mass.offered[category], unit)
-        count = int(not self.is_blank(entering)) - int(len(dropped) > 0)
-        return self.gain_of(
-            subset, terms, count, self.item_worth(entering) - self.item_worth(leaving)
-        )
+        mass = self.mass
+        if mass.counts[_ENTERING] != entering:
+            self.find_swaps(subset, entering)
+        terms = mass.additions[entering] + mass.removals[leaving] + mass.swaps[leaving]
+        count = int(not self.is_blank(entering)) - int(not self.is_blank(leaving))
+        worth = self.item_worth(entering) - self.item_worth(leaving)
+        return self.gain_of(subset, terms, count, worth)

@@ -23,6 +23,7 @@ class Coverage(CategoryMeasure):
             bits = min(bits, n * int(categories.sizes.max()))
         words = max(1, -(-bits // 64))
         require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
+        masks = np.empty((n, words), np.int64)
         return (_FewCategories if words == 1 else CoverageState)(
             lists=lists,
             starts=categories.starts,
@@ -31,7 +32,8 @@ class Coverage(CategoryMeasure):
             bit_of=np.zeros(len(categories.labels), np.int64),
             code_of=np.empty(64 * words, np.int64),
             holders=np.empty(64 * words, np.int64),
-            masks=np.empty((n, words), np.int64),
+            masks=masks,
+            whole_masks=np.empty_like(masks) if lists.may_have_existing() else masks,
             undominated=np.empty(n, np.int64),
             counts=np.empty(2, np.int64),
             covered=np.empty(words, np.int64),
@@ -50,7 +52,8 @@ class CoverageState(ListState):
     bit_of: Array  # by category code
     code_of: Array  # by bit
     holders: Array  # by bit: a mask over the first 63 undominated items
-    masks: Array  # items × words
+    masks: Array  # items × words, without the categories of existing items
+    whole_masks: Array  # with them; the same array if there are none
     undominated: Array
     counts: Array  # of words in use, and of undominated items
     covered: Array  # by the chosen items
@@ -84,11 +87,11 @@ class CoverageState(ListState):
         return first == last
 
     def similarity(self, one: int, other: int) -> float:
-        shared = these = those = 0
+        masks, shared, these, those = self.whole_masks, 0, 0, 0
         for word in range(self.words()):
-            shared += count_bits(self.masks[one, word] & self.masks[other, word])
-            these += count_bits(self.masks[one, word])
-            those += count_bits(self.masks[other, word])
+            shared += count_bits(masks[one, word] & masks[other, word])
+            these += count_bits(masks[one, word])
+            those += count_bits(masks[other, word])
         return float(shared / np.sqrt(these * those))
 
     @inline
@@ -100,10 +103,11 @@ class CoverageState(ListState):
         return count
 
     def on_open(self, subset: Subset) -> None:
+        masks, with_existing = self.whole_masks, subset.n + len(self.lists.existing())
         bits = kept = 0
-        for cell in range(subset.n * self.masks.shape[1]):
-            self.masks.flat[cell] = 0
-        for item in range(subset.n):
+        for cell in range(with_existing * masks.shape[1]):
+            masks.flat[cell] = 0
+        for item in range(with_existing):
             (first, last), rivals = self.entries(item), -1
             for entry in range(first, last):
                 code = self.codes[entry]
@@ -111,10 +115,10 @@ class CoverageState(ListState):
                 if bit >= bits or self.code_of[bit] != code:  # left from an earlier list
                     self.bit_of[code], self.code_of[bits], self.holders[bits] = bits, code, 0
                     bit, bits = bits, bits + 1
-                self.masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
+                masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
                 rivals &= self.holders[bit]
             # Past the top k, an item is of no use if a better one has all of its categories.
-            if rivals == 0 or item < subset.k or subset.rules.binds():
+            if item < subset.n and (rivals == 0 or item < subset.k or subset.rules.binds()):
                 if kept < 63:
                     for entry in range(first, last):
                         self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept
@@ -124,10 +128,20 @@ class CoverageState(ListState):
         labels = distinct = 0
         for word in range(self.words()):
             union = 0
-            for mask in self.masks[: subset.k, word]:
+            for mask in masks[: subset.k, word]:
                 labels, union = labels + count_bits(mask), union | mask
             distinct += count_bits(union)
         self.share[0] = self.lists.category_share(subset, labels, distinct)
+        if self.lists.may_have_existing():
+            self.drop_existing_categories(subset.n)
+
+    def drop_existing_categories(self, n: int) -> None:
+        for word in range(self.words()):
+            shown = 0
+            for item in self.lists.existing():
+                shown |= self.whole_masks[item, word]
+            for item in range(n):
+                self.masks[item, word] = self.whole_masks[item, word] & ~shown
 
     @inline
     def entries(self, item: int) -> tuple[int, int]:

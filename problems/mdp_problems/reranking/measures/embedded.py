@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...compiling import compiled, inline
-from ...compiling.arrays import Array, keep_highest
+from ...compiling.arrays import Array, fill, keep_highest
 from ...compiling.intrinsics import smaller
 from ...core.subset import Subset
 from ...distances.metrics import Cosine, FourRows
 from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
-from ..lists import MISSING, Lists, ListState
+from ..lists import MISSING, Lists, ListState, well_beyond
 from ..measure import BaseMeasure, Catalogue
 
 _BLANK = -1.0
@@ -21,7 +21,8 @@ _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of dup
 class ListDistances(RowCache):
     """Rows come four at a time: the one asked for, and those most likely to be asked for next.
 
-    A blank item, one without a vector or a direction, is at distance 0 from all.
+    A blank item, one without a vector or a direction, is at distance 0 from all. An existing item
+    has a row, but is in none.
     """
 
     has_unit: bool  # whether distances grow with the vectors
@@ -31,20 +32,43 @@ class ListDistances(RowCache):
     squares: Array  # each item's, or _BLANK
     scale: Array  # what distances are multiplied by, and the most that one then counts
     batch: Array  # scratch for items
+    to_existing: Array  # by item: whatever the measure needs of its distances from them
 
-    def open(self, rows: Array, top: int) -> None:
+    def open(self, lists: Lists, n: int, top: int) -> None:
         """Distances are scaled by those among the first `top` items, unless that is 0."""
-        self.reset(len(rows))
-        for item, row in enumerate(rows):
+        self.reset(n)
+        for item, row in enumerate(lists.rows[: n + len(lists.existing())]):
             square = _BLANK if row == MISSING else self.metric.squares[row]
             self.sources[item] = max(row, 0)
             self.squares[item] = _BLANK if self.needs_direction and square == 0 else square
         self.scale[_FACTOR], self.scale[_CAP] = 1, np.inf
         if top:
-            unit = _FULL_DISTANCE * self.mean_among_first(top, len(rows))
+            unit = _FULL_DISTANCE * self.mean_among_first(top, n)
             self.scale[_FACTOR], self.scale[_CAP] = 1 / unit, 1
         elif self.has_unit:
-            self.scale[_FACTOR] = 1 / self.longest_from_best(len(rows))
+            self.scale[_FACTOR] = 1 / self.longest_from_best(n)
+
+    @inline
+    def shorten(self, n: int) -> None:
+        """From now on, rows need only reach the first n items."""
+        self.counts[ITEMS] = n
+
+    def existing_row(self, item: int, existing: range) -> Array:
+        """It is quickest to ask for these in order."""
+        if self.slot_of[item] == ABSENT:
+            count = min(4, existing.stop - item)
+            for place in range(4):
+                self.batch[place] = item + place % count
+            self.compute_rows(count)
+        return self.kept_row(item)
+
+    def find_nearest_existing(self, existing: range) -> None:
+        nearest = self.to_existing[: self.counts[ITEMS]]
+        fill(nearest, np.inf)
+        for shown in existing:
+            row = self.existing_row(shown, existing)
+            for item in range(len(nearest)):
+                nearest[item] = min(nearest[item], row[item])
 
     def mean_among_first(self, top: int, n: int) -> float:
         """The mean distance among the first `top` items that are not blank, and above 0."""
@@ -69,6 +93,11 @@ class ListDistances(RowCache):
                     longest = max(longest, self.compute(best, item))
                 break
         return longest if longest else 1.0
+
+    @inline
+    def most(self) -> float:
+        """That a distance counts."""
+        return float(self.scale[_CAP])
 
     @inline
     def scaled(self, distance: float) -> float:
@@ -99,14 +128,18 @@ class ListDistances(RowCache):
             distances[place] = self.between(chosen[place], item)
 
     def compute_row(self, item: int) -> None:
-        n, batch, count = self.counts[ITEMS], self.batch, 0
-        self.claim_slot(item)
+        batch, count = self.batch, 0
         batch[0] = batch[1] = batch[2] = batch[3] = item
-        for other in range(n):
-            if self.slot_of[other] == ABSENT:
+        for other in range(self.counts[ITEMS]):
+            if self.slot_of[other] == ABSENT and other != item:
                 count = keep_highest(batch[1:4], count, other, self.promise)
-        for other in batch[1 : 1 + count]:
-            self.claim_slot(other)
+        self.compute_rows(1 + count)
+
+    def compute_rows(self, count: int) -> None:
+        """Of the first four in `batch`, which repeat after `count`."""
+        n, batch = self.counts[ITEMS], self.batch
+        for item in batch[:count]:
+            self.claim_slot(item)
         a, b, c, d = batch[0], batch[1], batch[2], batch[3]
         ones = self.sources_of(a, b, c, d)
         rows = self.kept_row(a), self.kept_row(b), self.kept_row(c), self.kept_row(d)
@@ -117,7 +150,7 @@ class ListDistances(RowCache):
             for place in range(4):
                 for lane in range(4):
                     rows[place][np.uint64(start + lane)] = totals[place][lane]
-        for one in batch[: 1 + count]:
+        for one in batch[:count]:
             row, square = self.kept_row(one), self.squares[one]
             for other in range(n):
                 row[other] = self.scaled(self.finished(row[other], square, self.squares[other]))
@@ -138,11 +171,13 @@ class ListDistances(RowCache):
 
 
 class VectorMeasure(BaseMeasure):
+    reads_existing = True
+
     def __init__(self, catalogue: Catalogue) -> None:
         if catalogue.vectors is None:
             raise ValueError(f"the measure {self.name!r} needs vectors")
         self.vectors = catalogue.vectors
-        self.layout = type(self.vectors.metric), self.vectors.metric.points.dtype
+        self.layout = self.vectors.layout
 
     def blank_rows(self) -> Array | None:
         metric = self.vectors.metric
@@ -157,7 +192,7 @@ class VectorMeasure(BaseMeasure):
         return self.row_cost(n) + n * k * 10
 
     def row_cost(self, n: int) -> int:
-        return n * (1 + int(self.vectors.metric.points.shape[1]) // 32)
+        return n * (1 + self.vectors.pair_cost // 8)  # in blocks
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         metric, n = self.vectors.metric, len(lists.rows) + 3
@@ -171,6 +206,7 @@ class VectorMeasure(BaseMeasure):
             squares=np.empty(n),
             scale=np.empty(2),
             batch=np.empty(4 + lists.k, np.int64),
+            to_existing=np.empty(n),
         )
 
 
@@ -180,7 +216,23 @@ class VectorState(ListState):
     @inline
     def open_distances(self, subset: Subset) -> None:
         top = subset.k if self.lists.is_scaled_by_top() else 0
-        self.distances.open(self.lists.rows[: subset.n], top)
+        self.distances.open(self.lists, subset.n, top)
+
+    @inline
+    def nearest_existing(self, item: int) -> float:
+        """Its distance, after `find_nearest_existing`."""
+        return float(self.distances.to_existing[item]) if self.lists.may_have_existing() else np.inf
+
+    @inline
+    def find_nearest_existing(self) -> None:
+        if self.lists.may_have_existing():
+            self.distances.find_nearest_existing(self.lists.existing())
+
+    def swap_depth(self, subset: Subset) -> int:
+        return well_beyond(subset.chosen())
+
+    def on_shorten(self, subset: Subset) -> None:
+        self.distances.shorten(subset.n)
 
     @inline
     def is_blank(self, item: int) -> bool:

@@ -2,7 +2,7 @@
 
 It sums, over its clients, the similarity to the nearest chosen item: one minus their distance, and
 at least 0. By default the clients are the top 4k candidates and the sum is divided by k. Otherwise
-it is the mean over all candidates.
+it is the mean over all candidates. Only what a list adds to the existing items counts.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ class FacilityLocation(VectorMeasure):
         return super().move_cost(n, k) + 2 * n * n
 
     def state(self, lists: Lists) -> ListState:
-        if (n := len(lists.rows)) > _MOST_CANDIDATES:
+        if (n := lists.most_candidates()) > _MOST_CANDIDATES:
             raise TooLargeError(
                 f"facility location takes up to {_MOST_CANDIDATES:,} candidates a list, not {n:,}"
             )
@@ -64,18 +64,22 @@ class _FacilityState(NearestState):
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
+        self.find_nearest_existing()
         if self.lists.is_scaled_by_top():
             self.clients[0], self.share[0] = min(subset.n, _CLIENTS * subset.k), 1 / subset.k
         else:
-            with_vectors = 0.0
+            with_vectors = 0
             for item in range(subset.n):
-                with_vectors += self.horizon(item)
+                with_vectors += not self.is_blank(item)
             self.clients[0], self.share[0] = subset.n, 1 / max(with_vectors, 1)
 
     @inline
     def horizon(self, item: int) -> float:
-        """The distance at which nothing stands for an item."""
-        return 0.0 if self.is_blank(item) else 1.0
+        """The distance at which nothing stands for an item, or no better than an existing one."""
+        return 0.0 if self.is_blank(item) else min(1.0, self.nearest_existing(item))
+
+    def on_shorten(self, subset: Subset) -> None:
+        self.distances.shorten(max(subset.n, self.clients[0]))
 
     def diversity(self, items: Array) -> float:
         closest = self.closest[: self.clients[0]]
@@ -96,7 +100,7 @@ class _FacilityState(NearestState):
         return float(total * self.share[0])
 
     def on_clear(self, subset: Subset) -> None:
-        for item in range(subset.n):
+        for item in range(max(subset.n, self.clients[0])):
             self.nearest.reset(item, self.horizon(item))
             self.last_gains[item] = np.inf
 

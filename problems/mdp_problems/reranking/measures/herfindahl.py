@@ -9,6 +9,8 @@ from ..lists import Lists, ListState
 from .category_mass import MassMeasure, MassState
 
 _ROUNDING = 1e-12
+# The diversity of one category; the existing items' Σ mass², and their effective number.
+_SHARE, _EXISTING_TERMS, _EXISTING_NUMBER = range(3)
 
 
 class Herfindahl(MassMeasure):
@@ -17,12 +19,12 @@ class Herfindahl(MassMeasure):
     name = "herfindahl"
 
     def state(self, lists: Lists) -> ListState:
-        return _HerfindahlState(*self.fields(lists), share=np.empty(1))
+        return _HerfindahlState(*self.fields(lists), cells=np.empty(3))
 
 
 @compiled
 class _HerfindahlState(MassState):
-    share: Array  # one cell: the diversity of one category
+    cells: Array
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
@@ -33,11 +35,17 @@ class _HerfindahlState(MassState):
                 is_seen[category] = 1
         for item in range(subset.k):
             self.put(self.categories_of(item), is_seen, 0.0)
-        self.share[0] = self.lists.category_share(subset, labels, distinct)
+        self.cells[_SHARE] = self.lists.category_share(subset, labels, distinct)
+        self.spread_existing()
+        terms = 0.0
+        for amount in self.mass.existing:
+            terms += amount * amount
+        number = len(self.lists.existing()) ** 2 / terms if terms else 0.0
+        self.cells[_EXISTING_TERMS], self.cells[_EXISTING_NUMBER] = terms, number
 
     @inline
     def growth(self, category: int, amount: float, change: float) -> float:
-        return change * (2 * amount + change)
+        return change * (2 * (amount + self.existing_mass(category)) + change)
 
     @inline
     def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
@@ -45,12 +53,17 @@ class _HerfindahlState(MassState):
 
     @inline
     def rating(self, terms: float, count: float) -> float:
-        return float(self.share[0] * count * count / terms) if count else 0.0
+        if not count:
+            return 0.0
+        if not self.lists.may_have_existing():
+            return float(self.cells[_SHARE] * count * count / terms)
+        count, terms = count + len(self.lists.existing()), terms + self.cells[_EXISTING_TERMS]
+        return float(self.cells[_SHARE] * (count * count / terms - self.cells[_EXISTING_NUMBER]))
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
         """At best, one of the two has all the other's categories."""
-        added, size, best = self.offer(entering), len(self.categories_of(entering)), -np.inf
+        added, size, best = self.addition(entering), len(self.categories_of(entering)), -np.inf
         for leaving in subset.chosen():
             other = len(self.categories_of(leaving))
             shared = 2 / max(size, other) if min(size, other) else 0.0

@@ -4,12 +4,13 @@ It is 1 + log det(C) ÷ k for the matrix C of their cosines, and by default half
 volume is √det(C). The determinant is a product of residuals, each the part of a unit vector's
 square that earlier ones do not explain, as in the greedy algorithm of Chen, Zhang and Zhou (2018).
 An item's residual is brought up to date only while it could still win.
+Existing items come before all others, and their own residuals do not count.
 """
 
 import numpy as np
 
 from ...compiling import compiled, inline
-from ...compiling.arrays import Array
+from ...compiling.arrays import Array, fill
 from ...compiling.memory import require_memory
 from ...core.subset import Subset
 from ...distances.metrics import Cosine, vectorised
@@ -20,7 +21,7 @@ from .embedded import ListDistances, VectorMeasure, VectorState
 # Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
 _FLOOR = 1e-8
 _STRIDE = 8  # picks that an item is compared with before it may be given up
-_RANK, _SIZE, _DIVISOR, _IS_INVERTED = range(4)
+_RANK, _EXISTING_RANK, _SIZE, _DIVISOR, _IS_INVERTED = range(5)
 
 
 class LogDet(VectorMeasure):
@@ -41,20 +42,21 @@ class LogDet(VectorMeasure):
 
     def state(self, lists: Lists) -> ListState:
         n, k = len(lists.rows), lists.k
-        require_memory(8 * k * (n + 2 * k), "the measure 'log-det' with this n and k")
+        rank = k + n - lists.most_candidates()
+        require_memory(8 * (n * rank + 2 * k * k), "the measure 'log-det' with this n and k")
         last_gains = np.empty(n)
         return _LogDetState(
             lists=lists,
             distances=self.distances(lists, last_gains),
-            factors=np.empty((n, k)),
+            factors=np.empty((n, rank)),
             known=np.empty(n, np.int64),
             residuals=np.empty(n),
             last_gains=last_gains,
-            basis=np.empty(k, np.int64),
+            basis=np.empty(rank, np.int64),
             inverse=np.empty((k, k + 1)),
             scratch=np.empty((k, k + 1)),
             losses=np.empty(n + 1),
-            counts=np.empty(4, np.int64),
+            counts=np.empty(5, np.int64),
         )
 
 
@@ -66,21 +68,36 @@ class _LogDetState(VectorState):
     known: Array  # how far that is
     residuals: Array  # at that point
     last_gains: Array  # and gains
-    basis: Array  # the chosen items that add volume
-    inverse: Array  # of the basis' factor, transposed; then each row's squared length
+    basis: Array  # the existing and then the chosen items that add volume
+    inverse: Array  # of the chosen ones' factor, transposed; then each row's squared length
     scratch: Array  # rows of a factor, then their residuals
     losses: Array  # by chosen item: what its leaving costs; and last, the least of these
     counts: Array
 
     def on_open(self, subset: Subset) -> None:
-        self.distances.open(self.lists.rows[: subset.n], 0)
+        self.distances.open(self.lists, subset.n, 0)
         self.counts[_DIVISOR] = subset.k * (2 if self.lists.is_scaled_by_top() else 1)
+        fill(self.known, 0)
+        self.rewind(subset.n + len(self.lists.existing()), 0)
+        for item in self.lists.existing():
+            self.enter(subset, item)
+        self.counts[_EXISTING_RANK] = self.counts[_RANK]
+
+    @inline
+    def existing_rank(self) -> int:
+        return int(self.counts[_EXISTING_RANK]) if self.lists.may_have_existing() else 0
+
+    @inline
+    def cosine_beyond_existing(self, one: int, other: int, cosine: float) -> float:
+        return cosine - self.dot(self.factors[one, : self.existing_rank()], self.factors[other])
 
     def diversity(self, items: Array) -> float:
         """The largest residual goes first, so that the items' order does not matter."""
         rows, total = self.scratch[: len(items)], 0.0
-        for place in range(len(items)):
-            rows[place, -1] = self.own_square(items[place])
+        for place, item in enumerate(items):
+            if self.known[item] < self.existing_rank():
+                self.catch_up(item, -np.inf)
+            rows[place, -1] = self.cosine_beyond_existing(item, item, self.own_square(item))
         for step in range(len(items)):
             pivot = 0
             for place in range(len(items)):
@@ -92,7 +109,8 @@ class _LogDetState(VectorState):
             for place in range(len(items) if residual > _FLOOR else 0):
                 if rows[place, -1] > -np.inf:
                     explained = self.dot(rows[place, :step], rows[pivot])
-                    cosine = self.similarity(items[pivot], items[place])
+                    one, other = items[pivot], items[place]
+                    cosine = self.cosine_beyond_existing(one, other, self.similarity(one, other))
                     rows[place, step] = (cosine - explained) / np.sqrt(residual)
                     rows[place, -1] -= rows[place, step] ** 2
         return float(total / self.counts[_DIVISOR])
@@ -119,27 +137,38 @@ class _LogDetState(VectorState):
         )
 
     def gains_are_exact(self) -> bool:
-        return bool(self.counts[_RANK] == self.counts[_SIZE])
+        return bool(self.counts[_RANK] - self.existing_rank() == self.counts[_SIZE])
 
     def current_value(self, subset: Subset) -> float:
         return float(subset.score[0]) if self.gains_are_exact() else self.value(subset.chosen())
 
     def on_clear(self, subset: Subset) -> None:
-        self.counts[_RANK] = self.counts[_SIZE] = 0
+        self.rewind(subset.n, self.existing_rank())
+
+    def rewind(self, n: int, rank: int) -> None:
+        """Keep only the start of the basis."""
+        self.counts[_RANK], self.counts[_SIZE] = rank, max(0, rank - self.existing_rank())
         whole = self.volume_worth(1.0)
-        for item in range(subset.n):
-            self.known[item], self.residuals[item] = 0, self.own_square(item)
-            own = self.volume_worth(0.0) if self.is_blank(item) else whole
-            self.last_gains[item] = self.item_worth(item) + own
+        for item in range(n):
+            if self.known[item] >= rank:
+                own = self.factors[item, :rank]
+                residual = self.own_square(item) - self.dot(own, own)
+                self.known[item], self.residuals[item] = rank, residual
+                volume = whole if residual == 1 else self.volume_worth(residual)
+                self.last_gains[item] = self.item_worth(item) + volume
 
     def on_add(self, subset: Subset, item: int) -> float:
         return float(subset.score[0] + self.enter(subset, item))
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        rank, score = self.counts[_RANK], 0.0
-        self.on_clear(subset)
-        for item in self.basis[:rank]:  # first, so that they stay the basis
-            score += self.enter(subset, entering if item == leaving else item)
+        first, rank, score = self.existing_rank(), self.counts[_RANK], 0.0
+        kept = self.known[leaving] if self.gains_are_exact() else first
+        self.rewind(subset.n, kept)
+        for item in self.basis[first:kept]:
+            score += self.item_worth(item) + self.volume_worth(self.residuals[item])
+        for item in self.basis[kept:rank]:  # first, so that they stay the basis
+            score += self.enter(subset, item) if item != leaving else 0.0
+        score += self.enter(subset, entering)
         for item in subset.chosen():
             if self.last_gains[item] > -np.inf:
                 score += self.enter(subset, item)
@@ -184,12 +213,13 @@ class _LogDetState(VectorState):
         self.last_gains[item] = self.item_worth(item) + self.volume_worth(residual)
 
     def invert(self, subset: Subset) -> None:
-        rank = self.counts[_RANK]
+        first = self.existing_rank()
+        basis, rank = self.basis[first:], self.counts[_RANK] - first
         for seat in range(rank):
-            self.distances.row(self.basis[seat])  # every swap will read it
+            self.distances.row(basis[seat])  # every swap will read it
             row = self.inverse[seat]
             for step in range(seat, rank):
-                pivot = self.factors[self.basis[step]]
+                pivot = self.factors[basis[step], first:]
                 row[step] = ((step == seat) - self.dot(row[seat:step], pivot[seat:])) * pivot[step]
             row[-1] = self.dot(row[seat:rank], row[seat:])
         self.counts[_IS_INVERTED], self.losses[-1] = True, np.inf
@@ -201,8 +231,9 @@ class _LogDetState(VectorState):
 
     @inline
     def seat_of(self, chosen: int) -> int:
-        """Its place in the basis, or -1."""
-        return int(self.known[chosen]) if self.residuals[chosen] > _FLOOR else -1
+        """Its place among the chosen items of the basis, or -1."""
+        is_in_basis = self.residuals[chosen] > _FLOOR
+        return int(self.known[chosen] - self.existing_rank()) if is_in_basis else -1
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
@@ -218,7 +249,7 @@ class _LogDetState(VectorState):
             self.gain(subset, entering)
         residual, seat = self.residuals[entering], self.seat_of(leaving)
         if seat >= 0:  # what only the leaving item explained comes back
-            row = self.inverse[seat]
-            along = self.dot(row[seat : self.counts[_RANK]], self.factors[entering, seat:])
+            row, first = self.inverse[seat], self.existing_rank()
+            along = self.dot(self.factors[entering, first + seat : self.counts[_RANK]], row[seat:])
             residual += along * along / row[-1]
         return float(self.item_worth(entering) + self.volume_worth(residual) - self.losses[leaving])

@@ -1,4 +1,5 @@
-"""Diversity as the smallest distance between two of a list's items."""
+"""Diversity as the smallest distance between two of a list's items, or from one of them to an
+existing item."""
 
 from typing import Any
 
@@ -8,13 +9,15 @@ from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
 from ...core.subset import Subset
 from ...distances.reader import smallest_distance
-from ..lists import Lists, ListState
+from ..lists import Lists, ListState, well_beyond
 from .embedded import ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest
 
 # The smallest distance, the most that an item's leaving gains, and the distance worth keeping.
 _SMALLEST, _BEST_EXIT, _AIM = range(3)
 _GOLDEN_CUT, _TRIALS = 0.382, 9
+_MOST_NOTED, _UNKNOWN = 1000, -1.0
+_NOTED, _AIMED = range(2)  # depths: of the notes, and for a search that keeps to the aim
 
 
 class MinDistance(VectorMeasure):
@@ -24,7 +27,13 @@ class MinDistance(VectorMeasure):
         return _MinDistanceState(**self._fields(lists))
 
     def rough_state(self, lists: Lists) -> ListState:
-        return _AimedState(**self._fields(lists), picks=np.empty(lists.k, np.int64))
+        top = min(len(lists.rows), 8 * lists.k, _MOST_NOTED)
+        return _AimedState(
+            **self._fields(lists),
+            picks=np.empty(lists.k, np.int64),
+            noted=np.empty((top, top)),
+            depths=np.empty(2, np.int64),
+        )
 
     def _fields(self, lists: Lists) -> dict[str, Any]:
         n, gains = len(lists.rows), np.zeros(len(lists.rows))
@@ -48,7 +57,10 @@ class _MinDistanceState(NearestState):
     cells: Array
 
     def diversity(self, items: Array) -> float:
-        return self.rated(smallest_distance(self.distances, items))
+        smallest = smallest_distance(self.distances, items)
+        for item in items:
+            smallest = min(smallest, self.nearest_existing(item))
+        return self.rated(smallest)
 
     @inline
     def rated(self, smallest: float) -> float:
@@ -56,6 +68,7 @@ class _MinDistanceState(NearestState):
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
+        self.find_nearest_existing()
         fill(self.gains, 0)
         self.cells[_AIM] = self.aim(subset)
 
@@ -64,7 +77,7 @@ class _MinDistanceState(NearestState):
 
     def on_clear(self, subset: Subset) -> None:
         for item in range(subset.n):
-            self.nearest.reset(item, np.inf)
+            self.nearest.reset(item, self.nearest_existing(item))
         self.cells[_SMALLEST] = np.inf
 
     @inline
@@ -119,37 +132,65 @@ class _AimedState(_MinDistanceState):
     """
 
     picks: Array
+    noted: Array  # the top items' distances from earlier ones, which every trial asks for again
+    depths: Array
 
     def gains_are_exact(self) -> bool:
         return False
 
+    def greedy_depth(self, subset: Subset) -> int:
+        return int(self.depths[_AIMED])
+
     def aim(self, subset: Subset) -> float:
         """The best spacing that a golden-section search finds."""
-        best, low = self.spaced(subset, -1.0)
+        self.depths[_NOTED], self.depths[_AIMED] = 0, subset.n
+        best, low = self.spaced(subset, -1.0, -np.inf)
         high = low
-        for item in range(min(subset.n, 4 * subset.k)):
+        for item in range(1, min(subset.n, 4 * subset.k)):
             high = max(high, self.distances.between(0, item))
         aim = low
         for _ in range(_TRIALS):
             trial = aim + _GOLDEN_CUT * ((high if high - aim > aim - low else low) - aim)
-            value = self.spaced(subset, trial)[0]
+            value = self.spaced(subset, trial, best)[0]
             if value > best:
                 aim, trial, best = trial, aim, value
             low, high = (low, trial) if trial > aim else (trial, high)
         return aim
 
-    def spaced(self, subset: Subset, spacing: float) -> tuple[float, float]:
-        """The value and the smallest distance of the first items that keep this far apart."""
-        count, smallest = 0, np.inf
+    def spaced(self, subset: Subset, spacing: float, to_beat: float) -> tuple[float, float]:
+        """The value and the smallest distance of the first items that keep this far apart, if that
+        value beats another."""
+        count, worth, smallest = 0, 0.0, np.inf
         for item in range(subset.n):
-            nearest = np.inf
-            for pick in self.picks[:count]:
-                nearest = min(nearest, self.distances.between(pick, item))
-                if nearest < spacing:
-                    break
+            hoped = worth + (subset.k - count) * self.item_worth(item)
+            if hoped + self.lists.diversity * smallest < to_beat:
+                break
+            nearest = self.nearest_pick(item, self.picks[:count], spacing)
             if nearest >= spacing:
                 self.picks[count], count, smallest = item, count + 1, min(smallest, nearest)
+                worth += self.item_worth(item)
                 if count == subset.k:
-                    worth, smallest = self.lists.worth(self.picks[:count]), self.rated(smallest)
-                    return worth + self.lists.diversity * smallest, smallest
+                    value = worth + self.lists.diversity * self.rated(smallest)
+                    if not value <= to_beat:
+                        self.depths[_AIMED] = well_beyond(self.picks[:count])
+                    return value, self.rated(smallest)
         return -np.inf, 0.0
+
+    @inline
+    def nearest_pick(self, item: int, picks: Array, spacing: float) -> float:
+        """The distance from the nearest pick, or from any that is nearer than the spacing."""
+        is_noted = item < len(self.noted)
+        if is_noted and item == self.depths[_NOTED]:
+            fill(self.noted[item, :item], _UNKNOWN)
+            self.depths[_NOTED] += 1
+        nearest = self.nearest_existing(item)
+        for pick in picks:
+            if nearest < spacing:
+                break
+            distance = self.noted[item, pick] if is_noted else _UNKNOWN
+            if distance == _UNKNOWN:
+                distance = self.distances.compute(pick, item)
+                if is_noted:
+                    self.noted[item, pick] = distance
+            nearest = min(nearest, distance)
+        return nearest

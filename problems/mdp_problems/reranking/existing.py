@@ -1,0 +1,71 @@
+"""Items that a user has already been shown, which a list is to keep away from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..compiling import compiled, inline
+from ..compiling.arrays import Array
+from ..core.subset import Subset
+from .lists import MISSING, Lists
+
+
+@dataclass(slots=True)
+class Existing:
+    """List i has the catalogue rows `rows[starts[owners[i]] : starts[owners[i] + 1]]`."""
+
+    starts: Array
+    rows: Array
+    owners: Array
+
+    @classmethod
+    def of(cls, starts: Array, rows: Array, owners: Array, blank: Array | None) -> "Existing":
+        """Without the items that have nothing to be compared by."""
+        is_kept = rows != MISSING
+        if blank is not None:
+            is_kept &= ~blank[rows]
+        return cls(np.append(0, is_kept.cumsum())[starts], rows[is_kept], np.array(owners))
+
+    @property
+    def sizes(self) -> Array:
+        sizes: Array = self.starts[self.owners + 1] - self.starts[self.owners]
+        return sizes
+
+    @property
+    def most(self) -> int:
+        return int(self.sizes.max())
+
+    def take(self, lists: Array | slice) -> "Existing":
+        return replace(self, owners=self.owners[lists])
+
+    def rows_of(self, index: int) -> Array:
+        return self.rows[self.starts[self.owners[index]] : self.starts[self.owners[index] + 1]]
+
+
+@compiled
+class ListsAfterExisting(Lists):
+    """The open list's existing items follow its candidates in `rows`."""
+
+    existing_starts: Array
+    existing_rows: Array
+    owners: Array
+    span: Array  # of the existing items in `rows`
+
+    def open(self, subset: Subset, index: int) -> None:
+        self.open_candidates(subset, index)
+        owner = self.owners[index]
+        own = self.existing_rows[self.existing_starts[owner] : self.existing_starts[owner + 1]]
+        for place, row in enumerate(own):
+            self.rows[subset.n + place], self.relevance[subset.n + place] = row, 0
+        self.span[0], self.span[1] = subset.n, subset.n + len(own)
+
+    def most_candidates(self) -> int:
+        return int(np.diff(self.starts).max())
+
+    @inline
+    def may_have_existing(self) -> bool:
+        return True
+
+    @inline
+    def existing(self) -> range:
+        return range(self.span[0], self.span[1])

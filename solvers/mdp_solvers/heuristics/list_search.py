@@ -1,0 +1,58 @@
+"""The default search of a ranked list."""
+
+from dataclasses import dataclass
+
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import FROZEN, Subset
+from mdp_problems.reranking.lists import ListState
+
+from ..core.effort import affordable, default_moves
+from ..core.run import Run
+from ..operators.construction import build
+from ..operators.descent import descend
+from .tabu import Tabu, TabuSearch, new_walk
+
+_LIST_EFFORT = 30_000
+_BRIEF = 10  # moves; a search with a larger budget looks at the whole list
+
+
+@dataclass(frozen=True)
+class BriefTabu(Tabu):
+    """A descent to a local optimum, and then the budget, which is small for all but short lists.
+
+    In a long ranked list, swaps are dear and a better local optimum is hardly better. Items far
+    below the last that greedy picked are not tried.
+    """
+
+    def state_for(self, problem: Problem) -> State:
+        return problem.rough_state()
+
+    def default_iterations(self, problem: Problem) -> int:
+        return min(default_moves(problem), _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
+
+    def prepare(self, problem: Problem, state: State) -> TabuSearch:
+        return _ListSearch(new_walk(problem), affordable(problem.move_cost))
+
+
+@compiled
+class _ListSearch(TabuSearch):
+    def search(self, state: ListState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        may_shorten = run.limit() <= _BRIEF and not subset.rules.binds()
+        if may_shorten:
+            subset = self.shortened(state, subset, state.greedy_depth(subset))
+        if build(state, subset, run, subset.items[:0], 0.0):
+            if may_shorten:
+                subset = self.shortened(state, subset, state.swap_depth(subset))
+            descend(state, subset, run, self.free_moves)
+            self.walk_and_restart(state, subset, run)
+
+    @inline
+    def shortened(self, state: ListState, subset: Subset, depth: int) -> Subset:
+        """Greedy moves no item below its last pick, so the first items stay in the first places."""
+        for item in range(depth, subset.n):
+            subset.sides[item] = FROZEN
+        shorter = subset.resized(min(depth, subset.n), subset.k)
+        state.on_shorten(shorter)
+        return shorter
