@@ -103,7 +103,7 @@ def instances(
 ) -> list[Problem]:
     problems = [mdp.load_instance(source, k, objective) for source in sources]
     if not quiet:
-        say("read " + "; ".join(f"{x.name}: an MDPLIB instance of {x.n:,} items" for x in problems))
+        say("read " + "; ".join(f"{x.name}: an instance of {x.n:,} items" for x in problems))
     return problems
 
 

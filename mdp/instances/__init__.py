@@ -1,4 +1,4 @@
-"""MDPLIB instances, by name or from files."""
+"""MDPLIB and TSPLIB instances, by name or from files."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,11 @@ from pathlib import Path
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import problem_from_distances
 
+from ..files.text import read_text
 from .generated import generate
-from .layouts import Contents, read_instance
+from .layouts import Contents, read_mdplib
 from .published import BestKnown, best_known, key_of, published
+from .tsplib import is_tsplib, read_tsplib
 
 __all__ = ["BestKnown", "best_known", "load_instance"]
 
@@ -16,7 +18,7 @@ __all__ = ["BestKnown", "best_known", "load_instance"]
 def load_instance(
     source: str | os.PathLike[str], k: int | None = None, objective: str | None = None
 ) -> Problem:
-    """An MDG instance by name, such as "MDG-a_21", or a file in any MDPLIB layout.
+    """An MDG instance by name, such as "MDG-a_21", or a file from MDPLIB or TSPLIB.
 
     Args:
         k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
@@ -30,7 +32,8 @@ def load_instance(
     path = Path(source)
     usual = published().get(key_of(path.name))
     if path.exists():
-        contents = read_instance(path)
+        text = read_text(path)
+        contents = (read_tsplib if is_tsplib(text) else read_mdplib)(path, text)
     elif usual and _is_name_of(usual, str(source)) and (generated := generate(key_of(path.name))):
         contents = Contents(generated[0], k=generated[1])
     else:

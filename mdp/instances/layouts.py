@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
-from ..files.text import read_text
 from ..tables.numbers import parse_numbers
 
 
@@ -21,15 +20,15 @@ class Contents:
     k: int | None = None
 
 
-def read_instance(path: Path) -> Contents:
+def read_mdplib(path: Path, text: str) -> Contents:
     """Read whichever layout the file has. A fault is a ValueError with its line."""
-    lines = _Lines(path)
+    lines = Lines(path, text)
     widths, count = lines.widths, len(lines.widths)
     if widths[0] > 2 or (count == 2 and widths.tolist() == [2, 2]):
         return Contents(lines.whole_table(0, widths[0], widths[0], "rows of the matrix"))
     n, *second = lines.counts(0)
     if not second and count > 1 and widths[1] == 1:
-        return _points(lines, n, lines.counts(1)[0])
+        return lines.points(2, n, lines.counts(1)[0])
     k = second[0] if second else None
     if (
         count > 1
@@ -48,13 +47,13 @@ def read_instance(path: Path) -> Contents:
     return Contents(_matrix(lines, read(1, pairs, 3, "pairs"), n, int(is_one_based), True), k=k)
 
 
-class _Lines:
+class Lines:
     """The numbers on a file's non-empty lines."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        text = pa.array([read_text(path)], pa.large_string())
-        lines = pc.utf8_trim_whitespace(pc.split_pattern(text, "\n").flatten())
+        whole = pa.array([text], pa.large_string())
+        lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
         self.numbers = np.flatnonzero(pc.binary_length(lines).to_numpy()) + 1
         if not len(self.numbers):
             raise ValueError(f"{path} is empty")
@@ -94,15 +93,15 @@ class _Lines:
             raise self.fault(first + rows, f"there are more than the {rows:,} {what} expected")
         return block
 
+    def points(self, first: int, n: int, dimension: int) -> Contents:
+        """From numbered rows of coordinates."""
+        rows = self.whole_table(first, n, dimension + 1, "points")
+        if len(wrong := np.flatnonzero(rows[:, 0] != np.arange(n) + (rows[0, 0] == 1))):
+            raise self.fault(first + wrong[0], f"point {rows[wrong[0], 0]:g} is out of order")
+        return Contents(rows[:, 1:], is_vectors=True)
 
-def _points(lines: _Lines, n: int, dimension: int) -> Contents:
-    rows = lines.whole_table(2, n, dimension + 1, "points")
-    if len(wrong := np.flatnonzero(rows[:, 0] != np.arange(n) + (rows[0, 0] == 1))):
-        raise lines.fault(2 + wrong[0], f"point {rows[wrong[0], 0]:g} is out of order")
-    return Contents(rows[:, 1:], is_vectors=True)
 
-
-def _matrix(lines: _Lines, triples: Array, n: int, base: int, is_dense: bool = False) -> Array:
+def _matrix(lines: Lines, triples: Array, n: int, base: int, is_dense: bool = False) -> Array:
     """From the triples that start on the second line. Absent pairs are 0."""
     ends = triples[:, :2] - base
     invalid = ((ends < 0) | (ends >= n) | (ends != np.floor(ends))).any(axis=1)

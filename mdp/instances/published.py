@@ -1,4 +1,4 @@
-"""MDPLIB's best-known values. They are for reporting, and no solver reads them."""
+"""Best-known values on MDPLIB and TSPLIB. They are for reporting, and no solver reads them."""
 
 import csv
 import re
@@ -22,21 +22,28 @@ class BestKnown(NamedTuple):
     @property
     def tolerance(self) -> float:
         """How far from the exact value rounding may have put the published one."""
+        if self.source.startswith("Contardo"):  # on distances rounded to whole numbers
+            return 1.0 if self.source.endswith("rounded up") else 0.5
+        if self.source.startswith("Spiers"):  # on coordinates rounded to float32
+            return (2e-7 if self.n < 30 else 3e-8) * self.value
         is_float32 = self.instance.startswith("MDG-b") and self.n == 2000
         return 0.05 if is_float32 or self.instance.startswith("GKD") else 0.005
 
 
 def best_known(problem: Problem) -> BestKnown | None:
-    """The published value for an instance from `load_instance`, under its usual k and objective.
+    """The published value for an instance from `load_instance`, under its k and objective.
 
     >>> import mdp
     >>> mdp.best_known(mdp.load_instance("MDG-a_1")).value
     7833.83
     """
-    known = published().get(key_of(problem.name))
-    if not known or problem.constraints or type(problem) is not PROBLEMS[known.objective]:
+    if problem.constraints or len(getattr(problem, "owned", ())):
         return None
-    return known if (known.n, known.k) == (problem.n, problem.k) else None
+    for known in _by_instance().get(key_of(problem.name), ()):
+        is_same_size = (known.n, known.k) == (problem.n, problem.k)
+        if is_same_size and type(problem) is PROBLEMS[known.objective]:
+            return known
+    return None
 
 
 def key_of(name: str) -> str:
@@ -47,9 +54,22 @@ def key_of(name: str) -> str:
 
 @cache
 def published() -> dict[str, BestKnown]:
-    with Path(__file__).with_name("best_known.csv").open(encoding="utf-8", newline="") as file:
+    """MDPLIB's values, which are for each instance's usual k and objective."""
+    return {key_of(known.instance): known for known in _read("best_known.csv")}
+
+
+@cache
+def _by_instance() -> dict[str, list[BestKnown]]:
+    found: dict[str, list[BestKnown]] = {}
+    for known in *published().values(), *_read("from_proofs.csv"):
+        found.setdefault(key_of(known.instance), []).append(known)
+    return found
+
+
+def _read(file_name: str) -> list[BestKnown]:
+    with Path(__file__).with_name(file_name).open(encoding="utf-8", newline="") as file:
         _, *rows = csv.reader(file)
-    return {
-        key_of(name): BestKnown(name, int(n), int(k), goal, float(value), proven == "True", source)
-        for name, n, k, goal, value, proven, source in rows
-    }
+    return [
+        BestKnown(name, int(n), int(k), objective, float(value), proven == "True", source)
+        for name, n, k, objective, value, proven, source in rows
+    ]

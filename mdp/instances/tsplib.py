@@ -1,0 +1,70 @@
+"""TSPLIB's files (Reinelt 1991): lines of `KEYWORD: value`, and then sections of numbers."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.memory import require_memory
+
+from .layouts import Contents, Lines
+
+_FIRST_LINE = re.compile(r"\s*(NAME|TYPE|COMMENT|DIMENSION|EDGE_WEIGHT_TYPE)\s*:")
+_KEYWORD = re.compile(r"^[ \t]*([A-Z][A-Z_]+)[ \t]*(?::(.*)|\r?)$", re.MULTILINE)
+_AXES = {"EUC_2D": 2, "CEIL_2D": 2, "ATT": 2, "GEO": 2, "EXPLICIT": 2, "EUC_3D": 3}
+_TRIANGLES: dict[str, Callable[[int], tuple[Array, Array]]] = {  # the entries listed
+    "UPPER_ROW": lambda n: np.triu_indices(n, 1),
+    "LOWER_ROW": lambda n: np.tril_indices(n, -1),
+    "UPPER_DIAG_ROW": np.triu_indices,
+    "LOWER_DIAG_ROW": np.tril_indices,
+}
+
+
+def is_tsplib(text: str) -> bool:
+    return _FIRST_LINE.match(text) is not None
+
+
+def read_tsplib(path: Path, text: str) -> Contents:
+    """The file's coordinates, as the papers on diversity use them, or else its matrix."""
+    keywords = list(_KEYWORD.finditer(text))
+    header = {found[1]: (found[2] or "").strip() for found in keywords}
+    ends = [found.start() for found in keywords[1:]] + [len(text)]
+    spans = {found[1]: (found.end(), end) for found, end in zip(keywords, ends, strict=True)}
+
+    def section(name: str) -> Lines:
+        start, end = spans[name]
+        if not text[start:end].strip():
+            raise ValueError(f"{path}: its {name} is empty")
+        return Lines(path, "\n" * text.count("\n", 0, start) + text[start:end])
+
+    if not re.fullmatch("0*[1-9][0-9]{0,17}", header.get("DIMENSION", "")):
+        raise ValueError(f"{path} needs a line such as 'DIMENSION: 52', with its number of points")
+    n, edge_type = int(header["DIMENSION"]), header.get("EDGE_WEIGHT_TYPE", "EUC_2D")
+    if edge_type not in _AXES:
+        raise ValueError(f"{path}: EDGE_WEIGHT_TYPE {edge_type} is not one of {', '.join(_AXES)}")
+    for name in "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION":
+        if name in spans:
+            return section(name).points(0, n, _AXES[edge_type])
+    if "EDGE_WEIGHT_SECTION" not in spans:
+        raise ValueError(f"{path} has neither a NODE_COORD_SECTION nor an EDGE_WEIGHT_SECTION")
+    layout = header.get("EDGE_WEIGHT_FORMAT", "FULL_MATRIX")
+    return Contents(_matrix(section("EDGE_WEIGHT_SECTION"), n, layout))
+
+
+def _matrix(lines: Lines, n: int, layout: str) -> Array:
+    if layout not in (known := ["FULL_MATRIX", *_TRIANGLES]):
+        raise ValueError(
+            f"{lines.path}: EDGE_WEIGHT_FORMAT {layout} is not one of {', '.join(known)}"
+        )
+    in_triangle = n * (n + 1 if "DIAG" in layout else n - 1) // 2
+    expected = in_triangle if layout in _TRIANGLES else n * n
+    if len(lines.values) != expected:
+        raise lines.fault(-1, f"{len(lines.values):,} distances where {expected:,} are expected")
+    if layout not in _TRIANGLES:
+        return lines.values.reshape(n, n)
+    require_memory(20 * n * n, f"a matrix of {n:,} items")
+    matrix, (rows, columns) = np.zeros((n, n)), _TRIANGLES[layout](n)
+    matrix[rows, columns] = matrix[columns, rows] = lines.values
+    return matrix
