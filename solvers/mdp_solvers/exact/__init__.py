@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
-from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.reranking.measures.coverage import CoverageState
 
-from ..core.effort import default_moves
 from ..core.solver import BaseSolver, Search
 from . import coverage, max_min, max_sum
 
@@ -18,7 +16,7 @@ from . import coverage, max_min, max_sum
 class Exact(BaseSolver):
     """Branch and bound, for category coverage, `MaxSum` and `MaxMin`.
 
-    An iteration is one bound computed, or one swap of the tabu search that finds a subset to beat.
+    An iteration is one step of a bound, or one move of the search that finds a subset to beat.
     If the budget runs out, the result is the best subset found and a valid bound.
 
     Example:
@@ -32,9 +30,10 @@ class Exact(BaseSolver):
     honours_constraints = True
 
     def default_iterations(self, problem: Problem) -> int:
-        if isinstance(problem, DistanceProblem):
-            node_cost = max(1000, problem.k * problem.distances.row_cost)
-            return default_moves(problem) + 2 * 10**9 // node_cost
+        if isinstance(problem, MaxSum):
+            return max_sum.default_iterations(problem)
+        if isinstance(problem, MaxMin):
+            return max_min.default_iterations(problem)
         return max(1000, 5_000_000 // max(problem.n, 100))
 
     def round_length(self, problem: Problem) -> None:

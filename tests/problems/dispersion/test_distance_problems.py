@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 import mdp
 from mdp.testing import check_problem
 from mdp_problems.distances import matrix
-from mdp_solvers.exact import max_min, max_sum
+from mdp_solvers.exact.max_min import items
+from mdp_solvers.exact.max_sum import neighbours
 from oracles import pair_optimum, pair_value
 
 OBJECTIVES = [(mdp.MaxSum, sum), (mdp.MaxMin, min)]
@@ -51,8 +52,8 @@ def test_the_proof_alone_finds_the_optimum(kind, combine, as_vectors, seed):
 @pytest.mark.parametrize(("kind", "combine"), OBJECTIVES)
 @pytest.mark.parametrize("zero_vectors", [0, 3])
 def test_bounds_hold_for_problems_too_large_to_branch_on(kind, combine, zero_vectors, monkeypatch):
-    monkeypatch.setattr(max_sum, "_MOST_ITEMS", 0)
-    monkeypatch.setattr(max_min, "_MOST_ITEMS", 0)
+    monkeypatch.setattr(neighbours, "_MOST_ITEMS", 0)
+    monkeypatch.setattr(items, "_MOST_ITEMS", 0)
     for seed in range(10):
         points = np.random.default_rng(seed).normal(size=(12, 3)) + 2
         points[:zero_vectors] = 0

@@ -32,7 +32,7 @@ class TestAgainstBruteForce:
             return combine([*pdist(chosen), *cdist(chosen, owned).ravel()])
 
         best = max(map(value, combinations(range(8), k)))
-        for solver in "tabu", "memetic", "grasp":
+        for solver in "auto", "exact", "tabu", "memetic", "grasp":
             result = mdp.solve(problem, solver, iterations=100, order="diverse")
             assert (result.value, value(result.selected)) == pytest.approx((best, best))
             assert result.bound >= best - 1e-12

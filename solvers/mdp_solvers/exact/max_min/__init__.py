@@ -1,0 +1,25 @@
+"""Proofs for max-min, by clique search.
+
+Join the items that are farther apart than the best value. A better subset is a clique of k in that
+graph. In few dimensions, clusters of points stand in for the items.
+"""
+
+from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
+
+from ...core.solver import Search
+from ..budgets import default_nodes, is_tiny
+from . import items, points
+
+
+def is_clustered(problem: MaxMin) -> bool:
+    return points.suits(problem) and not is_tiny(problem)
+
+
+def default_iterations(problem: MaxMin) -> int:
+    return points.DEFAULT_ITERATIONS if is_clustered(problem) else default_nodes(problem)
+
+
+def new_search(problem: MaxMin, state: MaxMinState) -> Search:
+    if is_clustered(problem):
+        return points.new_search(problem, state)
+    return items.new_search(problem, state)

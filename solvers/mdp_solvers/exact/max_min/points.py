@@ -1,0 +1,124 @@
+"""Max-min proofs for any number of points in few dimensions."""
+
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.arrays import Array, copy
+from mdp_problems.constraints.counts import PINNED
+from mdp_problems.core.subset import Subset
+from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
+from mdp_problems.distances.metrics import Euclidean
+
+from ...core.run import Run
+from ...core.solver import Search
+from ..budgets import allow
+from .boxes import ROOT, Boxes, new_boxes
+from .clique import FOUND, PAUSED, REFUTED
+from .clusters import Clusters, new_clusters
+from .spreading import Spreader, new_spreader
+from .thresholds import bound_by_greedy, clearances_of, greedy_stretch, squared_bar
+
+DEFAULT_ITERATIONS = 2_000_000
+_MOST_AXES = 4
+_MOST_CHOSEN = 64
+_SPREADER_TURN, _PROOF_TURN = 20, 200  # iterations, times k²
+_NEAR = 1.02  # with the bound within this factor of the best value, the next bar is that value
+
+
+def suits(problem: MaxMin) -> bool:
+    metric, constraints = getattr(problem.distances, "metric", None), problem.constraints
+    return (
+        type(metric) is Euclidean
+        and metric.points.shape[1] <= _MOST_AXES
+        and not (constraints and constraints.groups.quotas)
+        and 2 <= problem.k - _pins(problem) <= _MOST_CHOSEN
+    )
+
+
+def _pins(problem: MaxMin) -> int:
+    constraints = problem.constraints
+    return int(np.count_nonzero(constraints.statuses == PINNED)) if constraints else 0
+
+
+def new_search(problem: MaxMin, state: MaxMinState) -> Search:
+    source: Any = problem.distances
+    boxes, movable = new_boxes(source.metric.points), problem.k - _pins(problem)
+    return _PointSearch(
+        stretch=greedy_stretch(problem),
+        clearances=clearances_of(problem),
+        boxes=boxes,
+        spreader=new_spreader(boxes, problem.k, movable),
+        clusters=new_clusters(problem.n, movable),
+        found=np.empty(problem.k, np.int64),
+    )
+
+
+@compiled
+class _PointSearch(Search):
+    stretch: float
+    clearances: Array
+    boxes: Boxes
+    spreader: Spreader
+    clusters: Clusters
+    found: Array  # the pinned items last
+
+    def search(self, state: MaxMinState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        bound_by_greedy(state, subset, run, self.stretch)
+        if run.stopped():
+            return
+        run.recompute_value(state, subset.k)
+        self.plant_boxes(state, subset, run)
+        self.clusters.restart()
+        self.spread(state, run)
+        # Bars come down from the bound, so that a search that is cut short has lowered it.
+        while not run.exhausted():
+            best, bound = run.best_value(), run.best_bound()
+            bar = best if bound <= _NEAR * best or best == 0 else best / 2 + bound / 2
+            if not self.decide(state, run, bar):
+                self.spreader.search(self.boxes, state, run)
+
+    def plant_boxes(self, state: MaxMinState, subset: Subset, run: Run) -> None:
+        """Pinned and excluded items leave the search; the pinned ones lower the clearances."""
+        rules, clearances = subset.rules, self.boxes.clearances
+        copy(self.clearances, clearances)
+        for place in range(rules.pins()):
+            pin = rules.feasible_item(place)
+            self.found[-1 - place] = self.spreader.items[-1 - place] = pin
+            run.tighten_bound(state.unit * self.clearances[pin])
+            row = state.distances.row(pin)
+            for item in range(subset.n):
+                clearances[item] = min(clearances[item], row[item])
+        for item in range(subset.n):
+            clearances[item] = -np.inf if rules.is_fixed(item) else clearances[item] ** 2
+        self.boxes.restart()
+        most = min(self.boxes.widths[ROOT], clearances[self.boxes.sample(ROOT)])
+        run.tighten_bound(state.unit * np.sqrt(most))
+
+    def spread(self, state: MaxMinState, run: Run) -> None:
+        limit = allow(run, _SPREADER_TURN * len(self.found) ** 2)
+        self.spreader.search(self.boxes, state, run)
+        run.set_limit(limit)
+
+    def decide(self, state: MaxMinState, run: Run, bar: float) -> bool:
+        """Bring the bound down to a bar or the best value beyond it, by turns with the spreader.
+
+        False if that takes too many clusters.
+        """
+        squared = squared_bar(bar, state.unit)
+        if not self.clusters.set_bar(self.boxes, squared, run):
+            return False
+        while run.best_value() <= bar and not run.exhausted():
+            limit = allow(run, _PROOF_TURN * len(self.found) ** 2)
+            outcome = self.clusters.resume(self.boxes, squared, self.found, run)
+            run.set_limit(limit)
+            if outcome == FOUND:
+                run.offer(self.found, state.value(self.found))
+            elif outcome == REFUTED:
+                run.tighten_bound(bar)
+                break
+            elif outcome != PAUSED:
+                return False
+            self.spread(state, run)
+        return True

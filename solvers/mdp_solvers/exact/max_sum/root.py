@@ -1,0 +1,63 @@
+"""The concave bound on all items, ahead of a proof or beside a heuristic."""
+
+import numpy as np
+
+from mdp_problems.compiling import compiled, jitable
+from mdp_problems.compiling.arrays import fill, mark
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+from mdp_problems.core.tree import Tree, new_tree
+from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
+from mdp_problems.distances.vectors import Vectors
+
+from ...core.run import Run
+from ...core.solver import Search
+from .relaxation import Relaxation, new_relaxation
+from .scores import linear_terms
+
+_CHEAP = 10**8  # coordinates read, which takes some hundredths of a second
+_SLACK = 1e-7  # of the score
+
+
+def is_concave(problem: MaxSum) -> bool:
+    """Whether the distances are known to be of negative type, as those of every metric are."""
+    return isinstance(problem.distances, Vectors) and problem.distances.stretch < np.inf
+
+
+def new_root(problem: MaxSum, state: MaxSumState) -> Relaxation:
+    return new_relaxation(linear_terms(problem), float(state.offset))
+
+
+@jitable
+def start_root(root: Relaxation, tree: Tree, state: MaxSumState, subset: Subset, run: Run) -> bool:
+    """Give all shares to the run's subset. False if it was stopped before the slopes were known."""
+    fill(root.shares, 0)
+    mark(root.shares, run.best, True)
+    tree.restart(subset.rules)
+    root.follow(tree, subset.rules, subset.k)
+    return root.compute_slopes(state.distances, run)
+
+
+def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
+    """The same search, which first takes the concave bound if there is one and it costs little."""
+    if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState) and is_concave(problem)):
+        return search
+    steps = 100 + 3 * problem.k
+    rows = min(problem.n, problem.k + 2 * steps)
+    cost = rows * problem.n * problem.distances.pair_cost + 8 * steps * problem.n
+    return _Bounded(search, new_root(problem, state), new_tree(problem.n), steps * (cost <= _CHEAP))
+
+
+@compiled
+class _Bounded(Search):
+    heuristic: Search
+    root: Relaxation
+    tree: Tree
+    steps: int  # 0 skips the bound, with no other version to compile
+
+    def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        if self.steps and start_root(self.root, self.tree, state, subset, run):
+            bound, _ = self.root.ascend(state.distances, run, 0.0, _SLACK, self.steps)
+            run.tighten_bound(state.value_of_score(subset, bound))
+        self.heuristic.search(state, subset, run)
