@@ -1,6 +1,6 @@
 """Farthest-point selection beside the tools that people use for it, from the caller's array.
 
-It needs `pip install rdkit fpsample scikit-learn`. The arguments name the studies to run.
+It needs the extra `benchmarks`. The arguments name the studies to run.
 """
 
 import resource
@@ -100,10 +100,13 @@ def loop(unit_rows, k, row_of):
     return picks
 
 
-def embeddings():
-    """Gaussian vectors are the hardest kind, as no item is soon out of the running."""
+def gaussian():
     vectors = np.random.default_rng(0).standard_normal((100_000, 384), np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def embeddings():
+    vectors = gaussian()
     greedy(vectors[:100], 5, "cosine")
     picks, seconds = {}, {}
     jobs = {
@@ -155,15 +158,17 @@ def search():
         "fingerprints": (mdp.PackedBits(hiv()), 1000, "tanimoto"),
         "the bunny": (np.load(folder / "bunny.npy"), 4096, "euclidean"),
         "200,000 points": (np.random.default_rng(0).random((200_000, 3)), 4096, "euclidean"),
+        "100,000 × 384": (gaussian(), 5000, "cosine"),
     }
     for name, arguments in cases.items():
         problem = mdp.MaxMin.from_vectors(*arguments)
         start, found = mdp.solve(problem, "greedy"), mdp.solve(problem)
         # Tabu search's construction takes one pass over all items for each pick.
-        one_pass = mdp.solve(problem, "tabu", iterations=0).seconds / problem.k
+        few = mdp.MaxMin.from_vectors(arguments[0], 50, arguments[2])
+        one_pass = mdp.solve(few, "tabu", iterations=0).seconds / few.k
         swap = (found.seconds - start.seconds) / found.iterations
         print(
-            f"{name}: {found.value / start.value - 1:+.1%} in {found.seconds:.1f} s;"
+            f"{name}: {found.value:.6f}, {found.value / start.value - 1:+.2%} in {found.seconds - start.seconds:.1f} s more;"
             f" a swap takes {swap * 1e6:.0f} µs and a pass {one_pass * 1e6:.0f} µs"
         )
 

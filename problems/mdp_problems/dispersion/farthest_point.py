@@ -125,8 +125,7 @@ class FarthestPointState(State):
         place = self.clearances.count[0]
         self.gaps[place], self.partners[place] = self.gain(subset, item), _UNKNOWN
         self.is_picked[item], self.contender[0] = True, NO_ITEM
-        self.clearances.withdraw(item)
-        self.clearances.add(item)
+        self.clearances.pick(item)
         return 0.0
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:

@@ -1,13 +1,17 @@
 """Bit vectors, from the forms in which callers have them."""
 
+import struct
 from typing import Any
 
 import numpy as np
 
+from ..compiling import Kernel
 from ..compiling.arrays import Array
 from ..compiling.checks import as_list, whole_number
+from ..compiling.intrinsics import lowest_bit
 
-_MIRRORED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
+_RDKIT_VERSION = -32
+_SHORTER_RUNS = 0, 2**7, 2**7 + 2**14, 2**7 + 2**14 + 2**21  # how many fit in fewer bytes
 
 
 class PackedBits:
@@ -67,21 +71,50 @@ def bits_in(vectors: Any) -> PackedBits | None:
     if isinstance(first, bytes):
         raise ValueError("these vectors are bytes; if they hold bits, pass mdp.PackedBits(vectors)")
     if isinstance(first, str):
-        flags = _as_matrix([str(text).encode() for text in as_list(vectors)]) - np.uint8(ord("0"))
-        if flags.max(initial=0) > 1 or not flags.size:
-            row = int(flags.max(axis=1, initial=0).argmax())
-            raise ValueError(f"the vector in row {row} is text, but not a string of 0 and 1")
-        return PackedBits.of_flags(flags)
+        return _from_texts(as_list(vectors))
     if type(first).__name__ == "ExplicitBitVect":
-        from rdkit.DataStructs import BitVectToBinaryText  # type: ignore[import-not-found,unused-ignore]
-
-        fingerprints = as_list(vectors)
-        for row, own in enumerate(fingerprints):
-            if type(own) is not type(first):
-                raise ValueError(f"the vector in row {row} is {own!r}, not a fingerprint")
-        rows = _as_matrix(list(map(BitVectToBinaryText, fingerprints)))
-        return PackedBits(_MIRRORED[rows], first.GetNumBits())  # RDKit puts the first bit lowest
+        return _from_rdkit(as_list(vectors))
     return None
+
+
+def _from_rdkit(fingerprints: list[Any]) -> PackedBits:
+    """By way of the form in which RDKit pickles them, which it writes four times as fast as any
+    other: a version, the length, the count of set bits, and the run of zeros before each."""
+    for row, own in enumerate(fingerprints):
+        if type(own) is not type(fingerprints[0]):
+            raise ValueError(f"the vector in row {row} is {own!r}, not a fingerprint")
+    pickles, bits = [own.ToBinary() for own in fingerprints], fingerprints[0].GetNumBits()
+    head = struct.pack("<iI", _RDKIT_VERSION, bits)
+    if not all(own.startswith(head) for own in pickles):  # another version, or other lengths
+        return _from_texts([own.ToBitString() for own in fingerprints])
+    starts = np.cumsum([0, *map(len, pickles)])
+    rows = np.zeros((len(pickles), -(-bits // 8)), np.uint8)
+    _set_bits(np.frombuffer(b"".join(pickles), np.uint8), starts, rows)
+    return PackedBits(rows, bits)
+
+
+@Kernel
+def _set_bits(pickles: Array, starts: Array, rows: Array) -> None:
+    for row in range(len(rows)):
+        at, bit = starts[row] + 12, -1
+        while True:
+            # A run takes 1 to 4 bytes, as its lowest bits say: 0, 01, 011 or 111.
+            first = int(np.int64(pickles[at]))
+            size, run = 1 + min(lowest_bit(~first), 3), 0
+            for place in range(size):
+                run |= int(np.int64(pickles[at + place])) << 8 * place
+            at, bit = at + size, bit + 1 + (run >> min(size, 3)) + _SHORTER_RUNS[size - 1]
+            if at >= starts[row + 1]:  # the last run reaches to the end
+                break
+            rows[row, bit >> 3] |= 128 >> (bit & 7)
+
+
+def _from_texts(texts: list[Any]) -> PackedBits:
+    flags = _as_matrix([str(text).encode() for text in texts]) - np.uint8(ord("0"))
+    if flags.max(initial=0) > 1 or not flags.size:
+        row = int(flags.max(axis=1, initial=0).argmax())
+        raise ValueError(f"the vector in row {row} is text, but not a string of 0 and 1")
+    return PackedBits.of_flags(flags)
 
 
 def _as_matrix(rows: list[bytes]) -> Array:

@@ -40,6 +40,7 @@ class Buckets:
     coordinates: Array  # buckets × axes × slots
     lows: Array  # axes × buckets
     highs: Array
+    outer_boxes: Array  # for each `BLOCK` of buckets: axes × (low, high)
 
     @classmethod
     def of(cls, metric: Metric) -> "Buckets":
@@ -49,9 +50,10 @@ class Buckets:
         buckets = cls(
             items=np.empty((count, _SLOTS), np.int32),
             slot_of=np.empty(n, np.int64),
-            coordinates=np.empty((count, axes, _SLOTS)),
+            coordinates=np.empty((count, axes, _SLOTS), metric.points.dtype),
             lows=np.zeros((axes, whole_blocks(count))),
             highs=np.zeros((axes, whole_blocks(count))),
+            outer_boxes=np.tile([np.inf, -np.inf], (whole_blocks(count) // BLOCK, axes, 1)),
         )
         _fill_buckets(metric.points, order, ends, *vars(buckets).values())
         return buckets
@@ -109,6 +111,7 @@ def _fill_buckets(
     coordinates: Array,
     lows: Array,
     highs: Array,
+    outer_boxes: Array,
 ) -> None:
     start = 0
     for bucket in range(len(items)):
@@ -121,8 +124,11 @@ def _fill_buckets(
             for slot in range(_SLOTS):
                 own[slot] = points[cell[min(slot, len(cell) - 1)], axis]
             for slot in range(_SLOTS):
-                low, high = smaller(low, own[slot]), larger(high, own[slot])
+                value = np.float64(own[slot])
+                low, high = smaller(low, value), larger(high, value)
             lows[axis, bucket], highs[axis, bucket] = low, high
+            box = outer_boxes[bucket // BLOCK, axis]
+            box[0], box[1] = min(box[0], low), max(box[1], high)
 
 
 @compiled
@@ -134,8 +140,8 @@ class BoxedClearances(Clearances):
     coordinates: Array
     lows: Array
     highs: Array
-    excess: Array  # scratch, by bucket
-    totals: Array  # scratch, by slot
+    outer_boxes: Array
+    totals: Array  # scratch
     near: Array  # scratch, for picks
 
     def reset(self, n: int) -> None:
@@ -152,18 +158,29 @@ class BoxedClearances(Clearances):
         self.tournament.enter(bucket, self.keys[bucket, slot], self.items[bucket, slot])
 
     @inline
-    def find_excesses(self, row: int) -> None:
-        """For each bucket: the sum of terms from a row to its box, less its highest key."""
-        excess, highest = self.excess, self.tournament.leaves()
-        fill(excess, 0)
+    def reached(self, row: int, start: int) -> int:
+        """A mask of the `BLOCK` buckets from `start` whose box is no farther from a row than
+        their highest key. Only there can the row be an item's nearest pick."""
+        metric, tournament, total = self.metric, self.tournament, 0.0
         for axis in range(len(self.lows)):
-            at, lows, highs = self.metric.at(row, axis), self.lows[axis], self.highs[axis]
-            for bucket in range(len(excess)):
-                excess[bucket] += self.metric.term(
-                    at, smaller(larger(at, lows[bucket]), highs[bucket])
-                )
-        for bucket in range(len(excess)):
+            at, box = metric.at(row, axis), self.outer_boxes[start // BLOCK, axis]
+            total += metric.term(at, min(max(at, box[0]), box[1]))
+        if total > tournament.highest_of_block(start):
+            return 0
+        excess, highest = self.totals, tournament.leaves()[start:]
+        for bucket in range(BLOCK):
+            excess[bucket] = 0
+        for axis in range(len(self.lows)):
+            at, lows, highs = (
+                metric.at(row, axis),
+                self.lows[axis, start:],
+                self.highs[axis, start:],
+            )
+            for bucket in range(BLOCK):
+                excess[bucket] += metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
+        for bucket in range(BLOCK):
             excess[bucket] -= highest[bucket]
+        return at_most(excess, 0, 0.0)
 
     @inline
     def find_totals(self, row: int, bucket: int) -> None:
@@ -172,13 +189,12 @@ class BoxedClearances(Clearances):
         for axis in range(len(self.lows)):
             at, own = self.metric.at(row, axis), self.coordinates[bucket, axis]
             for slot in range(_SLOTS):
-                totals[slot] += self.metric.term(at, own[slot])
+                totals[slot] += self.metric.term(at, np.float64(own[slot]))
 
     def add(self, row: int) -> None:
         self.append(row)
-        self.find_excesses(row)
-        for start in range(0, len(self.excess), BLOCK):
-            reached = at_most(self.excess, start, 0.0)
+        for start in range(0, len(self.items), BLOCK):
+            reached = self.reached(row, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
                 self.find_totals(row, bucket)
@@ -187,13 +203,16 @@ class BoxedClearances(Clearances):
                     keys[slot] = smaller(keys[slot], self.totals[slot])
                 self.enter(bucket)
 
+    def pick(self, item: int) -> None:
+        self.keys[self.slot_of[item] // _SLOTS, self.slot_of[item] % _SLOTS] = -np.inf
+        self.add(item)  # which enters the item's own bucket again
+
     def remove(self, place: int) -> None:
         pick = self.picks[place]
         self.delete(place)
         near = self.picks_near(pick)
-        self.find_excesses(pick)
-        for start in range(0, len(self.excess), BLOCK):
-            reached = at_most(self.excess, start, 0.0)
+        for start in range(0, len(self.items), BLOCK):
+            reached = self.reached(pick, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
                 self.find_totals(pick, bucket)
@@ -258,7 +277,6 @@ def new_boxed_clearances(metric: Metric, buckets: Buckets, picks: int) -> BoxedC
         picks=np.empty(picks, np.int64),
         count=np.zeros(1, np.int64),
         **vars(buckets),
-        excess=np.empty(whole_blocks(count)),
         totals=np.empty(_SLOTS),
         near=np.empty(picks + 1, np.int64),
     )

@@ -21,7 +21,10 @@ from ..compiling.intrinsics import (
     without_lowest_bit,
 )
 from ..core.constraint_state import NO_ITEM
-from .metrics import Metric
+from .compressed import SparseCosine, SparseRows, SparseTanimoto
+from .metrics import Four, FourRows, Metric
+
+_WIDEST_ROW = 2**22
 
 
 @compiled
@@ -38,6 +41,11 @@ class Tournament:
     @inline
     def leaves(self) -> Array:
         return self.keys[len(self.keys) // 2 :]
+
+    @inline
+    def highest_of_block(self, start: int) -> float:
+        """Of the `BLOCK` buckets from `start`."""
+        return float(self.keys[(len(self.keys) // 2 + start) // BLOCK])
 
     @inline
     def enter(self, bucket: int, key: float, item: int) -> None:
@@ -71,6 +79,10 @@ class Clearances:
 
     def add(self, row: int) -> None:
         raise NotImplementedError
+
+    def pick(self, item: int) -> None:
+        self.withdraw(item)
+        self.add(item)
 
     def remove(self, place: int) -> None:
         """Take a pick away. Its item stays withdrawn."""
@@ -171,7 +183,17 @@ class LazyClearances(Clearances):
             item = int(self.tournament.items[1])
             if self.seen[item] == self.count[0] or read_shared(stop_flag):
                 return item
+            self.spread(item, 1.0)
             self.set_key(item, self.look_further(item, self.tournament.keys[1]))
+            self.spread(item, 0.0)
+
+    @inline
+    def spread(self, item: int, factor: float) -> None:
+        """Before an item's comparisons with the factor 1, and after them with 0."""
+
+    @inline
+    def distances_to(self, item: int, picks: FourRows) -> Four:
+        return self.metric.distances_to(item, picks)
 
     @inline
     def look_further(self, item: int, key: float) -> float:
@@ -181,7 +203,7 @@ class LazyClearances(Clearances):
             # The last pick is repeated to make four, so that equal items round alike.
             a, b = picks[seen], picks[min(seen + 1, last)]
             four = a, b, picks[min(seen + 2, last)], picks[min(seen + 3, last)]
-            for lane, distance in enumerate(self.metric.distances_to(item, four)):
+            for lane, distance in enumerate(self.distances_to(item, four)):
                 if distance < lowest:
                     lowest, self.nearest[item] = distance, four[lane]
             seen += 4
@@ -193,14 +215,44 @@ class LazyClearances(Clearances):
         return float(self.keys[item // BLOCK, item % BLOCK])
 
 
+@compiled
+class _SpreadClearances(LazyClearances):
+    """For products of sparse rows: an item is spread over one dense row, where a pick's columns
+    are looked up several times sooner than two rows are merged."""
+
+    metric: SparseRows
+    row: Array
+
+    @inline
+    def spread(self, item: int, factor: float) -> None:
+        metric = self.metric
+        for entry in range(metric.starts[item], metric.starts[item + 1]):
+            self.row[metric.columns[entry]] = factor * metric.points[entry]
+
+    @inline
+    def distances_to(self, item: int, picks: FourRows) -> Four:
+        a, b, c, d = picks
+        return self.to(item, a), self.to(item, b), self.to(item, c), self.to(item, d)
+
+    @inline
+    def to(self, item: int, pick: int) -> float:
+        metric, total = self.metric, 0.0
+        for entry in range(np.uint64(metric.starts[pick]), np.uint64(metric.starts[pick + 1])):
+            total += self.row[np.uint64(metric.columns[entry])] * metric.points[entry]
+        return metric.finish(total, metric.squares[item], metric.squares[pick])
+
+
 def new_lazy_clearances(metric: Any, n: int, picks: int) -> LazyClearances:
     slots = whole_blocks(n)
-    return LazyClearances(
-        metric=metric,
-        tournament=new_tournament(slots // BLOCK),
-        keys=np.empty((slots // BLOCK, BLOCK)),
-        picks=np.empty(picks, np.int64),
-        count=np.zeros(1, np.int64),
-        seen=np.empty(slots, np.int32),
-        nearest=np.empty(slots, np.int32),
-    )
+    fields: dict[str, Any] = {
+        "metric": metric,
+        "tournament": new_tournament(slots // BLOCK),
+        "keys": np.empty((slots // BLOCK, BLOCK)),
+        "picks": np.empty(picks, np.int64),
+        "count": np.zeros(1, np.int64),
+        "seen": np.empty(slots, np.int32),
+        "nearest": np.empty(slots, np.int32),
+    }
+    if isinstance(metric, SparseCosine | SparseTanimoto) and metric.axes <= _WIDEST_ROW:
+        return _SpreadClearances(**fields, row=np.zeros(metric.axes))
+    return LazyClearances(**fields)

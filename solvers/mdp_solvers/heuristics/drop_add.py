@@ -64,7 +64,7 @@ class DropAdd(BaseSolver):
 
     def default_iterations(self, problem: Problem) -> int:
         cost = problem.drop_cost if isinstance(problem, MaxMin) else problem.move_cost
-        return min(problem.default_moves, 1000 + 200 * problem.k, affordable(cost))
+        return min(problem.default_moves, 1000 + 200 * problem.k, affordable(2 * cost))
 
     def prepare(self, problem: Problem, state: State) -> Search:
         if not self.takes(problem):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 
 import mdp
@@ -61,6 +62,14 @@ def test_bits_and_a_matrix():
     expected = textbook(flags, 80, "hamming")
     assert picks(mdp.MaxMin.from_vectors(flags, 80, "hamming")) == expected
     assert picks(mdp.MaxMin(pdist(flags, "hamming") - 1, 80)) == expected
+
+
+def test_sparse_rows():
+    rng = np.random.default_rng(2)
+    rows = rng.normal(size=(400, 60)) * (rng.random((400, 60)) < 0.3)
+    assert picks(mdp.MaxMin.from_vectors(csr_array(rows), 80, "cosine")) == textbook(
+        rows, 80, "cosine"
+    )
 
 
 def test_greedy_keeps_to_quotas():

@@ -132,11 +132,21 @@ def test_rdkits_fingerprints_give_rdkits_distances():
     assert [mixed.value([item]) for item in range(9)] == pytest.approx(expected)
 
 
+def test_rdkits_long_runs_of_zeros():
+    structures = pytest.importorskip("rdkit.DataStructs")
+    gaps = [0, 127, 128, 16_511, 16_512, 2_113_663, 2_113_664]
+    ones = (np.cumsum(gaps) + np.arange(len(gaps))).tolist()
+    full, empty = (structures.ExplicitBitVect(ones[-1] + 1) for _ in range(2))
+    full.SetBitsFromList(ones)
+    stored = mdp.MaxMin.from_vectors([full, empty], 1).distances
+    assert [stored[row].nonzero()[0].tolist() for row in (0, 1)] == [ones, []]
+
+
 def test_sparse_rows_are_never_made_dense():
-    rows = sparse.random_array((500, 10**6), density=1e-5, rng=np.random.default_rng(0)).tocsr()
+    rows = sparse.random_array((500, 10**7), density=1e-6, rng=np.random.default_rng(0)).tocsr()
     mdp.solve(mdp.MaxMin.from_vectors(rows[:9], 2, "cosine"), "greedy")
     tracemalloc.start()
     mdp.solve(mdp.MaxMin.from_vectors(rows[9:], 20, "cosine", existing=rows[:9]), "greedy")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 4e6  # one dense row would be twice that
+    assert peak < 4e6  # one dense row would be twenty times that
