@@ -1,6 +1,5 @@
 """The default solver."""
 
-import math
 from dataclasses import dataclass
 
 from mdp_problems.core.problem import Problem
@@ -11,6 +10,9 @@ from mdp_problems.reranking.measures.coverage import Coverage
 
 from ..core.solver import BaseSolver, Search
 from ..exact import Exact
+from ..exact.budgets import is_tiny
+from ..exact.max_min import spreads_best
+from ..exact.max_sum.root import with_cheap_bound
 from .drop_add import DropAdd
 from .list_search import BriefTabu
 from .memetic import Memetic
@@ -21,9 +23,9 @@ _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 
 @dataclass(frozen=True)
 class Auto(BaseSolver):
-    """The exact solver for category coverage and for tiny `MaxSum` and `MaxMin` problems, the
-    memetic one for larger ones, drop-add for `MaxMin` on over 4,096 items, and tabu search for
-    everything else.
+    """The exact solver for category coverage, for tiny `MaxSum` and `MaxMin` problems and for
+    `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items; the
+    memetic one for the rest of the two; and tabu search for everything else.
 
     Example:
         >>> import mdp
@@ -37,9 +39,10 @@ class Auto(BaseSolver):
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
         if isinstance(problem, DistanceProblem):
-            if _is_tiny(problem):
+            if is_tiny(problem) or spreads_best(problem):
                 return Exact()
-            return DropAdd() if problem.n > _MOST_KEPT and DropAdd.takes(problem) else Memetic()
+            is_large = problem.n > _MOST_KEPT and DropAdd.takes(problem)
+            return DropAdd() if is_large else _BoundedMemetic()
         measure = problem.objective.measure if isinstance(problem, RerankingBatch) else None
         if isinstance(measure, Coverage):
             return Exact()
@@ -49,6 +52,9 @@ class Auto(BaseSolver):
         return self.chosen_for(problem).prepare(problem, state)
 
 
-def _is_tiny(problem: Problem) -> bool:
-    """Whether a proof is sure to fit in the exact solver's default budget."""
-    return problem.n <= 100 and math.comb(problem.n, problem.k) <= 10**6
+@dataclass(frozen=True)
+class _BoundedMemetic(Memetic):
+    """It also tells how near to the best a `MaxSum` subset of vectors is, if that costs little."""
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return with_cheap_bound(super().prepare(problem, state), problem, state)

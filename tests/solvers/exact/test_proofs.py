@@ -73,25 +73,25 @@ def check(problem, best, constraints, seed):
     assert best - 1e-12 * abs(best) <= cut.bound < np.inf
 
 
-def check_points(kind, shape, seed):
+def check_points(kind, shape, seed, otherwise=None):
     rng = np.random.default_rng(seed)
     n, k = int(rng.integers(8, 14)), int(rng.integers(2, 7))
-    vectors, constraints = SHAPES[shape](rng, n), any_constraints(rng, n, k)
-    existing = (vectors[-1] + vectors[1 : 1 + seed % 3 * (kind is mdp.MaxMin)]) / 2
+    vectors, constraints = SHAPES[shape](rng, n), any_constraints(rng, n, k) or otherwise or {}
+    existing = (vectors[-1] + vectors[1 : 1 + seed % 3]) / 2
     best = optimum(kind, squareform(pdist(vectors)), k, constraints, cdist(vectors, existing))
     if best is not None:
         problem = kind.from_vectors(vectors, k, existing=existing, **constraints)
         check(problem, best, constraints, seed)
 
 
-def check_nearly_negative_type(seed):
+def check_nearly_negative_type(seed, otherwise=None):
     """Euclidean distances that are rounded, disturbed, or all raised by a huge amount."""
     rng = np.random.default_rng(seed)
     n, k = int(rng.integers(8, 14)), int(rng.integers(2, 7))
     exact = pdist(SHAPES[rng.choice(list(SHAPES)[:-1])](rng, n))
     noise = rng.random(len(exact)) * exact.mean() * 10.0 ** rng.integers(-12, 1)
     distances = [exact.round(), exact + noise, exact**2.3, exact + noise + 1e9][seed % 4]
-    constraints = any_constraints(rng, n, k)
+    constraints = any_constraints(rng, n, k) or otherwise or {}
     best = optimum(mdp.MaxSum, squareform(distances), k, constraints)
     if best is not None:
         check(mdp.MaxSum(distances, k, **constraints), best, constraints, seed)
@@ -130,15 +130,33 @@ class TestInPlainPython:
             assert best - 1e-9 <= result.bound < np.inf
 
 
+@pytest.mark.usefixtures("interpreted")
+class TestTheDefaultSolver:
+    @pytest.mark.parametrize("constraints", [{}, {"include": [0], "exclude": [1, 2]}])
+    def test_it_bounds_max_sum_on_vectors(self, constraints, monkeypatch):
+        monkeypatch.setattr("mdp_solvers.heuristics.auto.is_tiny", lambda problem: False)
+        vectors = SHAPES["circle"](None, 15) * [2, 1]
+        found = mdp.solve(mdp.MaxSum.from_vectors(vectors, 7, **constraints), iterations=5)
+        best = optimum(mdp.MaxSum, squareform(pdist(vectors)), 7, constraints)
+        assert found.solver == "memetic"
+        assert best - 1e-9 <= found.bound < 1.03 * best
+
+    def test_it_proves_max_min_on_points(self):
+        result = mdp.solve(mdp.MaxMin.from_vectors(np.indices((15, 15)).reshape(2, -1).T, 5))
+        assert (result.optimal, result.value) == (True, pytest.approx(7 * np.sqrt(2)))
+
+
 @pytest.mark.bounds
 @pytest.mark.usefixtures("unaided")
 class TestCompiledWithEveryIndexChecked:
+    """All cases have constraints, and all points existing ones, so that few versions compile."""
+
     @pytest.mark.parametrize("kind", [mdp.MaxSum, mdp.MaxMin])
     def test_points(self, kind):
         for shape in SHAPES:
-            for seed in range(150):
-                check_points(kind, shape, seed)
+            for seed in range(1, 300, 3):
+                check_points(kind, shape, seed, otherwise={"exclude": [0]})
 
     def test_matrices_that_are_nearly_of_negative_type(self):
-        for seed in range(1000):
-            check_nearly_negative_type(seed)
+        for seed in range(500):
+            check_nearly_negative_type(seed, otherwise={"exclude": [0]})

@@ -4,15 +4,25 @@ Join the items that are farther apart than the best value. A better subset is a 
 graph. In few dimensions, clusters of points stand in for the items.
 """
 
+from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 
 from ...core.solver import Search
 from ..budgets import default_nodes, is_tiny
 from . import items, points
 
+_MOST_COORDINATES = 100  # of a subset
+
 
 def is_clustered(problem: MaxMin) -> bool:
     return points.suits(problem) and not is_tiny(problem)
+
+
+def spreads_best(problem: Problem) -> bool:
+    """Whether the proof's own search finds better subsets than the general heuristics do."""
+    if not isinstance(problem, MaxMin) or not is_clustered(problem):
+        return False
+    return problem.k * points.axes_of(problem) <= _MOST_COORDINATES
 
 
 def default_iterations(problem: MaxMin) -> int:

@@ -53,7 +53,7 @@ class CliqueSearch:
             for other in range(count):
                 edges[other >> 6] |= np.int64(has(row, self.vertex_at[other])) << (other & 63)
             flip(self.open[0], one)
-        spend(run, count)
+        spend(run, count * count // 500)
         return self.colour(0)
 
     def thin_graph(self, vertices: Array, run: Run) -> None:

@@ -21,6 +21,7 @@ from .dominance import ThinningSearch
 
 TOO_MANY = 3  # an outcome, beside the clique search's
 _MOST_CLUSTERS = 8192
+_PAIRS_AN_ITERATION = 50
 _NEAR = 0.4  # of the bar
 _COUNT, _IS_SEARCHING, _IS_LOCAL = range(3)
 
@@ -53,7 +54,7 @@ class Clusters:
             for other in range(one):
                 if boxes.have_pair_beyond(self.box_of[one], self.box_of[other], bar):
                     self.flip_edge(one, other)
-        spend(run, self.counts[_COUNT])
+        spend(run, self.counts[_COUNT] ** 2 // _PAIRS_AN_ITERATION)
         self.counts[_IS_SEARCHING] = self.counts[_IS_LOCAL] = False
         return True
 
@@ -91,6 +92,7 @@ class Clusters:
                     if self.is_full():
                         return TOO_MANY
                     self.split(boxes, cluster, bar)
+                    spend(run, 2 * self.counts[_COUNT] // _PAIRS_AN_ITERATION)
         return PAUSED
 
     def start(self, boxes: Boxes, bar: float, samples: Array, run: Run) -> bool:

@@ -14,7 +14,7 @@ from ..budgets import spend
 from .bit_sets import count_common, find_neighbours, flip, size_of
 from .clique import CliqueSearch
 
-_VERTICES_AN_ITERATION = 10
+_WORDS_AN_ITERATION = 80  # in the rows of the vertices that are tested
 
 
 @compiled
@@ -23,7 +23,7 @@ class ThinningSearch(CliqueSearch):
         before = -1
         while size_of(vertices) != before and not run.stopped():
             before = size_of(vertices)
-            spend(run, before // _VERTICES_AN_ITERATION)
+            spend(run, before * len(vertices) // _WORDS_AN_ITERATION)
             _drop_dominated(self.graph, vertices, self.scratch)
 
     @inline
@@ -31,7 +31,7 @@ class ThinningSearch(CliqueSearch):
         if not (self.colour(depth) and self.propagate(depth)):
             return False
         vertices = self.open[depth, : self.words()]
-        spend(run, size_of(vertices) // _VERTICES_AN_ITERATION)
+        spend(run, size_of(vertices) * len(vertices) // _WORDS_AN_ITERATION)
         _drop_dominated(self.edges, vertices, self.scratch)
         return self.colour(depth) and self.propagate(depth)
 

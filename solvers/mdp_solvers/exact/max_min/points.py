@@ -20,21 +20,23 @@ from .clusters import Clusters, new_clusters
 from .spreading import Spreader, new_spreader
 from .thresholds import bound_by_greedy, clearances_of, greedy_stretch, squared_bar
 
-DEFAULT_ITERATIONS = 2_000_000
+DEFAULT_ITERATIONS = 4_000_000  # each step counts as the microseconds that it roughly takes
 _MOST_AXES = 4
 _MOST_CHOSEN = 64
-_SPREADER_TURN, _PROOF_TURN = 20, 200  # iterations, times k²
+_SPREADER_TURN, _PROOF_TURN = 60, 200  # iterations, times k²
 _NEAR = 1.02  # with the bound within this factor of the best value, the next bar is that value
 
 
+def axes_of(problem: MaxMin) -> int:
+    """0 unless the items are dense Euclidean points."""
+    metric = getattr(problem.distances, "metric", None)
+    return int(metric.points.shape[1]) if type(metric) is Euclidean else 0
+
+
 def suits(problem: MaxMin) -> bool:
-    metric, constraints = getattr(problem.distances, "metric", None), problem.constraints
-    return (
-        type(metric) is Euclidean
-        and metric.points.shape[1] <= _MOST_AXES
-        and not (constraints and constraints.groups.quotas)
-        and 2 <= problem.k - _pins(problem) <= _MOST_CHOSEN
-    )
+    has_quotas = problem.constraints and problem.constraints.groups.quotas
+    movable = problem.k - _pins(problem)
+    return 1 <= axes_of(problem) <= _MOST_AXES and 2 <= movable <= _MOST_CHOSEN and not has_quotas
 
 
 def _pins(problem: MaxMin) -> int:

@@ -14,6 +14,7 @@ from mdp_problems.dispersion.max_min import MaxMinState
 from mdp_problems.distances.metrics import vectorised
 
 from ...core.run import Run
+from ..budgets import spend
 from .boxes import ROOT, Boxes
 from .thresholds import squared_bar
 
@@ -53,7 +54,8 @@ class Spreader:
             for one in range(len(self.weights)):
                 overlap = self.overlap_at(boxes, one, bar)
                 if overlap > 0 and run.next_iteration():
-                    self.move(boxes, one, bar, overlap)
+                    opened = self.move(boxes, one, bar, overlap)
+                    spend(run, opened * (40 + self.spots.size) // 1600)
             if not self.reweigh(boxes, bar, growth):
                 return True
         return False
@@ -87,10 +89,10 @@ class Spreader:
             )
         return total
 
-    def move(self, boxes: Boxes, one: int, bar: float, least: float) -> None:
-        """To the point of least overlap, by branch and bound on the boxes."""
+    def move(self, boxes: Boxes, one: int, bar: float, least: float) -> int:
+        """To the point of least overlap, by branch and bound. Return how many boxes it opened."""
         stack, floors, size, best = self.stack, self.floors, 1, self.items[one]
-        stack[0], floors[0] = ROOT, 0.0
+        stack[0], floors[0], opened = ROOT, 0.0, 0
         while size:
             size -= 1
             box = stack[size]
@@ -106,8 +108,9 @@ class Spreader:
                 worse, better, higher, lower = better, worse, lower, higher
             stack[size], stack[size + 1] = worse, better
             floors[size], floors[size + 1] = higher, lower
-            size += 2
+            size, opened = size + 2, opened + 1
         self.put(boxes, one, best)
+        return opened
 
     def reweigh(self, boxes: Boxes, bar: float, growth: float) -> bool:
         """False if nothing overlaps."""

@@ -20,7 +20,7 @@ _MOST_TESTED = 3000  # items of a matrix; the test takes n³ / 6 steps
 def default_iterations(problem: MaxSum) -> int:
     if is_tiny(problem) or not is_concave(problem):
         return default_nodes(problem)
-    return default_moves(problem) + affordable(5000 + 10 * problem.distances.row_cost)
+    return default_moves(problem) + affordable(200 + 4 * problem.distances.row_cost)
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> Search:

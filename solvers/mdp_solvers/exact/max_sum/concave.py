@@ -23,7 +23,7 @@ from .relaxation import Relaxation
 from .root import new_root, start_root
 from .scores import ILL_SCALED, score_of, to_beat
 
-_MOST_IN_CORE = 1000
+_MOST_IN_CORE = 3000
 _ROOT_SLACK = 1e-4
 _FIRST_MOVES = 100
 _FIRST_BRANCHING = 100_000  # iterations
@@ -38,7 +38,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> "ConcaveSearch":
         moves=warm_up_moves(problem),
         steps=2000 + 2 * problem.k,
         root=new_root(problem, state),
-        core=new_core(in_core, problem.n if is_tested else in_core),
+        core=new_core(in_core, problem.n if is_tested else 0, problem.distances.row_cost),
         tree=new_tree(problem.n),
         rounded=np.empty(problem.n, np.int64),
     )

@@ -18,11 +18,14 @@ from .scores import ILL_SCALED, score_of, to_beat
 _BISECTIONS = 6
 _NODE_SLACK = 0.3
 _NODE_STEPS = 300
+_SETTING_UP = 4  # a node, in steps
+_MOST_SHIFTED = 1000  # items; the tests would take too long on more
 _EPSILON = 2.0**-52
 
 
 @compiled
 class Core:
+    row_cost: int  # of the whole problem; an iteration is as much work as a step on that
     weights: Array
     factor: Array  # for the test of negative type
     storage: Relaxation
@@ -71,7 +74,7 @@ class Core:
                 if other != place:
                     self.nearest[place] = min(self.nearest[place], weight)
         fill(core.shifts, valid)
-        if count < 2 or widest > ILL_SCALED * best:
+        if not 2 <= count <= _MOST_SHIFTED or widest > ILL_SCALED * best:
             return
         floor = valid - 4 * _EPSILON * count * widest  # or duplicates would always fail
         passed, step = 0.0, 0.5
@@ -96,20 +99,22 @@ class Core:
     ) -> None:
         """Search until the best subset, of this score, is proved or the budget is spent."""
         rules, room = subset.rules, subset.k - len(tree.forced_items())
-        constant = self.constant[0]
+        constant, work = self.constant[0], 0
         while not run.stopped():
             bound, needed = -np.inf, to_beat(best) - constant
             if core.follow(tree, rules, room):
                 if not core.compute_slopes(self, run):
                     return
                 bound, steps = core.ascend(self, run, needed, _NODE_SLACK, _NODE_STEPS)
-                spend(run, steps)
+                work += (steps + _SETTING_UP) * len(core.items)
+                spend(run, work // self.row_cost)
+                work %= self.row_cost
             if bound > needed and len(tree.forced_items()) == subset.k:
                 if rules.permits(tree.forced_items()):
                     best = constant + self.score_of_forced(core)
                     run.offer(tree.forced_items(), state.value(tree.forced_items()))
             elif bound > needed and core.fix(tree, rules, subset.k, bound - needed):
-                if not run.next_iteration():
+                if run.exhausted():
                     highest = tree.open_bound(constant + bound)
                     run.tighten_bound(state.value_of_score(subset, highest))
                     return
@@ -157,10 +162,12 @@ class Core:
                     tree.decide(item, BANNED)
 
 
-def new_core(most_items: int, factor_rows: int) -> Core:
+def new_core(most_items: int, least_tested: int, row_cost: int) -> Core:
+    tested = max(least_tested, min(most_items, _MOST_SHIFTED))
     return Core(
+        row_cost=row_cost,
         weights=np.empty((most_items, most_items)),
-        factor=np.empty((factor_rows, factor_rows)),
+        factor=np.empty((tested, tested)),
         storage=new_relaxation(np.empty(most_items), 0.0),
         nearest=np.empty(most_items),
         constant=np.empty(1),

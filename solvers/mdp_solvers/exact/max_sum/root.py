@@ -13,10 +13,11 @@ from mdp_problems.distances.vectors import Vectors
 
 from ...core.run import Run
 from ...core.solver import Search
+from ...operators.construction import build
 from .relaxation import Relaxation, new_relaxation
 from .scores import linear_terms
 
-_CHEAP = 10**8  # coordinates read, which takes some hundredths of a second
+_CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
 _SLACK = 1e-7  # of the score
 
 
@@ -46,7 +47,9 @@ def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
     steps = 100 + 3 * problem.k
     rows = min(problem.n, problem.k + 2 * steps)
     cost = rows * problem.n * problem.distances.pair_cost + 8 * steps * problem.n
-    return _Bounded(search, new_root(problem, state), new_tree(problem.n), steps * (cost <= _CHEAP))
+    if cost > _CHEAP:
+        return _Bounded(search, new_relaxation(np.empty(0), 0.0), new_tree(0), steps=0)
+    return _Bounded(search, new_root(problem, state), new_tree(problem.n), steps)
 
 
 @compiled
@@ -57,7 +60,9 @@ class _Bounded(Search):
     steps: int  # 0 skips the bound, with no other version to compile
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        if self.steps and start_root(self.root, self.tree, state, subset, run):
+        # A subset comes first, in case the time is too short for more.
+        is_started = self.steps > 0 and build(state, subset, run, run.best[:0], 0.0)
+        if is_started and start_root(self.root, self.tree, state, subset, run):
             bound, _ = self.root.ascend(state.distances, run, 0.0, _SLACK, self.steps)
             run.tighten_bound(state.value_of_score(subset, bound))
         self.heuristic.search(state, subset, run)
