@@ -110,6 +110,13 @@ class TestInPlainPython:
     def test_matrices_that_are_nearly_of_negative_type(self, seed):
         check_nearly_negative_type(seed)
 
+    @pytest.mark.parametrize("kind", [mdp.MaxSum, mdp.MaxMin])
+    @pytest.mark.parametrize(("existing", "best"), [(None, 0), ([2], 3)])
+    def test_a_single_item_under_constraints(self, kind, existing, best):
+        problem = kind.from_vectors([0, 1, 5, 9], 1, existing=existing, exclude=[3])
+        result = mdp.solve(problem, "exact", iterations=100)
+        assert (result.optimal, result.value) == (True, best)
+
     @pytest.mark.parametrize("metric", ["cosine", "manhattan", "jaccard", "tanimoto", "hamming"])
     def test_the_concave_bound_under_other_metrics(self, metric):
         for seed in range(4):

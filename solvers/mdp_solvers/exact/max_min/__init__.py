@@ -12,6 +12,7 @@ from ..budgets import default_nodes, is_tiny
 from . import items, points
 
 _MOST_COORDINATES = 100  # of a subset
+_MOST_POINTS = 2_000_000  # beyond which the boxes take more memory than a default should
 
 
 def is_clustered(problem: MaxMin) -> bool:
@@ -22,7 +23,7 @@ def spreads_best(problem: Problem) -> bool:
     """Whether the proof's own search finds better subsets than the general heuristics do."""
     if not isinstance(problem, MaxMin) or not is_clustered(problem):
         return False
-    return problem.k * points.axes_of(problem) <= _MOST_COORDINATES
+    return problem.k * points.axes_of(problem) <= _MOST_COORDINATES and problem.n <= _MOST_POINTS
 
 
 def default_iterations(problem: MaxMin) -> int:

@@ -20,7 +20,8 @@ _BISECTIONS = 12
 
 def new_search(problem: MaxMin, state: MaxMinState) -> Search:
     size, clearances = problem.n if problem.n <= _MOST_ITEMS else 0, clearances_of(problem)
-    highest = problem.distances.highest if problem.k > 1 else np.inf
+    alone = 0.0 if problem.existing is None else np.inf  # the most that a single item is worth
+    highest = problem.distances.highest if problem.k > 1 else alone
     return _ItemSearch(
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem) if size else UNLIMITED,
