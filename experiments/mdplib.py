@@ -27,13 +27,16 @@ def write_instance(problem, path):
     return path
 
 
-def race(problems, contestants, seeds):
-    """A row for each run. `contestants` gives each name its solver and its seconds."""
+def race(problems, contestants, seeds, goal=np.inf):
+    """A row for each run. `contestants` gives each name its solver and its seconds.
+
+    `goal` is the target where no value is published.
+    """
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for problem in problems:
             known = mdp.best_known(problem)
-            target = known.value - known.tolerance if known else np.inf
+            target = known.value - known.tolerance if known else goal
             file = (
                 write_instance(problem, Path(scratch, "i.txt")) if "peer" in contestants else None
             )
@@ -53,8 +56,9 @@ def with_peer(options, seconds, **contestants):
 def time_to_best(options):
     """Expected time to the best-known value: all time spent over the runs that reached it."""
     seconds = options.seconds or 10
-    threaded = {f"mdp×{threads}": (ours(threads), seconds) for threads in (1, 2)}
-    names = [f"MDG-{set_}_{number}" for set_ in "ab" for number in options.numbers or range(21, 41)]
+    threaded = {f"mdp×{threads}": (ours(threads), seconds) for threads in options.threads}
+    numbers = options.numbers or range(21, 41)
+    names = [f"MDG-{set_}_{number}" for set_ in options.sets for number in numbers]
     runs = race(
         map(mdp.load_instance, names), with_peer(options, seconds, **threaded), options.seeds
     )
@@ -69,6 +73,18 @@ def time_to_best(options):
         print("Times sooner than the peer", means.rdiv(means["peer"], axis=0).round(1), sep="\n")
     print("Instances never reached:", (totals["hit"] == 0).groupby("solver").sum().to_dict())
     print("Share of runs that reached it:", runs.groupby("solver")["hit"].mean().to_dict())
+
+
+def half_dense(options):
+    """n = 3,000 and k = n/2. The target is the best value of our own 20 s on further seeds."""
+    rng, pairs, seconds = np.random.default_rng(0), 3000 * 2999 // 2, options.seconds or 20
+    problem = mdp.MaxSum(rng.integers(1, 101, pairs) * (rng.random(pairs) < 0.5), 1500)
+    problem.name = "half-dense"
+    goal = mdp.solve(problem, seed=1000, seconds=10, threads=2).value
+    contestants = with_peer(options, seconds, mdp=(ours(1), seconds))
+    totals = race([problem], contestants, options.seeds, goal).groupby("solver").sum()
+    expected = totals["seconds"] / totals["hit"].clip(lower=1)
+    print(f"Target {goal:.0f}", totals[["hit"]].assign(expected_seconds=expected), sep="\n")
 
 
 def gap_at_a_third(problems, options, seconds):
@@ -129,6 +145,7 @@ def max_min(options):
 
 STUDIES = {
     "time-to-best": time_to_best,
+    "half-dense": half_dense,
     "mdg-c": partial(gap_at_a_third, mdg_c, seconds=30),
     "shapes": partial(gap_at_a_third, other_shapes, seconds=5),
     "small": small,
@@ -140,5 +157,7 @@ parser.add_argument("--peer", help="an outside solver's command")
 parser.add_argument("--seeds", type=int, default=1)
 parser.add_argument("--seconds", type=float, help="for each run")
 parser.add_argument("--numbers", type=int, nargs="+", help="only these MDG instances")
+parser.add_argument("--sets", nargs="+", default=["a", "b"], help="of MDG, for time-to-best")
+parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="for time-to-best")
 arguments = parser.parse_args()
 STUDIES[arguments.study](arguments)

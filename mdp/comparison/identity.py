@@ -31,7 +31,7 @@ from mdp_solvers.core.tuned import parameters_of
 _OURS = "mdp", "mdp_problems", "mdp_solvers"
 _PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)
 # Attributes that Python or we add to a class or a problem, and that change no result.
-_BOOKKEEPING = {"_abc_impl", "_idle_states", "_rounded"}
+_BOOKKEEPING = {"_abc_impl", "_idle_states", "_rounded", "_twins"}
 _BRIEF = reprlib.Repr()
 _BRIEF.maxother = 200
 

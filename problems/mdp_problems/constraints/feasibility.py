@@ -1,4 +1,4 @@
-"""Making the held items up to a feasible subset, by depth-first search.
+"""Making the held items up to a feasible subset, by depth-first and by local search.
 
 With three overlapping quotas that is NP-hard, so the search may give up.
 """
@@ -6,14 +6,15 @@ With three overlapping quotas that is NP-hard, so the search may give up.
 import numpy as np
 
 from ..compiling import Kernel, compiled, inline
-from ..compiling.arrays import Array, copy
+from ..compiling.arrays import Array, copy, fill
 from ..core.constraint_state import NO_ITEM
 from ..core.tree import FREE, Tree
 from .counts import PINNED, REFUSED
 from .multipliers import Multipliers
 
 FOUND, IMPOSSIBLE, UNDECIDED = range(3)
-_FIRST_PATIENCE, _LATER_PATIENCE = 300, 30  # dead ends
+_QUICK_PATIENCE, _FULL_PATIENCE, _LATER_PATIENCE = 3, 300, 30  # dead ends
+_REPAIRS = 2000  # items replaced
 
 
 @compiled
@@ -62,7 +63,9 @@ class Feasibility(Multipliers):
                 subset[pins] = item
                 pins += 1
         self.keep_spares(subset[:0])
-        outcome = self.complete(_FIRST_PATIENCE + len(subset))
+        outcome = self.complete(_QUICK_PATIENCE)
+        if outcome == UNDECIDED:
+            outcome = FOUND if self.repair() else self.complete(_FULL_PATIENCE + len(subset))
         copy(self.kept_spares(), subset[pins:])
         return outcome
 
@@ -85,6 +88,52 @@ class Feasibility(Multipliers):
             self.keep_spares(tree.forced_items())
         tree.backtrack(self, np.inf)
         return outcome
+
+    def repair(self) -> bool:
+        """Look for spares by the breakout method (Morris 1993): replace each in turn by the item
+        that does least harm, and after each round raise the weights of the broken limits."""
+        spares, is_found = self.spares[: self.totals[0]["room"]], False
+        fill(self.multipliers, 1)
+        for place in range(len(spares)):
+            spares[place] = self.least_harmful(0)
+            self.take(spares[place])
+        for _ in range(1 + _REPAIRS // len(spares)):
+            if not self.weigh_broken_limits():
+                is_found = True
+                break
+            for place, spare in enumerate(spares):
+                self.drop(spare)
+                spares[place] = self.least_harmful(spare + 1)  # so that ties move on
+                self.take(spares[place])
+        for spare in spares:
+            self.drop(spare)
+        self.totals[0]["spares"] = len(spares) * is_found
+        return is_found
+
+    def least_harmful(self, start: int) -> int:
+        """From `start` on, and round again."""
+        n, best, least = self.totals[0]["n"], NO_ITEM, np.inf
+        for step in range(start, start + n):
+            item = step if step < n else step - n
+            if not self.items[item]["blocked"]:
+                harm = 0.0
+                for group in self.groups_of(item):
+                    change = int(self.space(group) <= 0) - int(self.lack(group) > 0)
+                    harm += change * self.multipliers[group]
+                if harm < least:
+                    best, least = item, harm
+        return best
+
+    def weigh_broken_limits(self) -> bool:
+        """False if there are none."""
+        is_broken = False
+        for group in range(self.totals[0]["groups"]):
+            if self.space(group) < 0 or self.lack(group) > 0:
+                self.multipliers[group] += 1
+                is_broken = True
+        for quota in self.quotas:  # which may ask for a label that no candidate has
+            is_broken |= quota["need"] > 0
+        return is_broken
 
     @inline
     def is_available(self, item: int) -> bool:

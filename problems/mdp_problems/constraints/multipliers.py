@@ -19,17 +19,18 @@ class Multipliers(QuotaCounts):
             total += self.multipliers[group]
         return total
 
-    def find_subgradient(self, picks: Array) -> tuple[float, int]:
+    def find_subgradient(self, picks: Array) -> tuple[float, int, bool]:
         self.count_members(picks)
-        constant, square = 0.0, 0
+        constant, square, is_within = 0.0, 0, True
         for number, group in enumerate(self.open_groups()):
             multiplier, used = self.multipliers[number], group["counted"]
             limit = min(max(used, self.lack(number)), self.space(number))
+            is_within &= limit == used
             if multiplier:
                 limit = self.space(number) if multiplier > 0 else self.lack(number)
             group["counted"] = used - limit
             constant, square = constant + multiplier * limit, square + (used - limit) ** 2
-        return constant, square
+        return constant, square, is_within
 
     def step_multipliers(self, step: float) -> None:
         for number, group in enumerate(self.open_groups()):

@@ -89,9 +89,10 @@ class ConstraintState:
         return 0.0
 
     @inline
-    def find_subgradient(self, picks: Array) -> tuple[float, int]:
-        """Return Σ multiplier · limit, and the squared length of the picks' subgradient."""
-        return 0.0, 0
+    def find_subgradient(self, picks: Array) -> tuple[float, int, bool]:
+        """Return Σ multiplier · limit, the squared length of the picks' subgradient, and whether
+        they and the held items are within all limits."""
+        return 0.0, 0, True
 
     @inline
     def step_multipliers(self, step: float) -> None:

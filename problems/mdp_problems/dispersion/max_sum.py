@@ -6,13 +6,16 @@ from typing import Any, cast
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array, copy
+from ..compiling.arrays import Array, copy, fill
+from ..compiling.intrinsics import whole_blocks
+from ..core.constraint_state import NO_ITEM
 from ..core.state import State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.vectors import Vectors
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
+from .twins import SharedRows, Twins, find_twins
 
 _CANCELLATION = 2.0**24  # terms this much larger than a sum leave it under nine good digits
 
@@ -40,10 +43,21 @@ class MaxSum(DistanceProblem):
         return cast(MaxSumState, state)
 
     def rough_state(self) -> State:
-        if self.existing is not None or self._rounded is None:
+        if self.existing is not None:
             return self.state()
-        rough: Any = self._state_on(self._rounded)
-        return _RoundedState(**rough._asdict(), exact=self.state(), record=np.empty(1))
+        if self._rounded is not None:
+            rough: Any = self._state_on(self._rounded)
+            return _RoundedState(**rough._asdict(), exact=self.state(), record=np.empty(1))
+        if self.constraints or self._twins is None:
+            return self.state()
+        plain: Any = self.state()
+        shared = plain._replace(distances=SharedRows(plain.distances, self._twins.first))
+        in_play, sides = np.zeros((2, whole_blocks(self.n)), np.int8)
+        return _TwinsState(**shared._asdict(), twins=self._twins, in_play=in_play, sides=sides)
+
+    @cached_property
+    def _twins(self) -> Twins | None:
+        return find_twins(self.distances) if isinstance(self.distances, Vectors) else None
 
     @cached_property
     def _rounded(self) -> Matrix | None:
@@ -119,6 +133,42 @@ class _AfterExisting(MaxSumState):
         for item in items:
             total += self.to_existing[item]
         return self.unit * total
+
+
+@compiled
+class _TwinsState(MaxSumState):
+    """Of the unchosen items with one vector, only the first may enter."""
+
+    twins: Twins
+    in_play: Array  # 1 for those and for the chosen items, else 0
+    sides: Array  # scratch
+
+    def on_clear(self, subset: Subset) -> None:
+        fill(self.gains.of, 0)
+        for item in range(subset.n):
+            self.in_play[item] = self.twins.first[item] == item
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        self.review_twins(subset, item)
+        return self.add_weights(subset, item)
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        self.review_twins(subset, leaving)
+        self.review_twins(subset, entering)
+        return self.swap_weights(subset, leaving, entering)
+
+    def review_twins(self, subset: Subset, item: int) -> None:
+        twin, is_offered = self.twins.first[item], False
+        while twin != NO_ITEM:
+            self.in_play[twin] = subset.holds(twin) or not is_offered
+            is_offered |= not subset.holds(twin)
+            twin = self.twins.later[twin]
+
+    @inline
+    def sides_in_play(self, subset: Subset) -> Array:
+        for item in range(len(self.sides)):
+            self.sides[item] = subset.sides[item] * self.in_play[item]
+        return self.sides
 
 
 @compiled

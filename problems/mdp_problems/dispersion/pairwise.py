@@ -169,15 +169,20 @@ class PairwiseState(State):
         gains[leaving], gains[entering] = before + mutual, after
         return float(subset.score[0] + (float(after) - float(before)))
 
+    @inline
+    def sides_in_play(self, subset: Subset) -> Array:
+        """The subset's sides, with the items that are not contenders frozen."""
+        return subset.sides
+
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
         """Try only pairs near the extreme gains, and reach further if the best could be there."""
-        gains = self.gains
-        top, bottom = gains.extremes(subset.sides)
+        gains, sides = self.gains, self.sides_in_play(subset)
+        top, bottom = gains.extremes(sides)
         if top == -gains.ceiling or bottom == gains.ceiling:
             return NO_ITEM, NO_ITEM, -np.inf
         least, reach = self.least_weight(), gains.reach[0] * _REACH_DECAY
         while True:
-            ins, outs = gains.gather(subset.sides, top - reach, bottom + reach)
+            ins, outs = gains.gather(sides, top - reach, bottom + reach)
             best_in, best_out = (
                 gains.any_with(top, ins, random),
                 gains.any_with(bottom, outs, random),

@@ -8,12 +8,12 @@ linear relaxation.
 import numpy as np
 
 from mdp_problems.compiling import compiled, inline
-from mdp_problems.compiling.arrays import Array, copy, fill
+from mdp_problems.compiling.arrays import Array, copy, fill, keep_highest
 from mdp_problems.compiling.intrinsics import count_bits, lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import NO_ITEM, ConstraintState
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.subset import Subset
-from mdp_problems.core.tree import FREE, Tree, new_tree
+from mdp_problems.core.tree import BANNED, FREE, Tree, new_tree
 from mdp_problems.reranking.measures.coverage import CoverageState
 
 from ..core.run import Run, beyond_rounding
@@ -22,7 +22,8 @@ from ..operators.construction import build
 from ..operators.descent import descend
 
 _CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # the second where that bound is weak
-_FIRST_STEPS, _LATER_STEPS = 100, 12
+# Subgradient steps at the root and at later nodes. Under quotas, branching soon gains more.
+_STEPS, _STEPS_UNDER_QUOTAS = (100, 12), (30, 6)
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
 _FULL_PRICE = 2**30
 
@@ -32,6 +33,7 @@ def new_search(problem: Problem, state: CoverageState) -> Search:
     return _CoverageSearch(
         tree=new_tree(n),
         trial=np.empty(k, np.int64),
+        free=np.empty(n, np.int64),
         priced=np.empty(n),
         prices=np.empty(64 * words, np.int64),
         demand=np.empty(64 * words, np.int64),
@@ -44,6 +46,7 @@ def new_search(problem: Problem, state: CoverageState) -> Search:
 class _CoverageSearch(Search):
     tree: Tree
     trial: Array  # the forced items, made up to k
+    free: Array  # the useful items that are neither forced nor banned
     priced: Array  # each item's relevance plus the prices of its categories
     prices: Array
     demand: Array  # how many of the trial's free items have each category
@@ -53,9 +56,10 @@ class _CoverageSearch(Search):
     def search(self, state: CoverageState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         tree, rules, trial = self.tree, subset.rules, self.trial[: subset.k]
         if rules.binds():
-            build(state, subset, run, trial[:0], 0.0)
+            self.find_local_optimum(state, subset, run)
         tree.restart(rules)
         is_hard = rules.binds() or state.words() > 1
+        first_steps, later_steps = _STEPS_UNDER_QUOTAS if rules.binds() else _STEPS
         steps, cheap_nodes = 0, _FEW_CHEAP_NODES if is_hard else _CHEAP_NODES
         while True:
             tree.ban_misfits(rules, subset.n)
@@ -63,9 +67,12 @@ class _CoverageSearch(Search):
             if bound > self.to_beat(run) and not rules.permits(trial):
                 item = rules.branching_item(trial, tree.status)
                 bound = -np.inf if item == NO_ITEM else bound
+                if not run.iterations() and not steps:  # the cheap bound is blind to quotas
+                    self.reset_prices(rules)
+                    steps = first_steps
             if steps and bound > self.to_beat(run):
                 priced_bound, item = self.bound_by_prices(state, rules, trial, run, steps)
-                bound, steps = min(bound, priced_bound), _LATER_STEPS
+                bound, steps = min(bound, priced_bound), later_steps
             if bound > self.to_beat(run):
                 if not run.next_iteration():
                     run.tighten_bound(tree.open_bound(bound))
@@ -75,13 +82,19 @@ class _CoverageSearch(Search):
                 run.prove()
                 return
             if not steps and run.iterations() == cheap_nodes:
-                if build(state, subset, run, trial[:0], 0.0):
-                    descend(state, subset, run, subset.n)
+                if not rules.binds():
+                    self.find_local_optimum(state, subset, run)
                 tree.restart(rules)
-                fill(self.prices, _FULL_PRICE // 2)
-                fill(self.priced, -np.inf)  # which keeps the dominated items from being picked
-                rules.reset_multipliers()
-                steps = _FIRST_STEPS
+                self.reset_prices(rules)
+                steps = first_steps
+
+    def find_local_optimum(self, state: CoverageState, subset: Subset, run: Run) -> None:
+        if build(state, subset, run, self.trial[:0], 0.0):
+            descend(state, subset, run, subset.n)
+
+    def reset_prices(self, rules: ConstraintState) -> None:
+        fill(self.prices, _FULL_PRICE // 2)
+        rules.reset_multipliers()
 
     @inline
     def to_beat(self, run: Run) -> float:
@@ -156,23 +169,35 @@ class _CoverageSearch(Search):
         """
         forced, unit = self.tree.forced_items(), state.category_worth() / _FULL_PRICE
         picks, settled = trial[len(forced) :], state.value(forced)
-        self.find_contested(state, forced)
+        free = self.free[: self.find_contested(state, forced)]
         lowest, pace = np.inf, 1.5
         while True:
-            self.price_items(state, rules, unit)
-            earned = self.tree.pick_highest(self.priced, picks)
+            earned = self.pick_by_price(state, rules, unit, free, picks)
             unpriced, slope = self.count_demand(state, picks)
-            self.offer(rules, trial, state.value(trial), run)
-            limits, limit_slope = rules.find_subgradient(picks)
+            limits, limit_slope, is_within = rules.find_subgradient(picks)
+            if is_within:
+                self.offer(rules, trial, state.value(trial), run)
             bound, slope = settled + earned + unpriced * unit + limits, slope + limit_slope
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85
             lowest = min(lowest, bound)
+            if excess > 0:
+                free = free[: self.ban_below(free, self.priced[picks[-1]] - excess)]
             if excess <= 0 or not slope or not steps or not run.next_iteration():
-                self.tree.ban_below(self.priced, self.priced[picks[-1]] - max(excess, 0.0))
                 return lowest, picks[0]
             self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
             rules.step_multipliers(pace * excess / slope)
+
+    @inline
+    def ban_below(self, free: Array, floor: float) -> int:
+        """Move the others to the front, and count them."""
+        kept = 0
+        for item in free:
+            if self.priced[item] < floor:
+                self.tree.decide(item, BANNED)
+            else:
+                free[kept], kept = item, kept + 1
+        return kept
 
     @inline
     def adjust_prices(self, state: CoverageState, change: int) -> None:
@@ -181,19 +206,28 @@ class _CoverageSearch(Search):
             self.prices[category] = min(max(price, 0), _FULL_PRICE)
 
     @inline
-    def find_contested(self, state: CoverageState, forced: Array) -> None:
+    def find_contested(self, state: CoverageState, forced: Array) -> int:
+        """Also list the free items, and count them."""
+        count = 0
+        for item in state.useful():
+            self.free[count] = item
+            count += self.tree.status[item] == FREE
         self.unite(state, forced)
         for word in range(state.words()):
             offered = 0
-            for item in state.useful():
-                offered |= state.masks[item, word] if self.tree.status[item] == FREE else 0
+            for item in self.free[:count]:
+                offered |= state.masks[item, word]
             self.contested[word] = offered & ~self.union[word]
+        fill(self.demand[: 64 * state.words()], 1)  # which leaves the other prices as they are
+        return count
 
     @inline
-    def price_items(self, state: CoverageState, rules: ConstraintState, unit: float) -> None:
-        for item in state.useful():
-            if self.tree.status[item] != FREE:
-                continue
+    def pick_by_price(
+        self, state: CoverageState, rules: ConstraintState, unit: float, free: Array, picks: Array
+    ) -> float:
+        """Fill `picks` with the free items that earn most, best first, and add up what they do."""
+        count, earned = 0, 0.0
+        for item in free:
             prices = 0
             for word in range(state.words()):
                 bits = state.masks[item, word] & self.contested[word]
@@ -201,20 +235,24 @@ class _CoverageSearch(Search):
                     prices += self.prices[64 * word + lowest_bit(bits)]
                     bits = without_lowest_bit(bits)
             self.priced[item] = state.item_worth(item) + prices * unit - rules.penalty(item)
+            count = keep_highest(picks, count, item, self.priced)
+        for item in picks:
+            earned += self.priced[item]
+        return earned
 
     @inline
     def count_demand(self, state: CoverageState, picks: Array) -> tuple[int, int]:
         """Return Σ (w − p) over the contested categories, and the subgradient's squared length."""
         unpriced = slope = 0
         for word in range(state.words()):
-            for bit in range(64):
-                category, demand = 64 * word + bit, 1
-                if (self.contested[word] >> bit) & 1:
-                    price, demand = self.prices[category], 0
-                    for item in picks:
-                        demand += (state.masks[item, word] >> bit) & 1
-                    unpriced += _FULL_PRICE - price
-                    can_move = price < _FULL_PRICE if demand == 0 else price > 0
-                    slope += can_move * (demand - 1) ** 2
-                self.demand[category] = demand
+            bits = self.contested[word]
+            while bits:
+                bit, bits = lowest_bit(bits), without_lowest_bit(bits)
+                price, demand = self.prices[64 * word + bit], 0
+                for item in picks:
+                    demand += (state.masks[item, word] >> bit) & 1
+                self.demand[64 * word + bit] = demand
+                unpriced += _FULL_PRICE - price
+                can_move = price < _FULL_PRICE if demand == 0 else price > 0
+                slope += can_move * (demand - 1) ** 2
         return unpriced, slope

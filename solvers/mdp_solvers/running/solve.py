@@ -174,7 +174,7 @@ class _Rounds:
             call()
             if self.budget.seconds is not None and call.run.is_final():
                 self.budget.stop()
-            if call.run.iterations() < self.length:
+            if self.length == UNLIMITED or call.run.iterations() < self.length:
                 return  # the budget is spent, or the solver has nothing more to try
 
     def is_decided(self) -> bool:
@@ -190,7 +190,8 @@ class _Rounds:
         return max(run.best_value() for run in list(self.runs.values()))
 
     def result(self, keeps_order: bool = False) -> Result:
-        seconds, best = self.elapsed(), self.first.run
+        started, best = self.started, self.first.run
+        seconds = time.perf_counter() - started
         is_cut = self.first.unproved is None  # by Ctrl-C
         if is_cut and not best.has_subset():
             self.budget.stop()
@@ -205,7 +206,7 @@ class _Rounds:
             best.best.sort()
         selected = self.problem.candidates[best.best]
         value = float(self.problem.value(selected)) if is_cut else best.value.item()
-        log, limit = Log(self.started, logs), max(value, bound.item())
+        log, limit = Log(started, logs), max(value, bound.item())
         complete = limit == value or best.has_subset()
         return Result(selected, value, limit, seconds, iterations, str(self.solver), log, complete)
 

@@ -160,3 +160,15 @@ def test_an_empty_constraint_is_none(nothing):
     assert top(2, solver="tdi-pso", **nothing) == [0, 1]
     table = pd.DataFrame({"user": 1, "item": range(4), "score": SCORES, "genre": "x"})
     assert mdp.rerank(table, k=2, solver="tdi-pso", **nothing)["item"].tolist() == [0, 1]
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_local_search_finds_a_subset_that_the_first_picks_rule_out():
+    """Only the last items have one label each, and every label is needed for one of them."""
+    tags = [{first % 8, (first * 3 + 1) % 8} for first in range(40)] + [{x} for x in range(8)]
+    quota = mdp.Quota(tags, at_most=1)
+    problem = mdp.Reranking(-np.arange(48), 8, diversity=0, quotas=quota)
+    rules = problem.constraints.state()
+    rules.open(0, 48, 8)
+    assert rules.repair()
+    assert sorted(rules.kept_spares()) == list(range(40, 48))

@@ -137,3 +137,23 @@ def test_the_default_for_max_min_comes_close_to_a_long_search():
         for solver in ("greedy", "auto", "tabu")
     )
     assert long - default < (long - greedy) / 4
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("dimension", [4, 12])
+def test_the_default_searchs_log_det_ceilings_are_tight_or_safe(dimension):
+    rng = np.random.default_rng(0)
+    problem = mdp.Reranking(
+        -np.arange(15), 5, vectors=rng.normal(0.5, 1, (15, dimension)), measure="log-det"
+    )
+    state, subset = problem.rough_state(), problem.subset()
+    state.begin(subset, 0)
+    subset.clear(state)
+    for item in 0, 3, 4, 8, 14:
+        subset.add(state, item)
+    for _ in range(12):
+        for entering in subset.others():
+            best = max(state.swap_gain(subset, leaving, entering) for leaving in subset.chosen())
+            slack = state.swap_ceiling(subset, entering) - best
+            assert -1e-9 <= slack < (1e-4 if dimension > 5 else np.inf)
+        subset.swap(state, rng.choice(subset.chosen()), rng.choice(subset.others()))

@@ -7,21 +7,26 @@ An item's residual is brought up to date only while it could still win.
 Existing items come before all others, and their own residuals do not count.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
 from ...compiling.memory import require_memory
+from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
 from ...distances.metrics import Cosine, vectorised
 from ..lists import Lists, ListState
 from ..measure import Catalogue
 from .embedded import ListDistances, VectorMeasure, VectorState
+from .tableau import Tableau, new_tableau
 
 # Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
 _FLOOR = 1e-8
 _STRIDE = 8  # picks that an item is compared with before it may be given up
 _RANK, _EXISTING_RANK, _SIZE, _DIVISOR, _IS_INVERTED = range(5)
+_SAFE_RESIDUAL, _MARGIN = 1e-4, 1e-6  # for a tableau's pivots, and for its rounding
 
 
 class LogDet(VectorMeasure):
@@ -41,23 +46,38 @@ class LogDet(VectorMeasure):
         return super().move_cost(n, k) + n * k * k
 
     def state(self, lists: Lists) -> ListState:
+        return _LogDetState(**self._fields(lists))
+
+    def rough_state(self, lists: Lists) -> ListState:
+        n = len(lists.rows)
+        if lists.may_have_existing() or not lists.diversity:
+            return self.state(lists)
+        return _TableauState(
+            **self._fields(lists),
+            tableau=new_tableau(n, lists.k),
+            cosines=np.empty(n),
+            exchanges=np.empty(n),
+            is_filled=np.zeros(1, np.bool_),
+        )
+
+    def _fields(self, lists: Lists) -> dict[str, Any]:
         n, k = len(lists.rows), lists.k
         rank = k + n - lists.most_candidates()
-        require_memory(8 * (n * rank + 2 * k * k), "the measure 'log-det' with this n and k")
+        require_memory(8 * (2 * n * rank + 3 * k * k), "the measure 'log-det' with this n and k")
         last_gains = np.empty(n)
-        return _LogDetState(
-            lists=lists,
-            distances=self.distances(lists, last_gains),
-            factors=np.empty((n, rank)),
-            known=np.empty(n, np.int64),
-            residuals=np.empty(n),
-            last_gains=last_gains,
-            basis=np.empty(rank, np.int64),
-            inverse=np.empty((k, k + 1)),
-            scratch=np.empty((k, k + 1)),
-            losses=np.empty(n + 1),
-            counts=np.empty(5, np.int64),
-        )
+        return {
+            "lists": lists,
+            "distances": self.distances(lists, last_gains),
+            "factors": np.empty((n, rank)),
+            "known": np.empty(n, np.int64),
+            "residuals": np.empty(n),
+            "last_gains": last_gains,
+            "basis": np.empty(rank, np.int64),
+            "inverse": np.empty((k, k + 1)),
+            "scratch": np.empty((k, k + 1)),
+            "losses": np.empty(n + 1),
+            "counts": np.empty(5, np.int64),
+        }
 
 
 @compiled
@@ -228,6 +248,11 @@ class _LogDetState(VectorState):
             own = self.volume_worth(0.0 if seat < 0 else 1 / self.inverse[seat, -1])
             self.losses[leaving] = self.item_worth(leaving) + own
             self.losses[-1] = min(self.losses[-1], self.losses[leaving])
+        self.on_invert(subset)
+
+    @inline
+    def on_invert(self, subset: Subset) -> None:
+        pass
 
     @inline
     def seat_of(self, chosen: int) -> int:
@@ -239,7 +264,16 @@ class _LogDetState(VectorState):
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
         if not self.counts[_IS_INVERTED]:
             self.invert(subset)
-        return float(self.item_worth(entering) + self.volume_worth(1.0) - self.losses[-1])
+        return self.item_worth(entering) + self.best_exchange(entering)
+
+    @inline
+    def best_exchange(self, entering: int) -> float:
+        """A bound on what a swap gains, but for the entering item's relevance."""
+        return self.orthogonal_exchange()
+
+    @inline
+    def orthogonal_exchange(self) -> float:
+        return float(self.volume_worth(1.0) - self.losses[-1])
 
     @inline
     def swap_gain(self, subset: Subset, leaving: int, entering: int) -> float:
@@ -253,3 +287,64 @@ class _LogDetState(VectorState):
             along = self.dot(self.factors[entering, first + seat : self.counts[_RANK]], row[seat:])
             residual += along * along / row[-1]
         return float(self.item_worth(entering) + self.volume_worth(residual) - self.losses[leaving])
+
+
+@compiled
+class _TableauState(_LogDetState):
+    """A tableau bounds each item's best swap so closely that few need their residuals."""
+
+    tableau: Tableau
+    cosines: Array  # scratch
+    exchanges: Array  # by item: its `best_exchange`
+    is_filled: Array  # one cell
+
+    def on_clear(self, subset: Subset) -> None:
+        self.rewind(subset.n, 0)
+        self.is_filled[0] = False
+
+    def on_invert(self, subset: Subset) -> None:
+        is_safe = True
+        for item in subset.chosen():
+            is_safe &= self.residuals[item] > _SAFE_RESIDUAL
+        if is_safe:
+            self.update_tableau(subset)
+            self.find_exchanges(subset)
+        self.is_filled[0] = is_safe
+
+    def update_tableau(self, subset: Subset) -> None:
+        tableau, n, k = self.tableau, subset.n, subset.k
+        if not self.is_filled[0]:
+            tableau.clear(n, k)
+            for item in range(n):
+                tableau.residuals[item] = self.own_square(item)
+        for seat, member in enumerate(tableau.members[:k]):
+            if member != NO_ITEM and not subset.holds(member):
+                tableau.remove(seat, n, k)
+        for entering in self.basis[:k]:
+            seat, is_member = 0, False
+            for place, member in enumerate(tableau.members[:k]):
+                seat, is_member = (
+                    place if member == NO_ITEM else seat,
+                    is_member | (member == entering),
+                )
+            if not is_member:
+                row = self.distances.row(entering)
+                for item in range(n):
+                    self.cosines[item] = (1 - row[item]) * self.own_square(item)
+                tableau.add(seat, entering, self.cosines[:n], k)
+
+    def find_exchanges(self, subset: Subset) -> None:
+        """Relevance is turned into weights on the ratios, so that one logarithm serves all."""
+        least, unit = np.inf, self.lists.diversity / self.counts[_DIVISOR]
+        for item in subset.chosen():
+            least = min(least, self.item_worth(item))
+        fill(self.exchanges[: subset.n], 0)
+        for seat, member in enumerate(self.tableau.members[: subset.k]):
+            weight = np.exp((least - self.item_worth(member)) / unit)
+            self.tableau.raise_to_ratios(seat, weight, self.exchanges[: subset.n])
+        for item in range(subset.n):
+            self.exchanges[item] = unit * np.log(self.exchanges[item] + _MARGIN) - least
+
+    @inline
+    def best_exchange(self, entering: int) -> float:
+        return float(self.exchanges[entering]) if self.is_filled[0] else self.orthogonal_exchange()

@@ -145,10 +145,10 @@ class _AimedState(_MinDistanceState):
         """The best spacing that a golden-section search finds."""
         self.depths[_NOTED], self.depths[_AIMED] = 0, subset.n
         best, low = self.spaced(subset, -1.0, -np.inf)
-        high = low
-        for item in range(1, min(subset.n, 4 * subset.k)):
-            high = max(high, self.distances.between(0, item))
-        aim = low
+        aim, high = low, max(low, self.farthest_from_best(min(subset.n, 4 * subset.k)))
+        if 2 * high < self.distances.most():  # the top may be all alike
+            farthest = self.farthest_from_best(subset.n)
+            high = farthest if farthest > 2 * high else high
         for _ in range(_TRIALS):
             trial = aim + _GOLDEN_CUT * ((high if high - aim > aim - low else low) - aim)
             value = self.spaced(subset, trial, best)[0]
@@ -156,6 +156,12 @@ class _AimedState(_MinDistanceState):
                 aim, trial, best = trial, aim, value
             low, high = (low, trial) if trial > aim else (trial, high)
         return aim
+
+    def farthest_from_best(self, depth: int) -> float:
+        farthest = 0.0
+        for item in range(1, depth):
+            farthest = max(farthest, self.distances.compute(0, item))
+        return farthest
 
     def spaced(self, subset: Subset, spacing: float, to_beat: float) -> tuple[float, float]:
         """The value and the smallest distance of the first items that keep this far apart, if that
