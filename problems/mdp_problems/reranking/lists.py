@@ -156,6 +156,10 @@ class ListState(State):
         """And how many it then tries swaps among. The chosen ones must be among them."""
         return subset.n
 
+    def swap_dearness(self, subset: Subset) -> int:
+        """How many of a brief search's moves one counts for, given a full subset."""
+        return 1
+
     def on_shorten(self, subset: Subset) -> None:
         """Until another list is opened, only this subset's n items are asked about."""
 

@@ -101,11 +101,6 @@ class _CoverageSearch(Search):
         return beyond_rounding(run.value[0])
 
     @inline
-    def offer(self, rules: ConstraintState, trial: Array, value: float, run: Run) -> None:
-        if value > run.value[0] and rules.permits(trial):
-            run.offer(trial, value)
-
-    @inline
     def unite(self, state: CoverageState, items: Array) -> int:
         """Set `union` to the items' categories, and count them."""
         count = 0
@@ -137,7 +132,8 @@ class _CoverageSearch(Search):
             rest += 1
         worth = state.category_worth()
         value = state.lists.worth(trial) + worth * self.unite(state, trial)
-        self.offer(rules, trial, value, run)
+        if value > run.value[0] and rules.permits(trial):
+            run.offer(trial, value)
         if room == 0:
             return value, NO_ITEM
         profits = self.demand
@@ -176,7 +172,7 @@ class _CoverageSearch(Search):
             unpriced, slope = self.count_demand(state, picks)
             limits, limit_slope, is_within = rules.find_subgradient(picks)
             if is_within:
-                self.offer(rules, trial, state.value(trial), run)
+                run.offer(trial, state.value(trial))
             bound, slope = settled + earned + unpriced * unit + limits, slope + limit_slope
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85

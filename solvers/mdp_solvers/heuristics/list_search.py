@@ -39,11 +39,12 @@ class BriefTabu(Tabu):
 @compiled
 class _ListSearch(TabuSearch):
     def search(self, state: ListState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        may_shorten = run.limit() <= _BRIEF and not subset.rules.binds()
-        if may_shorten:
+        is_brief = run.limit() <= _BRIEF and not subset.rules.binds()
+        if is_brief:
             subset = self.shortened(state, subset, state.greedy_depth(subset))
         if build(state, subset, run, subset.items[:0], 0.0):
-            if may_shorten:
+            if is_brief:
+                run.set_limit(run.limit() // state.swap_dearness(subset))
                 subset = self.shortened(state, subset, state.swap_depth(subset))
             descend(state, subset, run, self.free_moves)
             self.walk_and_restart(state, subset, run)

@@ -58,6 +58,10 @@ class _CalibrationState(MassState):
                     self.cells[_BASE] += share * np.log(1 + shown / (share * even))
 
     @inline
+    def matters(self, category: int) -> bool:
+        return bool(self.taste[category] > 0)
+
+    @inline
     def growth(self, category: int, amount: float, change: float) -> float:
         share = self.taste[category]
         floor = share * self.cells[_EVEN_AMOUNT] + self.existing_mass(category)
@@ -70,7 +74,7 @@ class _CalibrationState(MassState):
         share = self.taste[category]
         floor = share * self.cells[_EVEN_AMOUNT] + self.existing_mass(category)
         product = (max(amount - dropped, 0) + floor) * (amount + added + floor)
-        return share * np.log(1 + added * dropped / product) if share else 0.0
+        return float(share * np.log(1 + added * dropped / product))
 
     @inline
     def rating(self, terms: float, count: float) -> float:

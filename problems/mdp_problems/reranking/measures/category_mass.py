@@ -14,9 +14,10 @@ from ..lists import Lists, ListState, well_beyond
 from ..measure import Catalogue, CategoryMeasure
 
 _TERMS, _COUNT, _RELEVANCE = range(3)
-_HOLDINGS, _CONTENDERS, _ENTERING = range(3)
+_HOLDINGS, _CONTENDERS, _LAST_ADDED, _ENTERING = range(4)
 _CATEGORY, _HOLDER, _NEXT = range(3)
 _NO_HOLDING = -1
+_USUAL_LABELS = 5  # of an item, at most
 
 
 class MassMeasure(CategoryMeasure):
@@ -44,7 +45,7 @@ class MassMeasure(CategoryMeasure):
             swaps=np.empty(n),
             table=np.empty(2 << n.bit_length(), np.int64),
             totals=np.zeros(3),
-            counts=np.array([0, 0, NO_ITEM]),
+            counts=np.array([0, 0, NO_ITEM, NO_ITEM]),
         )
         return lists, self.members, mass
 
@@ -81,6 +82,11 @@ class MassState(ListState):
     def overlap(self, category: int, amount: float, added: float, dropped: float) -> float:
         """What adding and dropping at once adds to the terms, beyond the two growths."""
         raise NotImplementedError
+
+    @inline
+    def matters(self, category: int) -> bool:
+        """False if the category's term is always 0."""
+        return True
 
     def rating(self, terms: float, count: float) -> float:
         """The diversity of `count` items that have a category."""
@@ -150,6 +156,12 @@ class MassState(ListState):
     def swap_depth(self, subset: Subset) -> int:
         return well_beyond(subset.chosen())
 
+    def swap_dearness(self, subset: Subset) -> int:
+        labels = 0
+        for item in subset.chosen():
+            labels += len(self.categories_of(item))
+        return 1 + labels // (_USUAL_LABELS * subset.k)
+
     def find_twins(self, subset: Subset) -> None:
         """Link items of the same categories through a hash table. Of such twins, the more
         relevant is always the better, unless constraints tell them apart."""
@@ -206,7 +218,8 @@ class MassState(ListState):
             index = mass.counts[_HOLDINGS] + place
             holding = mass.holdings[index]
             holding[_CATEGORY], holding[_HOLDER] = category, item
-            holding[_NEXT], mass.first_holding[category] = mass.first_holding[category], index
+            if self.matters(category):
+                holding[_NEXT], mass.first_holding[category] = mass.first_holding[category], index
             mass.held[category] += 1 / len(own)
         mass.counts[_HOLDINGS] += len(own)
 
@@ -218,7 +231,8 @@ class MassState(ListState):
         for item in range(subset.n):
             twin, mass.contenders[listed] = mass.twins[item], item
             listed += twin == NO_ITEM or subset.holds(twin) or len(chosen) == 0
-        mass.counts[_CONTENDERS], mass.counts[_ENTERING] = listed, NO_ITEM
+        mass.counts[_CONTENDERS] = listed
+        mass.counts[_LAST_ADDED] = mass.counts[_ENTERING] = NO_ITEM
         worth = mass.totals[_RELEVANCE] = self.lists.worth(chosen)
         self.on_settle(subset)
         return float(worth + self.lists.diversity * self.rating(self.terms(), mass.totals[_COUNT]))
@@ -241,8 +255,11 @@ class MassState(ListState):
     @inline
     def addition(self, item: int) -> float:
         """What an item's entering adds to the terms."""
-        self.mass.additions[item] = self.shift(self.categories_of(item), self.mass.held, 1.0)
-        return float(self.mass.additions[item])
+        mass = self.mass
+        if mass.counts[_LAST_ADDED] != item:
+            mass.additions[item] = self.shift(self.categories_of(item), mass.held, 1.0)
+            mass.counts[_LAST_ADDED] = item
+        return float(mass.additions[item])
 
     @inline
     def gain(self, subset: Subset, item: int) -> float:
