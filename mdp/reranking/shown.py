@@ -14,6 +14,8 @@ from .pairs import Marks
 
 
 class Shown:
+    """The marked items as rows of the catalogue."""
+
     def __init__(self, marks: Marks, items: Items, blank: Array | None) -> None:
         self.marks, self.blank = marks, blank
         self.of_all: Existing | None = None

@@ -171,7 +171,7 @@ class PairwiseState(State):
 
     @inline
     def sides_in_play(self, subset: Subset) -> Array:
-        """The subset's sides, with the items that are not contenders frozen."""
+        """The subset's sides, with any items frozen that another can stand in for."""
         return subset.sides
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:

@@ -182,3 +182,9 @@ def test_a_compiled_plug_in_sees_the_existing_items():
 def test_bad_positions_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         mdp.diversify([3, 2, 1], 1, categories=list("abc"), **options)
+
+
+def test_compiled_code_equals_brute_force():
+    given = items_for("max-sum", 0)
+    values = values_of_all_subsets("max-sum", given, 0.5)
+    assert mdp.solve(page_two("max-sum", given)).value == pytest.approx(max(values.values()))

@@ -22,7 +22,7 @@ class ListDistances(RowCache):
     """Rows come four at a time: the one asked for, and those most likely to be asked for next.
 
     A blank item, one without a vector or a direction, is at distance 0 from all. An existing item
-    has a row, but is in none.
+    has a row of its own, but no column.
     """
 
     has_unit: bool  # whether distances grow with the vectors

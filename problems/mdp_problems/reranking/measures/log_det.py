@@ -321,17 +321,11 @@ class _TableauState(_LogDetState):
             if member != NO_ITEM and not subset.holds(member):
                 tableau.remove(seat, n, k)
         for entering in self.basis[:k]:
-            seat, is_member = 0, False
-            for place, member in enumerate(tableau.members[:k]):
-                seat, is_member = (
-                    place if member == NO_ITEM else seat,
-                    is_member | (member == entering),
-                )
-            if not is_member:
+            if tableau.seat_of(entering) < 0:
                 row = self.distances.row(entering)
                 for item in range(n):
                     self.cosines[item] = (1 - row[item]) * self.own_square(item)
-                tableau.add(seat, entering, self.cosines[:n], k)
+                tableau.add(tableau.seat_of(NO_ITEM), entering, self.cosines[:n], k)
 
     def find_exchanges(self, subset: Subset) -> None:
         """Relevance is turned into weights on the ratios, so that one logarithm serves all."""

@@ -27,6 +27,13 @@ class Tableau:
             fill(self.inverse[seat], 0)
             fill(self.coefficients[seat, :n], 0)
 
+    def seat_of(self, member: int) -> int:
+        """The first that it has, or -1."""
+        for seat, own in enumerate(self.members):
+            if own == member:
+                return seat
+        return -1
+
     def remove(self, seat: int, n: int, k: int) -> None:
         own, own_inverse = self.coefficients[seat, :n], self.inverse[seat]
         pivot = own_inverse[seat]
