@@ -128,14 +128,6 @@ class Subset:
 def new_subset(
     n: int, k: int, rules: ConstraintState = UNCONSTRAINED, stop_flag: Array = NEVER_STOPPED
 ) -> Subset:
-    return Subset(
-        n=n,
-        k=k,
-        items=np.empty(n, np.int64),
-        places=np.empty(n, np.int64),
-        sides=np.empty(whole_blocks(n), np.int8),
-        size=np.zeros(1, np.int64),
-        score=np.zeros(1),
-        rules=rules,
-        stop_flag=stop_flag,
-    )
+    items, places = np.empty(n, np.int64), np.empty(n, np.int64)
+    sides, size, score = np.empty(whole_blocks(n), np.int8), np.zeros(1, np.int64), np.zeros(1)
+    return Subset(n, k, items, places, sides, size, score, rules, stop_flag)

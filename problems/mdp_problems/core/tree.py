@@ -98,10 +98,6 @@ class Tree:
 
 
 def new_tree(n: int) -> Tree:
-    return Tree(
-        status=np.zeros(n, np.int8),
-        trail=np.empty(n, np.int64),
-        bounds=np.empty(n),
-        counts=np.zeros(2, np.int64),
-        forced=np.empty(n, np.int64),
-    )
+    status, trail, bounds = np.zeros(n, np.int8), np.empty(n, np.int64), np.empty(n)
+    counts, forced = np.zeros(2, np.int64), np.empty(n, np.int64)
+    return Tree(status, trail, bounds, counts, forced)

@@ -90,16 +90,10 @@ def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     dtype: type[np.number] = np.float64
     if largest_whole < _CEILINGS[np.int32]:
         dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32
-    length = whole_blocks(n)
-    return Gains(
-        of=aligned_zeros(length, dtype),
-        ceiling=_CEILINGS[dtype],
-        step=float(dtype is not np.float64),
-        hits=np.empty((length // BLOCK, 2), np.int64),
-        entering=np.empty(n + 1, np.int32),
-        leaving=np.empty(n + 1, np.int32),
-        reach=np.zeros(1),
-    )
+    length, ceiling, step = whole_blocks(n), _CEILINGS[dtype], float(dtype is not np.float64)
+    of, hits = aligned_zeros(length, dtype), np.empty((length // BLOCK, 2), np.int64)
+    entering, leaving, reach = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
+    return Gains(of, ceiling, step, hits, entering, leaving, reach)
 
 
 @compiled

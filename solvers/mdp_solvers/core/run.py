@@ -197,15 +197,8 @@ def fingerprint(items: Array) -> int:
 
 
 def new_run(k: int, seed: int, target: float, stop_flag: Array, timed: bool) -> Run:
-    return Run(
-        seed=seed,
-        target=target,
-        stop_flag=stop_flag,
-        clock=CLOCK_ADDRESS if timed else 0,
-        random=Random(np.empty(1, np.uint64)),
-        best=np.arange(k),
-        value=np.array((-np.inf,)),
-        bound=np.array((np.inf,)),
-        counts=np.zeros(4, np.int64),
-        history=np.empty((_HISTORY_ROWS, 3)),
-    )
+    clock, random = CLOCK_ADDRESS if timed else 0, Random(np.empty(1, np.uint64))
+    best, value, bound = np.arange(k), np.empty(1), np.empty(1)
+    value[0], bound[0] = -np.inf, np.inf
+    counts, history = np.zeros(4, np.int64), np.empty((_HISTORY_ROWS, 3))
+    return Run(seed, target, stop_flag, clock, random, best, value, bound, counts, history)

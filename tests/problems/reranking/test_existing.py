@@ -44,7 +44,7 @@ def category_diversity(measure, subset, categories, history):
         squares = sum(units**2 for units in mass.values())
         return len(mass) if measure == "coverage" else mass.total() ** 2 / squares
 
-    top = [label for position in REST[:K] for label in categories[position]]
+    top = [label for position in REST[:K] for label in categories[position] - set(before)]
     return (number(after) - number(before)) / max(2 * len(top) - len(set(top)), K)
 
 

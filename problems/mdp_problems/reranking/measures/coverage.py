@@ -125,15 +125,15 @@ class CoverageState(ListState):
                 self.undominated[kept] = item
                 kept += 1
         self.counts[0], self.counts[1] = (bits + 63) >> 6, kept
+        if self.lists.may_have_existing():
+            self.drop_existing_categories(subset.n)
         labels = distinct = 0
         for word in range(self.words()):
             union = 0
-            for mask in masks[: subset.k, word]:
+            for mask in self.masks[: subset.k, word]:
                 labels, union = labels + count_bits(mask), union | mask
             distinct += count_bits(union)
         self.share[0] = self.lists.category_share(subset, labels, distinct)
-        if self.lists.may_have_existing():
-            self.drop_existing_categories(subset.n)
 
     def drop_existing_categories(self, n: int) -> None:
         for word in range(self.words()):

@@ -28,15 +28,16 @@ class _HerfindahlState(MassState):
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
+        self.spread_existing()
         labels, distinct, is_seen = 0, 0, self.mass.scratch
         for item in range(subset.k):
             for category in self.categories_of(item):
-                labels, distinct = labels + 1, distinct + (is_seen[category] == 0)
-                is_seen[category] = 1
+                if not self.existing_mass(category):
+                    labels, distinct = labels + 1, distinct + (is_seen[category] == 0)
+                    is_seen[category] = 1
         for item in range(subset.k):
             self.put(self.categories_of(item), is_seen, 0.0)
         self.cells[_SHARE] = self.lists.category_share(subset, labels, distinct)
-        self.spread_existing()
         terms = 0.0
         for amount in self.mass.existing:
             terms += amount * amount
