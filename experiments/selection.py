@@ -153,7 +153,7 @@ def million():
 
 
 def search():
-    """What the default gains over greedy, and its swaps' cost beside one row of distances."""
+    """What the default gains over greedy, and what its swaps cost."""
     cases = {
         "fingerprints": (mdp.PackedBits(hiv()), 1000, "tanimoto"),
         "the bunny": (np.load(folder / "bunny.npy"), 4096, "euclidean"),
@@ -163,13 +163,10 @@ def search():
     for name, arguments in cases.items():
         problem = mdp.MaxMin.from_vectors(*arguments)
         start, found = mdp.solve(problem, "greedy"), mdp.solve(problem)
-        # Tabu search's construction takes one pass over all items for each pick.
-        few = mdp.MaxMin.from_vectors(arguments[0], 50, arguments[2])
-        one_pass = mdp.solve(few, "tabu", iterations=0).seconds / few.k
-        swap = (found.seconds - start.seconds) / found.iterations
+        extra = found.seconds - start.seconds
         print(
-            f"{name}: {found.value:.6f}, {found.value / start.value - 1:+.2%} in {found.seconds - start.seconds:.1f} s more;"
-            f" a swap takes {swap * 1e6:.0f} µs and a pass {one_pass * 1e6:.0f} µs"
+            f"{name}: {found.value:.6f}, {found.value / start.value - 1:+.2%}"
+            f" in {extra:.1f} s more; a swap takes {extra / found.iterations * 1e6:.0f} µs"
         )
 
 

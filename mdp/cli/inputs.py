@@ -13,7 +13,7 @@ from ..files.points import read_point_table
 from ..files.runs import TREC_QRELS, TREC_RUN, in_trec_order
 from ..files.tables import Roles, read_table
 from ..files.text import STANDARD_STREAM
-from ..tables.columns import Renamed, Table, check_roles
+from ..tables.columns import Renamed, Table, check_roles, matching
 from ..tables.ids import KnownIds, twins_among
 from ..tables.points import Layout, points_in
 from .messages import described, say, typed
@@ -25,7 +25,10 @@ class Inputs:
 
     Attributes:
         renamed: The `columns=` under which all the tables that are read have their roles.
+        grouped_by: The columns that quotas name.
     """
+
+    grouped_by: Sequence[str] = ()
 
     def __init__(self, column: list[str] | None, quiet: bool, **paths: Path | None) -> None:
         self.paths = {argument: path for argument, path in paths.items() if path}
@@ -130,7 +133,9 @@ class Inputs:
         names: Sequence[Any] | pd.DataFrame,
     ) -> None:
         self._found |= set(found)
-        self._lines.append(described(name, rows, {role: [x] for role, x in found.items()}, names))
+        roles = {role: [column] for role, column in found.items()}
+        roles["quotas"] = [x for own in self.grouped_by for x in matching(names, "", {"": own})]
+        self._lines.append(described(name, rows, roles, names))
 
     def finish(self) -> None:
         """Once all files are read."""

@@ -71,7 +71,10 @@ def rerank(
         check_table_destination(path, paths.values())
     if output and infeasible and output.resolve() == infeasible.resolve():
         raise ValueError("--output and --infeasible name the same file")
-    given = RerankInputs(column, category_separator, quiet, paths, may_stream=True)
+    grouped_by = constraints.quota_columns(at_least, at_most)
+    given = RerankInputs(
+        column, category_separator, quiet, paths, may_stream=True, grouped_by=grouped_by
+    )
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
     settings: dict[str, Any] = given.shared | {
         **objective._asdict(),

@@ -1,6 +1,6 @@
 """The files of a re-ranking job."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,8 +36,10 @@ class RerankInputs(Inputs):
         quiet: bool,
         paths: dict[str, Path | None],
         may_stream: bool = False,
+        grouped_by: Sequence[str] = (),
     ) -> None:
         super().__init__(column, quiet, **paths)
+        self.grouped_by = grouped_by
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
         has_items = "items" in self.paths

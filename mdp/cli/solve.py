@@ -13,7 +13,7 @@ import mdp
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import problem_from_distances
 from mdp_problems.distances.metrics import METRICS
-from mdp_solvers.core.result import Interrupted, Result
+from mdp_solvers.core.result import Interrupted, Result, relative_gap
 
 from ..progress import progress_bar
 from ..terminal import printable
@@ -33,6 +33,7 @@ from .options import (
 )
 
 _INTERRUPTED = 130
+_ON_BITS = "tanimoto", "jaccard", "hamming"
 _TABLES = {
     *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods"),
     *(".json", ".jsonl", ".ndjson", ".npy", ".npz", ".phy", ".phylip", ".dist"),
@@ -43,8 +44,8 @@ def solve(
     source: Annotated[
         Path,
         Argument(
-            help="An instance's name (MDG-a_21), an MDPLIB file, or a matrix or table of vectors"
-            " as CSV, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
+            help="An instance's name (MDG-a_21), an MDPLIB or TSPLIB file, or a matrix or table"
+            " of vectors as CSV, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
         ),
     ],
     k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
@@ -64,8 +65,8 @@ def solve(
         bool, Option("--standardize", help="Give each column the mean 0 and the deviation 1.")
     ] = False,
     packed: Annotated[
-        bool, Option("--packed", help="The array's bytes hold eight bits each.")
-    ] = False,
+        bool | None, Option("--packed/--no-packed", help="The array's bytes hold eight bits each.")
+    ] = None,
     existing: Annotated[
         list[str] | None,
         Option(
@@ -103,8 +104,8 @@ def solve(
     if not _is_table(source):
         if any(for_tables) or any(for_vectors) or header is not None:
             raise ValueError(
-                f"{source} is taken for an MDPLIB instance, which has no columns, metric or"
-                " quotas; name a table .csv or .tsv"
+                f"{source} is taken for an MDPLIB or TSPLIB instance, which has no columns,"
+                " metric or quotas; name a table .csv or .tsv"
             )
         (problem,), quotas = instances([source], k, objective, quiet), []
     else:
@@ -127,6 +128,10 @@ def solve(
         points, groups, reading = read_points(source, layout, header, lower_triangle, grouped_by)
         metric = None if points.are_distances else points.metric or metric or "euclidean"
         labels, quotas = points.ids, quotas_on(groups.__getitem__, at_least, at_most)
+        if packed is None and metric in _ON_BITS and _could_be_packed(points.array):
+            raise ValueError(
+                f"{source} has bytes that could be counts or bits; give --packed or --no-packed"
+            )
         vectors = mdp.PackedBits(points.array) if packed else points.array
         owned: Any
         if path := table_in(existing):
@@ -139,6 +144,7 @@ def solve(
             objective or "max-sum", vectors, k, metric, standardize, owned
         )
         reading += "; great-circle distances" if metric == "great-circle" else ""
+        reading += "; eight bits to a coordinate" if packed else ""
         if not quiet:
             say(f"read {reading}")
     pinned, excluded = (_positions(ids, labels, problem.n) for ids in (include, exclude))
@@ -147,7 +153,7 @@ def solve(
     with progress_bar("Searching", seconds, None) as show:
 
         def progress(elapsed: float, value: float) -> None:
-            gap = f", gap {_gap(value, known.value):.4%}" if known else ""
+            gap = f", gap {relative_gap(value, known.value):.4%}" if known else ""
             show(elapsed, f"{elapsed:.0f} s, best {value:.10g}{gap}" if value > -math.inf else "")
 
         try:
@@ -170,8 +176,13 @@ def solve(
 
 
 def _is_table(path: Path) -> bool:
-    """Whether it is not an MDPLIB instance, by name or in a file."""
+    """Whether it is not an MDPLIB or TSPLIB instance, by name or in a file."""
     return path.is_dir() or str(path) == "-" or bool(_TABLES & set(map(str.lower, path.suffixes)))
+
+
+def _could_be_packed(array: Any) -> bool:
+    """Counts rarely need the highest bit of a byte."""
+    return bool(array.dtype == np.uint8 and array.max(initial=0) >= 128)
 
 
 def _positions(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
@@ -192,10 +203,6 @@ def _positions(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
     return np.isin(codes, found).nonzero()[0].tolist()
 
 
-def _gap(value: float, reference: float) -> float:
-    return (reference - value) / (max(abs(reference), abs(value)) or 1)
-
-
 def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
     known, selected = mdp.best_known(problem), result.selected.tolist()
     bound = result.bound if math.isfinite(result.bound) else None
@@ -212,7 +219,7 @@ def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
         "bound": bound,
         "best_known": known and known.value,
         "best_known_source": known and known.source,
-        "gap": None if reference is None else _gap(result.value, reference),
+        "gap": None if reference is None else relative_gap(result.value, reference),
         "seconds": result.seconds,
         "iterations": result.iterations,
         "selected": selected,

@@ -15,7 +15,7 @@ from mdp_problems.compiling.checks import whole_number
 from mdp_problems.core.problem import Problem, as_problem
 from mdp_solvers.core.budget import Budget
 from mdp_solvers.core.registry import as_solver
-from mdp_solvers.core.result import IncompleteWarning
+from mdp_solvers.core.result import IncompleteWarning, relative_gap
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.running.solve import solve
 
@@ -170,7 +170,7 @@ def _judged(problem: Problem, records: list[dict[str, Any]]) -> list[dict[str, A
         reference, slack = known.value, known.tolerance
     for record in records:
         reached = [seconds for seconds, value in record["history"] if value >= reference - slack]
-        gap = 0.0 if reached else (reference - record["value"]) / (abs(reference) or 1)
+        gap = 0.0 if reached else relative_gap(record["value"], reference)
         record |= {"reference": reference, "gap": gap, "success": bool(reached)}
         record["time_to_target"] = min(reached, default=np.nan)
     return records

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mdp_problems.compiling.arrays import Array
+from mdp_solvers.core.result import relative_gap
 
 
 def convergence_plot(table: pd.DataFrame) -> Figure:
@@ -25,7 +26,7 @@ def convergence_plot(table: pd.DataFrame) -> Figure:
         for history, reference in zip(runs["history"], runs["reference"], strict=True):
             seconds, values = np.array(history).T
             held = np.append(np.nan, values)[np.searchsorted(seconds, times, "right")]
-            gaps.append(np.maximum(reference - held, 0) / (abs(reference) or 1))
+            gaps.append(np.maximum(relative_gap(held, reference), 0))
         axes.plot(times, 100 * np.mean(gaps, axis=0), label=label)
     axes.set_yscale("symlog", linthresh=0.001)
     axes.set(ylabel="Mean gap to the reference (%)", title="Convergence")

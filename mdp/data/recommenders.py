@@ -10,7 +10,7 @@ from mdp_problems.compiling.checks import one_of, whole_number
 from mdp_problems.compiling.sparse import incidence
 from mdp_solvers.running.threads import thread_count
 
-from ..tables.columns import Renamed, Table
+from ..tables.columns import Renamed, Table, plain
 from ..tables.frames import Frame, like
 from .products import NOTHING, top_products
 
@@ -45,6 +45,11 @@ def recommend(
     item_codes, items = table.complete("item").factorize()
     if not len(users):
         raise ValueError("train has no rows")
+    if len(items) == len(item_codes) > len(users) > 1 and plain(table.name_of("item")) == "id":
+        raise ValueError(
+            "in train, 'id' differs on every row, so it cannot be the item;"
+            " name that with columns= or --column item=NAME"
+        )
     seen = incidence(user_codes, item_codes, (len(users), len(items)))
     n, neighbours = min(whole_number("n", n), len(items)), whole_number("neighbours", neighbours)
     models = {

@@ -109,8 +109,9 @@ def _cuts(at: Any, times: "pd.Series[Any]", day_first: bool | None) -> tuple[Any
     cuts = parse_times(pd.Series(given), day_first)
     if len(cuts) not in (1, 2) or not cuts.is_monotonic_increasing:
         raise ValueError(f"at takes one time, or two in order, not {given}")
-    if cuts.dtype.kind == "M" and times.dtype.kind in "iuf" and times.between(*_UNIX_SECONDS).all():
-        cuts = (cuts - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    for per_second in (1, 10**3, 10**6, 10**9) if times.dtype.kind in "iuf" else ():
+        if cuts.dtype.kind == "M" and (times / per_second).between(*_UNIX_SECONDS).all():
+            cuts = (cuts - pd.Timestamp(0, tz="UTC")).dt.total_seconds() * per_second
     if (cuts.dtype.kind == "M") != (times.dtype.kind == "M"):
         raise ValueError(f"{given[0]!r} is not a time of the log's kind, such as {times.iloc[0]}")
     return cuts.iloc[0], cuts.iloc[-1]

@@ -11,6 +11,7 @@ from .frames import as_text, matches
 from .ids import numbered
 
 _DAY_AND_MONTH = r"^\D*?(\d{1,2})([./-])\s*(\d{1,2})[./-]\s*(\d{2,4})"
+_DATE = r"(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})(?:[ t]\d\d?:.*)?"
 _CLOCK = r"(?:0 days )?\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _YEAR_LAST = r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$"  # 01022024, perhaps without its first zero
 _SAY_FORMAT = "give time_format= or --time-format, such as"
@@ -30,6 +31,15 @@ def times_in(table: Table, day_first: bool | None, form: str | None) -> "pd.Seri
     offsets = clock if times.dtype.kind == "M" else clock.dt.total_seconds() / 10**6
     moments: pd.Series[Any] = times + offsets
     return moments
+
+
+def are_dates(cells: "pd.Series[Any]") -> bool:
+    """Whether a column that nobody has called a time holds dates in digits."""
+    if cells.dtype.kind in "Mbiuf":
+        return cells.dtype.kind == "M"
+    texts = as_text(cells)
+    is_date = matches(texts, _DATE)
+    return bool(is_date.any() and (is_date | ~matches(texts, ".+")).all())
 
 
 def parse_times(

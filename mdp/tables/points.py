@@ -11,12 +11,13 @@ import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.labels import label_key
+from mdp_problems.distances.features import ON_THE_SPHERE, place_columns
 
 from .columns import NAMES, Table, as_numbers, matching, plain
+from .dates import are_dates, parse_times
 from .distances import from_pairs
 from .frames import as_text, is_text, matches
 from .numbers import NUMBER, TRUTH, is_number, refuse_totals
-from .places import ON_THE_SPHERE, place_columns
 from .vectors import holds_vectors, vectors_in
 
 NO_IDS = "none"
@@ -79,12 +80,13 @@ def points_in(
         return _mixed_points(frame, id_name, used, layout, where, separator)
     place = place_columns(used)
     used = place if len(place) == len(used) else used
-    if place and (layout.are_distances is None or layout.metric in ON_THE_SPHERE):
+    if place and not layout.are_distances and layout.metric in (None, *ON_THE_SPHERE):
         if len(used) > 2:
             other = next(name for name in used if name not in place)
             raise ValueError(
                 f"{table.name} has {other!r} beside its latitude and longitude; give"
-                f" --coordinates {place[0]} --coordinates {place[1]}, or --metric"
+                f" --coordinates {place[0]} --coordinates {place[1]} for distances on the Earth, or"
+                " --metric euclidean or gower to use all columns"
             )
         layout = replace(layout, are_distances=False, metric=ON_THE_SPHERE[0])
     vector_names = [name for name in used if holds_vectors(frame[name])]
@@ -143,17 +145,26 @@ def _mixed_points(
     separator: str,
 ) -> Points:
     if not layout.coordinates:
-        labels = _label_features(frame, layout)
-        used = [name for name in frame.columns if name in used or name in labels]
-    columns = {
-        name: as_text(frame[name]).to_pandas().map(label_key).to_numpy()
-        if _is_words(frame[name])
-        else as_numbers(frame[name], partial(where, name), separator)
-        for name in used
-    }
+        features = [*used, *_label_features(frame, layout)]
+        features += [name for name, cells in frame.items() if are_dates(cells)]
+        named_id = id_name if layout.id_column else None
+        used = [name for name in frame.columns if name in features and name != named_id]
+    columns = {name: _feature(frame[name], partial(where, name), separator) for name in used}
     ids = [] if id_name is None or id_name in used else [id_name]
     roles = {"id": ids, "coordinates": used}
     return Points(pd.DataFrame(columns), False, frame[ids[0]] if ids else None, roles, "gower")
+
+
+def _feature(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str) -> Any:
+    if are_dates(cells):
+        try:
+            return (parse_times(cells, None) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().array
+        except ValueError as error:
+            cause = str(error).split(";")[0]
+            raise ValueError(f"in {cells.name!r}, {cause}; write it like 2024-01-31") from None
+    if _is_words(cells):
+        return as_text(cells).to_pandas().map(label_key).to_numpy()
+    return as_numbers(cells, where, separator)
 
 
 def points_of(array: Array, name: str, are_distances: bool | None) -> Points:

@@ -15,6 +15,7 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, Objective, measure_name
 from mdp_solvers.core.budget import Budget
+from mdp_solvers.core.result import relative_gap
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.space import Range
 from mdp_solvers.core.tuned import parameters_of, with_parameters
@@ -75,7 +76,7 @@ class ProblemScore:
         runs = product(range(_RUNS * seed, _RUNS * (seed + 1)), range(len(self.greedy)))
         tasks = ((index, solver, own_seed, self.iterations) for own_seed, index in runs)
         values = np.reshape(list(self.workers.map(_value_of_run, self.shared, tasks)), (_RUNS, -1))
-        return float(np.mean((values - self.greedy) / np.where(self.greedy, abs(self.greedy), 1)))
+        return -float(np.mean(list(map(relative_gap, values.T, self.greedy))))
 
 
 def _value_of_run(problems: list[Problem], task: tuple[int, BaseSolver, int, int | None]) -> float:

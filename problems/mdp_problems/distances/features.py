@@ -1,5 +1,7 @@
 """Columns that mean something other than plain coordinates, turned into such."""
 
+import re
+from collections.abc import Hashable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Real
@@ -11,13 +13,32 @@ from ..compiling.arrays import Array
 from ..compiling.checks import as_list
 from .storage import require_finite
 
+ON_THE_SPHERE = "great-circle", "haversine"  # the metric's names
+_PLACE_NAMES = r"lat|.*latitude[\W_]*(deg\W*)?", r"lon|lng|long|.*longitude[\W_]*(deg\W*)?"
 
-def on_the_sphere(places: Array) -> Array:
-    """Unit vectors, from latitudes and longitudes in degrees."""
+
+def place_columns(names: Sequence[Hashable]) -> list[Hashable]:
+    """The latitude's and the longitude's, if there is one of each."""
+    found = [
+        [name for name in names if re.fullmatch(own, str(name).strip(" .").casefold())]
+        for own in _PLACE_NAMES
+    ]
+    return [own[0] for own in found] if all(len(own) == 1 for own in found) else []
+
+
+def column_names(table: Any) -> list[Hashable]:
+    """Of a pandas, Polars or Arrow table. An array has none."""
+    return list(getattr(table, "column_names", getattr(table, "columns", ())))
+
+
+def on_the_sphere(places: Array, names: list[Hashable]) -> Array:
+    """Unit vectors, from latitudes and longitudes in degrees, in that order unless named."""
     if places.shape[1] != 2:
         raise ValueError(
             f"great-circle distance needs latitude and longitude, not {places.shape[1]} columns"
         )
+    if place_columns(names) == names[::-1] != []:
+        places = places[:, ::-1]
     for name, degrees, limit in ("latitude", places[:, 0], 90), ("longitude", places[:, 1], 360):
         if not (is_valid := np.abs(degrees) <= limit).all():
             row = is_valid.argmin()
@@ -48,7 +69,7 @@ def for_gower(tables: list[Any]) -> Array:
     """The tables' rows, with numbers scaled to their range, and labels numbered."""
     cells = np.concatenate([_cells(table) for table in tables])
     first = tables[0]
-    names = list(getattr(first, "column_names", getattr(first, "columns", range(cells.shape[1]))))
+    names = column_names(first) or list(range(cells.shape[1]))
     kinds = list(getattr(first, "dtypes", [None] * len(names)))
     columns = [
         _encoded(as_list(column), name, str(kind).lower().startswith("categor"))

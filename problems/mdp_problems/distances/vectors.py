@@ -12,7 +12,7 @@ from ..compiling.checks import one_of
 from ..compiling.memory import require_memory
 from .bits import PackedBits
 from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows
-from .features import for_gower, on_the_sphere, standardized
+from .features import column_names, for_gower, on_the_sphere, standardized
 from .metrics import (
     EARTH_RADIUS,
     METRICS,
@@ -58,7 +58,7 @@ class Vectors:
             if more is not None:
                 rows = stacked(rows, stored(more, metric == "jaccard"))
             if kind is GreatCircle:
-                rows = on_the_sphere(as_dense(rows))
+                rows = on_the_sphere(as_dense(rows), column_names(vectors))
             elif standardize:
                 rows = standardized(as_dense(rows))
         measured, extremes = _with_squares(kind, rows)

@@ -1,7 +1,7 @@
 """What a search found."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mdp_problems.compiling.arrays import Array
 
@@ -112,3 +112,8 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: Result) -> None:
         super().__init__(result)
         self.result = result
+
+
+def relative_gap(value: Any, reference: float) -> Any:
+    """How far values fall short of a reference, as a share of it; or, if it is 0, in full."""
+    return (reference - value) / (abs(reference) or 1)

@@ -104,6 +104,24 @@ class TestKindsOfPoints:
         assert chosen(table, "--metric", "gower") == (["a", "c"], pytest.approx(0.9))
         assert chosen(table, "--ignore", "colour") == (["a", "b"], 10)
 
+    def test_gower_measures_dates_by_their_range(self, chosen):
+        table = "name,area,opened\na,10,2001-01-01\nb,20,2001-01-02\nc,19,2024-01-01\n"
+        assert chosen(table, "--metric", "gower") == (["a", "c"], pytest.approx(0.95))
+        assert "write it like" in chosen(
+            "n,x,day\na,1,1/2/2001\nb,2,3/4/2001\n", "--metric", "gower"
+        )
+
+    def test_places_are_not_standardized_unasked(self, chosen):
+        assert "great-circle" in chosen(
+            "name,lat,lon\na,0,179\nb,0,-179\nc,0,90\n", "--standardize"
+        )
+
+    def test_bytes_in_doubt_are_refused(self, cli, tmp_path):
+        np.save(path := tmp_path / "bits.npy", np.array([[0xF0], [0xE0], [0x1F]], np.uint8))
+        assert (
+            "--packed or --no-packed" in cli("solve", path, "-k", 2, "--metric", "tanimoto")[2][0]
+        )
+
     def test_standardized_columns(self, chosen):
         table = "id,x,y\na,0,1\nb,900,1\nc,800,2\nd,100,1\n"
         assert (chosen(table)[0], chosen(table, "--standardize")[0]) == (["a", "b"], ["a", "c"])

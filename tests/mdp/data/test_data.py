@@ -135,3 +135,10 @@ def test_the_papers_experiment_from_raw_ratings(data, model, before, after):
         means = mdp.evaluate(lists, test, items, train=train, k=10, metrics=metrics).mean().tolist()
         assert means[:2] == pytest.approx(known[:2], abs=0.005)
         assert means[2:] == pytest.approx(known[2:], abs=0.02)
+
+
+def test_a_logs_row_id_is_not_taken_for_the_item():
+    log = pd.DataFrame({"id": [1, 2, 3], "customer": ["ann", "bob", "bob"], "sku": ["a", "a", "b"]})
+    with pytest.raises(ValueError, match="'id' differs on every row"):
+        mdp.recommend(log)
+    assert mdp.recommend(log, columns={"item": "sku"})["item"].tolist() == ["b"]

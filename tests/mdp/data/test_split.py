@@ -89,3 +89,10 @@ def test_from_a_raw_log_to_evaluated_lists(cli, folder):
     train, _, test = mdp.split_at_random(log[["user", "item"]])
     expected = mdp.evaluate(mdp.rerank(mdp.recommend(train, n=20), items, 5), test, items).mean()
     assert json.loads(out)["metrics"]["ndcg"]["after"] == pytest.approx(expected["ndcg"])
+
+
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**9])
+def test_a_date_cuts_unix_times_of_any_unit(per_second):
+    times = [1_700_000_000 * per_second, 1_710_000_000 * per_second]
+    log = pd.DataFrame({"user": "ann", "item": ["a", "b"], "time": times})
+    assert mdp.split_by_time(log, at="2024-01-01").test["item"].tolist() == ["b"]

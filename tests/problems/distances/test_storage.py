@@ -80,6 +80,8 @@ class TestDistances:
         airports = [[36.12, -86.67], [33.94, -118.40]]
         assert distances_of(airports, "great-circle")[0, 1] == pytest.approx(2886.44, abs=0.01)
         suva_apia_tokyo = [[-18.14, 178.44], [-13.83, -171.77], [35.68, 139.69]]
+        named = pd.DataFrame({"Lon": [13.4, 2.35], "Lat": [52.52, 48.86]})
+        assert distances_of(named, "great-circle")[0, 1] == pytest.approx(877, abs=1)
         assert distances_of(suva_apia_tokyo, "great-circle")[0, 1] == pytest.approx(1151, abs=2)
 
     def test_gower_on_a_mixed_table(self):

@@ -48,6 +48,31 @@ class TestDefinition:
         found = mdp.diversify(-np.arange(40), 3, vectors=vectors, metric=metric)
         assert {0, 6} < set(found.selected) <= set(range(8))
 
+    @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+    @pytest.mark.parametrize("noise", [0, 1e-3])
+    def test_copies_in_the_top_are_replaced(self, metric, noise):
+        rng = np.random.default_rng(0)
+        vectors = rng.normal(size=(20, 16)).repeat(3, axis=0) + noise * rng.normal(size=(60, 16))
+        found = mdp.diversify(-np.arange(60), 10, vectors=vectors, metric=metric)
+        assert found.selected[0] == 0
+        assert len(set(found.selected // 3)) == 10
+
+    def test_a_pair_of_copies_costs_what_the_manual_says(self):
+        vectors = np.eye(5)[[0, 0, 1, 2, 3]]
+        problem = mdp.Reranking(-np.arange(5), 3, vectors=vectors, diversity=1)
+        assert problem.value([0, 1, 2]) == pytest.approx(2 * 0.75 / 3 - 2 / 3)
+
+    def test_an_item_without_a_direction_is_no_copy(self):
+        vectors = np.vstack([np.zeros(30), np.eye(30)[[0, *range(30)]]])
+        with pytest.warns(mdp.BlankItemsWarning):
+            found = mdp.diversify(-np.arange(32), 5, vectors=vectors)
+        assert found.selected.tolist() == [0, 1, 3, 4, 5]
+
+    def test_a_copy_of_an_existing_item_is_replaced(self):
+        vectors = np.eye(20)[[0, 1, 0, *range(2, 20)]]
+        found = mdp.diversify(-np.arange(21), 4, vectors=vectors, existing=[0])
+        assert found.selected.tolist() == [1, 3, 4, 5]
+
 
 @pytest.mark.parametrize("seed", range(10))
 def test_coverage_is_proved_and_equals_brute_force(seed):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill, keep_highest
-from ...compiling.intrinsics import smaller
+from ...compiling.intrinsics import larger, smaller
 from ...core.subset import Subset
 from ...distances.metrics import Cosine, FourRows
 from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
@@ -12,9 +12,10 @@ from ..lists import MISSING, Lists, ListState, well_beyond
 from ..measure import BaseMeasure, Catalogue
 
 _BLANK = -1.0
-_FACTOR, _CAP = range(2)
+_FACTOR, _CAP, _CLOSEST = range(3)
 _FULL_DISTANCE = 2  # times the top's mean. Further is no better, so outliers gain nothing
 _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
+_BETWEEN_COPIES = 1e-200  # so that only a blank item is at exactly 0
 
 
 @compiled
@@ -30,7 +31,7 @@ class ListDistances(RowCache):
     promise: Array  # by item: higher if its row is more likely to be needed
     sources: Array  # each item's vector; any for a blank item
     squares: Array  # each item's, or _BLANK
-    scale: Array  # what distances are multiplied by, and the most that one then counts
+    scale: Array  # the distances' factor, the most that one then counts, and the least in the top
     batch: Array  # scratch for items
     to_existing: Array  # by item: whatever the measure needs of its distances from them
 
@@ -41,7 +42,7 @@ class ListDistances(RowCache):
             square = _BLANK if row == MISSING else self.metric.squares[row]
             self.sources[item] = max(row, 0)
             self.squares[item] = _BLANK if self.needs_direction and square == 0 else square
-        self.scale[_FACTOR], self.scale[_CAP] = 1, np.inf
+        self.scale[_FACTOR], self.scale[_CAP], self.scale[_CLOSEST] = 1, np.inf, np.inf
         if top:
             unit = _FULL_DISTANCE * self.mean_among_first(top, n)
             self.scale[_FACTOR], self.scale[_CAP] = 1 / unit, 1
@@ -52,6 +53,15 @@ class ListDistances(RowCache):
     def shorten(self, n: int) -> None:
         """From now on, rows need only reach the first n items."""
         self.counts[ITEMS] = n
+
+    def closest_in_top(self, top: int, existing: range) -> float:
+        """The least distance among the items that set the scale, or from them to existing ones."""
+        closest = self.scaled(self.scale[_CLOSEST])
+        for shown in existing:
+            for item in range(top):
+                if not self.is_blank(item):
+                    closest = min(closest, self.compute(shown, item))
+        return closest
 
     def existing_row(self, item: int, existing: range) -> Array:
         """It is quickest to ask for these in order."""
@@ -78,6 +88,7 @@ class ListDistances(RowCache):
                 self.gather(item, members[:count], scratch)
                 for distance in scratch[:count]:
                     total += distance
+                    self.scale[_CLOSEST] = min(self.scale[_CLOSEST], distance)
                 members[count] = item
                 count += 1
                 if count == max(top, 2):
@@ -111,7 +122,8 @@ class ListDistances(RowCache):
     def compute(self, one: int, other: int) -> float:
         if self.is_blank(one) | self.is_blank(other):
             return 0.0
-        return self.scaled(self.metric.distance(self.sources[one], self.sources[other]))
+        distance = self.metric.distance(self.sources[one], self.sources[other])
+        return self.scaled(larger(distance, _BETWEEN_COPIES))
 
     @inline
     def gather(self, item: int, chosen: Array, distances: Array) -> None:
@@ -166,7 +178,7 @@ class ListDistances(RowCache):
 
     @inline
     def finished(self, total: float, one_square: float, other_square: float) -> float:
-        distance = self.metric.finish(total, one_square, other_square)
+        distance = larger(self.metric.finish(total, one_square, other_square), _BETWEEN_COPIES)
         return 0.0 if (one_square == _BLANK) | (other_square == _BLANK) else distance
 
 
@@ -204,7 +216,7 @@ class VectorMeasure(BaseMeasure):
             promise=promise,
             sources=np.zeros(n, np.int64),
             squares=np.empty(n),
-            scale=np.empty(2),
+            scale=np.empty(3),
             batch=np.empty(4 + lists.k, np.int64),
             to_existing=np.empty(n),
         )

@@ -4,10 +4,14 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
+from ...compiling.intrinsics import either, larger
 from ...core.subset import Subset
 from ...dispersion.pairwise import PairwiseState, new_gains
 from ..lists import Lists, ListState
 from .embedded import ListDistances, VectorMeasure, VectorState
+
+_NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
+_COPY_COST = 2  # in units of one item's relevance; a mean alone would hardly notice one pair
 
 
 class MeanDistance(VectorMeasure):
@@ -19,7 +23,11 @@ class MeanDistance(VectorMeasure):
     def state(self, lists: Lists) -> ListState:
         gains = new_gains(len(lists.rows))
         return _MeanDistanceState(
-            distances=self.distances(lists, gains.of), gains=gains, lists=lists, share=np.empty(1)
+            distances=self.distances(lists, gains.of),
+            gains=gains,
+            lists=lists,
+            share=np.empty(1),
+            penalty=np.empty(1),
         )
 
 
@@ -28,12 +36,19 @@ class _MeanDistanceState(VectorState, PairwiseState):
     distances: ListDistances
     lists: Lists
     share: Array  # one cell: of all pairs that one is; a pair may have one existing item
+    penalty: Array  # one cell: what a pair of copies counts below 0
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
         self.gains.reach[0] = 0
         k, existing = subset.k, self.lists.existing()
         self.share[0] = 1 / max(1, k * (k - 1) // 2 + k * len(existing))
+        self.penalty[0] = 0
+        if (
+            self.lists.is_scaled_by_top()
+            and self.distances.closest_in_top(k, existing) < _NEAR_COPY
+        ):
+            self.penalty[0] = _COPY_COST / (k * self.share[0])
         if self.lists.may_have_existing():
             self.sum_existing(self.distances.to_existing[: subset.n], existing)
 
@@ -42,10 +57,13 @@ class _MeanDistanceState(VectorState, PairwiseState):
         for shown in existing:
             row = self.distances.existing_row(shown, existing)
             for item in range(len(totals)):
-                totals[item] += row[item]
+                totals[item] += self.counted(row[item])
 
     def diversity(self, items: Array) -> float:
-        total = self.total_distance(items)
+        total = 0.0
+        for index in range(1, len(items)):
+            for earlier in items[:index]:
+                total += self.counted(self.distances.between(items[index], earlier))
         for item in items if self.lists.may_have_existing() else items[:0]:
             total += self.distances.to_existing[item]
         return float(self.share[0] * total)
@@ -54,13 +72,15 @@ class _MeanDistanceState(VectorState, PairwiseState):
     def own_worth(self, item: int) -> float:
         """What an item adds whichever others are chosen."""
         if self.lists.may_have_existing():
-            return self.item_worth(item) + self.weight(self.distances.to_existing[item])
+            return self.item_worth(item) + self.weighted(self.distances.to_existing[item])
         return self.item_worth(item)
 
     def greedy_depth(self, subset: Subset) -> int:
         """Further down, no distances can make up for the relevance lost to one of the top k."""
         partners, depth = subset.k - 1 + len(self.lists.existing()), subset.k
-        floor = self.item_worth(subset.k - 1) - partners * self.weight(self.distances.most())
+        floor = self.item_worth(subset.k - 1) - partners * self.weighted(
+            self.distances.most() + self.penalty[0]
+        )
         while depth < subset.n and not self.item_worth(depth) < floor:
             depth += 1
         return depth
@@ -79,9 +99,19 @@ class _MeanDistanceState(VectorState, PairwiseState):
         return score
 
     @inline
+    def counted(self, distance: float) -> float:
+        """A pair's distance, less the penalty in so far as they are copies."""
+        likeness = larger(1 - distance * (1 / _NEAR_COPY), 0.0)
+        return float(distance - self.penalty[0] * either(likeness, 0.0, distance > 0))
+
+    @inline
     def weight(self, distance: float) -> float:
-        return float(distance * (self.lists.diversity * self.share[0]))
+        return self.weighted(self.counted(distance))
+
+    @inline
+    def weighted(self, counted: float) -> float:
+        return float(counted * (self.lists.diversity * self.share[0]))
 
     @inline
     def least_weight(self) -> float:
-        return 0.0
+        return self.weighted(-self.penalty[0])
