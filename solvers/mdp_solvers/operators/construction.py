@@ -41,7 +41,7 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
     for item in state.contenders(subset):
         if subset.may_add(item):
             gain = state.gain_above(subset, item, -np.inf if slack > 0 else highest)
-            lowest = gain if -np.inf < gain < lowest else lowest
+            lowest = min(lowest, gain if gain > -np.inf else np.inf)
             if gain > highest or (gain == highest and item < best):
                 best, highest = item, gain
     if best == subset.n:
