@@ -156,3 +156,9 @@ class FarthestPointState(State):
 
     def restore(self, item: int) -> None:
         self.clearances.restore(item)
+
+    def take_effort(self) -> int:
+        """Roughly how many distances the work since the last call was worth."""
+        effort = int(self.clearances.effort[0])
+        self.clearances.effort[0] = 0
+        return effort

@@ -240,6 +240,7 @@ class BoxedClearances(Clearances):
     @inline
     def least_total(self, item: int, picks: Array) -> float:
         least = np.inf
+        self.effort[0] += len(picks)
         for pick in picks:
             total = 0.0
             for axis in range(len(self.lows)):
@@ -276,6 +277,7 @@ def new_boxed_clearances(metric: Metric, buckets: Buckets, picks: int) -> BoxedC
         keys=np.empty((count, _SLOTS)),
         picks=np.empty(picks, np.int64),
         count=np.zeros(1, np.int64),
+        effort=np.zeros(1, np.int64),
         **vars(buckets),
         totals=np.empty(_SLOTS),
         near=np.empty(picks + 1, np.int64),

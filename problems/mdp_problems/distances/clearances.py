@@ -24,6 +24,7 @@ from ..core.constraint_state import NO_ITEM
 from .compressed import SparseCosine, SparseRows, SparseTanimoto
 from .metrics import Four, FourRows, Metric
 
+_KEY_EFFORT = 4  # distances that take as long as changing a key
 _WIDEST_ROW = 2**22
 
 
@@ -72,6 +73,7 @@ class Clearances:
     keys: Array  # buckets × slots: they rise with the clearance, and are -inf for withdrawn items
     picks: Array  # in order
     count: Array  # one cell: of picks
+    effort: Array  # one cell: roughly how many distances the work so far is worth
 
     def reset(self, n: int) -> None:
         """No picks, and all items in play."""
@@ -177,6 +179,7 @@ class LazyClearances(Clearances):
     def restore(self, item: int) -> None:
         self.seen[item], self.nearest[item] = 0, NO_ITEM
         self.set_key(item, np.inf)
+        self.effort[0] += _KEY_EFFORT
 
     def farthest(self, stop_flag: Array) -> int:
         while True:
@@ -207,6 +210,7 @@ class LazyClearances(Clearances):
                 if distance < lowest:
                     lowest, self.nearest[item] = distance, four[lane]
             seen += 4
+        self.effort[0] += _KEY_EFFORT + seen - self.seen[item]
         self.seen[item] = min(seen, last + 1)
         return lowest
 
@@ -250,6 +254,7 @@ def new_lazy_clearances(metric: Any, n: int, picks: int) -> LazyClearances:
         "keys": np.empty((slots // BLOCK, BLOCK)),
         "picks": np.empty(picks, np.int64),
         "count": np.zeros(1, np.int64),
+        "effort": np.zeros(1, np.int64),
         "seen": np.empty(slots, np.int32),
         "nearest": np.empty(slots, np.int32),
     }

@@ -1,7 +1,10 @@
 """Default budgets: counts of steps that take a few seconds at most, whatever the machine's clock
 says, so that a seed gives the same answer everywhere."""
 
+from mdp_problems.compiling import jitable
 from mdp_problems.core.problem import Problem
+
+from .run import Run
 
 _NANOSECONDS = 5 * 10**9
 
@@ -14,3 +17,10 @@ def affordable(cost: int) -> int:
 def default_moves(problem: Problem) -> int:
     """The swaps of a local search."""
     return min(problem.default_moves, affordable(problem.move_cost))
+
+
+@jitable
+def spend(run: Run, iterations: int) -> None:
+    """Count a long step as several iterations, as far as the budget has them."""
+    for _ in range(iterations):
+        run.next_iteration()

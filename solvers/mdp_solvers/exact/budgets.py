@@ -26,10 +26,3 @@ def allow(run: Run, iterations: int) -> int:
     limit = run.limit()
     run.set_limit(run.iterations() + min(iterations, limit - run.iterations()))
     return limit
-
-
-@jitable
-def spend(run: Run, iterations: int) -> None:
-    """Count a long step as several iterations, as far as the budget has them."""
-    for _ in range(iterations):
-        run.next_iteration()

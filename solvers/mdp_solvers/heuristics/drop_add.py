@@ -15,7 +15,7 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.farthest_point import FarthestPointState
 from mdp_problems.dispersion.max_min import MaxMin
 
-from ..core.effort import affordable
+from ..core.effort import affordable, spend
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
@@ -27,7 +27,8 @@ class DropAdd(BaseSolver):
     """From the farthest-point picks, drop one of the closest pair and add the farthest item.
 
     It follows Porumbel, Hao and Glover (2011). An iteration is one such swap, which looks only at
-    the items that the dropped one was nearest to. It takes pins and exclusions, but no quotas.
+    the items that the dropped one was nearest to. Where those are very many, as among duplicates,
+    it counts as several. It takes pins and exclusions, but no quotas.
 
     Args:
         tenure: For how many swaps a dropped item stays out.
@@ -67,15 +68,20 @@ class DropAdd(BaseSolver):
         return min(problem.default_moves, 1000 + 200 * problem.k, affordable(2 * cost))
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        if not self.takes(problem):
+        if not (isinstance(problem, MaxMin) and self.takes(problem)):
             raise ValueError(f"drop-add takes only MaxMin without quotas, not this {problem}")
-        return _DropAdd(wander=float(self.wander), waiting=np.empty(self.tenure, np.int64))
+        return _DropAdd(
+            wander=float(self.wander),
+            waiting=np.empty(self.tenure, np.int64),
+            usual_effort=2 * problem.drop_cost // problem.distances.pair_cost,
+        )
 
 
 @compiled
 class _DropAdd(Search):
     wander: float
     waiting: Array  # a ring of the items that were dropped last
+    usual_effort: int  # the distances that the default budget allows for an iteration
 
     def search(self, state: FarthestPointState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         spare = 0
@@ -86,6 +92,7 @@ class _DropAdd(Search):
             return
         waiting, turn, newest = self.waiting[: min(len(self.waiting), spare)], 0, NO_ITEM
         fill(waiting, NO_ITEM)
+        state.take_effort()
         while len(waiting) and run.next_iteration():
             if run.random.uniform() < self.wander:
                 leaving = self.any_pick(subset, run)
@@ -105,6 +112,7 @@ class _DropAdd(Search):
                 return
             subset.swap(state, leaving, newest)
             run.consider(state, subset)
+            spend(run, state.take_effort() // self.usual_effort)
 
     def any_pick(self, subset: Subset, run: Run) -> int:
         """The pinned ones come first, and stay there."""

@@ -83,12 +83,19 @@ def test_close_pins_cap_the_smallest_distance():
 
 
 @pytest.mark.parametrize(
-    "solver", ["auto", "tabu", "grasp", "exact", "tdi-pso", "genetic", "nsga2"]
+    "solver", ["memetic", "tabu", "grasp", "exact", "tdi-pso", "genetic", "nsga2"]
 )
 def test_default_budgets_shrink_with_the_cost_of_a_step(solver):
     """One swap, or one subset's value, takes tens of milliseconds here."""
     problem = mdp.MaxMin.from_vectors(np.zeros((200_000, 32), np.uint8), 4096)
     assert Budget().iterations_for(as_solver(solver).chosen_for(problem), problem) < 200
+
+
+def test_the_default_budget_ends_among_nothing_but_duplicates():
+    """Dropping one pick frees every item here, so counting plain swaps would take minutes."""
+    problem = mdp.MaxMin.from_vectors(np.zeros((200_000, 32)), 1000)
+    budget = Budget().iterations_for(mdp.DropAdd(), problem)
+    assert mdp.solve(problem, iterations=budget, seconds=60).iterations == budget
 
 
 def test_a_long_list_among_many_short_ones_takes_memory_in_step_with_the_rows():

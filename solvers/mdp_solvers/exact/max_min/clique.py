@@ -11,8 +11,8 @@ from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.compiling.intrinsics import lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import ConstraintState
 
+from ...core.effort import spend
 from ...core.run import Run
-from ..budgets import spend
 from .bit_sets import count_common, flip, has, size_of, words_for
 
 FOUND, REFUTED, PAUSED = range(3)

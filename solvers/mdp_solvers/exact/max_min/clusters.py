@@ -12,8 +12,8 @@ from mdp_problems.compiling import compiled
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.constraint_state import UNCONSTRAINED, ConstraintState
 
+from ...core.effort import spend
 from ...core.run import Run
-from ..budgets import spend
 from .bit_sets import flip, has
 from .boxes import ROOT, Boxes
 from .clique import FOUND, PAUSED, REFUTED, CliqueSearch, new_clique_search

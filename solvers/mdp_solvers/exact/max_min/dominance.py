@@ -9,8 +9,8 @@ from mdp_problems.compiling import compiled, inline, jitable
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.compiling.intrinsics import lowest_bit, without_lowest_bit
 
+from ...core.effort import spend
 from ...core.run import Run
-from ..budgets import spend
 from .bit_sets import count_common, find_neighbours, flip, size_of
 from .clique import CliqueSearch
 

@@ -13,8 +13,8 @@ from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.dispersion.max_min import MaxMinState
 from mdp_problems.distances.metrics import vectorised
 
+from ...core.effort import spend
 from ...core.run import Run
-from ..budgets import spend
 from .boxes import ROOT, Boxes
 from .thresholds import squared_bar
 

@@ -12,11 +12,12 @@ from mdp_problems.core.tree import FREE, Tree, new_tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.distances.vectors import Vectors
 
+from ...core.effort import spend
 from ...core.run import UNLIMITED, Run
 from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
 from ...operators.construction import build
-from ..budgets import allow, spend
+from ..budgets import allow
 from .core import Core, new_core
 from .negative_type import is_negative_type
 from .relaxation import Relaxation

@@ -9,8 +9,8 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import BANNED, FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSumState
 
+from ...core.effort import spend
 from ...core.run import Run
-from ..budgets import spend
 from .negative_type import is_negative_type
 from .relaxation import Relaxation, new_relaxation
 from .scores import ILL_SCALED, score_of, to_beat
