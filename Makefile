@@ -5,13 +5,16 @@ PYTEST := pytest -n 2 --dist loadfile
 # Prints each lower bound in pyproject.toml as an exact version.
 LOWER_BOUNDS := grep -o '"[a-z][^"]*>=[0-9.]*"' pyproject.toml | sed 's/"//g; s/\[.*\]//; s/>=/==/'
 
-.PHONY: demo test test-bounds test-lowest test-public lint lock
+.PHONY: demo test test-slow test-bounds test-lowest test-public lint lock
 
 demo: $(READY)
 	$(BIN)/mdp demo
 
 test: $(READY)
 	$(BIN)/$(PYTEST)
+
+test-slow: $(READY)
+	$(BIN)/$(PYTEST) -m slow
 
 test-bounds: $(READY)
 	cache=$$(mktemp -d); trap 'rm -r $$cache' EXIT; \
@@ -23,7 +26,7 @@ test-lowest: .venv-lowest/ready
 
 test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \
-		-k "compiling or extending"
+		-m "not bounds" -k "compiling or extending"
 
 lint: $(READY)
 	$(BIN)/ruff check .

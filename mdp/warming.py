@@ -1,5 +1,6 @@
 """Compiling ahead of the first request."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import mdp
 from mdp_problems.compiling import stop_interpreting
 
 # Compiled code differs by how vectors are stored, and by whether a list has over 64 categories.
-_SAMPLES = (np.float32, 1), (np.float64, 40), (np.uint8, 1)
+_SAMPLES = (np.float32, 1), (np.float64, 40), (np.uint8, 1), (np.bool_, 1)
 _ITEMS, _K = 8, 3
 
 
@@ -20,6 +21,8 @@ def warmup(
     metric: str | None = None,
     order: str = "ranked",
     constraints: bool = False,
+    existing: bool = False,
+    sparse: bool = False,
 ) -> None:
     """Compile or load all that `diversify` and `rerank` need for one use, so that no call waits.
 
@@ -28,6 +31,8 @@ def warmup(
     Args:
         measure: By default, both "coverage" and "max-sum".
         constraints: Whether some calls will have `include`, `exclude` or `quotas`.
+        existing: Whether some will have `existing`.
+        sparse: Whether some will have SciPy's sparse rows as vectors.
 
     The other arguments are those of the calls to come.
 
@@ -38,24 +43,44 @@ def warmup(
         [0, 2]
     """
     stop_interpreting()
-    for name in ["coverage", "max-sum"] if measure is None else [measure]:
-        for dtype, width in _SAMPLES:
-            vectors = np.eye(_ITEMS, dtype=dtype)
-            categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
-            for exclude in [None, [0]] if constraints else [None]:
-                objective = {"measure": name, "metric": metric, "exclude": exclude}
-                _rerank_sample(categories, objective | {"vectors": vectors}, solver, order)
+    samples: list[tuple[Any, int]] = [
+        (np.eye(_ITEMS, dtype=kind), width) for kind, width in _SAMPLES
+    ]
+    if sparse:
+        from scipy.sparse import csr_array
+
+        samples += [(csr_array(vectors), width) for vectors, width in samples]
+    for name, (vectors, width), exclude, shown in product(
+        ["coverage", "max-sum"] if measure is None else [measure],
+        samples,
+        [None, [0]] if constraints else [None],
+        [None, [1]] if existing else [None],
+    ):
+        categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
+        objective = {"measure": name, "metric": metric, "vectors": vectors}
+        _rerank_sample(
+            categories, objective, {"exclude": exclude, "existing": shown}, solver, order
+        )
 
 
 def _rerank_sample(
-    categories: list[list[int]], objective: dict[str, Any], solver: Any, order: str
+    categories: list[list[int]],
+    objective: dict[str, Any],
+    marks: dict[str, Any],
+    solver: Any,
+    order: str,
 ) -> None:
     rows = np.arange(_ITEMS)
-    problem = mdp.Reranking(rows, _K, categories=categories, history=categories, **objective)
+    problem = mdp.Reranking(
+        rows, _K, categories=categories, history=categories, **objective, **marks
+    )
     # A search that runs out of time before its first step calls `value`.
     problem.value(mdp.solve(problem, solver, order=order).selected)
     # Users in turn and rising scores, so that the rows have to be grouped and sorted.
     table = pd.DataFrame({"user": rows % 2, "item": rows, "score": rows})
     items = pd.DataFrame({"item": rows, "categories": categories})
     history = table[["user", "item"]]
-    mdp.rerank(table, items, _K, history=history, solver=solver, order=order, **objective)
+    by_user = {name: own and history.iloc[own] for name, own in marks.items()}
+    options = objective | {"history": history, "solver": solver, "order": order}
+    for marked in marks, by_user:
+        mdp.rerank(table, items, _K, **options, **marked)

@@ -30,6 +30,7 @@ def examples(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     assert "assert " in examples(page)

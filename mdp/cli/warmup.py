@@ -15,8 +15,18 @@ def warmup(
     constraints: Annotated[
         bool, Option("--constraints", help="Also for pinned or excluded items and quotas.")
     ] = False,
+    existing: Annotated[bool, Option("--existing", help="Also for existing items.")] = False,
+    sparse: Annotated[bool, Option("--sparse", help="Also for sparse vectors.")] = False,
 ) -> None:
     """Compile ahead for one use of re-ranking, so that no request has to."""
     from ..warming import warmup
 
-    warmup(measure, solver=solver, metric=metric, order=order, constraints=constraints)
+    warmup(
+        measure,
+        solver=solver,
+        metric=metric,
+        order=order,
+        constraints=constraints,
+        existing=existing,
+        sparse=sparse,
+    )

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 REQUESTS = """
 import mdp, numpy as np, pandas as pd
 rng = np.random.default_rng(0)
@@ -22,7 +24,11 @@ mdp.diversify(scores, 8, vectors=np.asfortranarray(embeddings))
 mdp.rerank(candidates, items, 5)
 mdp.rerank(candidates.sort_values(["user", "score"], ascending=False), None, 5, vectors=embeddings)
 """
-CONSTRAINED_REQUESTS = """
+FURTHER_REQUESTS = """
+from scipy.sparse import csr_array
+mdp.diversify(scores, 8, vectors=csr_array(embeddings * (embeddings > 1)))
+mdp.diversify(scores, 8, categories=few, existing=[1, 2])
+mdp.rerank(candidates, items, 5, existing=candidates[:4])
 mdp.diversify(scores, 8, categories=few, seconds=0)
 mdp.diversify(scores, 8, categories=many, include=[3], quotas=mdp.Quota(items.brand, at_most=4))
 mdp.rerank(candidates, items, 5, exclude=candidates[:4], quotas=mdp.Quota("brand", at_most=3))
@@ -41,6 +47,7 @@ def test_small_first_requests_do_not_wait_for_the_compiler(tmp_path):
     assert [path for path in tmp_path.glob("mdp/*") if path.suffix != ".seconds"] == []
 
 
+@pytest.mark.slow
 def test_after_a_warmup_no_request_needs_another_kernel():
     warmup = """
 from mdp.cli import main
@@ -48,7 +55,9 @@ from mdp_problems.compiling import cache
 needed, read = set(), cache.read
 cache.read = lambda name: needed.add(name) or read(name)
 assert main(["warmup"]) == main(["warmup", "--measure", "coverage", "--constraints"]) == 0
+assert main(["warmup", "--measure", "coverage", "--existing"]) == 0
+assert main(["warmup", "--measure", "max-sum", "--sparse"]) == 0
 warmed = set(needed)
 """
     report = "print(bool(warmed), *needed - warmed)"
-    assert python(warmup + REQUESTS + CONSTRAINED_REQUESTS + report) == "True"
+    assert python(warmup + REQUESTS + FURTHER_REQUESTS + report) == "True"

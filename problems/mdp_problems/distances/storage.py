@@ -61,7 +61,8 @@ def stacked(first: Stored, second: Stored) -> Stored:
     """In the storage of both, or else in the sparse or the dense one."""
     if first.shape[1] != second.shape[1]:
         raise ValueError(
-            f"the vectors have {first.shape[1]} columns, but the existing ones {second.shape[1]}"
+            f"the vectors have {first.shape[1]} columns, but the existing ones {second.shape[1]};"
+            " existing= takes vectors here, not positions"
         )
     if isinstance(first, PackedBits) and isinstance(second, PackedBits):
         return PackedBits(np.concatenate([first.bytes, second.bytes]), first.shape[1])

@@ -57,7 +57,7 @@ def test_a_partitioned_folder_and_compressed_text_output():
     table = CANDIDATES[["user", "item", "score"]].assign(day=CANDIDATES["item"] % 2)
     table.to_parquet("parts", partition_cols=["day"])
     mdp.rerank_file("parts", ITEMS, "o.tsv.gz", 5)
-    assert_same(pd.read_csv("o.tsv.gz", sep="\t", float_precision="round_trip"), table, sort=True)
+    assert_same(pd.read_csv("o.tsv.gz", sep="\t", converters={"score": float}), table, sort=True)
 
 
 def test_no_rows_give_an_empty_file_with_the_columns():

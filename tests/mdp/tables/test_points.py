@@ -122,7 +122,7 @@ def test_rounding_on_the_diagonal_leaves_a_matrix(solve, name):
 
 
 def test_the_command_says_what_it_read(cli, folder):
-    folder("t.csv", "name,town,x,y\na,Rome,0.5,1\nb,Oslo,2,3\nc,Oslo,2,4\n")
+    folder("t.csv", "name,town,x,y\na,Rome,0.5,1\nb,Oslo,2,3\nc,Bern,2,4\n")
     assert cli("solve", "t.csv", "-k", 2, with_notices=True)[2] == [
         "mdp: read t.csv: 3 rows, id=name, coordinates=x+y, unused=town"
     ]

@@ -60,7 +60,7 @@ class TestDefinition:
     def test_a_pair_of_copies_costs_what_the_manual_says(self):
         vectors = np.eye(5)[[0, 0, 1, 2, 3]]
         problem = mdp.Reranking(-np.arange(5), 3, vectors=vectors, diversity=1)
-        assert problem.value([0, 1, 2]) == pytest.approx(2 * 0.75 / 3 - 2 / 3)
+        assert problem.value([0, 1, 2]) == pytest.approx(2 * 0.75 / 3 - 3 / 3)
 
     def test_an_item_without_a_direction_is_no_copy(self):
         vectors = np.vstack([np.zeros(30), np.eye(30)[[0, *range(30)]]])
@@ -72,6 +72,11 @@ class TestDefinition:
         vectors = np.eye(20)[[0, 1, 0, *range(2, 20)]]
         found = mdp.diversify(-np.arange(21), 4, vectors=vectors, existing=[0])
         assert found.selected.tolist() == [1, 3, 4, 5]
+
+    def test_page_2_does_not_open_with_a_copy_of_page_1(self):
+        vectors, first_page = np.eye(20).repeat(2, axis=0), [0, 2, 4, 6, 8]
+        found = mdp.diversify(-np.arange(40), 5, vectors=vectors, existing=first_page)
+        assert found.selected.tolist() == [10, 12, 14, 16, 18]
 
 
 @pytest.mark.parametrize("seed", range(10))

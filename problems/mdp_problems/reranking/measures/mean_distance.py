@@ -11,7 +11,7 @@ from ..lists import Lists, ListState
 from .embedded import ListDistances, VectorMeasure, VectorState
 
 _NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
-_COPY_COST = 2  # in units of one item's relevance; a mean alone would hardly notice one pair
+_COPY_COST = 3  # in units of one item's relevance; a mean alone would hardly notice one pair
 
 
 class MeanDistance(VectorMeasure):
