@@ -22,7 +22,7 @@ test-bounds: $(READY)
 
 # This and `lock` need the oldest supported Python.
 test-lowest: .venv-lowest/ready
-	.venv-lowest/bin/$(PYTEST)
+	.venv-lowest/bin/$(PYTEST) -m "not bounds"
 
 test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \

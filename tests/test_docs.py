@@ -58,6 +58,7 @@ def test_plug_ins_by_name(tmp_path, monkeypatch, cli):
     assert cli("rerank", "c.csv", "i.csv", *options)[1].splitlines()[1] == "1,3,1,3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*mdp.__all__, *IN_MODULES])
 def test_each_public_name_has_an_example_that_holds(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

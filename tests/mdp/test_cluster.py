@@ -16,7 +16,7 @@ from mdp.synthetic import recommendations
 from mdp.workers import open_workers
 
 CANDIDATES, ITEMS = recommendations(users=300, items=200, length=30)
-pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::ResourceWarning")]
 
 
 @pytest.fixture(scope="module")

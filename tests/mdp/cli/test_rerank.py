@@ -111,6 +111,7 @@ def test_formulas_stay_text(rerank, user, written):
     assert rerank(candidates=CANDIDATES.replace("Zoë", user))[1] == EXPECTED.replace("Zoë", written)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_list_and_the_solvers(cli):
     code, out, _ = cli("demo")
     assert code == 0

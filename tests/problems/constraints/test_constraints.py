@@ -29,6 +29,7 @@ def test_pins_and_exclusions():
     assert top(10**12, exclude=[1]) == [0, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["coverage", "max-sum", "MaxSum", "MaxMin"])
 def test_the_default_finds_the_constrained_optimum(kind):
     rng, gaps = np.random.default_rng(1), []

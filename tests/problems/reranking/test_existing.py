@@ -184,6 +184,7 @@ def test_bad_positions_are_refused(options, message):
         mdp.diversify([3, 2, 1], 1, categories=list("abc"), **options)
 
 
+@pytest.mark.slow
 def test_compiled_code_equals_brute_force():
     given = items_for("max-sum", 0)
     values = values_of_all_subsets("max-sum", given, 0.5)

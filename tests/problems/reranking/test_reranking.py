@@ -18,6 +18,7 @@ def chosen(scores, k, **options):
     return mdp.diversify(scores, k, **options).selected.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", sample_problems(), ids=repr)
 def test_built_in_problems_conform(problem):
     check_problem(problem)
