@@ -24,9 +24,10 @@ test-bounds: $(READY)
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/$(PYTEST) -m "not bounds"
 
+# This way compiles slowly, so one measure stands for all.
 test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \
-		-m "not bounds" -k "compiling or extending"
+		-m "not bounds" -k "(compiling or extending) and not (both_modes and not max-sum)"
 
 lint: $(READY)
 	$(BIN)/ruff check .
