@@ -7,6 +7,7 @@ another spelling, the match would be missed in silence, and that is an error.
 
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ INTEGER = (
     r"0|-?[1-9]\d{0,17}"  # written as an int64 prints, so that nothing is lost in becoming one
 )
 _MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
+_HASHING = Lock()
 
 
 @dataclass
@@ -70,10 +72,10 @@ class KnownIds:
         """Each id's position or `MISSING`. For a table in parts: sum the sightings and check."""
         positions: Array
         if ids.dtype.kind in "iu" and self.ids.dtype.kind in "iu":
-            positions = self.ids.get_indexer(pd.Index(ids))
+            positions = _find(self.ids, pd.Index(ids))
         elif ids.dtype.kind == "i":
             integers, their_positions = self._integers
-            positions = their_positions[integers.get_indexer(pd.Index(ids))]
+            positions = their_positions[_find(integers, pd.Index(ids))]
         elif isinstance(ids.dtype, pd.StringDtype) and len(ids) >= len(self):
             # Arrow makes no Python object for each text, but hashes the known ones on every call.
             found = pc.index_in(as_text(ids), self._texts)
@@ -82,7 +84,7 @@ class KnownIds:
             codes, distinct = numbered(ids)
             texts, their_positions = self._distinct_texts
             spelt = distinct if is_text(distinct) else _index_of(_id_texts(distinct))
-            positions = their_positions[texts.get_indexer(spelt)][codes]
+            positions = their_positions[_find(texts, spelt)][codes]
         return positions
 
     def sightings(self, ids: "pd.Series[Any]", positions: Array) -> Sightings:
@@ -159,6 +161,12 @@ def twins_among(ids: "pd.Series[Any]") -> list[str]:
     keys = _index_of(_folded(texts, _are_codes(texts)))
     repeated = keys[keys.duplicated()]
     return list(texts.filter(keys == repeated[0])[:2].to_pylist()) if len(repeated) else []
+
+
+def _find(known: pd.Index, wanted: pd.Index) -> Array:
+    """An index fills its hash table on first use, and another thread may see it half full."""
+    with _HASHING:
+        return known.get_indexer(wanted)
 
 
 def _lookup(keys: pd.Index, positions: Array) -> tuple[pd.Index, Array]:
