@@ -2,6 +2,7 @@
 
 import decimal
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mdp
+from mdp.tables.ids import KnownIds
 
 
 def kept(ids, exclude):
@@ -144,3 +146,12 @@ def test_the_command_warns_of_twins_within_a_file(cli, folder):
     assert cli("rerank", "c.csv")[2] == [
         "mdp: warning: in c.csv, 'ann' and 'ANN' count as two users"
     ]
+
+
+def test_threads_may_be_the_first_to_look_ids_up():
+    ids = np.random.default_rng(0).permutation(200_000) * 3
+    for _ in range(5):
+        known = KnownIds("item", "items", pd.Index(ids))
+        with ThreadPoolExecutor(4) as threads:
+            for positions in threads.map(known.locate, [pd.Series(ids[1000:])] * 4):
+                assert (positions == np.arange(1000, len(ids))).all()
