@@ -48,9 +48,10 @@ class RerankInputs(Inputs):
         if has_items:
             self.catalogue, vectors = self.items()
         else:
-            vectors = self.vectors(self._first_rows())
+            first_rows = self._first_rows()
+            vectors = self.vectors(first_rows)
             if "vectors" in self.paths and not isinstance(vectors, str):
-                self.catalogue = self._first_rows()
+                self.catalogue = first_rows
         self.shared: dict[str, Any] = {
             "vectors": vectors,
             "history": self.pairs("history", "weight"),

@@ -19,6 +19,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.compiling.digest import names_read_by
+from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
@@ -28,7 +30,6 @@ from mdp_problems.reranking.batch import RerankingBatch
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import parameters_of
 
-_OURS = "mdp", "mdp_problems", "mdp_solvers"
 _PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)
 # Attributes that Python or we add to a class or a problem, and that change no result.
 _BOOKKEEPING = {"_abc_impl", "_idle_states", "_rounded", "_twins"}
@@ -115,7 +116,7 @@ def _problem_parts(problem: Problem) -> list[Any]:
         members, limits = given.groups.members, given.groups.limits.tolist()
         groups = replace(members, labels=list(zip(members.labels, limits, strict=True)))
         parts += [given.statuses, given.rows, _label_sets(groups)]
-    if not _is_ours(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
+    if is_plug_in(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
         return [*parts, _attributes(problem)]
     if isinstance(problem, DistanceProblem):
         source = problem.distances
@@ -140,7 +141,7 @@ def _problem_parts(problem: Problem) -> list[Any]:
             own = (labels[column] for column in tastes.columns_of(user))
             parts.append(set(zip(own, tastes.values_of(user), strict=True)))
     # A measure of the user's may read the whole catalogue.
-    return parts if _is_ours(type(objective.measure)) else [*parts, objective.measure]
+    return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
 
 
 def _rows(vectors: Vectors) -> Any:
@@ -159,7 +160,7 @@ def _label_sets(categories: Categories) -> list[Any]:
 def _code_parts(thing: Any) -> list[Any]:
     """A library's function or class by name, and the user's by its code and all that it reads."""
     closure = [_contents(cell) for cell in getattr(thing, "__closure__", None) or ()]
-    if _is_ours(thing):
+    if not is_plug_in(thing):
         return [thing.__qualname__, closure]
     package = sys.modules.get((thing.__module__ or "").partition(".")[0])
     if _is_installed(package):
@@ -167,7 +168,7 @@ def _code_parts(thing: Any) -> list[Any]:
     if isinstance(thing, type):
         members = {name: x for name, x in _attributes(thing).items() if _is_behaviour(name, x)}
         return [thing.__qualname__, thing.__bases__, members]
-    read = {name: thing.__globals__.get(name) for name in _names(thing.__code__)}
+    read = {name: thing.__globals__.get(name) for name in names_read_by(thing.__code__)}
     return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, read]
 
 
@@ -186,15 +187,6 @@ def _is_behaviour(name: str, member: Any) -> bool:
     if name in ("__init__", "__call__"):
         return isinstance(member, FunctionType) and member.__code__.co_filename != "<string>"
     return not name.startswith("__") and not isinstance(member, MemberDescriptorType)
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for own in inner for name in _names(own))]
-
-
-def _is_ours(thing: Any) -> bool:
-    return (thing.__module__ or "").partition(".")[0] in _OURS
 
 
 def _is_installed(package: Any) -> bool:

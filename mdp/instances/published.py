@@ -24,9 +24,7 @@ class BestKnown(NamedTuple):
         """How far from the exact value rounding may have put the published one."""
         if self.source.startswith("Contardo"):  # on distances rounded to whole numbers
             return 1.0 if self.source.endswith("rounded up") else 0.5
-        if self.source.startswith(
-            "Spiers"
-        ):  # they have single precision, unless coordinates are whole
+        if self.source.startswith("Spiers"):  # in single precision, unless coordinates are whole
             return (2e-7 if self.n < 30 else 3e-8) * self.value
         is_float32 = self.instance.startswith("MDG-b") and self.n == 2000
         return 0.05 if is_float32 or self.instance.startswith("GKD") else 0.005

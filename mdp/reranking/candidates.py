@@ -17,7 +17,7 @@ from ..tables.groups import group_order
 from ..tables.items import Items
 
 _CATALOGUE_ROW = "mdp: row of the catalogue"  # a column that goes with the parts of a table
-_SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 2000
 
 
 class Candidates:
@@ -124,7 +124,7 @@ class Candidates:
         """Scores that only ever rise with the ranks are likely to be distances."""
         if ranks.dtype.kind not in "iuf" or self.keys.dtype.kind not in "iuf":
             return
-        count = min(len(ranks), _SAMPLE_ROWS)
+        count = min(len(ranks), SAMPLE_ROWS)
         rows = np.arange(count) if self.order is None else self.order[:count]
         rank_steps, score_steps = (
             np.diff(as_numbers(x.iloc[rows], str).clip(-1e300, 1e300)) for x in (ranks, self.keys)

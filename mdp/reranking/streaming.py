@@ -13,10 +13,9 @@ from ..files.output import check_table_destination, table_writer
 from ..files.parquet import ParquetSource
 from ..files.user_blocks import user_blocks
 from ..tables.frames import Frame, from_arrow
+from .candidates import SAMPLE_ROWS
 from .options import RerankOptions, lists_rerank_options
 from .reranker import Reranker
-
-_CHECKED_ROWS = 2000
 
 
 @lists_rerank_options
@@ -54,7 +53,7 @@ def rerank_file(
         is_first = True
         for block in user_blocks(source, essentials[0], essentials[1], reranker.part_rows):
             if is_first:  # the parts lack the columns that could contradict theirs
-                reranker.builder.candidates(from_arrow(block[:_CHECKED_ROWS]))
+                reranker.builder.candidates(from_arrow(block[:SAMPLE_ROWS]))
                 is_first = False
             waiting.append(block)
             yield block.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.trial import TrialState
 from scipy.special import expit, logit
+
+from .optuna_study import finished
 
 _WIDEST = 12.0  # log odds that stand for λ = 0 and 1
 
@@ -46,7 +47,7 @@ class Bisection(optuna.samplers.BaseSampler):
 
 def outcomes(study: optuna.Study) -> Sequence[Any]:
     """The finished trials' λ in ascending order, and their precisions and diversities."""
-    trials = study.get_trials(False, (TrialState.COMPLETE,))
+    trials = finished(study)
     rows = [(t.params["diversity"], t.user_attrs["precision"], t.values[-1]) for t in trials]
     return list(np.array(sorted(rows)).reshape(-1, 3).T)
 

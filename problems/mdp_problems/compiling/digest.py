@@ -71,7 +71,7 @@ def _parts(thing: Any) -> Iterator[object]:
     elif isinstance(thing, FunctionType):
         yield from (thing.__code__, thing.__defaults__, *vars(thing).values())
         yield [cell.cell_contents for cell in thing.__closure__ or ()]
-        yield from _referenced(thing.__globals__, _names(thing.__code__), set())
+        yield from _referenced(thing.__globals__, names_read_by(thing.__code__), set())
 
 
 def _has_stable_repr(thing: object) -> bool:
@@ -85,8 +85,10 @@ def _in_toolchain(module: str) -> bool:
     return module.partition(".")[0] in _TOOLCHAIN
 
 
-def _names(code: CodeType) -> list[str]:
-    nested = [name for inner in code.co_consts if inspect.iscode(inner) for name in _names(inner)]
+def names_read_by(code: CodeType) -> list[str]:
+    nested = [
+        name for inner in code.co_consts if inspect.iscode(inner) for name in names_read_by(inner)
+    ]
     return [*code.co_names, *nested]
 
 

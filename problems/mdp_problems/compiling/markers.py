@@ -48,7 +48,8 @@ def options_of(function: Function) -> dict[str, Any]:
 
 
 def is_plug_in(definition: Function) -> bool:
-    return definition.__module__.partition(".")[0] not in ("mdp", "mdp_problems", "mdp_solvers")
+    package = (definition.__module__ or "").partition(".")[0]
+    return package not in ("mdp", "mdp_problems", "mdp_solvers")
 
 
 def method_of(tuple_type: Any, name: str) -> Function | None:

@@ -61,6 +61,10 @@ class Problem(ABC):
         return np.arange(self.n)
 
     @property
+    def has_quotas(self) -> bool:
+        return bool(self.constraints and self.constraints.groups.quotas)
+
+    @property
     def value_cost(self) -> int:
         """Roughly the nanoseconds that `value` takes. Solvers set their default budgets by it."""
         return INTERPRETED_COST + 20 * self.k

@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array
+from ..constraints.constraints import listed_positions
 from ..core.problem import CompiledProblem, Quotas, positions, subset_size
 from ..distances.matrix import Matrix
 from ..distances.vectors import Vectors
@@ -82,8 +83,7 @@ class DistanceProblem(CompiledProblem):
 
     def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
         if len(self.owned) and self.owned[0] < self.n:  # they are among the items
-            barred = [] if exclude is None else list(exclude) if np.iterable(exclude) else [exclude]
-            exclude = [*barred, *self.owned.tolist()]
+            exclude = [*listed_positions("exclude", exclude, self.n), *self.owned.tolist()]
         super().constrain(include, exclude, quotas)
 
     @cached_property
@@ -122,8 +122,7 @@ class DistanceProblem(CompiledProblem):
     @property
     def move_cost(self) -> int:
         # Where quotas block the best pairs, a good share of the others is tried.
-        has_quotas = self.constraints and self.constraints.groups.quotas
-        return 5 * self.distances.row_cost // 2 + (self.n * self.k // 8 if has_quotas else 0)
+        return 5 * self.distances.row_cost // 2 + (self.n * self.k // 8 if self.has_quotas else 0)
 
     @property
     def default_moves(self) -> int:

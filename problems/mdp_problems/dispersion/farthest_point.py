@@ -37,11 +37,14 @@ class FarthestPointState(State):
             is_held &= self.is_picked[item]
         if is_held:  # which spares k² distances
             return self.rated(self.gaps[self.tightest()])
+        return self.rated(self.smallest(items))
+
+    def smallest(self, items: Array) -> float:
         smallest = np.inf
         for place, item in enumerate(items):
             smallest = min(smallest, self.nearest_of(item, items[:place])[0])
             smallest = min(smallest, self.nearest_of(item, self.owned)[0])
-        return self.rated(smallest)
+        return smallest
 
     @inline
     def rated(self, smallest: float) -> float:
@@ -80,12 +83,10 @@ class FarthestPointState(State):
         self.clearances.count[0] = 0
 
     def upper_bound(self, subset: Subset) -> float:
-        pinned, smallest = subset.items[: subset.rules.pins()], np.inf
+        pinned = subset.items[: subset.rules.pins()]
         for place in range(len(pinned)):
             pinned[place] = subset.rules.feasible_item(place)
-            smallest = min(smallest, self.nearest_of(pinned[place], pinned[:place])[0])
-            smallest = min(smallest, self.nearest_of(pinned[place], self.owned)[0])
-        return self.unit * smallest
+        return self.unit * self.smallest(pinned)
 
     def gains_are_exact(self) -> bool:
         return False

@@ -112,10 +112,6 @@ class MaxMinState(PairwiseState):
         is_alone = subset.k == 1 and self.existing[0] == np.inf and not subset.rules.binds()
         return subset.k == subset.n or is_alone
 
-    @inline
-    def distance(self, one: int, other: int) -> float:
-        return self.unit * self.distances.between(one, other)
-
     def upper_bound(self, subset: Subset) -> float:
         """The smallest distance between two pinned items."""
         pinned = subset.items[: subset.rules.pins()]

@@ -69,7 +69,7 @@ class RowCache:
 
 
 def new_cache(n: int, fewest: int) -> tuple[Array, Array, Array, Array]:
-    """The arrays of an `RowCache` for n items, with room for `fewest` rows or more."""
+    """The arrays of a `RowCache` for n items, with room for `fewest` rows or more."""
     room = CACHE_BYTES // (8 * max(n, 1))
     slots = min(n, room if room >= _FEWEST_USEFUL_ROWS else fewest)
     require_memory(n * (8 * slots + _BYTES_PER_ITEM), "a search of this many vectors")

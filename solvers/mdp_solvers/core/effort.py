@@ -24,3 +24,11 @@ def spend(run: Run, iterations: int) -> None:
     """Count a long step as several iterations, as far as the budget has them."""
     for _ in range(iterations):
         run.next_iteration()
+
+
+@jitable
+def allow(run: Run, iterations: int) -> int:
+    """Let a run make at most so many more iterations. Return the limit to put back afterwards."""
+    limit = run.limit()
+    run.set_limit(run.iterations() + min(iterations, limit - run.iterations()))
+    return limit

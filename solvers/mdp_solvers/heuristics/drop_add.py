@@ -57,8 +57,7 @@ class DropAdd(BaseSolver):
 
     @staticmethod
     def takes(problem: Problem) -> bool:
-        has_quotas = problem.constraints and problem.constraints.groups.quotas
-        return isinstance(problem, MaxMin) and not has_quotas
+        return isinstance(problem, MaxMin) and not problem.has_quotas
 
     def state_for(self, problem: Problem) -> State:
         return problem.greedy_state()

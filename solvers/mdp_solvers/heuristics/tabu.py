@@ -14,7 +14,7 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
-from ..core.effort import default_moves
+from ..core.effort import allow, default_moves
 from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
@@ -160,7 +160,6 @@ class TabuSearch(Search):
 
     def search_for(self, state: State, subset: Subset, run: Run, moves: int) -> None:
         """Search as the first part of another algorithm, with at most `moves` of its budget."""
-        limit = run.limit()
-        run.set_limit(min(limit, run.iterations() + moves))
+        limit = allow(run, moves)
         self.search(state, subset, run)
         run.set_limit(limit)

@@ -11,9 +11,9 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 from mdp_problems.distances.metrics import Euclidean
 
+from ...core.effort import allow
 from ...core.run import Run
 from ...core.solver import Search
-from ..budgets import allow
 from .boxes import ROOT, Boxes, new_boxes
 from .clique import FOUND, PAUSED, REFUTED
 from .clusters import Clusters, new_clusters
@@ -34,9 +34,9 @@ def axes_of(problem: MaxMin) -> int:
 
 
 def suits(problem: MaxMin) -> bool:
-    has_quotas = problem.constraints and problem.constraints.groups.quotas
     movable = problem.k - _pins(problem)
-    return 1 <= axes_of(problem) <= _MOST_AXES and 2 <= movable <= _MOST_CHOSEN and not has_quotas
+    is_in_range = 1 <= axes_of(problem) <= _MOST_AXES and 2 <= movable <= _MOST_CHOSEN
+    return is_in_range and not problem.has_quotas
 
 
 def _pins(problem: MaxMin) -> int:

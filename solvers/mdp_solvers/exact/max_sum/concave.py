@@ -12,23 +12,21 @@ from mdp_problems.core.tree import FREE, Tree, new_tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.distances.vectors import Vectors
 
-from ...core.effort import spend
+from ...core.effort import allow, spend
 from ...core.run import UNLIMITED, Run
 from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
 from ...operators.construction import build
-from ..budgets import allow
 from .core import Core, new_core
 from .negative_type import is_negative_type
 from .relaxation import Relaxation
 from .root import new_root, start_root
-from .scores import ILL_SCALED, score_of, to_beat
+from .scores import EPSILON, ILL_SCALED, score_of, to_beat
 
 _MOST_IN_CORE = 3000
 _ROOT_SLACK = 1e-4
 _FIRST_MOVES = 100
 _FIRST_BRANCHING = 100_000  # iterations
-_EPSILON = 2.0**-52
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> "ConcaveSearch":
@@ -66,7 +64,7 @@ class ConcaveSearch(Search):
         best = score_of(state, root.linear, run.best, run)
         if not 0 < widest <= ILL_SCALED * best:
             return False
-        margin = 8 * _EPSILON * subset.n * widest  # for the test's own rounding
+        margin = 8 * EPSILON * subset.n * widest  # for the test's own rounding
         shortfall = margin
         while shortfall <= 2 * best / (subset.k * (subset.k - 1)) and not run.stopped():
             fill(root.shifts, -root.offset - shortfall)

@@ -13,14 +13,13 @@ from ...core.effort import spend
 from ...core.run import Run
 from .negative_type import is_negative_type
 from .relaxation import Relaxation, new_relaxation
-from .scores import ILL_SCALED, score_of, to_beat
+from .scores import EPSILON, ILL_SCALED, score_of, to_beat
 
 _BISECTIONS = 6
 _NODE_SLACK = 0.3
 _NODE_STEPS = 300
 _SETTING_UP = 4  # a node, in steps
 _MOST_SHIFTED = 1000  # items; the tests would take too long on more
-_EPSILON = 2.0**-52
 
 
 @compiled
@@ -76,7 +75,7 @@ class Core:
         fill(core.shifts, valid)
         if not 2 <= count <= _MOST_SHIFTED or widest > ILL_SCALED * best:
             return
-        floor = valid - 4 * _EPSILON * count * widest  # or duplicates would always fail
+        floor = valid - 4 * EPSILON * count * widest  # or duplicates would always fail
         passed, step = 0.0, 0.5
         for _ in range(_BISECTIONS):
             self.set_shifts(core, floor, passed + step)

@@ -16,10 +16,9 @@ from mdp_problems.distances.vectors import Vectors
 from ...core.run import UNLIMITED, Run, beyond_rounding
 from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
-from .scores import linear_terms
+from .scores import EPSILON, linear_terms
 
 _MOST_ITEMS = 1000  # to branch on
-_EPSILON = 2.0**-52
 _HARMLESS = 1e-12  # of the best score: an error in a bound that a proof may overlook
 
 
@@ -35,7 +34,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> "NeighbourSearch":
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem),
         ceiling=(source.highest * pairs if pairs else 0.0) + float(k * state.unit * linear.max()),
-        error=float(_EPSILON * k * above_zero),
+        error=float(EPSILON * k * above_zero),
         reads_all_pairs=n <= _MOST_ITEMS or not isinstance(source, Vectors),
         linear=linear,
         weights=weights,

@@ -8,6 +8,7 @@ from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 
 from ...core.run import Run
 
+EPSILON = 2.0**-52
 ILL_SCALED = 1e3  # the rounding of a weight this many times a score shows in its 13th digit
 _TOLERANCE = 2e-13
 
