@@ -32,7 +32,7 @@ from mdp_solvers.core.tuned import parameters_of
 
 _PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)
 # Attributes that Python or we add to a class or a problem, and that change no result.
-_BOOKKEEPING = {"_abc_impl", "_idle_states", "_rounded", "_twins"}
+_BOOKKEEPING = {"_abc_impl", "_idle_states"}
 _BRIEF = reprlib.Repr()
 _BRIEF.maxother = 200
 
@@ -180,7 +180,13 @@ def _contents(cell: Any) -> Any:
 
 
 def _attributes(thing: Any) -> dict[str, Any]:
-    return {name: x for name, x in sorted(vars(thing).items()) if name not in _BOOKKEEPING}
+    return {name: x for name, x in sorted(vars(thing).items()) if not _is_bookkeeping(thing, name)}
+
+
+def _is_bookkeeping(thing: Any, name: str) -> bool:
+    member = getattr(type(thing), name, None)
+    is_our_cache = isinstance(member, cached_property) and not is_plug_in(member.func)
+    return is_our_cache or name in _BOOKKEEPING
 
 
 def _is_behaviour(name: str, member: Any) -> bool:

@@ -13,6 +13,7 @@ from scipy import stats
 from scipy.spatial.distance import squareform
 
 import mdp
+from mdp.comparison.identity import fingerprint
 from oracles import pair_optimum
 
 DISTANCES = np.random.default_rng(0).random((3, 45))
@@ -212,3 +213,14 @@ print(fingerprint(Mine(), Heaviest(), mdp.Reranking([2, 1], 1, categories=[WEIGH
         subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": x}) for x in "12"
     }
     assert len(printed) == 1
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestIdentityOfASubclass:
+    @pytest.mark.parametrize("solver", ["greedy", "memetic"])
+    @pytest.mark.parametrize("base", [mdp.MaxSum, mdp.MaxMin])
+    def test_solving_it_changes_nothing(self, base, solver):
+        problem = type("Mine", (base,), {"__module__": __name__}).from_vectors([0, 1, 5, 9], 2)
+        before = fingerprint(problem)
+        mdp.solve(problem, solver, iterations=2)
+        assert fingerprint(problem) == before
