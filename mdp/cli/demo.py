@@ -12,18 +12,23 @@ def demo() -> None:
     from mdp_problems.compiling import stop_interpreting
 
     from ..reranking.batch import rerank
+    from ..reranking.options import RerankOptions
+    from ..reranking.user_lists import UserLists
     from ..synthetic import GENRES, recommendations
 
     candidates, items = recommendations()
     candidates["position"] = candidates.groupby("user").cumcount()
     genres = items.set_index("item")["categories"]
     has_genre = genres.str.get_dummies()
+    own = UserLists(candidates, items, 10, RerankOptions())
+    problems = {user: own.lists[index] for index, user in enumerate(own.users)}
     console = Console(highlight=False)
 
     def objective(lists: pd.DataFrame) -> pd.DataFrame:
         covered = has_genre.loc[lists["item"]].groupby(lists["user"].to_numpy()).max().sum(axis=1)
-        relevance = 1 - lists.groupby("user")["position"].mean() / 100
-        return pd.DataFrame({"genres": covered, "f": (relevance + covered / len(GENRES)) / 2})
+        chosen = lists.groupby("user")["position"]
+        values = [problems[user].value(positions.to_numpy()) for user, positions in chosen]
+        return pd.DataFrame({"genres": covered, "f": values})
 
     top, optimal = candidates[candidates["position"] < 10], rerank(candidates, items)
     example = Table("Top 10", "Re-ranked", "Was", title="One user of a synthetic catalogue")

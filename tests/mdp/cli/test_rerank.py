@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mdp
+from mdp.synthetic import recommendations
+
 CANDIDATES = "user,item,score\nZoë,1,0.9\nZoë,2,0.75\nZoë,3,0.5\n"
 ITEMS = "item,categories\n1,Comédie\n2,Comédie\n3,Drama\n"
 EXPECTED = "user,item,rank,score\nZoë,1,1,0.9\nZoë,3,2,0.5\n"
@@ -116,6 +119,13 @@ def test_the_demo_shows_a_list_and_the_solvers(cli):
     code, out, _ = cli("demo")
     assert code == 0
     assert all(word in out for word in ("synthetic", "Re-ranked", "tdi-pso", "100%"))
+    candidates, items = recommendations()
+    genres = items.set_index("item")["categories"]
+    optima = [
+        mdp.diversify(own["score"], 10, categories=genres[own["item"]]).value
+        for _, own in candidates.groupby("user")
+    ]
+    assert f"{np.mean(optima):.4f}" in next(line for line in out.splitlines() if "exact" in line)
 
 
 def test_one_file_with_its_own_categories(cli, tmp_path):
