@@ -113,6 +113,7 @@ def test_generated_instances_equal_the_files(data):
         assert distances.sum() / 2 == pytest.approx(row.sum_over_pairs, abs=0.2)
 
 
+@pytest.mark.slow
 def test_max_min_proofs_equal_the_published_optima(data):
     paths = sorted((data / "mdplib").glob("*/*_100_*"))
     assert len(paths) == 20

@@ -74,6 +74,7 @@ def test_faults_are_named(folder, old, new, message):
         mdp.load_instance(folder("four.tsp", POINTS.replace(old, new)), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "k", "objective"),
     [

@@ -98,6 +98,7 @@ def test_bad_setting_files_are_named(tmp_path, text, message):
         mdp.rerank(CANDIDATES, ITEMS, solver=str(tmp_path / "t.json"))
 
 
+@pytest.mark.slow
 def test_a_killed_study_resumes_with_two_workers(cli, kill_midway, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     CANDIDATES.to_csv("c.csv", index=False)

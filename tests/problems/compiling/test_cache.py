@@ -10,6 +10,8 @@ import pytest
 from mdp_problems.compiling import cache
 from mdp_problems.compiling.digest import digest
 
+pytestmark = pytest.mark.slow
+
 PLUG_IN = """
 import mdp, numpy as np, helper
 

@@ -61,6 +61,7 @@ def test_long_lists_with_many_groups_equal_a_milp(seed):
     assert result.value == pytest.approx(coverage_optimum(genres, 10, diversity, 20, quotas))
 
 
+@pytest.mark.slow
 def test_quotas_that_no_single_swap_keeps():
     """One item in each row and each column of a grid: an assignment problem."""
     from scipy.optimize import linear_sum_assignment

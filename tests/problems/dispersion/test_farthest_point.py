@@ -102,6 +102,7 @@ class TestInPlainPython:
         check_search(cloud(kind, n, 2, np.random.default_rng(seed)), k, seed, 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "axes"), [(1500, 3), (6000, 2), (3000, 30)])
 def test_drop_add_improves_on_greedy(n, axes):
     assert check_search(np.random.default_rng(4).normal(size=(n, axes)), 300, 0, 5000) > 1.005

@@ -149,6 +149,7 @@ def test_a_misspelt_parameter_is_an_error():
         mdp.diversify(SCORES, 2, vectors=VECTORS, diversty=0.1)
 
 
+@pytest.mark.slow
 def test_problems_solvers_and_results_pickle():
     for problem in sample_problems()[:3]:
         result = mdp.solve(problem, mdp.Tabu(tenure=3))

@@ -19,6 +19,7 @@ class Spread:
         return float(np.var([(position * 7 % 9) ** 1.5 for position in selected]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", [*GENERAL, "auto", "genetic", "nsga2"])
 def test_solvers_conform(solver):
     check_solver(solver, [*sample_problems(), Spread()])
