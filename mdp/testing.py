@@ -56,8 +56,8 @@ def check_solver(solver: Any, problems: list[Any] | None = None) -> None:
         _require(problem.permits(selected), f"{selected} breaks a constraint {on}")
         value = problem.value(result.selected)
         _require(_close(result.value, value), f"the value is {value}, not {result.value}, {on}")
-        holds = result.bound >= best or _close(result.bound, best)
-        _require(holds, f"the bound {result.bound} is below the optimum {best} {on}")
+        holds = problem.signed(result.bound) >= problem.signed(best) or _close(result.bound, best)
+        _require(holds, f"the optimum {best} is better than the bound {result.bound} {on}")
         again = solve(problem, solver, seed=1, iterations=20).selected.tolist()
         _require(again == selected, f"the same seed gave {selected} and then {again} {on}")
 
@@ -84,7 +84,8 @@ def optimum(problem: Problem) -> float:
     if math.comb(len(problem.candidates), problem.k) > _MOST_SUBSETS:
         raise ValueError(f"{problem} has more than {_MOST_SUBSETS:,} subsets; check a smaller one")
     subsets = map(np.array, combinations(problem.candidates, problem.k))
-    return max(
+    best = min if problem.lower_is_better else max
+    return best(
         map(problem.value, filter(problem.permits, subsets) if problem.constraints else subsets)
     )
 
@@ -104,7 +105,7 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
             _require(_close(subset.score[0], expected), f"gain() of {item} is not what it adds")
     best = -math.inf
     for _ in range(10):
-        value = problem.value(problem.candidates[rng.permutation(subset.chosen())])
+        value = problem.signed(problem.value(problem.candidates[rng.permutation(subset.chosen())]))
         _require(_close(state.value(subset.chosen()), value), "value() depends on order or history")
         current = state.current_value(subset)
         is_excused = not state.gains_are_exact() and current <= value <= best

@@ -18,6 +18,7 @@ T = TypeVar("T")
 BLOCK = 64
 _WORD = ir.IntType(64)
 
+Callback = ctypes.CFUNCTYPE(ctypes.c_int64)
 _clock = ctypes.CFUNCTYPE(ctypes.c_double)(time.perf_counter)
 CLOCK_ADDRESS = ctypes.cast(_clock, ctypes.c_void_p).value or 0
 
@@ -196,3 +197,14 @@ def _emit_read_clock(context: Any, builder: Any, signature: Any, args: Any) -> A
 def read_clock(address: int) -> float:
     """`time.perf_counter()`. `CLOCK_ADDRESS` is an argument because cached code must hold none."""
     return time.perf_counter()
+
+
+def _emit_call_back(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    function = ir.FunctionType(_WORD, [])
+    return builder.call(builder.inttoptr(args[0], function.as_pointer()), [])
+
+
+@_instruction(types.int64, _emit_call_back)
+def call_back(address: int) -> int:
+    """Call the `Callback` at this address, which takes the GIL for as long as it runs."""
+    return int(Callback(address)())

@@ -1,4 +1,4 @@
-"""The problem contract: choose k of n items so that a value is highest."""
+"""The problem contract: choose k of n items so that a value is highest, or lowest."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -43,14 +43,19 @@ class Problem(ABC):
     n: int
     k: int
     name: str = ""
+    lower_is_better: bool = False
     constraints: Constraints | None = None
 
     @abstractmethod
     def value(self, selected: Array) -> float:
         """The objective of 1 to k distinct positions in any order.
 
-        Higher is better, and minus infinity rules a subset out.
+        Higher is better unless `lower_is_better`. The worst infinity rules a subset out.
         """
+
+    def signed(self, value: Any) -> Any:
+        """A state's value as the problem's, or the other way round. States always maximise."""
+        return 0.0 - value if self.lower_is_better else value
 
     @property
     def candidates(self) -> Array:
@@ -152,6 +157,8 @@ class Problem(ABC):
 class CompiledProblem(Problem):
     """A problem that runs in Numba: set `n` and `k`, and let `state` return a `compiled` State.
 
+    If `lower_is_better`, the state's values and gains are those of minus the objective.
+
     Example:
         >>> import mdp, numpy as np
         >>> @mdp.compiled
@@ -177,7 +184,7 @@ class CompiledProblem(Problem):
         return 20 + 2 * self.k
 
     def value(self, selected: npt.ArrayLike) -> float:
-        """The objective of these positions; minus infinity if one of them is not a candidate."""
+        """The objective of these positions; the worst infinity if one is not a candidate."""
         # A state has scratch space, so each thread borrows one of its own.
         idle = vars(self).setdefault("_idle_states", [])
         try:
@@ -188,7 +195,7 @@ class CompiledProblem(Problem):
         items = np.sort(item_at[positions(selected, self.n)])
         value = evaluate(state, items) if (items >= 0).all() else -np.inf
         idle.append((state, item_at))
-        return value
+        return float(self.signed(value))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_idle_states"}
@@ -238,6 +245,7 @@ class _Adopted(Problem):
         self.original = original
         self.n = whole_number("n", original.n)
         self.k = subset_size(original.k, self.n)
+        self.lower_is_better = bool(getattr(original, "lower_is_better", False))
 
     def value(self, selected: Array) -> float:
         return float(self.original.value(selected))
@@ -253,4 +261,4 @@ class _Interpreted(State):
         value = float(self.problem.value(selected))
         if np.isnan(value):
             raise ValueError(f"the problem's value of {selected} is NaN")
-        return value
+        return -value if self.problem.lower_is_better else value

@@ -10,7 +10,7 @@ from .subset import MAY_ENTER, MAY_LEAVE, Subset
 
 
 class State:
-    """One search's view of a problem, on the items 0..n-1. Higher is better.
+    """One search's view of a problem, on the items 0..n-1. Higher is always better.
 
     Only `value` is required. The rest fall back on it, and a state overrides those that it can do
     faster. Decorated with `compiled`, it runs in Numba.

@@ -66,6 +66,14 @@ class Subset:
     def may_add(self, item: int) -> bool:
         return not self.holds(item) and self.rules.fits(item)
 
+    def movable(self) -> tuple[int, int]:
+        """How many items may leave, and how many may enter."""
+        leaving = entering = 0
+        for item in range(self.n):
+            leaving += self.sides[item] == MAY_LEAVE
+            entering += self.sides[item] == MAY_ENTER
+        return int(leaving), int(entering)
+
     def clear(self, state: State) -> None:
         for item in range(self.n):
             self.items[item] = self.places[item] = item
@@ -120,6 +128,21 @@ class Subset:
             sides=self.sides,
             size=self.size,
             score=self.score,
+            rules=self.rules,
+            stop_flag=self.stop_flag,
+        )
+
+    @inline
+    def scored_in(self, score: Array) -> Subset:
+        """The same storage with another cell for its score, for a state within a state."""
+        return Subset(
+            n=self.n,
+            k=self.k,
+            items=self.items,
+            places=self.places,
+            sides=self.sides,
+            size=self.size,
+            score=score,
             rules=self.rules,
             stop_flag=self.stop_flag,
         )

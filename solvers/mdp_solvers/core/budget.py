@@ -1,5 +1,7 @@
 """The limits on a search."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +23,8 @@ class Budget:
     seconds: float | None = None
     iterations: int | None = None
     target: float | None = None
+    evaluations: int | None = None
+    clock: Callable[[], float] = time.perf_counter  # what `seconds` are counted on
     stop_flag: Array = field(default_factory=lambda: np.zeros(1, np.int64))
 
     def __post_init__(self) -> None:
@@ -32,18 +36,28 @@ class Budget:
             self.iterations = min(whole_number("iterations", self.iterations, 0), UNLIMITED)
         if self.target is not None:
             self.target = number("target", self.target)
+        if self.evaluations is not None:
+            self.evaluations = min(whole_number("evaluations", self.evaluations), UNLIMITED - 1)
 
     def iterations_for(self, solver: BaseSolver, problem: Problem) -> int:
+        if self.evaluations is not None:
+            if not solver.counts_evaluations:
+                raise ValueError(
+                    f"the solver {solver} does not count evaluations; its search must call"
+                    " run.afford, and its class set counts_evaluations = True"
+                )
+            # Also a limit on iterations, so that those which price nothing come to an end.
+            return min(self.evaluations, UNLIMITED if self.iterations is None else self.iterations)
         if self.iterations is not None:
             return self.iterations
         return int(solver.default_iterations(problem)) if self.seconds is None else UNLIMITED
 
-    @property
-    def goal(self) -> float:
-        """The value at which to stop: the target, less what rounding may take from a sum."""
-        if self.target is None or np.isinf(self.target):
-            return self.target or np.inf
-        return self.target - 1e-13 * abs(self.target)
+    def goal_for(self, problem: Problem) -> float:
+        """The state's value to stop at: the target, less what rounding may take from a sum."""
+        if self.target is None:
+            return np.inf
+        target: float = problem.signed(self.target)
+        return target if np.isinf(target) else target - 1e-13 * abs(target)
 
     def set_aside(self, seconds: float) -> None:
         """Leave the search this much less of a time limit."""

@@ -1,5 +1,6 @@
 """What a search found."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ class Log(NamedTuple):
     """Improvements as the kernels wrote them."""
 
     started: float
-    rounds: list[tuple[int, Array]]  # the iterations before each, and its `Run.history`
+    rounds: list[tuple[int, int, Array]]  # the iterations and evaluations before, and `Run.history`
 
 
 @dataclass(slots=True, eq=False)
@@ -35,9 +36,11 @@ class Result:
     Attributes:
         selected: Positions in the input: best first for re-ranking, otherwise ascending.
         value: Its objective, recomputed from scratch.
-        bound: A value that no subset exceeds; infinite if the solver proves none.
+        bound: A value that no subset betters; infinite if the solver proves none.
         seconds: The time spent searching, without compiling.
-        complete: False if the time ran out before the solver had a subset, or had put it in
+        evaluations: The subsets and moves that were priced; None if the solver does not count.
+        lower_is_better: Whether the problem is minimised.
+        complete: False if the budget ran out before the solver had a subset, or had put it in
             order. `selected` is then its picks so far, made up with other items.
 
     Example:
@@ -55,38 +58,52 @@ class Result:
     solver: str
     _log: Log
     complete: bool = True
+    evaluations: int | None = 0
+    lower_is_better: bool = False
 
     @property
     def optimal(self) -> bool:
         """Whether it is proved that no subset is better."""
-        return self.bound <= self.value
+        return self.bound == self.value
 
     @property
     def history(self) -> list[Improvement]:
         """The improvements in order, the last being to `value`. Long ones are thinned."""
+        return [Improvement(*step[:3]) for step in self._steps()]
+
+    @property
+    def history_evaluations(self) -> list[int]:
+        """The evaluations that had been made at each step of `history`."""
+        return [step[3] for step in self._steps()]
+
+    def _steps(self) -> list[tuple[float, int, float, int]]:
+        sign = -1 if self.lower_is_better else 1  # the log has the states' values
         events = sorted(
-            Improvement(clock - self._log.started, before + int(iteration), value)
-            for before, rows in self._log.rounds
-            for clock, iteration, value in rows.tolist()
+            (clock - self._log.started, iterations + int(iteration), value, priced + int(count))
+            for iterations, priced, rows in self._log.rounds
+            for clock, iteration, value, count in rows.tolist()
         )
-        history: list[Improvement] = []
-        for event in events:
-            if not history or history[-1].value < min(event.value, self.value):
-                history.append(event)
-        last = history.pop() if history else Improvement(self.seconds, self.iterations, 0.0)
-        return [*history, last._replace(value=self.value)]
+        steps, record = [], -math.inf
+        for seconds, iteration, value, count in events:
+            if record < min(value, sign * self.value):
+                steps.append((seconds, iteration, sign * value, count))
+                record = value
+        at_the_end = self.seconds, self.iterations, self.value, self.evaluations or 0
+        seconds, iteration, _, count = steps.pop() if steps else at_the_end
+        return [*steps, (seconds, iteration, self.value, count)]
 
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"bound={self.bound:.10g}"
         proof += "" if self.complete else ", incomplete"
         return (
             f"Result(selected={self.selected.tolist()}, value={self.value:.10g}, {proof},"
-            f" solver={self.solver!r}, iterations={self.iterations}, seconds={self.seconds:.3g})"
+            f" solver={self.solver!r}, iterations={self.iterations},"
+            f" evaluations={self.evaluations}, seconds={self.seconds:.3g})"
         )
 
 
 class IncompleteWarning(UserWarning):
-    """The time limit was too short for a result that the solver chose. See `Result.complete`.
+    """The budget was too small for a result that the solver chose. See `Result.complete`.
 
     Example:
         >>> import warnings, mdp
@@ -114,6 +131,7 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
-def relative_gap(value: Any, reference: float) -> Any:
+def relative_gap(value: Any, reference: float, lower_is_better: bool = False) -> Any:
     """How far values fall short of a reference, as a share of it; or, if it is 0, in full."""
-    return (reference - value) / (abs(reference) or 1)
+    shortfall = value - reference if lower_is_better else reference - value
+    return shortfall / (abs(reference) or 1)

@@ -3,21 +3,27 @@
 import numpy as np
 
 from mdp_problems.compiling import compiled, inline, jitable
-from mdp_problems.compiling.arrays import Array, copy
-from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, read_clock, read_shared
+from mdp_problems.compiling.arrays import Array, copy, for_kernel
+from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, call_back, read_clock, read_shared
 from mdp_problems.compiling.rng import Random
+from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
+from .shortlist import NO_SHORTLIST, Shortlist
+
 UNLIMITED = 2**62
+NO_STARTS = for_kernel(np.empty((0, 0), np.int64))
 _HISTORY_ROWS = 512
 _ROUNDING = 2e-15
-_ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT = range(4)
+_ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
 
 
 @compiled
 class Run:
     """A solver loops on `next_iteration` and reports subsets to `offer` or `consider`.
+
+    It asks `afford` before it prices subsets or moves.
 
     Example:
         >>> import mdp
@@ -36,6 +42,10 @@ class Run:
 
     seed: int
     target: float
+    most_evaluations: int
+    initial: Array  # a row of items for each subset to start from, the best first
+    watcher: int  # the address of a callback, or 0
+    shortlist: Shortlist
     stop_flag: Array  # one cell, which another thread sets
     clock: int  # 0 keeps no history
     random: Random
@@ -43,12 +53,13 @@ class Run:
     value: Array  # one cell
     bound: Array  # one cell: no subset is better, as far as the solver has proved
     counts: Array
-    history: Array  # a row of clock, iteration and value for each improvement
+    history: Array  # a row of clock, iteration, value and evaluations for each improvement
 
     def start(self, state: State, subset: Subset, iterations: int) -> None:
         self.random.state[0] = self.seed
         self.value[0], self.bound[0] = -np.inf, state.upper_bound(subset)
         self.counts[_ITERATIONS] = self.counts[_IMPROVEMENTS] = 0
+        self.counts[_EVALUATIONS], self.counts[_IS_SPENT] = len(self.initial), False
         self.counts[_LIMIT] = iterations
         for place in range(subset.k):
             self.best[place] = subset.rules.feasible_item(place)
@@ -70,7 +81,7 @@ class Run:
 
     @inline
     def stopped(self) -> bool:
-        return self.interrupted() or self.is_final()
+        return self.interrupted() or self.is_final() or self.is_spent()
 
     @inline
     def is_final(self) -> bool:
@@ -110,6 +121,42 @@ class Run:
         self.counts[_LIMIT] = iterations
 
     @inline
+    def afford(self, count: int) -> bool:
+        """Count the subsets or moves that are about to be priced. If the budget has not that many
+        evaluations left, return False and stop the run."""
+        if count > self.most_evaluations - self.counts[_EVALUATIONS]:
+            self.counts[_IS_SPENT] = True
+            return False
+        self.counts[_EVALUATIONS] += count
+        return True
+
+    @inline
+    def is_spent(self) -> bool:
+        """Whether `afford` has refused."""
+        return bool(self.counts[_IS_SPENT])
+
+    @inline
+    def evaluations(self) -> int:
+        return int(self.counts[_EVALUATIONS])
+
+    @inline
+    def evaluation_limit(self) -> int:
+        return self.most_evaluations
+
+    def best_swap(self, state: State, subset: Subset) -> tuple[int, int, float]:
+        """`State.best_swap`, which counts as every swap of two items that are free to move."""
+        may_leave, may_enter = subset.movable()
+        if not self.afford(may_leave * may_enter):
+            return NO_ITEM, NO_ITEM, -np.inf
+        return state.best_swap(subset, self.random)
+
+    @inline
+    def show_population(self) -> None:
+        """Let a caller who watches look at `Search.current_members`."""
+        if self.watcher:
+            call_back(self.watcher)
+
+    @inline
     def tighten_bound(self, bound: float) -> None:
         """Record a proof that no subset is better than `bound` and than the best one."""
         self.bound[0] = min(self.bound[0], bound)
@@ -135,9 +182,16 @@ class Run:
         value = state.current_value(subset)
         if value > self.value[0] and subset.rules.permits(subset.chosen()):
             self.keep(subset.chosen(), value)
+        self.visit(state, subset)
+
+    @inline
+    def visit(self, state: State, subset: Subset) -> None:
+        """The same for one that cannot be the best, but may be among the best few."""
+        self.shortlist.visit(state, subset)
 
     @inline
     def offer(self, items: Array, value: float) -> None:
+        self.shortlist.offer(items, value)
         if value > self.value[0]:
             self.keep(items, value)
         elif value != value:
@@ -153,6 +207,7 @@ class Run:
             row = self.thin_history()
         self.history[row, 0] = read_clock(self.clock) if self.clock else 0.0
         self.history[row, 1], self.history[row, 2] = self.counts[_ITERATIONS], value
+        self.history[row, 3] = self.counts[_EVALUATIONS]
         self.counts[_IMPROVEMENTS], self.counts[_FINGERPRINT] = row + 1, key
 
     def is_best(self, items: Array) -> bool:
@@ -196,9 +251,20 @@ def fingerprint(items: Array) -> int:
     return total
 
 
-def new_run(k: int, seed: int, target: float, stop_flag: Array, timed: bool) -> Run:
+def new_run(
+    k: int,
+    seed: int,
+    target: float,
+    stop_flag: Array,
+    timed: bool,
+    evaluations: int = UNLIMITED,
+    initial: Array = NO_STARTS,
+    watcher: int = 0,
+    shortlist: Shortlist = NO_SHORTLIST,
+) -> Run:
     clock, random = CLOCK_ADDRESS if timed else 0, Random(np.empty(1, np.uint64))
     best, value, bound = np.arange(k), np.empty(1), np.empty(1)
     value[0], bound[0] = -np.inf, np.inf
-    counts, history = np.zeros(4, np.int64), np.empty((_HISTORY_ROWS, 3))
-    return Run(seed, target, stop_flag, clock, random, best, value, bound, counts, history)
+    counts, history = np.zeros(6, np.int64), np.empty((_HISTORY_ROWS, 4))
+    asked = seed, target, evaluations, initial, watcher, shortlist, stop_flag, clock
+    return Run(*asked, random, best, value, bound, counts, history)

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import copy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -47,6 +49,11 @@ class Search:
         """The state whose gains put the result in a diverse order."""
         return state
 
+    def current_members(self) -> Array:
+        """A row of items for each member of a population. It is called from Python, while the
+        search waits in `run.show_population`."""
+        raise NotImplementedError
+
 
 class BaseSolver(ABC):
     """A solver is its parameters. To write a compiled one, define `prepare`.
@@ -62,6 +69,8 @@ class BaseSolver(ABC):
 
     name: ClassVar[str] = ""
     honours_constraints: ClassVar[bool] = False
+    counts_evaluations: ClassVar[bool] = False  # through `Run.afford`
+    takes_initial: ClassVar[bool] = False  # from `Run.initial`
     picks_in_diverse_order: ClassVar[bool] = False  # so that `order="diverse"` needs no more work
     space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
 
@@ -114,9 +123,15 @@ class Solver(BaseSolver):
         5.0
     """
 
+    counts_evaluations = True
+
     @abstractmethod
     def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
-        """Yield k of `problem.candidates` for each iteration. The best is kept for you."""
+        """Yield k of `problem.candidates` for each iteration. The best is kept for you.
+
+        Each call of `problem.value` is an evaluation, and so is an iteration without any.
+        With `takes_initial`, the caller's starts come as `initial=`: rows of positions, best first.
+        """
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return _Interpreted(self.search, problem)
@@ -136,20 +151,39 @@ class Adopted(Solver):
 
 
 class _Interpreted(Search):
-    def __init__(
-        self,
-        propose: Callable[[Problem, np.random.Generator], Iterator[npt.ArrayLike]],
-        problem: Problem,
-    ) -> None:
+    def __init__(self, propose: Callable[..., Iterator[npt.ArrayLike]], problem: Problem) -> None:
         self.propose, self.problem = propose, problem
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        item_at = self.problem.items_by_position()
-        proposals = self.propose(self.problem, np.random.default_rng(int(run.seed)))
-        while not run.exhausted() and (proposal := next(proposals, None)) is not None:
-            run.next_iteration()
-            items: Array = item_at[positions(proposal, self.problem.n)]
-            if len(items) != subset.k:
-                raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
-            if (items >= 0).all() and subset.rules.permits(items):
-                run.offer(items, evaluate(state, items))
+        problem, item_at = copy(self.problem), self.problem.items_by_position()
+        allowed = run.evaluation_limit() - run.evaluations()
+        counted = vars(problem)["value"] = _CountedValue(self.problem.value, allowed)
+        starts = {"initial": problem.candidates[run.initial]} if len(run.initial) else {}
+        with suppress(BudgetSpent):
+            proposals = self.propose(problem, np.random.default_rng(int(run.seed)), **starts)
+            while not run.exhausted() and (before := counted.calls) < allowed:
+                if (proposal := next(proposals, None)) is None:
+                    break
+                run.next_iteration()
+                counted.calls = max(counted.calls, before + 1)
+                items: Array = item_at[positions(proposal, problem.n)]
+                if len(items) != subset.k:
+                    raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
+                if (items >= 0).all() and subset.rules.permits(items):
+                    run.offer(items, evaluate(state, items))
+        run.afford(counted.calls)
+
+
+class BudgetSpent(BaseException):
+    """Ends a loop that is not ours. Like `GeneratorExit`, it passes `except Exception`."""
+
+
+class _CountedValue:
+    def __init__(self, value: Callable[[Array], float], allowed: int) -> None:
+        self.value, self.allowed, self.calls = value, allowed, 0
+
+    def __call__(self, selected: Array) -> float:
+        if self.calls >= self.allowed:
+            raise BudgetSpent
+        self.calls += 1
+        return self.value(selected)

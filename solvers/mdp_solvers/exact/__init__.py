@@ -27,7 +27,7 @@ class Exact(BaseSolver):
     """
 
     name = "exact"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = takes_initial = True
 
     def default_iterations(self, problem: Problem) -> int:
         if isinstance(problem, MaxSum):

@@ -19,7 +19,7 @@ from ..core.effort import affordable, spend
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import start
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DropAdd(BaseSolver):
     wander: float = 0.4
 
     name = "drop-add"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "tenure": Between(1, 100, log=True),
         "wander": Between(0.0, 1.0),
@@ -87,12 +87,12 @@ class _DropAdd(Search):
         for item in range(subset.n):
             spare += not subset.rules.is_fixed(item)
         spare -= subset.k - subset.rules.pins()
-        if not build(state, subset, run, self.waiting[:0], 0.0) or subset.rules.pins() == subset.k:
+        if not start(state, subset, run) or subset.rules.pins() == subset.k:
             return
         waiting, turn, newest = self.waiting[: min(len(self.waiting), spare)], 0, NO_ITEM
         fill(waiting, NO_ITEM)
         state.take_effort()
-        while len(waiting) and run.next_iteration():
+        while len(waiting) and run.next_iteration() and run.afford(spare):
             if run.random.uniform() < self.wander:
                 leaving = self.any_pick(subset, run)
                 state.drop(leaving)

@@ -19,6 +19,7 @@ from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.crossover import Offspring, compile_offspring
 
+Rated = tuple[Array, Array]  # subsets and their values
 _BYTES_PER_GENE = 1000  # with all the children bred for its place
 
 
@@ -36,6 +37,7 @@ class Evolution(BaseSolver):
     mutation: float = 0.6
     generations: int = 60
 
+    counts_evaluations = takes_initial = True
     library: ClassVar[str]  # the module that `evolve` needs
     values_per_place: ClassVar[int] = 2  # subsets rated in a generation
     space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
@@ -46,7 +48,7 @@ class Evolution(BaseSolver):
         whole_number("generations", self.generations)
 
     @abstractmethod
-    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Rated]:
         """Yield the founders, and then the survivors of each generation, without end."""
 
     def default_iterations(self, problem: Problem) -> int:
@@ -67,9 +69,16 @@ class Generations(Search):
         self.survivors: Array | None = None  # of the latest generation
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        offspring = Offspring(state, subset, run.seed, self.solver.mutation)
-        for generation in self.solver.evolve(state, subset, offspring):
-            values, self.survivors = offspring.values(generation), generation
-            run.offer(generation[values.argmax()], values.max())
-            if not run.next_iteration():
+        offspring = Offspring(state, subset, run, self.solver.mutation)
+        if not offspring.evaluations_left():
+            return
+        for generation, values in self.solver.evolve(state, subset, offspring):
+            self.survivors = generation
+            offspring.offer(generation, values)
+            run.show_population()
+            if not (offspring.evaluations_left() and run.next_iteration()):
                 return
+
+    def current_members(self) -> Array:
+        assert self.survivors is not None
+        return self.survivors

@@ -11,7 +11,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..operators.crossover import Offspring
-from .evolution import Evolution
+from .evolution import Evolution, Rated
 
 
 @dataclass(slots=True)
@@ -37,12 +37,13 @@ class Genetic(Evolution):
     name = "genetic"
     library = "deap.tools"
 
-    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Rated]:
         from deap import base, tools
 
         fitness = type("Highest", (base.Fitness,), {"weights": (1.0,)})
 
         def born(generation: Array) -> list[_Individual]:
+            generation = offspring.afford(generation)
             rated = zip(generation, offspring.values(generation).tolist(), strict=True)
             return [_Individual(items, fitness((value,))) for items, value in rated]
 
@@ -53,7 +54,8 @@ class Genetic(Evolution):
 
         population = born(offspring.founders(self.population))
         while True:
-            yield (generation := np.array([individual.items for individual in population]))
+            generation = np.array([individual.items for individual in population])
+            yield generation, np.array([individual.fitness.wvalues[0] for individual in population])
             children = _novel(offspring.children(winners(), winners()), generation)
             population = tools.selBest(population + born(children), self.population)
 

@@ -17,7 +17,7 @@ from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import build, load
 from ..operators.descent import descend
 from ..operators.elite_pool import ElitePool, new_elite_pool
 
@@ -26,7 +26,8 @@ from ..operators.elite_pool import ElitePool, new_elite_pool
 class Grasp(BaseSolver):
     """Greedy randomised construction, descent, then a path to an elite subset (Resende, Ribeiro).
 
-    An iteration is all three. The first construction is purely greedy.
+    An iteration is all three. The first construction is purely greedy, and the caller's starts
+    take the place of the first ones.
 
     Args:
         alpha: Each pick is random among those within this share of the gains' range from the best.
@@ -43,7 +44,7 @@ class Grasp(BaseSolver):
     elite: int = 10
 
     name = "grasp"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "alpha": Between(0.0, 1.0),
         "elite": Between(1, 50, log=True),
@@ -77,8 +78,7 @@ class _Grasp(Search):
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         self.pool.clear()
-        slack = 0.0
-        while build(state, subset, run, self.waypoint[:0], slack) and run.next_iteration():
+        while self.construct(state, subset, run) and run.next_iteration():
             descend(state, subset, run, self.most_moves)
             elite = self.pool.size[0]
             self.pool.admit(subset.chosen(), subset.score[0], 0)
@@ -89,7 +89,12 @@ class _Grasp(Search):
                     self.pool.admit(subset.chosen(), subset.score[0], 0)
             if run.exhausted():
                 return
-            slack = self.alpha
+
+    def construct(self, state: State, subset: Subset, run: Run) -> bool:
+        done = run.iterations()
+        if done < len(run.initial):
+            return load(state, subset, run, run.initial[done])
+        return build(state, subset, run, self.waypoint[:0], self.alpha if done else 0.0)
 
     def relink(self, state: State, subset: Subset, run: Run, guide: Array) -> bool:
         """Swap towards `guide`, and go back to the best subset on the way, if there is one."""
@@ -98,7 +103,9 @@ class _Grasp(Search):
         for item in guide:
             distance += not subset.holds(item)
         best_score = -np.inf
-        for _ in range(distance - 1):
+        for left in range(distance, 1, -1):
+            if not run.afford(left * left):
+                break
             leaving, entering = self.step_towards(state, subset, guide)
             if leaving == NO_ITEM or run.stopped():
                 break

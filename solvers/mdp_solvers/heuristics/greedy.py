@@ -26,7 +26,7 @@ class Greedy(BaseSolver):
     """
 
     name = "greedy"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = True
     picks_in_diverse_order = True
 
     def state_for(self, problem: Problem) -> State:

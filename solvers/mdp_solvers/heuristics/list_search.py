@@ -10,7 +10,7 @@ from mdp_problems.reranking.lists import ListState
 
 from ..core.effort import affordable, default_moves
 from ..core.run import Run
-from ..operators.construction import build
+from ..operators.construction import start
 from ..operators.descent import descend
 from .tabu import Tabu, TabuSearch, new_walk
 
@@ -39,10 +39,10 @@ class BriefTabu(Tabu):
 @compiled
 class _ListSearch(TabuSearch):
     def search(self, state: ListState, subset: Subset, run: Run) -> None:  # type: ignore[override]
-        is_brief = run.limit() <= _BRIEF and not subset.rules.binds()
+        is_brief = run.limit() <= _BRIEF and not subset.rules.binds() and not len(run.initial)
         if is_brief:
             subset = self.shortened(state, subset, state.greedy_depth(subset))
-        if build(state, subset, run, subset.items[:0], 0.0):
+        if start(state, subset, run):
             if is_brief:
                 run.set_limit(run.limit() // state.swap_dearness(subset))
                 subset = self.shortened(state, subset, state.swap_depth(subset))

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.compiling import compiled
-from mdp_problems.compiling.arrays import copy
+from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.compiling.checks import number, whole_number
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.problem import Problem
@@ -17,7 +17,7 @@ from ..core.effort import default_moves
 from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import build, load
 from ..operators.crossover import Breeder, new_breeder
 from ..operators.elite_pool import ElitePool, new_elite_pool
 from .tabu import TENURE, Tabu, TabuWalk, new_walk
@@ -52,7 +52,7 @@ class Memetic(BaseSolver):
     patience: int | None = None
 
     name = "memetic"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         **Tabu.space,
         "population": Between(2, 100, log=True),
@@ -93,12 +93,13 @@ class _Memetic(Search):
         pool, k, population = self.pool, subset.k, len(self.pool.scores)
         pool.clear()
         given = children = last_record = 0  # with no items given, the first child is greedy
-        record = -np.inf
-        while build(state, subset, run, self.breeder.child[:given], 0.0):
-            score = self.walk.improve(state, subset, run)
+        record, born = -np.inf, 0
+        while self.bear(state, subset, run, born, given):
+            score, born = self.walk.improve(state, subset, run), born + 1
             if run.exhausted():
                 return
             pool.admit(self.walk.best[:k], score, int(self.spacing * k))
+            run.show_population()
             given, children = k, children + 1
             if is_beyond(score, record, _NOISE):
                 record, last_record = score, children
@@ -110,6 +111,15 @@ class _Memetic(Search):
                 copy(subset.items[:k], self.breeder.child)
             else:
                 self.cross(k, run.random)
+
+    def bear(self, state: State, subset: Subset, run: Run, born: int, given: int) -> bool:
+        """The caller's starts are the first children."""
+        if born < len(run.initial):
+            return load(state, subset, run, run.initial[born])
+        return build(state, subset, run, self.breeder.child[:given], 0.0)
+
+    def current_members(self) -> Array:
+        return self.pool.members[: self.pool.size[0]]
 
     def cross(self, k: int, random: Random) -> None:
         members, size = self.pool.members, self.pool.size[0]

@@ -13,7 +13,7 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.lists import ListState, objectives
 
 from ..operators.crossover import Offspring
-from .evolution import Evolution
+from .evolution import Evolution, Rated
 
 # A child costs far less to breed and rate than to pass through pymoo, so many are bred for each.
 _LITTER = 20
@@ -38,7 +38,7 @@ class Nsga2(Evolution):
     library = "pymoo.algorithms.moo.nsga2"
     values_per_place = _LITTER + 1
 
-    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Array]:
+    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Rated]:
         from pymoo.algorithms.moo.nsga2 import NSGA2
         from pymoo.core.population import Population
         from pymoo.core.problem import Problem
@@ -53,7 +53,7 @@ class Nsga2(Evolution):
 
         def best_new(subsets: Array, known: Array) -> Any:
             """Those on the first fronts, one for each point that is not `known` already."""
-            points = costs(subsets)
+            points = costs(subsets := offspring.afford(subsets))
             distinct, firsts = np.unique(points.view(complex), return_index=True)
             is_new = ~np.isin(distinct, known.view(complex))
             fresh = firsts[is_new] if is_new.any() else firsts[:1]  # with none, pymoo would stop
@@ -76,5 +76,5 @@ class Nsga2(Evolution):
         algorithm.setup(Problem(subset.k, n_obj=2), termination=NoTermination(), seed=seed)
         algorithm.tell(best_new(founders, np.empty((0, 2))))
         while True:
-            yield algorithm.pop.get("X")
+            yield (survivors := algorithm.pop.get("X")), offspring.values(survivors)
             algorithm.tell(algorithm.ask())

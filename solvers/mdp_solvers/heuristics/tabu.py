@@ -18,7 +18,7 @@ from ..core.effort import allow, default_moves
 from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import build, start
 from ..operators.descent import descend
 
 _RESTART_SLACK = 0.7
@@ -51,7 +51,7 @@ class Tabu(BaseSolver):
     patience: int | None = None
 
     name = "tabu"
-    honours_constraints = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "tenure": Between(1, 100, log=True),
         "patience": Between(1, 100_000, log=True),
@@ -84,7 +84,10 @@ class TabuWalk:
         fill(self.first_due, NO_ITEM)
         copy(subset.chosen(), self.best)
         best_score, best_move, move = subset.score[0], 0, 0
+        may_leave, may_enter = subset.movable()
         while move - best_move < self.patience and run.next_iteration():
+            if not run.afford(may_leave * may_enter):
+                break
             move += 1
             leaving, entering, _ = state.best_swap(subset, run.random)
             if leaving != NO_ITEM:
@@ -94,11 +97,15 @@ class TabuWalk:
                 # However small the problem, some item on each side stays free.
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
                 self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
-            self.thaw(subset, move)
+                may_leave, may_enter = may_leave - 1, may_enter - 1
+            inside, outside = self.thaw(subset, move)
+            may_leave, may_enter = may_leave + inside, may_enter + outside
             if is_beyond(subset.score[0], best_score, _DRIFT):
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
                 run.consider(state, subset)
+            else:
+                run.visit(state, subset)
         return float(best_score)
 
     @inline
@@ -109,12 +116,15 @@ class TabuWalk:
         subset.set_frozen(item, True)
 
     @inline
-    def thaw(self, subset: Subset, move: int) -> None:
-        slot = move & (len(self.first_due) - 1)
+    def thaw(self, subset: Subset, move: int) -> tuple[int, int]:
+        """Return how many chosen items, and how many others, are free again."""
+        slot, inside, thawed = move & (len(self.first_due) - 1), 0, 0
         item, self.first_due[slot] = self.first_due[slot], NO_ITEM
         while item != NO_ITEM:
             subset.set_frozen(item, False)
+            inside, thawed = inside + subset.holds(item), thawed + 1
             item = self.next_due[item]
+        return inside, thawed - inside
 
 
 def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> TabuWalk:
@@ -141,21 +151,21 @@ class TabuSearch(Search):
     free_moves: int  # for a first descent, outside the budget
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        if build(state, subset, run, subset.items[:0], 0.0):
+        if start(state, subset, run):
             descend(state, subset, run, self.free_moves)
             self.walk_and_restart(state, subset, run)
 
     def walk_and_restart(self, state: State, subset: Subset, run: Run) -> None:
         """From a full subset, until the budget is spent."""
-        start = self.walk.best[: subset.k]
+        items = self.walk.best[: subset.k]
         while True:
             self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
-            copy(run.best[: subset.k], start)
+            copy(run.best[: subset.k], items)
             kept = run.random.below(subset.k)
-            run.random.draw_to_front(start, kept)
-            if not build(state, subset, run, start[:kept], _RESTART_SLACK):
+            run.random.draw_to_front(items, kept)
+            if not build(state, subset, run, items[:kept], _RESTART_SLACK):
                 return
 
     def search_for(self, state: State, subset: Subset, run: Run, moves: int) -> None:

@@ -15,7 +15,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.effort import affordable
-from ..core.run import Run
+from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range, Shares
 
@@ -25,6 +25,8 @@ _PAPERS_PARTICLES = 30
 @dataclass(frozen=True)
 class TdiPso(BaseSolver):
     """The swarm of MDSR (Trotta, Carvalho, Silva and Rocha). An iteration moves every particle.
+
+    The caller's starts become the first particles' own bests, so that the swarm loses no item.
 
     Args:
         weights: The chances of drafting from the particle, its own best and the swarm's best.
@@ -45,6 +47,7 @@ class TdiPso(BaseSolver):
     iterations: int = 100
 
     name = "tdi-pso"
+    counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "weights": Shares(("particle", "own_best", "swarm_best")),
         "top_share": Between(0.0, 1.0),
@@ -111,17 +114,28 @@ class _Swarm(Search):
         fill(self.best_values, -np.inf)
         for particle in range(particles):
             copy(self.positions[particle, :k], self.bests[particle])
+            if particle < len(run.initial):
+                copy(run.initial[particle], self.bests[particle])
+                self.best_values[particle] = state.value(run.initial[particle])
             self.judge(state, run, particle, k)
+        run.show_population()
         while run.next_iteration():
+            evaluations = run.evaluations()
             for particle in range(particles):
                 position = self.positions[particle, :k]
                 if not self.agree(position, self.bests[particle], run.best):
                     self.interleave(position, self.bests[particle], run.best, run.random)
                     self.judge(state, run, particle, k)
+            run.show_population()
+            if run.evaluations() == evaluations and run.evaluation_limit() < UNLIMITED:
+                return  # the swarm has collapsed, and would never spend the rest
+
+    def current_members(self) -> Array:
+        return self.positions
 
     @inline
     def judge(self, state: State, run: Run, particle: int, k: int) -> None:
-        if run.stopped():
+        if run.stopped() or not run.afford(1):
             return
         position = self.positions[particle, :k]
         value = state.value(position)

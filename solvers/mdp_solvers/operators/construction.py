@@ -4,10 +4,39 @@ import numpy as np
 
 from mdp_problems.compiling import jitable
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.run import Run
+
+
+@jitable
+def start(state: State, subset: Subset, run: Run) -> bool:
+    """Fill the subset with the caller's best start, or else greedily. False if stopped."""
+    if len(run.initial):
+        return load(state, subset, run, run.initial[0])
+    return build(state, subset, run, subset.items[:0], 0.0)
+
+
+@jitable
+def load(state: State, subset: Subset, run: Run, items: Array) -> bool:
+    """Fill the subset with k items that are permitted and priced already. False if stopped."""
+    add_pins(state, subset)
+    for item in items:
+        if run.stopped():
+            return False
+        if not subset.holds(item):
+            subset.add(state, item)
+    run.consider(state, subset)
+    return True
+
+
+@jitable
+def add_pins(state: State, subset: Subset) -> None:
+    subset.clear(state)
+    for place in range(subset.rules.pins()):
+        subset.add(state, subset.rules.feasible_item(place))
 
 
 @jitable
@@ -18,9 +47,8 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
     With `slack` above 0, each pick is random among those within that share of the gains' range.
     """
     rules, k = subset.rules, subset.k
-    subset.clear(state)
-    for place in range(rules.pins()):
-        subset.add(state, rules.feasible_item(place))
+    add_pins(state, subset)
+    run.afford(min(len(given), 1))  # the given items, as one subset
     tried = 0
     while subset.size[0] < k:
         item = given[tried] if tried < len(given) else pick(state, subset, run, slack)
@@ -38,6 +66,8 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
 @jitable
 def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
     best, highest, lowest = subset.n, -np.inf, np.inf
+    if not run.afford(subset.n - subset.size[0]):
+        return NO_ITEM
     for item in state.contenders(subset):
         if subset.may_add(item):
             gain = state.gain_above(subset, item, -np.inf if slack > 0 else highest)

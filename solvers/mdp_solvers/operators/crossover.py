@@ -9,6 +9,8 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.lists import ListState, objectives
 
+from ..core.run import Run
+
 
 @compiled
 class Breeder:
@@ -62,23 +64,37 @@ class Offspring:
     A generation is an array with a subset in each row, in ascending order.
     """
 
-    def __init__(self, state: State, subset: Subset, seed: int, mutation: float) -> None:
-        self.state, self.subset, self.k = state, subset, subset.k
+    def __init__(self, state: State, subset: Subset, run: Run, mutation: float) -> None:
+        self.state, self.subset, self.run, self.k = state, subset, run, subset.k
         self.mutation = float(mutation)
         self.allowed = np.empty(subset.n, np.int64)
         self.allowed = self.allowed[: _list_contenders(state, subset, self.allowed)]
-        self.breeder, self.rng = new_breeder(subset.n, subset.k), np.random.default_rng(seed)
+        self.breeder, self.rng = new_breeder(subset.n, subset.k), np.random.default_rng(run.seed)
         self.random = Random(self.rng.integers(2**63, size=1, dtype=np.uint64))
 
     def founders(self, count: int) -> Array:
-        """The first k items, and random subsets."""
+        """The caller's starts, the first k items, and random subsets."""
         drawn = [self.rng.choice(self.allowed, self.k, replace=False) for _ in range(count - 1)]
-        return np.sort([np.arange(self.k), *drawn], axis=1)
+        return np.sort([*self.run.initial, np.arange(self.k), *drawn][:count], axis=1)
 
     def children(self, mothers: Array, fathers: Array) -> Array:
         children = np.empty_like(mothers)
         _breed(self.breeder, mothers, fathers, self.allowed, self.mutation, self.random, children)
         return np.sort(children, axis=1)
+
+    def evaluations_left(self) -> int:
+        return max(self.run.evaluation_limit() - self.run.evaluations(), 0)
+
+    def afford(self, generation: Array) -> Array:
+        """Count as many of the first subsets as the budget has evaluations for, and return them."""
+        generation = generation[: self.evaluations_left()]
+        self.run.afford(len(generation))
+        return generation
+
+    def offer(self, generation: Array, values: Array) -> None:
+        best_first = np.argsort(-values, kind="stable")
+        for index in best_first if self.run.shortlist.is_kept() else best_first[:1]:
+            self.run.offer(generation[index], values[index])
 
     def values(self, generation: Array) -> Array:
         """Minus infinity for those that there was no time for."""

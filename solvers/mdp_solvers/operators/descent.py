@@ -10,7 +10,10 @@ from ..core.run import Run
 @jitable
 def descend(state: State, subset: Subset, run: Run, most: int) -> None:
     """Make the best swap until none gains. Rounding can make a cycle look uphill, hence `most`."""
+    may_leave, may_enter = subset.movable()
     for _ in range(min(most, subset.n)):
+        if not run.afford(may_leave * may_enter):
+            return
         leaving, entering, gain = state.best_swap(subset, run.random)
         if not gain > 0 or run.stopped():
             return

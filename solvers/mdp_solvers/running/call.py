@@ -1,13 +1,16 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
+import numpy as np
+
 from mdp_problems.compiling import Kernel, Record
-from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.compiling.arrays import Array, copy, for_kernel
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.budget import Budget
-from ..core.run import Run, new_run
+from ..core.run import NO_STARTS, UNLIMITED, Run, new_run
+from ..core.shortlist import NO_SHORTLIST, Shortlist
 from ..core.solver import BaseSolver, Search
 
 
@@ -15,7 +18,7 @@ class CompiledCall:
     """Everything is allocated on construction, and compiled too unless plain Python goes first.
 
     `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
-    `unproved` counts the lists that end below their bound.
+    `values` gets each one's value, and `unproved` counts the lists that end below their bound.
     """
 
     def __init__(
@@ -27,16 +30,31 @@ class CompiledCall:
         sizes: Array,
         iterations: Array,
         selected: Array,
+        initial: Array = NO_STARTS,
+        watcher: int = 0,
+        shortlist: Shortlist = NO_SHORTLIST,
     ) -> None:
         stop_flag = for_kernel(budget.stop_flag)  # or a restart would clear it
         subset, state = problem.subset(stop_flag), solver.state_for(problem)
-        search = solver.prepare(problem, state)
-        self.run = new_run(problem.k, seed, budget.goal, stop_flag, timed=len(sizes) == 1)
+        search = self.search = solver.prepare(problem, state)
+        goal, evaluations = budget.goal_for(problem), budget.evaluations or UNLIMITED
+        self.run = new_run(
+            problem.k,
+            seed,
+            goal,
+            stop_flag,
+            len(sizes) == 1,
+            evaluations,
+            initial,
+            watcher,
+            shortlist,
+        )
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
-        self._arguments = search, state, subset, self.run, sizes, iterations, selected
+        self.values = self.run.value if len(sizes) == 1 else np.zeros(len(sizes))
+        self._arguments = search, state, subset, self.run, sizes, iterations, selected, self.values
         self.unproved: int | None = None  # until it has run
         layout = problem.layout
-        variant = layout, type(state), type(subset.rules)
+        variant = layout, type(state), type(subset.rules), type(shortlist)
         varying = 2 if layout is None else 1
         self._kernel = _search_each.version_for(*self._arguments, varying=varying, variant=variant)
 
@@ -58,11 +76,13 @@ def _search_each(
     sizes: Array,
     iterations: Array,
     selected: Array,
+    values: Array,
 ) -> int:
     unproved = 0
     for index in range(len(sizes)):
         subset = storage.opened(index, sizes[index])
         if subset.k == 0:
+            values[index] = 0
             continue
         state.begin(subset, index)
         run.start(state, subset, iterations[index])
@@ -70,8 +90,12 @@ def _search_each(
         if state.is_settled(subset):
             run.prove()
         else:
+            if len(run.initial):
+                copy(run.initial[0], best)
+                run.offer(best, state.checked_value(best))
             search.search(state, subset, run)
         run.finish(state, best)
+        values[index] = run.value[0]
         unproved += run.bound[0] > run.value[0]
         for place in range(subset.k):
             selected[index, place] = best[place]

@@ -1,7 +1,6 @@
 """Running tasks elsewhere while the calling thread keeps the time and hears Ctrl-C."""
 
 import os
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -86,12 +85,12 @@ def supervise(
 
     The deadline waits for up to a tick until `may_stop`.
     """
-    started = last_tick = time.perf_counter()
+    started = last_tick = budget.clock()
     deadline = started + (float("inf") if budget.seconds is None else budget.seconds)
 
     def on_wait() -> float:
         nonlocal last_tick
-        if (now := time.perf_counter()) >= last_tick + TICK:
+        if (now := budget.clock()) >= last_tick + TICK:
             last_tick = now
             on_tick()
         if now >= deadline and (may_stop() or now >= deadline + TICK):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdp_problems.compiling import compiled, jitable
-from mdp_problems.compiling.arrays import fill, mark
+from mdp_problems.compiling.arrays import Array, fill, mark
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -13,7 +13,7 @@ from mdp_problems.distances.vectors import Vectors
 
 from ...core.run import Run
 from ...core.solver import Search
-from ...operators.construction import build
+from ...operators.construction import start
 from .relaxation import Relaxation, new_relaxation
 from .scores import linear_terms
 
@@ -61,8 +61,11 @@ class _Bounded(Search):
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         # A subset comes first, in case the time is too short for more.
-        is_started = self.steps > 0 and build(state, subset, run, run.best[:0], 0.0)
+        is_started = self.steps > 0 and start(state, subset, run)
         if is_started and start_root(self.root, self.tree, state, subset, run):
             bound, _ = self.root.ascend(state.distances, run, 0.0, _SLACK, self.steps)
             run.tighten_bound(state.value_of_score(subset, bound))
         self.heuristic.search(state, subset, run)
+
+    def current_members(self) -> Array:
+        return self.heuristic.current_members()

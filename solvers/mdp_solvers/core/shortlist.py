@@ -1,0 +1,30 @@
+"""The best few distinct subsets of a run."""
+
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+
+@compiled
+class Shortlist:
+    """That of a run which keeps only its best subset, so that the compiler removes the calls."""
+
+    @inline
+    def is_kept(self) -> bool:
+        return False
+
+    @inline
+    def visit(self, state: State, subset: Subset) -> None:
+        pass
+
+    @inline
+    def offer(self, items: Array, value: float) -> None:
+        pass
+
+    def subsets(self) -> list[Array]:
+        """Not for compiled code."""
+        return []
+
+
+NO_SHORTLIST = Shortlist()

@@ -1,0 +1,64 @@
+"""The subsets that a caller gives a search to start from."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.core.problem import Problem, positions
+
+from ..core.result import Result
+from ..core.run import NO_STARTS
+from ..core.solver import BaseSolver
+
+
+class Starts(NamedTuple):
+    items: Array  # a row for each, the best first
+    best_value: float  # as a state has it
+
+
+NONE_GIVEN = Starts(NO_STARTS, -np.inf)
+
+
+def checked_starts(initial: Any, problem: Problem, solver: BaseSolver) -> Starts:
+    """From a subset of positions or a `Result`, or from several of either."""
+    if not solver.takes_initial:
+        raise ValueError(
+            f"the solver {solver} takes no initial subset; auto does, as does any solver whose"
+            " class sets takes_initial = True"
+        )
+    subsets = _listed(initial)
+    names = ["initial"] if len(subsets) == 1 else [f"initial[{i}]" for i in range(len(subsets))]
+    rows = np.array([_items(*named, problem) for named in zip(names, subsets, strict=True)])
+    values = np.array([problem.signed(problem.value(np.sort(problem.candidates[x]))) for x in rows])
+    if np.isnan(values).any():
+        raise ValueError("the problem's value of an initial subset is NaN")
+    return Starts(
+        for_kernel(rows[np.argsort(-values, kind="stable")], np.int64), float(values.max())
+    )
+
+
+def _listed(initial: Any) -> list[Any]:
+    if isinstance(initial, Result):
+        return [initial.selected]
+    if isinstance(initial, str) or not np.iterable(initial):
+        raise ValueError(f"initial must be a subset of positions, or several; got {initial!r}")
+    entries = list(np.asarray(initial) if hasattr(initial, "__array__") else initial)
+    entries = [entry.selected if isinstance(entry, Result) else entry for entry in entries]
+    return entries if entries and all(map(np.iterable, entries)) else [entries]
+
+
+def _items(name: str, subset: Any, problem: Problem) -> Array:
+    subset = [item.item() if isinstance(item, np.generic) else item for item in subset]
+    if len(subset) != problem.k:
+        raise ValueError(f"{name} has {len(subset)} items, but k is {problem.k}")
+    try:
+        selected = positions(subset, problem.n)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    items: Array = problem.items_by_position()[selected]
+    if (items < 0).any():
+        raise ValueError(f"{name} has position {selected[items < 0][0]}, which is not a candidate")
+    if not problem.permits(selected):
+        raise ValueError(f"{name} breaks the problem's pins, exclusions or quotas: {subset}")
+    return np.sort(items)
