@@ -22,6 +22,7 @@ from mdp_solvers.core.run import Run
 from mdp_solvers.core.solver import BaseSolver, Search, Solver
 from mdp_solvers.core.space import Between, OneOf, Shares
 from mdp_solvers.exact import Exact
+from mdp_solvers.heuristics.annealing import Annealing
 from mdp_solvers.heuristics.auto import Auto
 from mdp_solvers.heuristics.drop_add import DropAdd
 from mdp_solvers.heuristics.genetic import Genetic
@@ -32,6 +33,7 @@ from mdp_solvers.heuristics.mmr import Mmr
 from mdp_solvers.heuristics.nsga2 import Nsga2
 from mdp_solvers.heuristics.tabu import Tabu
 from mdp_solvers.heuristics.tdi_pso import TdiPso
+from mdp_solvers.heuristics.vns import Vns
 from mdp_solvers.running.solve import solve
 
 from .reranking.single import diversify
@@ -95,6 +97,7 @@ _ON_FIRST_USE = {
 }
 
 __all__ = [
+    "Annealing",
     "Audit",
     "Auto",
     "BaseMeasure",
@@ -139,6 +142,7 @@ __all__ = [
     "TooLargeError",
     "Tuned",
     "UnprovedWarning",
+    "Vns",
     "audit",
     "before_after",
     "best_known",

@@ -6,6 +6,7 @@ from typing import Any
 from mdp_problems.core import plugins
 
 from ..exact import Exact
+from ..heuristics.annealing import Annealing
 from ..heuristics.auto import Auto
 from ..heuristics.drop_add import DropAdd
 from ..heuristics.genetic import Genetic
@@ -16,6 +17,7 @@ from ..heuristics.mmr import Mmr
 from ..heuristics.nsga2 import Nsga2
 from ..heuristics.tabu import Tabu
 from ..heuristics.tdi_pso import TdiPso
+from ..heuristics.vns import Vns
 from .solver import Adopted, BaseSolver
 from .tuned import read_tuned
 
@@ -27,6 +29,8 @@ SOLVERS = {
         Grasp(),
         Tabu(),
         Memetic(),
+        Annealing(),
+        Vns(),
         DropAdd(),
         Genetic(),
         Nsga2(),

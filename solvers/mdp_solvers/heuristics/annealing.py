@@ -1,0 +1,116 @@
+"""Simulated annealing."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.checks import number
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.effort import affordable
+from ..core.run import Run
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.construction import build
+
+_LEVEL = 1e-12  # of the score; a smaller loss is rounding, and says nothing about the temperature
+_HOPELESS = 20  # temperatures; a greater loss has under one chance in 10⁸, and gets no draw
+
+
+@dataclass(frozen=True)
+class Annealing(BaseSolver):
+    """Try random swaps, and accept a loss with probability exp(−loss / temperature) as the
+    temperature falls (Kirkpatrick, Gelatt and Vecchi 1983).
+
+    It starts from the greedy subset, heats it until it melts, cools it until it freezes, and
+    repeats that ever more slowly. So it needs to know neither the scale of the values nor the
+    budget. An iteration is one swap that is tried.
+
+    Args:
+        acceptance: The subset has melted when this share of the losses is accepted.
+        cooling: What the temperature is multiplied by after each stage.
+        growth: What a stage's length, at first n swaps, is multiplied by after each freezing.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Annealing(cooling=0.8)).selected
+        array([0, 3])
+    """
+
+    acceptance: float = 0.02
+    cooling: float = 0.9
+    growth: float = 1.3
+
+    name = "annealing"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        "acceptance": Between(0.001, 0.5, log=True),
+        "cooling": Between(0.5, 0.99),
+        "growth": Between(1.0, 3.0),
+    }
+
+    def __post_init__(self) -> None:
+        number("acceptance", self.acceptance, 0, 0.99)
+        number("cooling", self.cooling, 0.01, 0.999999)
+        number("growth", self.growth, 1, 100)
+
+    def default_iterations(self, problem: Problem) -> int:
+        # Without gains a try costs a value. With them it is nearly free, unless it is accepted.
+        has_gains = problem.move_cost < problem.n * problem.k * problem.value_cost
+        cost = problem.move_cost // 10 if has_gains else problem.value_cost
+        return min(problem.n * problem.default_moves, affordable(max(cost, 20)))
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Annealing(float(self.acceptance), float(self.cooling), float(self.growth))
+
+
+@compiled
+class _Annealing(Search):
+    acceptance: float
+    cooling: float
+    growth: float
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        if not build(state, subset, run, subset.items[:0], 0.0):
+            return
+        temperature, tries = 0.0, float(subset.n)
+        frozen = self.acceptance / (subset.k * (subset.n - subset.k)) ** 0.5 / 10
+        while not run.exhausted():
+            accepted, least_refused = self.stage(state, subset, run, temperature, int(tries))
+            while accepted < self.acceptance and least_refused < np.inf:
+                temperature = max(1.5 * temperature, least_refused / _HOPELESS)
+                accepted, least_refused = self.stage(state, subset, run, temperature, int(tries))
+            while accepted > frozen:
+                temperature *= self.cooling
+                accepted, _ = self.stage(state, subset, run, temperature, int(tries))
+            tries *= self.growth
+            if subset.rules.binds():  # single swaps may not lead to every permitted subset
+                build(state, subset, run, subset.items[:0], 1.0)
+
+    def stage(
+        self, state: State, subset: Subset, run: Run, temperature: float, tries: int
+    ) -> tuple[float, float]:
+        """Metropolis steps. Return the share of losses accepted, and the least one refused."""
+        random, losses, accepted, least_refused = run.random, 0, 0, np.inf
+        for _ in range(tries):
+            if not run.next_iteration():
+                return 0.0, np.inf
+            leaving = subset.items[random.below(subset.k)]
+            entering = subset.items[subset.k + random.below(subset.n - subset.k)]
+            if not subset.rules.allows(leaving, entering):
+                continue
+            loss = -state.swap_gain(subset, leaving, entering)
+            if loss > _LEVEL * abs(subset.score[0]):
+                losses += loss < np.inf
+                if loss > _HOPELESS * temperature or random.uniform() > np.exp(-loss / temperature):
+                    least_refused = min(least_refused, loss)
+                    continue
+                accepted += 1
+            subset.swap(state, leaving, entering)
+            run.consider(state, subset)
+        return accepted / max(losses, 1), least_refused

@@ -1,0 +1,101 @@
+"""Variable neighbourhood search."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mdp_problems.compiling import compiled
+from mdp_problems.compiling.arrays import Array, copy
+from mdp_problems.compiling.checks import number
+from mdp_problems.core.problem import Problem
+from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
+
+from ..core.effort import affordable
+from ..core.run import Run, is_beyond
+from ..core.solver import BaseSolver, Search
+from ..core.space import Between, Range
+from ..operators.construction import build
+from ..operators.descent import descend
+
+_NOISE = 1e-12  # relative; a subset that is found again may score this much higher
+
+
+@dataclass(frozen=True)
+class Vns(BaseSolver):
+    """Shake the incumbent by random swaps, descend, and move there if that is no worse. Shake
+    harder after each failure, and gently again after a gain (Mladenović and Hansen 1997).
+
+    It starts from the greedy subset. An iteration is one descent.
+
+    Args:
+        largest_shake: The share of the k items that the hardest shake replaces.
+        step: The share by which a shake grows after a failure, and at least one item.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.solve(problem, mdp.Vns(largest_shake=0.5)).selected
+        array([0, 3])
+    """
+
+    largest_shake: float = 1.0
+    step: float = 0.02
+
+    name = "vns"
+    honours_constraints = True
+    space: ClassVar[dict[str, Range]] = {
+        "largest_shake": Between(0.05, 1.0),
+        "step": Between(0.001, 0.3, log=True),
+    }
+
+    def __post_init__(self) -> None:
+        number("largest_shake", self.largest_shake, 0, 1)
+        number("step", self.step, 0, 1)
+
+    def default_iterations(self, problem: Problem) -> int:
+        k = max(problem.k, 1)  # about as many swaps as an iteration makes
+        return max(1, min(4 * problem.default_moves, affordable(problem.move_cost)) // k)
+
+    def prepare(self, problem: Problem, state: State) -> Search:
+        return _Vns(
+            largest_shake=float(self.largest_shake),
+            step=float(self.step),
+            most_moves=affordable(problem.move_cost),
+            incumbent=np.empty(problem.n, np.int64),
+            shaken=np.empty(problem.k, np.int64),
+        )
+
+
+@compiled
+class _Vns(Search):
+    largest_shake: float
+    step: float
+    most_moves: int  # of a descent
+    incumbent: Array  # all items, its own first
+    shaken: Array
+
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        largest = min(max(1, int(self.largest_shake * subset.k)), subset.n - subset.k)
+        step = min(max(1, int(self.step * subset.k)), largest)
+        start, score, swaps = self.shaken[:0], -np.inf, 0
+        while build(state, subset, run, start, 0.0) and run.next_iteration():
+            descend(state, subset, run, self.most_moves)
+            has_gained = is_beyond(subset.score[0], score, _NOISE)
+            if subset.score[0] >= score:
+                score = subset.score[0]
+                copy(subset.items[: subset.n], self.incumbent)
+            if run.exhausted():
+                return
+            swaps = step if has_gained or swaps == largest else min(swaps + step, largest)
+            start = self.shake(subset, run, swaps)
+
+    def shake(self, subset: Subset, run: Run, swaps: int) -> Array:
+        """The incumbent after random swaps. `build` replaces any item that breaks a constraint."""
+        chosen, others = self.incumbent[: subset.k], self.incumbent[subset.k : subset.n]
+        run.random.draw_to_front(chosen, swaps)
+        run.random.draw_to_front(others, swaps)
+        copy(chosen, self.shaken)
+        copy(others[:swaps], self.shaken)
+        return self.shaken[: subset.k]
