@@ -17,6 +17,8 @@ from mdp_problems.distances.bits import PackedBits
 from mdp_problems.reranking.lists import Lists, ListState
 from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
 from mdp_problems.reranking.single import BlankItemsWarning, Reranking
+from mdp_solvers.adapters.deap_solver import Deap
+from mdp_solvers.adapters.pymoo_solver import Pymoo
 from mdp_solvers.core.result import Improvement, IncompleteWarning, Interrupted, Result
 from mdp_solvers.core.run import Run
 from mdp_solvers.core.solver import BaseSolver, Search, Solver
@@ -35,6 +37,7 @@ from mdp_solvers.heuristics.tabu import Tabu
 from mdp_solvers.heuristics.tdi_pso import TdiPso
 from mdp_solvers.heuristics.vns import Vns
 from mdp_solvers.running.solve import solve
+from mdp_solvers.running.watching import Population
 
 from .reranking.single import diversify
 
@@ -106,6 +109,7 @@ __all__ = [
     "BlankItemsWarning",
     "Catalogue",
     "CompiledProblem",
+    "Deap",
     "DropAdd",
     "Exact",
     "Front",
@@ -126,7 +130,9 @@ __all__ = [
     "Nsga2",
     "OneOf",
     "PackedBits",
+    "Population",
     "Problem",
+    "Pymoo",
     "Quota",
     "Reranking",
     "Result",

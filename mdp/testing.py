@@ -60,6 +60,8 @@ def check_solver(solver: Any, problems: list[Any] | None = None) -> None:
         _require(holds, f"the optimum {best} is better than the bound {result.bound} {on}")
         again = solve(problem, solver, seed=1, iterations=20).selected.tolist()
         _require(again == selected, f"the same seed gave {selected} and then {again} {on}")
+        is_counted = result.evaluations != 0 or not result.iterations
+        _require(is_counted, f"the solver says that it counts evaluations, but counted none {on}")
 
 
 def sample_problems() -> list[Problem]:

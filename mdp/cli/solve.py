@@ -19,6 +19,7 @@ from ..progress import progress_bar
 from ..terminal import printable
 from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on, table_in
 from .messages import say, typed
+from .named_items import initial_subset, positions_of
 from .options import (
     AsJson,
     Iterations,
@@ -49,13 +50,26 @@ def solve(
         ),
     ],
     k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
-    objective: Annotated[str | None, Option(help="max-sum, max-min, or a plug-in's name.")] = None,
+    objective: Annotated[
+        str | None, Option(help="max-sum, max-min, max-min-sum, min-diff, or a plug-in's name.")
+    ] = None,
     solver: SolverName = "auto",
     parameters: Parameters = None,
     seed: Seed = 0,
     seconds: Seconds = None,
     iterations: Iterations = None,
+    evaluations: Annotated[
+        int | None, Option(help="Stop before more subsets and moves than this are priced.")
+    ] = None,
     target: Annotated[float | None, Option(help="Stop at this value.")] = None,
+    initial: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ID",
+            help="An item to start from. Repeatable; or a file of ids, or of an earlier --json.",
+        ),
+    ] = None,
+    keep: Annotated[int, Option(help="Report this many of the best distinct subsets.")] = 1,
     threads: int = 1,
     metric: Annotated[
         str | None,
@@ -139,7 +153,7 @@ def solve(
             reading += f"; {path}: {len(owned):,} existing"
             owned = mdp.PackedBits(owned) if packed else owned
         else:
-            owned = _positions(existing, labels, len(vectors))
+            owned = positions_of(existing, labels, len(vectors))
         problem = problem_from_distances(
             objective or "max-sum", vectors, k, metric, standardize, owned
         )
@@ -147,14 +161,21 @@ def solve(
         reading += "; eight bits to a coordinate" if packed else ""
         if not quiet:
             say(f"read {reading}")
-    pinned, excluded = (_positions(ids, labels, problem.n) for ids in (include, exclude))
+    pinned, excluded = (positions_of(ids, labels, problem.n) for ids in (include, exclude))
     problem.constrain(pinned, excluded, quotas or None)
+    start = initial_subset(initial, labels, problem.n, problem.k)
     known, code = mdp.best_known(problem), 0
     with progress_bar("Searching", seconds, None) as show:
 
         def progress(elapsed: float, value: float) -> None:
-            gap = f", gap {relative_gap(value, known.value):.4%}" if known else ""
-            show(elapsed, f"{elapsed:.0f} s, best {value:.10g}{gap}" if value > -math.inf else "")
+            gap = (
+                f", gap {relative_gap(value, known.value, problem.lower_is_better):.4%}"
+                if known
+                else ""
+            )
+            show(
+                elapsed, f"{elapsed:.0f} s, best {value:.10g}{gap}" if math.isfinite(value) else ""
+            )
 
         try:
             result = mdp.solve(
@@ -163,7 +184,10 @@ def solve(
                 seed=seed,
                 seconds=seconds,
                 iterations=iterations,
+                evaluations=evaluations,
                 target=target,
+                initial=start,
+                keep=keep,
                 threads=threads,
                 order=order,
                 progress=progress,
@@ -185,26 +209,12 @@ def _could_be_packed(array: Any) -> bool:
     return bool(array.dtype == np.uint8 and array.max(initial=0) >= 128)
 
 
-def _positions(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
-    """Items by their ids or, in a file that has none, by their positions from 0."""
-    if not ids:
-        return None
-    import pandas as pd
-
-    from ..tables.ids import KnownIds, numbered
-
-    codes, distinct = numbered(pd.Series(range(n)) if labels is None else labels)
-    wanted = pd.Series(list(map(typed, ids)))
-    found = KnownIds("item", "the file", distinct).locate(wanted)
-    if (found < 0).any():
-        raise ValueError(
-            f"there is no item {wanted[found < 0].iloc[0]!r}; the first is {str(distinct[0])!r}"
-        )
-    return np.isin(codes, found).nonzero()[0].tolist()
-
-
 def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
-    known, selected = mdp.best_known(problem), result.selected.tolist()
+    def named(selected: Any) -> dict[str, Any]:
+        ids = None if labels is None else labels.iloc[selected].tolist()
+        return {"selected": selected.tolist(), "ids": ids}
+
+    known = mdp.best_known(problem)
     bound = result.bound if math.isfinite(result.bound) else None
     reference = bound
     if known:
@@ -215,24 +225,30 @@ def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
         "problem": repr(problem),
         "solver": result.solver,
         "value": result.value,
+        "lower_is_better": result.lower_is_better,
         "optimal": result.optimal,
         "bound": bound,
         "best_known": known and known.value,
         "best_known_source": known and known.source,
-        "gap": None if reference is None else relative_gap(result.value, reference),
+        "gap": None
+        if reference is None
+        else relative_gap(result.value, reference, result.lower_is_better),
         "seconds": result.seconds,
         "iterations": result.iterations,
-        "selected": selected,
-        "ids": None if labels is None else labels.iloc[selected].tolist(),
+        "evaluations": result.evaluations,
+        **named(result.selected),
+        "runners_up": [{"value": value, **named(x)} for x, value in result.best_subsets[1:]],
     }
 
 
 def _as_text(report: dict[str, Any]) -> str:
     ending = ", interrupted" if report["interrupted"] else ""
+    counted = "" if report["evaluations"] is None else " ({evaluations:,} evaluations)"
     lines = {
         "problem": report["problem"],
-        "search": "{solver}, {iterations:,} iterations in {seconds:.2f} s".format(**report)
-        + ending,
+        "search": (
+            "{solver}, {iterations:,} iterations in {seconds:.2f} s" + counted + ending
+        ).format(**report),
         "value": f"{report['value']:.12g}" + (" (optimal)" if report["optimal"] else ""),
     }
     if report["bound"] is not None and not report["optimal"]:
@@ -244,4 +260,11 @@ def _as_text(report: dict[str, Any]) -> str:
     lines["selected"] = " ".join(map(str, report["selected"]))
     if report["ids"]:
         lines["ids"] = ", ".join(map(str, report["ids"]))
+    for place, other in enumerate(report["runners_up"], 2):
+        items = (
+            ", ".join(map(str, other["ids"]))
+            if other["ids"]
+            else " ".join(map(str, other["selected"]))
+        )
+        lines[f"no. {place}"] = f"{other['value']:.12g}: {items}"
     return "\n".join(f"{name:<11}{text}" for name, text in lines.items())

@@ -60,11 +60,17 @@ class Result:
     complete: bool = True
     evaluations: int | None = 0
     lower_is_better: bool = False
+    _runners_up: tuple[tuple[Array, float], ...] = ()
 
     @property
     def optimal(self) -> bool:
         """Whether it is proved that no subset is better."""
         return self.bound == self.value
+
+    @property
+    def best_subsets(self) -> list[tuple[Array, float]]:
+        """Up to `keep` distinct subsets that the search met, with their values, the best first."""
+        return [(self.selected, self.value), *self._runners_up]
 
     @property
     def history(self) -> list[Improvement]:

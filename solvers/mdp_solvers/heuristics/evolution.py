@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar
 
+import numpy as np
+
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import number, whole_number
 from mdp_problems.compiling.memory import require_memory
@@ -14,13 +16,14 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.effort import affordable
-from ..core.run import Run
+from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.crossover import Offspring, compile_offspring
 
 Rated = tuple[Array, Array]  # subsets and their values
 _BYTES_PER_GENE = 1000  # with all the children bred for its place
+_BARREN_GENERATIONS = 100  # without a new child, after which evaluations are left unspent
 
 
 @dataclass(frozen=True)
@@ -60,25 +63,29 @@ class Evolution(BaseSolver):
         # Now, so that neither counts against a time limit.
         import_module(self.library)
         compile_offspring(state, problem.subset())
-        return Generations(self)
+        return Generations(self, problem.k)
 
 
 class Generations(Search):
-    def __init__(self, solver: Evolution) -> None:
+    def __init__(self, solver: Evolution, k: int) -> None:
         self.solver = solver
-        self.survivors: Array | None = None  # of the latest generation
+        self.survivors = np.arange(k)[np.newaxis]  # of the latest generation
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         offspring = Offspring(state, subset, run, self.solver.mutation)
         if not offspring.evaluations_left():
             return
+        priced = last_priced = 0
         for generation, values in self.solver.evolve(state, subset, offspring):
             self.survivors = generation
             offspring.offer(generation, values)
             run.show_population()
+            if run.evaluations() > priced or run.evaluation_limit() == UNLIMITED:
+                priced, last_priced = run.evaluations(), run.iterations()
+            if run.iterations() - last_priced >= _BARREN_GENERATIONS:
+                return
             if not (offspring.evaluations_left() and run.next_iteration()):
                 return
 
     def current_members(self) -> Array:
-        assert self.survivors is not None
         return self.survivors

@@ -77,9 +77,9 @@ class Offspring:
         drawn = [self.rng.choice(self.allowed, self.k, replace=False) for _ in range(count - 1)]
         return np.sort([*self.run.initial, np.arange(self.k), *drawn][:count], axis=1)
 
-    def children(self, mothers: Array, fathers: Array) -> Array:
-        children = np.empty_like(mothers)
-        _breed(self.breeder, mothers, fathers, self.allowed, self.mutation, self.random, children)
+    def children(self, mothers: Array, fathers: Array, mutates: bool = True) -> Array:
+        children, mutation = np.empty_like(mothers), self.mutation * mutates
+        _breed(self.breeder, mothers, fathers, self.allowed, mutation, self.random, children)
         return np.sort(children, axis=1)
 
     def evaluations_left(self) -> int:

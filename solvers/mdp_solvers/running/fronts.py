@@ -14,6 +14,7 @@ from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.lists import objectives
 from mdp_problems.reranking.measures.coverage import CoverageState
 
+from ..adapters.adapter import Adapter
 from ..core.budget import Budget
 from ..core.registry import as_solver
 from ..core.solver import BaseSolver, Search
@@ -96,7 +97,7 @@ def pareto(
 
     Args:
         solver: "nsga2" for any measure, or "exact" for coverage, which gives up with an error
-            after `seconds` (by default 60).
+            after `seconds` (by default 60). Or `Pymoo` or `Deap` with `objectives=2`.
         iterations: Generations of NSGA-II.
 
     Example:
@@ -115,12 +116,11 @@ def pareto(
     if isinstance(solver, Exact) and isinstance(state, CoverageState):
         limit = _EXACT_SECONDS if budget.seconds is None else budget.seconds
         subsets = coverage_front(state, problem.k, limit)
-    elif isinstance(solver, Nsga2):
+    elif isinstance(solver, Nsga2) or (isinstance(solver, Adapter) and solver.objectives == 2):
         # At λ = 0 nothing would be searched.
         balanced, search = replace(problem.objective, diversity=0.5), _KeptSearch(solver)
         solve(problem.under(balanced), search, seed=seed, seconds=seconds, iterations=iterations)
-        survivors = search.generations.survivors
-        subsets = np.arange(problem.k)[np.newaxis] if survivors is None else survivors
+        subsets = search.generations.current_members()
     else:
         raise ValueError(f"{solver} finds no front here; use nsga2, or for coverage exact")
     points = objectives(state, subset, subsets)
@@ -130,11 +130,9 @@ def pareto(
 
 
 class _KeptSearch(BaseSolver):
-    """NSGA-II, with its search kept so that the last generation can be read."""
+    """A solver with its search kept so that the last generation can be read."""
 
-    name = Nsga2.name
-
-    def __init__(self, solver: Nsga2) -> None:
+    def __init__(self, solver: BaseSolver) -> None:
         self.solver = solver
 
     def default_iterations(self, problem: Problem) -> int:
@@ -143,6 +141,9 @@ class _KeptSearch(BaseSolver):
     def prepare(self, problem: Problem, state: State) -> Search:
         self.generations = self.solver.prepare(problem, state)
         return self.generations
+
+    def __str__(self) -> str:
+        return str(self.solver)
 
 
 def undominated(first: Array, second: Array) -> Array:

@@ -1,32 +1,24 @@
 """Solving one problem."""
 
-import itertools
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mdp_problems.compiling.checks import whole_number
 from mdp_problems.core.problem import Problem, as_problem
-from mdp_problems.reranking.batch import RerankingBatch
 
 from ..core.budget import Budget
 from ..core.registry import as_solver
 from ..core.result import IncompleteWarning, Interrupted, Log, Result
-from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver
-from .call import CompiledCall
 from .ordering import is_diverse, is_picked_in_order, ordering_of_one
-from .starts import NONE_GIVEN, Starts, checked_starts
+from .rounds import Rounds
+from .starts import NONE_GIVEN, checked_starts
 from .threads import TICK, supervise
-
-# n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
-_SMALL, _SMALL_FOR_ONE_PASS = 20_000, 100_000
-_TINY = 20  # items, of which any default search is as brief
-_BRIEF_NANOSECONDS = 10**8
-_ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
+from .watching import Population, Watcher
 
 
 def solve(
@@ -39,9 +31,11 @@ def solve(
     evaluations: int | None = None,
     target: float | None = None,
     initial: Any = None,
+    keep: int = 1,
     threads: int = 1,
     order: str = "ranked",
     progress: Callable[[float, float], object] | None = None,
+    watch: Callable[[Population], object] | None = None,
     clock: Callable[[], float] = time.perf_counter,
 ) -> Result:
     """Search for the best k of a problem's n items.
@@ -55,8 +49,10 @@ def solve(
         evaluations: The most subsets and moves to price.
         target: A value that is good enough.
         initial: A subset or a `Result` to start from, or several. The result is never worse.
+        keep: How many distinct subsets to keep for `Result.best_subsets`.
         order: "diverse" puts each item where it adds most, so that every prefix is diverse too.
         progress: Called ten times a second with the seconds spent and the best value so far.
+        watch: Called with each `Population` of a solver that has one. It then uses one thread.
         clock: What `seconds` are counted on, such as `time.process_time`. The result's times stay
             wall time.
 
@@ -83,14 +79,15 @@ def solve(
     for_ordering = 0.0
     if reorders and budget.seconds is not None and not is_picked_in_order(problem, solver):
         budget.set_aside(for_ordering := min(budget.seconds / 2, 2e-9 * problem.value_cost))
-    rounds = _Rounds(problem, solver, budget, starts)
+    watcher = None if watch is None else Watcher(watch, problem, budget)
+    rounds = Rounds(problem, solver, budget, starts, whole_number("keep", keep), watcher)
     is_inline = seconds is None and not progress and rounds.needs_no_supervisor()
     try:
         if is_inline:
             rounds.work()
         else:
             supervise(
-                [rounds.work] * threads,
+                [rounds.work] * (1 if watcher else threads),
                 threads,
                 budget,
                 on_tick=lambda: progress and progress(rounds.elapsed(), rounds.best_value()),
@@ -132,123 +129,3 @@ def _put_in_order(
     except KeyboardInterrupt:
         result.complete = False
         raise Interrupted(result) from None
-
-
-class _Rounds:
-    """A budget cut into independent searches, which threads take in turn.
-
-    The cuts and the seeds do not depend on the number of threads, and so neither does the result.
-    """
-
-    def __init__(
-        self, problem: Problem, solver: BaseSolver, budget: Budget, starts: Starts
-    ) -> None:
-        self.problem, self.solver, self.budget, self.starts = problem, solver, budget, starts
-        self.total = budget.iterations_for(solver, problem)
-        # How many evaluations a round takes is not known ahead, so they cannot be shared out.
-        length = solver.round_length(problem) if budget.evaluations is None else None
-        self.length = length or UNLIMITED
-        self.is_endless = length is not None and self.total == UNLIMITED
-        self.indices = itertools.count()  # which is safe to share between threads
-        self.runs: dict[int, Run] = {}
-        self.sizes = np.array([len(problem.candidates)])
-        self.first = self.call(0)
-        self.created = time.perf_counter()
-
-    @property
-    def started(self) -> float:
-        return max(self.created, self.first.restarted)
-
-    def needs_no_supervisor(self) -> bool:
-        """Whether the search hears Ctrl-C by itself, as plain Python does, or is soon over."""
-        problem = self.problem
-        if not self.first.is_compiled:
-            return True
-        small = _SMALL_FOR_ONE_PASS if self.total <= 1 else _SMALL
-        is_default = self.budget.iterations is None and self.budget.evaluations is None
-        if not is_default or problem.n * problem.k > small:
-            return False
-        is_short = isinstance(problem, RerankingBatch) or problem.n <= _TINY
-        return is_short or self.total * problem.move_cost < _BRIEF_NANOSECONDS
-
-    def call(self, index: int) -> CompiledCall:
-        left = UNLIMITED if self.is_endless else self.total - index * self.length
-        seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
-        limits = np.array([min(left, self.length)])
-        selected = np.empty((1, self.problem.k), np.int64)
-        call = CompiledCall(
-            self.problem,
-            self.solver,
-            self.budget,
-            seed,
-            self.sizes,
-            limits,
-            selected,
-            self.starts.items,
-        )
-        self.runs[index] = call.run
-        return call
-
-    def work(self) -> None:
-        for index in self.indices:
-            in_budget = self.is_endless or index * self.length < self.total
-            if index and (not in_budget or self.budget.stop_flag[0] or self.is_decided()):
-                return
-            call = self.call(index) if index else self.first
-            call()
-            if self.budget.seconds is not None and call.run.is_final():
-                self.budget.stop()
-            if self.length == UNLIMITED or call.run.iterations() < self.length:
-                return  # the budget is spent, or the solver has nothing more to try
-
-    def is_decided(self) -> bool:
-        return any(run.is_final() for run in list(self.runs.values()))
-
-    def has_subset(self) -> bool:
-        return any(run.has_subset() for run in list(self.runs.values()))
-
-    def elapsed(self) -> float:
-        return time.perf_counter() - self.started
-
-    def best_value(self) -> float:
-        return float(self.problem.signed(max(run.best_value() for run in list(self.runs.values()))))
-
-    def result(self, keeps_order: bool = False) -> Result:
-        started, best = self.started, self.first.run
-        seconds = time.perf_counter() - started
-        is_cut = self.first.unproved is None  # by Ctrl-C
-        if is_cut and not best.has_subset():
-            self.budget.stop()
-            self.first()  # which now only finds a feasible subset
-        logs, iterations, bound = (
-            [(0, 0, best.improvements().copy())],
-            best.iterations(),
-            best.bound,
-        )
-        evaluations = best.evaluations()
-        for run in self.later_runs() if len(self.runs) > 1 else ():
-            logs.append((iterations, evaluations, run.improvements().copy()))
-            iterations, bound = iterations + run.iterations(), min(bound, run.bound)
-            evaluations += run.evaluations()
-            if run.has_subset() and (run.value > best.value or not best.has_subset()):
-                best = run
-        if not keeps_order:
-            best.best.sort()
-        problem = self.problem
-        selected = problem.candidates[best.best]
-        value = problem.signed(float(problem.value(selected))) if is_cut else best.value.item()
-        if value < self.starts.best_value:  # by rounding
-            selected, value = problem.candidates[self.starts.items[0]], self.starts.best_value
-        limit = max(value, bound.item())
-        complete = limit == value or best.has_subset()
-        if problem.lower_is_better:
-            value, limit = problem.signed(value), problem.signed(limit)
-        counted = evaluations if self.solver.counts_evaluations else None
-        spent = seconds, iterations, str(self.solver), Log(started, logs)
-        return Result(selected, value, limit, *spent, complete, counted, problem.lower_is_better)
-
-    def later_runs(self) -> Iterator[Run]:
-        for earlier, index in itertools.pairwise(sorted(self.runs)):
-            if self.budget.seconds is None and self.runs[earlier].is_final():
-                return  # one thread would have started no later round
-            yield self.runs[index]

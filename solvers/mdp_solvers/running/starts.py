@@ -10,6 +10,7 @@ from mdp_problems.core.problem import Problem, positions
 from ..core.result import Result
 from ..core.run import NO_STARTS
 from ..core.solver import BaseSolver
+from .best_few import best_first
 
 
 class Starts(NamedTuple):
@@ -29,23 +30,23 @@ def checked_starts(initial: Any, problem: Problem, solver: BaseSolver) -> Starts
         )
     subsets = _listed(initial)
     names = ["initial"] if len(subsets) == 1 else [f"initial[{i}]" for i in range(len(subsets))]
-    rows = np.array([_items(*named, problem) for named in zip(names, subsets, strict=True)])
-    values = np.array([problem.signed(problem.value(np.sort(problem.candidates[x]))) for x in rows])
-    if np.isnan(values).any():
-        raise ValueError("the problem's value of an initial subset is NaN")
-    return Starts(
-        for_kernel(rows[np.argsort(-values, kind="stable")], np.int64), float(values.max())
-    )
+    rows = [_items(*named, problem) for named in zip(names, subsets, strict=True)]
+    items, values = zip(*best_first(problem, rows), strict=True)
+    return Starts(for_kernel(items, np.int64), values[0])
 
 
 def _listed(initial: Any) -> list[Any]:
     if isinstance(initial, Result):
         return [initial.selected]
-    if isinstance(initial, str) or not np.iterable(initial):
+    if not _is_collection(initial):
         raise ValueError(f"initial must be a subset of positions, or several; got {initial!r}")
     entries = list(np.asarray(initial) if hasattr(initial, "__array__") else initial)
     entries = [entry.selected if isinstance(entry, Result) else entry for entry in entries]
-    return entries if entries and all(map(np.iterable, entries)) else [entries]
+    return entries if entries and all(map(_is_collection, entries)) else [entries]
+
+
+def _is_collection(value: Any) -> bool:
+    return np.iterable(value) and not isinstance(value, str)
 
 
 def _items(name: str, subset: Any, problem: Problem) -> Array:
@@ -61,4 +62,4 @@ def _items(name: str, subset: Any, problem: Problem) -> Array:
         raise ValueError(f"{name} has position {selected[items < 0][0]}, which is not a candidate")
     if not problem.permits(selected):
         raise ValueError(f"{name} breaks the problem's pins, exclusions or quotas: {subset}")
-    return np.sort(items)
+    return items

@@ -136,3 +136,34 @@ class TestKindsOfPoints:
         np.save(path := tmp_path / "bits.npy", np.array([[0xF0], [0xE0], [0x1F]], np.uint8))
         out = cli("solve", path, "-k", 2, "--packed", "--metric", "hamming", "--json")[1]
         assert (json.loads(out)["selected"], json.loads(out)["value"]) == ([1, 2], 1)
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestStartsAndBudgets:
+    @pytest.fixture
+    def solve(self, cli, folder):
+        NAMED.to_csv("points.csv")
+        return lambda *options: cli("solve", "points.csv", "-k", 3, "--solver", "tabu", *options)
+
+    @pytest.mark.parametrize(
+        ("name", "text"),
+        [
+            ("start.txt", "a\nb\n\nd\n"),
+            ("start.csv", '\ufeffid\r\n"d"\r\na\r\nb\r\n'),
+            ("start.csv", "a, b, d"),
+            ("start.json", '["a", "b", "d"]'),
+        ],
+    )
+    def test_a_start_from_a_file(self, solve, folder, name, text):
+        assert "ids        a, b, d" in solve("--initial", folder(name, text), "--iterations", 0)[1]
+
+    def test_one_run_goes_on_from_another(self, solve, folder):
+        starts = [word for item in "abd" for word in ("--initial", item)]
+        folder("first.json", solve(*starts, "--iterations", 0, "--json")[1])
+        options = "--initial", "first.json", "--evaluations", 15, "--keep", 2
+        report = json.loads(solve(*options, "--json")[1])
+        assert (report["evaluations"], report["runners_up"][0]["ids"]) == (1 + 3 * 4, list("abd"))
+        assert ": a, b, d" in solve(*options)[1].splitlines()[-1]
+
+    def test_a_start_of_the_wrong_size_is_refused(self, solve):
+        assert "initial has 1 items, but k is 3" in solve("--initial", "a")[2][0]

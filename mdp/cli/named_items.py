@@ -1,0 +1,62 @@
+"""The items that options of `mdp solve` name."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..files.text import format_suffix, read_text
+from .constraints import table_in
+from .messages import typed
+
+
+def positions_of(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
+    """Items by their ids or, in a file that has none, by their positions from 0."""
+    if not ids:
+        return None
+    codes, distinct, found = _located(ids, labels, n)
+    if (found < 0).any():
+        unknown = typed(ids[found.argmin()])
+        raise ValueError(f"there is no item {unknown!r}; the first is {str(distinct[0])!r}")
+    return np.isin(codes, found).nonzero()[0].tolist()
+
+
+def _located(ids: list[str], labels: Any, n: int) -> tuple[Any, Any, Any]:
+    """Each item's number among the distinct ids, those ids, and the wanted ones' numbers or -1."""
+    import pandas as pd
+
+    from ..tables.ids import KnownIds, numbered
+
+    codes, distinct = numbered(pd.Series(range(n)) if labels is None else labels)
+    wanted = pd.Series(list(map(typed, ids)))
+    return codes, distinct, KnownIds("item", "the file", distinct).locate(wanted)
+
+
+def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list[int] | None:
+    """From ids, a file that lists them, or an earlier report."""
+    if not (path := table_in(given)):
+        return positions_of(given, labels, n)
+    if format_suffix(path) == ".json":
+        ids = _reported(path, labels)
+    else:
+        rows = csv.reader(read_text(path).splitlines())
+        ids = [cell.strip() for row in rows for cell in row if cell.strip()]
+        if len(ids) == k + 1 and _located(ids[:1], labels, n)[2][0] < 0:
+            del ids[0]  # a header
+    if not ids:
+        raise ValueError(f"{path} lists no items")
+    return positions_of(ids, labels, n)
+
+
+def _reported(path: Path, labels: Any) -> list[str]:
+    try:
+        report = json.loads(read_text(path))
+        if isinstance(report, dict):
+            report = report["selected" if labels is None else "ids"]
+        return list(map(str, report))
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise ValueError(
+            f"{path} is neither a list of ids nor a report of `mdp solve --json` on these items"
+        ) from None

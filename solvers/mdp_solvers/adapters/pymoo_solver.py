@@ -1,0 +1,78 @@
+"""Any of pymoo's algorithms as a solver."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+
+from .adapter import AdaptedSearch, Adapter
+
+
+@dataclass(frozen=True)
+class Pymoo(Adapter):
+    """A pymoo algorithm on subsets, with compiled evaluation. An iteration is a generation.
+
+    Args:
+        algorithm: Its class, or a function that builds it. It is called with the keywords
+            `sampling`, `crossover` and `mutation`.
+        objectives: 2 gives it a re-ranking problem's relevance and diversity apart.
+        mutation: The chance that a child has an item replaced, and then each time another.
+        random_keys: For algorithms on real numbers, such as DE and PSO. They get no operators but
+            a variable for each item, and the k highest are the subset.
+
+    Example:
+        >>> import mdp
+        >>> from pymoo.algorithms.soo.nonconvex.ga import GA
+        >>> mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2), mdp.Pymoo(GA)).selected
+        array([0, 3])
+    """
+
+    random_keys: bool = False
+
+    name = "pymoo"
+    library = "pymoo.algorithms.base.genetic"
+
+    def drive(self, search: AdaptedSearch) -> None:
+        from pymoo.core.problem import Problem
+        from pymoo.core.termination import NoTermination
+
+        n, k = search.subset.n, search.subset.k
+
+        def subsets(variables: Array) -> Array:
+            if not self.random_keys:
+                return variables
+            return np.argsort(-variables, axis=1, kind="stable")[:, :k]
+
+        def evaluate(_: Any, variables: Array, out: dict[str, Any], *__: Any, **___: Any) -> None:
+            out["F"] = -search.rate(subsets(variables))
+
+        variables, highest = (n, 1) if self.random_keys else (k, n - 1)
+        kind = type("Subsets", (Problem,), {"_evaluate": evaluate})
+        problem = kind(n_var=variables, n_obj=self.objectives, xl=0, xu=highest)
+        algorithm = self.algorithm(**({} if self.random_keys else _operators(search)))
+        seed = int(search.offspring.rng.integers(1, 2**31))
+        algorithm.setup(problem, termination=NoTermination(), seed=seed)
+        while algorithm.has_next():
+            search.require_time()
+            generation = algorithm.n_iter
+            algorithm.next()  # which in some, such as MOEA/D, makes only one child
+            if algorithm.n_iter != generation:
+                search.members = lambda: subsets(algorithm.pop.get("X"))
+                search.end_generation()
+
+
+def _operators(search: AdaptedSearch) -> dict[str, Any]:
+    from pymoo.core.crossover import Crossover
+    from pymoo.core.mutation import Mutation
+    from pymoo.core.sampling import Sampling
+
+    def operator(base: type, function: Any) -> Any:
+        return type(base.__name__, (base,), {"_do": lambda _, problem, x, *a, **k: function(x)})
+
+    return {
+        "sampling": operator(Sampling, search.offspring.founders)(),
+        "crossover": operator(Crossover, search.crossed)(n_parents=2, n_offsprings=2),
+        "mutation": operator(Mutation, search.mutated)(),
+    }

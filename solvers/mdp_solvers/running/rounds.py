@@ -1,0 +1,183 @@
+"""One problem's search, in rounds that threads can share."""
+
+import itertools
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.problem import Problem
+from mdp_problems.reranking.batch import RerankingBatch
+
+from ..core.budget import Budget
+from ..core.result import Log, Result
+from ..core.run import UNLIMITED, Run, is_beyond
+from ..core.solver import BaseSolver
+from .best_few import best_first, new_shortlist
+from .call import CompiledCall
+from .starts import Starts
+from .watching import Watcher
+
+# n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
+_SMALL, _SMALL_FOR_ONE_PASS = 20_000, 100_000
+_TINY = 20  # items, of which any default search is as brief
+_BRIEF_NANOSECONDS = 10**8
+_ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
+_NOISE = 1e-12  # relative; what the order of a sum can change
+
+
+class Rounds:
+    """A budget cut into independent searches, which threads take in turn.
+
+    The cuts and the seeds do not depend on the number of threads, and so neither does the result.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        solver: BaseSolver,
+        budget: Budget,
+        starts: Starts,
+        keep: int,
+        watcher: Watcher | None,
+    ) -> None:
+        self.problem, self.solver, self.budget, self.starts = problem, solver, budget, starts
+        self.keep, self.watcher = keep, watcher
+        self.total = budget.iterations_for(solver, problem)
+        # How many evaluations a round takes is not known ahead, so they cannot be shared out.
+        length = solver.round_length(problem) if budget.evaluations is None else None
+        self.length = length or UNLIMITED
+        self.is_endless = length is not None and self.total == UNLIMITED
+        self.indices = itertools.count()  # which is safe to share between threads
+        self.runs: dict[int, Run] = {}
+        self.sizes = np.array([len(problem.candidates)])
+        self.first = self.call(0)
+        self.created = time.perf_counter()
+
+    @property
+    def started(self) -> float:
+        return max(self.created, self.first.restarted)
+
+    def needs_no_supervisor(self) -> bool:
+        """Whether the search hears Ctrl-C by itself, as plain Python does, or is soon over."""
+        problem = self.problem
+        if not self.first.is_compiled:
+            return True
+        small = _SMALL_FOR_ONE_PASS if self.total <= 1 else _SMALL
+        is_default = self.budget.iterations is None and self.budget.evaluations is None
+        if not is_default or problem.n * problem.k > small:
+            return False
+        is_short = isinstance(problem, RerankingBatch) or problem.n <= _TINY
+        return is_short or self.total * problem.move_cost < _BRIEF_NANOSECONDS
+
+    def call(self, index: int) -> CompiledCall:
+        left = UNLIMITED if self.is_endless else self.total - index * self.length
+        seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
+        limits = np.array([min(left, self.length)])
+        selected = np.empty((1, self.problem.k), np.int64)
+        call = CompiledCall(
+            self.problem,
+            self.solver,
+            self.budget,
+            seed,
+            self.sizes,
+            limits,
+            selected,
+            self.starts.items,
+            self.watcher.address if self.watcher else 0,
+            new_shortlist(self.problem, self.keep),
+        )
+        if self.watcher:
+            self.watcher.follow(call, self.solver)
+        self.runs[index] = call.run
+        return call
+
+    def work(self) -> None:
+        for index in self.indices:
+            in_budget = self.is_endless or index * self.length < self.total
+            if index and (not in_budget or self.budget.stop_flag[0] or self.is_decided()):
+                return
+            call = self.call(index) if index else self.first
+            call()
+            if self.watcher and self.watcher.error:
+                raise self.watcher.error
+            if self.budget.seconds is not None and call.run.is_final():
+                self.budget.stop()
+            if self.length == UNLIMITED or call.run.iterations() < self.length:
+                return  # the budget is spent, or the solver has nothing more to try
+
+    def is_decided(self) -> bool:
+        return any(run.is_final() for run in list(self.runs.values()))
+
+    def has_subset(self) -> bool:
+        return any(run.has_subset() for run in list(self.runs.values()))
+
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
+
+    def best_value(self) -> float:
+        return float(self.problem.signed(max(run.best_value() for run in list(self.runs.values()))))
+
+    def result(self, keeps_order: bool = False) -> Result:
+        started, best = self.started, self.first.run
+        seconds = time.perf_counter() - started
+        is_cut = self.first.unproved is None  # by Ctrl-C
+        if is_cut and not best.has_subset():
+            self.budget.stop()
+            self.first()  # which now only finds a feasible subset
+        logs, iterations, evaluations, bound = [], 0, 0, np.inf
+        runs = (best, *self.later_runs()) if len(self.runs) > 1 else (best,)
+        for run in runs:
+            logs.append((iterations, evaluations, run.improvements().copy()))
+            iterations, evaluations = iterations + run.iterations(), evaluations + run.evaluations()
+            bound = min(bound, run.best_bound())
+            if run is not best and run.has_subset():
+                best = (
+                    run if run.best_value() > best.best_value() or not best.has_subset() else best
+                )
+        problem, items, value = self.problem, best.best, best.best_value()
+        if not keeps_order:
+            items.sort()
+        if is_cut:
+            value = problem.signed(float(problem.value(problem.candidates[items])))
+        if value < self.starts.best_value:  # by rounding
+            items, value = self.starts.items[0], self.starts.best_value
+        runners_up: tuple[tuple[Array, float], ...] = ()
+        if self.keep > 1:
+            (items, value), *others = self.best_few(runs, items, value)
+            runners_up = tuple((problem.candidates[x], problem.signed(v)) for x, v in others)
+        bound = max(value, bound)
+        complete = bound == value or best.has_subset()
+        if problem.lower_is_better:
+            value, bound = problem.signed(value), problem.signed(bound)
+        return Result(
+            selected=problem.candidates[items],
+            value=value,
+            bound=bound,
+            seconds=seconds,
+            iterations=iterations,
+            solver=str(self.solver),
+            _log=Log(started, logs),
+            complete=complete,
+            evaluations=evaluations if self.solver.counts_evaluations else None,
+            lower_is_better=problem.lower_is_better,
+            _runners_up=runners_up,
+        )
+
+    def best_few(
+        self, runs: tuple[Run, ...], items: Array, value: float
+    ) -> list[tuple[Array, float]]:
+        """The search's best stays first, unless inexact gains let it pass a better one by."""
+        met = [*self.starts.items, *(x for run in runs for x in run.shortlist.subsets())]
+        rated = [pair for pair in best_first(self.problem, met) if pair[1] > -np.inf]
+        if rated and is_beyond(rated[0][1], value, _NOISE):
+            return rated[: self.keep]
+        others = [(x, min(v, value)) for x, v in rated if set(x) != set(items)]
+        return [(items, value), *others][: self.keep]
+
+    def later_runs(self) -> Iterator[Run]:
+        for earlier, index in itertools.pairwise(sorted(self.runs)):
+            if self.budget.seconds is None and self.runs[earlier].is_final():
+                return  # one thread would have started no later round
+            yield self.runs[index]
