@@ -13,9 +13,10 @@ from mdp_solvers.running.solve import solve
 
 
 def diversify(
-    scores: npt.ArrayLike,
-    k: int,
+    scores: npt.ArrayLike | None = None,
+    k: int = 10,
     *,
+    query: npt.ArrayLike | None = None,
     categories: Any = None,
     vectors: npt.ArrayLike | None = None,
     diversity: float | None = None,
@@ -25,6 +26,7 @@ def diversify(
     n_categories: int | str | None = None,
     history: Any = None,
     existing: Any = None,
+    prices: npt.ArrayLike | None = None,
     include: Any = None,
     exclude: Any = None,
     quotas: Quotas = None,
@@ -52,6 +54,7 @@ def diversify(
     problem = Reranking(
         scores,
         k,
+        query=query,
         categories=categories,
         vectors=vectors,
         diversity=diversity,
@@ -61,6 +64,7 @@ def diversify(
         n_categories=n_categories,
         history=history,
         existing=existing,
+        prices=prices,
         include=include,
         exclude=exclude,
         quotas=quotas,

@@ -13,6 +13,7 @@ from .difference import by_difference
 from .existing import Existing, ListsAfterExisting
 from .lists import Lists, ListState
 from .objective import Objective
+from .prices import priced
 
 
 class RerankingBatch(CompiledProblem):
@@ -30,9 +31,11 @@ class RerankingBatch(CompiledProblem):
         users: Array,
         constraints: Constraints | None = None,
         existing: Existing | None = None,
+        prices: Array | None = None,
     ) -> None:
         self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
         self.users, self.constraints, self.existing = users, constraints, existing
+        self.prices = prices
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
         self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
 
@@ -50,7 +53,8 @@ class RerankingBatch(CompiledProblem):
 
     @property
     def layout(self) -> object:
-        return self.objective.measure.layout if self.existing is None else None
+        is_plain = self.existing is None and self.prices is None
+        return self.objective.measure.layout if is_plain else None
 
     def value(self, selected: npt.ArrayLike) -> float:
         if len(chosen := positions(selected, self.n)) > self.k:
@@ -73,6 +77,10 @@ class RerankingBatch(CompiledProblem):
         return self.state()
 
     def _lists(self, k: int) -> Lists:
+        lists = self._unpriced_lists(k)
+        return lists if self.prices is None else priced(lists, self.prices)
+
+    def _unpriced_lists(self, k: int) -> Lists:
         objective, existing = self.objective, self.existing
         n = self.longest + (existing.most if existing else 0)
         lists = Lists(
@@ -117,6 +125,12 @@ class RerankingBatch(CompiledProblem):
         changed.objective = objective
         return changed
 
+    def at_prices(self, prices: Array) -> "RerankingBatch":
+        """The same lists with a price for each candidate."""
+        changed = copy(self)
+        changed.prices = prices
+        return changed
+
     def _take(
         self, lists: Array | slice, candidates: Array | slice, starts: Array
     ) -> "RerankingBatch":
@@ -128,4 +142,5 @@ class RerankingBatch(CompiledProblem):
             self.users[lists],
             self.constraints and self.constraints.take(lists, candidates, starts),
             self.existing and self.existing.take(lists),
+            None if self.prices is None else self.prices[candidates],
         )

@@ -51,6 +51,20 @@ class Lists:
         """The items to keep away from. They are numbered after the open list's candidates."""
         return range(0)
 
+    @inline
+    def is_priced(self) -> bool:
+        """A constant. With prices, an earlier item need not be worth more than a later one."""
+        return False
+
+    @inline
+    def by_worth(self, place: int) -> int:
+        """The item that has this place in the order of falling worth."""
+        return place
+
+    @inline
+    def charge(self, subset: Subset, index: int) -> None:
+        """Take any prices off the open list's relevance."""
+
     def most_candidates(self) -> int:
         """In one list. `rows` has room for the existing items too. Not for compiled code."""
         return len(self.rows)
@@ -73,6 +87,7 @@ class Lists:
             for item in range(n):
                 self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
         self.weight[0] = (1 - self.diversity) / self.full_relevance(subset)
+        self.charge(subset, index)
 
     @inline
     def is_scaled_by_top(self) -> bool:
@@ -164,7 +179,8 @@ class ListState(State):
         """Until another list is opened, only this subset's n items are asked about."""
 
     def is_settled(self, subset: Subset) -> bool:
-        return subset.k == subset.n or (self.lists.diversity == 0 and not subset.rules.binds())
+        is_plain = not subset.rules.binds() and not self.lists.is_priced()
+        return subset.k == subset.n or (self.lists.diversity == 0 and is_plain)
 
 
 @jitable

@@ -26,6 +26,7 @@ class Catalogue:
     categories: Categories | None = None
     vectors: Vectors | None = None
     tastes: Rows | None = None  # users × categories: the shares in each one's history
+    terms: "dict[int, Catalogue] | None" = None  # by a blend's term that has its own data
 
     @classmethod
     def of(
@@ -39,6 +40,11 @@ class Catalogue:
             if given is not None and len(given) != size:
                 raise ValueError(f"there are {size} items, but {name} has {len(given)} rows")
         return catalogue
+
+    @property
+    def has_vectors(self) -> bool:
+        own = (self.terms or {}).values()
+        return self.vectors is not None or any(term.vectors is not None for term in own)
 
 
 class BaseMeasure(ABC):

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from ..compiling.checks import number, one_of, whole_number
 from ..core import plugins
 from ..distances.metrics import METRICS
+from .blend import Blend, as_blend
 from .lists import BY_TOP, RELEVANCES
 from .measure import BaseMeasure, Catalogue, CategoryMeasure
+from .measures.blended import Blended
 from .measures.calibration import Calibration
 from .measures.coverage import Coverage
+from .measures.embedded import VectorMeasure
 from .measures.facility_location import FacilityLocation
 from .measures.herfindahl import Herfindahl
 from .measures.log_det import LogDet
@@ -24,7 +27,7 @@ MEASURES = {
         *(MeanDistance, MinDistance, LogDet, FacilityLocation),
     )
 } | {"dpp": LogDet}
-MeasureChoice = str | Callable[[Catalogue], BaseMeasure] | None
+MeasureChoice = str | Blend | Callable[[Catalogue], BaseMeasure] | None
 DEFAULT_METRIC = "cosine"
 
 
@@ -61,12 +64,11 @@ class Objective:
     @classmethod
     def of(cls, catalogue: Catalogue, k: int, given: ObjectiveOptions) -> "Objective":
         diversity, measure, relevance, n_categories, metric = given
-        if catalogue.vectors is None and metric not in (None, DEFAULT_METRIC):
+        if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
             one_of("metric", metric, METRICS)
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
         if measure is None:
             measure = _default_measure(catalogue)
-        build = plugins.find("measure", measure, MEASURES) if isinstance(measure, str) else measure
         return cls(
             k=whole_number("k", k),
             diversity=0.5 if diversity is None else number("diversity", diversity, 0, 1),
@@ -74,7 +76,7 @@ class Objective:
                 BY_TOP if relevance is None else one_of("relevance", relevance, RELEVANCES)
             ),
             n_categories=0 if n_categories is None else _category_count(n_categories, catalogue),
-            measure=build(catalogue),
+            measure=_built(measure, catalogue),
             catalogue=catalogue,
             given=given,
         )
@@ -86,29 +88,55 @@ class Objective:
             self.diversity, _default_measure(self.catalogue), "top", "top", DEFAULT_METRIC
         )
         options = self.given.filled_from(defaults)
-        if isinstance(self.measure, CategoryMeasure) or self.catalogue.vectors is None:
+        if isinstance(self.measure, CategoryMeasure) or not self.catalogue.has_vectors:
             options = options._replace(metric=None)
-        if not isinstance(self.measure, Coverage | Herfindahl):
+        if not isinstance(self.measure, Coverage | Herfindahl | Blended):
             options = options._replace(n_categories=None)
         return options
 
 
 def measure_name(measure: MeasureChoice) -> str:
     """The same for a built-in measure however it is given."""
+    if blend := as_blend(measure):
+        return str(blend)
     build: Any = MEASURES.get(measure, measure) if isinstance(measure, str) else measure
     if isinstance(build, str) or build in MEASURES.values():
         return str(getattr(build, "name", build))
     return str(getattr(build, "__name__", type(build).__name__))
 
 
+def reads_vectors(measure: Any) -> bool:
+    """Whether it is a built-in measure of vectors."""
+    build = _found(measure)
+    return isinstance(build, type) and issubclass(build, VectorMeasure)
+
+
+def _found(measure: Any) -> Any:
+    return plugins.find("measure", measure, MEASURES) if isinstance(measure, str) else measure
+
+
+def _built(measure: MeasureChoice, catalogue: Catalogue) -> BaseMeasure:
+    if isinstance(measure, str) and measure in MEASURES:
+        return MEASURES[measure](catalogue)
+    if not (blend := as_blend(measure)):
+        single: BaseMeasure = _found(measure)(catalogue)
+        return single
+    own, parts = catalogue.terms or {}, []
+    for index, term in enumerate(blend.terms):
+        if index in own and _found(term.measure) is Calibration:
+            raise ValueError("calibration reads the usual categories, and so takes no of=")
+        parts.append(_built(term.measure, own.get(index, catalogue)))
+    return Blended(catalogue, parts, [term.weight for term in blend.terms])
+
+
 def _default_measure(catalogue: Catalogue) -> str:
-    if catalogue.tastes is not None:
-        return "calibration"
-    if catalogue.vectors is not None:
-        return "max-sum"
+    """All that is known about the items plays a part."""
     if catalogue.categories is None:
-        raise ValueError("diversity needs categories or vectors")
-    return "coverage"
+        if catalogue.vectors is None and not catalogue.terms:
+            raise ValueError("diversity needs categories or vectors")
+        return "max-sum"
+    of_categories = "coverage" if catalogue.tastes is None else "calibration"
+    return of_categories if catalogue.vectors is None else f"{of_categories} + max-sum"
 
 
 def _category_count(given: int | str, catalogue: Catalogue) -> int:

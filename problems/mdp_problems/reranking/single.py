@@ -1,6 +1,7 @@
 """One list to re-rank."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ from ..constraints.constraints import listed_positions
 from ..core.categories import Categories
 from ..core.problem import Quotas
 from .batch import RerankingBatch
+from .blend import Term, as_blend
 from .existing import Existing
 from .lists import MISSING
 from .measure import Catalogue
-from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions
+from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions, reads_vectors
+from .prices import checked_prices
+from .query import Queries
 from .tastes import taste_of
 
 
@@ -35,12 +39,13 @@ class Reranking(RerankingBatch):
 
     Args:
         scores: One for each item, higher first; minus infinity masks an item out.
+        query: In place of scores, a vector. An item's score is then its similarity to that.
         k: How many to choose. A shorter list is returned whole.
         categories: Each item's labels, as a collection or as text joined by `|`.
         vectors: A row for each item.
         diversity: λ, from 0 (relevance only) to 1 (diversity only); by default 0.5.
         measure: Of categories "coverage", "herfindahl" or "calibration"; of vectors "max-sum",
-            "max-min", "log-det" or "facility-location"; or a plug-in.
+            "max-min", "log-det" or "facility-location"; a `Blend`; or a plug-in.
         relevance: "top" (by position, whatever the list's length), "rank" (the MDSR paper's),
             "score" (scaled to 0..1 within the list) or "raw".
         metric: The distance between vectors; by default the cosine's.
@@ -49,6 +54,8 @@ class Reranking(RerankingBatch):
         history: For calibration, the categories of the user's past items, or a weight by category.
         existing: The positions of items that were shown before, such as on page 1. They are not
             chosen again, and the list keeps away from them. Their scores play no part.
+        prices: A shadow price for each item, from a plan of `Exposure`. A list's value is less
+            those of its items.
         include, exclude, quotas: See `constrained`.
         category_separator: What joins the labels in a text, if it is not `|`.
 
@@ -61,9 +68,10 @@ class Reranking(RerankingBatch):
 
     def __init__(
         self,
-        scores: npt.ArrayLike,
-        k: int,
+        scores: npt.ArrayLike | None = None,
+        k: int = 10,
         *,
+        query: npt.ArrayLike | None = None,
         categories: Any = None,
         vectors: npt.ArrayLike | None = None,
         diversity: float | None = None,
@@ -73,21 +81,27 @@ class Reranking(RerankingBatch):
         n_categories: int | str | None = None,
         history: Any = None,
         existing: Any = None,
+        prices: npt.ArrayLike | None = None,
         include: Any = None,
         exclude: Any = None,
         quotas: Quotas = None,
         category_separator: str | None = None,
     ) -> None:
+        if query is not None or scores is None:
+            scores = _scores_from(query, scores, vectors, metric or DEFAULT_METRIC)
         values = numeric_array("scores", scores).astype(np.float64)
         if values.ndim != 1:
             raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
         catalogue = Catalogue.of(
             len(values), categories, vectors, metric or DEFAULT_METRIC, category_separator
         )
+        if measure is not None and (blend := as_blend(measure)):
+            read = partial(_own_catalogue, len(values), metric, category_separator)
+            catalogue.terms = blend.own_data(read)
         user = MISSING
         if history is not None:
             catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
-        is_bare = categories is None and vectors is None
+        is_bare = categories is None and vectors is None and not catalogue.terms
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))
         objective = Objective.of(
@@ -101,6 +115,8 @@ class Reranking(RerankingBatch):
         starts = np.array([0, len(order)])
         super().__init__(objective, starts, order, values[order], np.array([user]), None, shown)
         self.n = len(values)
+        if prices is not None:
+            self.prices = checked_prices(prices, self.n)[order]
         self.constrain(include, exclude, quotas)
         if not is_bare:
             warn_of_blank_items(blank, order)
@@ -108,6 +124,19 @@ class Reranking(RerankingBatch):
     @property
     def candidates(self) -> Array:
         return self.rows
+
+
+def _scores_from(query: Any, scores: Any, vectors: Any, metric: str) -> Array:
+    if query is None or scores is not None:
+        raise ValueError("give either scores, or a query with vectors")
+    return Queries(vectors, query, metric).scores()
+
+
+def _own_catalogue(size: int, metric: str | None, separator: str | None, term: Term) -> Catalogue:
+    if isinstance(term.of, str):
+        raise ValueError(f"one list has no column {term.of!r}; give the term's labels or vectors")
+    categories, vectors = (None, term.of) if reads_vectors(term.measure) else (term.of, None)
+    return Catalogue.of(size, categories, vectors, metric or DEFAULT_METRIC, separator)
 
 
 def _rank_order(scores: Array) -> Array:

@@ -129,6 +129,13 @@ class MassState(ListState):
     def existing_mass(self, category: int) -> float:
         return float(self.mass.existing[category]) if self.lists.may_have_existing() else 0.0
 
+    @inline
+    def existing_units(self) -> int:
+        units = 0
+        for item in self.lists.existing():
+            units += not self.is_blank(item)
+        return units
+
     def spread_existing(self) -> None:
         fill(self.mass.existing, 0)
         for item in self.lists.existing():
@@ -168,7 +175,8 @@ class MassState(ListState):
         table, scratch, last = self.mass.table, self.mass.scratch, len(self.mass.table) - 1
         fill(table, NO_ITEM)
         fill(self.mass.twins, NO_ITEM)
-        for item in range(0 if subset.rules.binds() else subset.n):
+        for place in range(0 if subset.rules.binds() else subset.n):
+            item = self.lists.by_worth(place)
             own, slot = self.categories_of(item), 0
             for category in own:
                 scratch[category] = 1

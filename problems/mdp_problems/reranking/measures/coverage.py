@@ -107,7 +107,8 @@ class CoverageState(ListState):
         bits = kept = 0
         for cell in range(with_existing * masks.shape[1]):
             masks.flat[cell] = 0
-        for item in range(with_existing):
+        for place in range(with_existing):
+            item = self.lists.by_worth(place) if place < subset.n else place
             (first, last), rivals = self.entries(item), -1
             for entry in range(first, last):
                 code = self.codes[entry]
@@ -118,7 +119,7 @@ class CoverageState(ListState):
                 masks[item, bit >> 6] |= np.int64(1) << (bit & 63)
                 rivals &= self.holders[bit]
             # Past the top k, an item is of no use if a better one has all of its categories.
-            if item < subset.n and (rivals == 0 or item < subset.k or subset.rules.binds()):
+            if place < subset.n and (rivals == 0 or place < subset.k or subset.rules.binds()):
                 if kept < 63:
                     for entry in range(first, last):
                         self.holders[self.bit_of[self.codes[entry]]] |= 1 << kept

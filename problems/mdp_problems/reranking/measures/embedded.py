@@ -77,7 +77,7 @@ class ListDistances(RowCache):
         fill(nearest, np.inf)
         for shown in existing:
             row = self.existing_row(shown, existing)
-            for item in range(len(nearest)):
+            for item in range(0 if self.is_blank(shown) else len(nearest)):
                 nearest[item] = min(nearest[item], row[item])
 
     def mean_among_first(self, top: int, n: int) -> float:

@@ -9,8 +9,8 @@ from ..lists import Lists, ListState
 from .category_mass import MassMeasure, MassState
 
 _ROUNDING = 1e-12
-# The diversity of one category; the existing items' Σ mass², and their effective number.
-_SHARE, _EXISTING_TERMS, _EXISTING_NUMBER = range(3)
+# The diversity of one category; the existing items' Σ mass, Σ mass², and effective number.
+_SHARE, _EXISTING_MASS, _EXISTING_TERMS, _EXISTING_NUMBER = range(4)
 
 
 class Herfindahl(MassMeasure):
@@ -19,7 +19,7 @@ class Herfindahl(MassMeasure):
     name = "herfindahl"
 
     def state(self, lists: Lists) -> ListState:
-        return _HerfindahlState(*self.fields(lists), cells=np.empty(3))
+        return _HerfindahlState(*self.fields(lists), cells=np.empty(4))
 
 
 @compiled
@@ -38,11 +38,11 @@ class _HerfindahlState(MassState):
         for item in range(subset.k):
             self.put(self.categories_of(item), is_seen, 0.0)
         self.cells[_SHARE] = self.lists.category_share(subset, labels, distinct)
-        terms = 0.0
+        count, terms = self.existing_units(), 0.0
         for amount in self.mass.existing:
             terms += amount * amount
-        number = len(self.lists.existing()) ** 2 / terms if terms else 0.0
-        self.cells[_EXISTING_TERMS], self.cells[_EXISTING_NUMBER] = terms, number
+        self.cells[_EXISTING_MASS], self.cells[_EXISTING_TERMS] = count, terms
+        self.cells[_EXISTING_NUMBER] = count * count / terms if terms else 0.0
 
     @inline
     def growth(self, category: int, amount: float, change: float) -> float:
@@ -58,7 +58,7 @@ class _HerfindahlState(MassState):
             return 0.0
         if not self.lists.may_have_existing():
             return float(self.cells[_SHARE] * count * count / terms)
-        count, terms = count + len(self.lists.existing()), terms + self.cells[_EXISTING_TERMS]
+        count, terms = count + self.cells[_EXISTING_MASS], terms + self.cells[_EXISTING_TERMS]
         return float(self.cells[_SHARE] * (count * count / terms - self.cells[_EXISTING_NUMBER]))
 
     @inline

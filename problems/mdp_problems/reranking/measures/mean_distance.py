@@ -77,6 +77,8 @@ class _MeanDistanceState(VectorState, PairwiseState):
 
     def greedy_depth(self, subset: Subset) -> int:
         """Further down, no distances can make up for the relevance lost to one of the top k."""
+        if self.lists.is_priced():
+            return subset.n
         partners, depth = subset.k - 1 + len(self.lists.existing()), subset.k
         floor = self.item_worth(subset.k - 1) - partners * self.weighted(
             self.distances.most() + self.penalty[0]

@@ -131,7 +131,7 @@ class _AimedState(_MinDistanceState):
     its last picks set a smaller minimum, and no single swap wins that relevance back.
     """
 
-    picks: Array
+    picks: Array  # as places in the order of worth
     noted: Array  # the top items' distances from earlier ones, which every trial asks for again
     depths: Array
 
@@ -139,7 +139,7 @@ class _AimedState(_MinDistanceState):
         return False
 
     def greedy_depth(self, subset: Subset) -> int:
-        return int(self.depths[_AIMED])
+        return subset.n if self.lists.is_priced() else int(self.depths[_AIMED])
 
     def aim(self, subset: Subset) -> float:
         """The best spacing that a golden-section search finds."""
@@ -167,14 +167,14 @@ class _AimedState(_MinDistanceState):
         """The value and the smallest distance of the first items that keep this far apart, if that
         value beats another."""
         count, worth, smallest = 0, 0.0, np.inf
-        for item in range(subset.n):
-            hoped = worth + (subset.k - count) * self.item_worth(item)
-            if hoped + self.lists.diversity * smallest < to_beat:
+        for place in range(subset.n):
+            own = self.item_worth(self.lists.by_worth(place))
+            if worth + (subset.k - count) * own + self.lists.diversity * smallest < to_beat:
                 break
-            nearest = self.nearest_pick(item, self.picks[:count], spacing)
+            nearest = self.nearest_pick(place, self.picks[:count], spacing)
             if nearest >= spacing:
-                self.picks[count], count, smallest = item, count + 1, min(smallest, nearest)
-                worth += self.item_worth(item)
+                self.picks[count], count, smallest = place, count + 1, min(smallest, nearest)
+                worth += own
                 if count == subset.k:
                     value = worth + self.lists.diversity * self.rated(smallest)
                     if not value <= to_beat:
@@ -183,20 +183,20 @@ class _AimedState(_MinDistanceState):
         return -np.inf, 0.0
 
     @inline
-    def nearest_pick(self, item: int, picks: Array, spacing: float) -> float:
+    def nearest_pick(self, place: int, picks: Array, spacing: float) -> float:
         """The distance from the nearest pick, or from any that is nearer than the spacing."""
-        is_noted = item < len(self.noted)
-        if is_noted and item == self.depths[_NOTED]:
-            fill(self.noted[item, :item], _UNKNOWN)
+        item, is_noted = self.lists.by_worth(place), place < len(self.noted)
+        if is_noted and place == self.depths[_NOTED]:
+            fill(self.noted[place, :place], _UNKNOWN)
             self.depths[_NOTED] += 1
         nearest = self.nearest_existing(item)
         for pick in picks:
             if nearest < spacing:
                 break
-            distance = self.noted[item, pick] if is_noted else _UNKNOWN
+            distance = self.noted[place, pick] if is_noted else _UNKNOWN
             if distance == _UNKNOWN:
-                distance = self.distances.compute(pick, item)
+                distance = self.distances.compute(self.lists.by_worth(pick), item)
                 if is_noted:
-                    self.noted[item, pick] = distance
+                    self.noted[place, pick] = distance
             nearest = min(nearest, distance)
         return nearest

@@ -1,0 +1,53 @@
+"""Scores from a query: how near each candidate's vector is to it."""
+
+from typing import Any
+
+import numpy as np
+
+from ..compiling import Kernel
+from ..compiling.arrays import Array, for_kernel
+from ..compiling.checks import numeric_array
+from ..distances.metrics import Cosine, Metric
+from ..distances.storage import stored
+from ..distances.vectors import Vectors
+
+
+class Queries:
+    """The items' vectors, followed by one query or a row for each."""
+
+    def __init__(self, vectors: Any, queries: Any, metric: str) -> None:
+        if vectors is None:
+            raise ValueError("a query needs vectors to be compared with")
+        if not hasattr(queries, "tocsr"):
+            queries = np.atleast_2d(numeric_array("query", queries))
+            if not np.isfinite(queries).all():
+                raise ValueError("a query has a NaN or an infinity")
+        rows, self.count = stored(vectors, False), queries.shape[0]
+        if queries.ndim != 2 or queries.shape[1] != rows.shape[1]:
+            raise ValueError(
+                f"the vectors have {rows.shape[1]} numbers each, but a query {queries.shape[-1]}"
+            )
+        self.items, self.vectors = rows.shape[0], Vectors.of(rows, metric, more=queries)
+        self.is_cosine = isinstance(self.vectors.metric, Cosine)
+        if self.is_cosine and not self.vectors.metric.squares[self.items :].all():
+            raise ValueError("a query is all zeros, and so has no cosine with anything")
+
+    def similarities(self, queries: Array, rows: Array) -> Array:
+        """Of pairs: one minus their distance, or minus a distance that has no upper end."""
+        metric, distances = self.vectors.metric, np.empty(len(rows))
+        _fill_distances(metric, self.items + queries, for_kernel(rows, np.int64), distances)
+        if self.is_cosine and self.vectors.has_zeros:
+            distances[metric.squares[rows] == 0] = 1
+        return -self.vectors.unit * distances if self.vectors.has_unit else 1 - distances
+
+    def scores(self) -> Array:
+        """Of all items, for a single query."""
+        if self.count != 1:
+            raise ValueError(f"one list has one query, not {self.count}")
+        return self.similarities(np.zeros(self.items, np.int64), np.arange(self.items))
+
+
+@Kernel
+def _fill_distances(metric: Metric, ones: Array, others: Array, distances: Array) -> None:
+    for pair in range(len(distances)):
+        distances[pair] = metric.distance(ones[pair], others[pair])
