@@ -41,7 +41,12 @@ CategoryCount = Annotated[
     str | None,
     typer.Option(help="How many count as full diversity: top (default), all or a number."),
 ]
-Measure = Annotated[str | None, typer.Option(help=f"{', '.join(MEASURES)}, or a plug-in's name.")]
+Measure = Annotated[
+    str | None,
+    typer.Option(
+        help=f"{', '.join(MEASURES)}, a plug-in's name, or a blend: '2*coverage:brand + max-sum'."
+    ),
+]
 Vectors = Annotated[
     Path | None, typer.Option(help="An npy file or a table with a row for each item, or a column.")
 ]

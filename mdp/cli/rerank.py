@@ -7,7 +7,7 @@ from typer import Option
 
 import mdp
 
-from . import constraints, options
+from . import constraints, exposure, options
 
 
 def rerank(
@@ -33,6 +33,12 @@ def rerank(
     metric: options.Metric = None,
     history: options.History = None,
     scores: Annotated[Path | None, Option(help="An npy file, to go with one of ids.")] = None,
+    query: Annotated[
+        Path | None,
+        Option(
+            help="In place of scores: an npy file of one vector, or a table of user and vector."
+        ),
+    ] = None,
     existing: Annotated[
         list[str] | None,
         Option(
@@ -46,6 +52,10 @@ def rerank(
     at_least: constraints.AtLeast = None,
     at_most: constraints.AtMost = None,
     infeasible: constraints.Infeasible = None,
+    exposure_at_least: exposure.AtLeast = None,
+    exposure_at_most: exposure.AtMost = None,
+    prices: exposure.Prices = None,
+    save_prices: exposure.SavePrices = None,
     column: options.Columns = None,
     category_separator: options.CategorySeparator = None,
     quiet: options.Quiet = False,
@@ -63,14 +73,19 @@ def rerank(
         "vectors": vectors,
         "history": history,
         "scores": scores,
+        "query": query,
+        "prices": prices,
         "existing": constraints.table_in(existing),
         "include": constraints.table_in(include),
         "exclude": constraints.table_in(exclude),
     }
-    for path in filter(None, (output, infeasible)):
-        check_table_destination(path, paths.values())
-    if output and infeasible and output.resolve() == infeasible.resolve():
-        raise ValueError("--output and --infeasible name the same file")
+    outputs = {"--output": output, "--infeasible": infeasible, "--save-prices": save_prices}
+    written: dict[Path, str] = {}
+    for option, path in outputs.items():
+        if path:
+            check_table_destination(path, paths.values())
+            if (other := written.setdefault(path.resolve(), option)) != option:
+                raise ValueError(f"{other} and {option} name the same file")
     grouped_by = constraints.quota_columns(at_least, at_most)
     given = RerankInputs(
         column, category_separator, quiet, paths, may_stream=True, grouped_by=grouped_by
@@ -88,14 +103,22 @@ def rerank(
         "include": given.marked("include", include),
         "exclude": given.marked("exclude", exclude),
         "quotas": given.quotas(at_least, at_most),
+        "query": given.query(),
+        "exposure": exposure.exposures(exposure_at_least, exposure_at_most),
+        "prices": given.table("prices", ("item", "shadow_price")) if prices else None,
+        "save_prices": save_prices,
         "on_infeasible": "skip" if infeasible else "raise",
     }
     given.finish()
     if given.streams:
         skipped = mdp.rerank_file(candidates, given.catalogue, output, k, **settings)
+        attrs = skipped.attrs
     else:
         lists = mdp.rerank(given.candidates, given.catalogue, k, **settings)
-        skipped = lists.attrs.pop("infeasible", {})
+        attrs, lists.attrs = lists.attrs, {}
+        skipped = attrs.get("infeasible", {})
         write_table(lists.drop(columns=given.added), output)
+    if not quiet:
+        exposure.say_gap(attrs)
     if infeasible:
         write_table(pd.DataFrame(skipped.items(), columns=["user", "reason"]), infeasible)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mdp_problems.constraints.quotas import Quota
 
+from ..files.arrays import is_array_file
 from ..files.parquet import ParquetSource, is_parquet
 from ..tables.arrays import from_arrays
 from ..tables.columns import ORDERS, Table
@@ -40,6 +41,7 @@ class RerankInputs(Inputs):
     ) -> None:
         super().__init__(column, quiet, **paths)
         self.grouped_by = grouped_by
+        self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
         has_items = "items" in self.paths
@@ -64,17 +66,17 @@ class RerankInputs(Inputs):
             arrays = self.array("candidates"), self.array("scores")
             return from_arrays(*arrays).rename(columns=self.renamed)
         if not self.streams:
-            return self.table("candidates", ("user", "item", ORDERS), ("rank",))
+            return self.table("candidates", ("user", "item", *self._order), ("rank",))
         source = ParquetSource(self.paths["candidates"])
         heading = Table(str(source.path), source.heading(), self.renamed)
-        found = dict([heading.find("user"), heading.find("item"), heading.find(*ORDERS)])
+        found = dict(heading.find(*roles) for roles in (("user",), ("item",), *self._order))
         self.note(heading.name, source.rows, found, heading.frame)
         return heading.frame
 
     def _self_contained(self) -> pd.DataFrame:
         """Candidates that bring their own categories or vectors. They may be a single list."""
         optional = "user", "rank", "categories", "vector"
-        frame = self.table("candidates", ("item", ORDERS), optional)
+        frame = self.table("candidates", ("item", *self._order), optional)
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
         if not (own.has("categories") or own.has("vector") or "vectors" in self.paths):
             raise ValueError(
@@ -83,7 +85,8 @@ class RerankInputs(Inputs):
         if own.has("user") or "user" in self.renamed:
             return frame
         # An item may have a row for each category. Other repeats are signs of several lists.
-        distinct = frame.drop_duplicates([own.name_of("item"), own.find(*ORDERS)[1]])
+        keys = [own.find(*roles)[1] for roles in (("item",), *self._order)]
+        distinct = frame.drop_duplicates(keys)
         ranks = distinct[own.name_of("rank")] if own.has("rank") else pd.Series([0])
         if not distinct[own.name_of("item")].is_unique or (ranks == ranks.min()).sum() > 1:
             raise ValueError(
@@ -100,6 +103,13 @@ class RerankInputs(Inputs):
 
     def _items_table(self) -> pd.DataFrame:
         return self.candidates if self.catalogue is None else self.catalogue
+
+    def query(self) -> Any:
+        if "query" not in self.paths:
+            return None
+        if is_array_file(self.paths["query"]):
+            return self.array("query")
+        return self.table("query", ("vector",), ("user",))
 
     def marked(self, argument: str, values: list[str] | None) -> Any:
         """For `existing=`, `include=` or `exclude=`, from a file or from typed ids."""

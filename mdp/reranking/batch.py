@@ -8,7 +8,7 @@ import pandas as pd
 from ..tables.frames import Frame, as_frame, collected
 from .builder import items_for
 from .options import RerankOptions, lists_rerank_options
-from .reranker import Reranker
+from .planner import reranker_for
 
 
 @lists_rerank_options
@@ -24,11 +24,18 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         threads: By default, all cores. The result does not depend on it.
         iterations: The solver's budget for each list.
         vectors: A row for each row of `items`, or the name of a column there.
+        query: In place of scores: a table of `user` and `vector`, a dict by user, or one vector
+            for all. The result has each item's `query_similarity`.
         history: For calibration: `user`, `item` and an optional `weight`.
         existing: Items that were shown before, for every user or as a table of `user` and `item`
             such as an earlier result. They are not chosen again, and the lists keep away from them.
         include, exclude: Items to pin or to bar, in the same forms.
         quotas: Each with a column of `items` as its groups.
+        exposure: One `Exposure` or several, which limit all lists together. The result's `attrs`
+            have the shadow `"prices"` by item and, if the lists are solved exactly, the `"gap"`.
+        prices: Those of an earlier result, or a table of `item` and `shadow_price`, to follow its
+            plan without its limits.
+        save_prices: A file for that table.
         on_infeasible: "skip" leaves out the users whose constraints cannot be met, with a warning.
             The result's `attrs["infeasible"]` has the reason for each.
         columns: Your names for columns, such as `{"user": "account"}`.
@@ -53,7 +60,10 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
     given = RerankOptions(**options)
     candidates = collected(candidates)
     frame = as_frame("candidates", candidates)
-    reranker = Reranker(items_for(frame, items, given), k, given)
+    reranker = reranker_for(items_for(frame, items, given), k, given)
+    if given.query is not None:
+        candidates = reranker.builder.scored(candidates, is_whole=True)
+        frame = as_frame("candidates", candidates)
     table = reranker.builder.all_candidates(frame)
     parts, essentials = table.parts(reranker.part_rows, reranker.threads), table.essentials()
     rows, ranks = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
@@ -68,4 +78,5 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         lists.attrs["infeasible"] = reranker.notes.infeasible
     if reranker.notes.unproved:
         lists.attrs["unproved"] = reranker.notes.unproved
+    lists.attrs |= reranker.attrs
     return lists

@@ -1,6 +1,7 @@
 """Turning a table of candidates into problems."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,21 @@ from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.subset import NEVER_STOPPED
 from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.blend import Term, as_blend
 from mdp_problems.reranking.lists import MISSING
-from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective
+from mdp_problems.reranking.measure import Catalogue
+from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective, reads_vectors
 
-from ..tables.columns import Renamed, Table
-from ..tables.frames import Frame
+from ..tables.columns import ORDERS, Renamed, Table
+from ..tables.frames import Frame, with_column
 from ..tables.ids import Sightings, numbered
 from ..tables.items import Items, OwnItems
 from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
 from .pairs import Marks, tastes_in
+from .prices import ItemPrices
+from .queries import SIMILARITY, UserQueries
 from .shown import Shown
 
 
@@ -40,12 +45,22 @@ class ListBuilder:
 
     def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
         objective, columns = options.objective, options.columns
-        self.relevance, self.columns = objective.relevance, columns
+        self.relevance = objective.relevance
+        self.columns: Any = columns
         self.skips = one_of("on_infeasible", options.on_infeasible, {"raise": False, "skip": True})
         metric = objective.metric or DEFAULT_METRIC
-        self.items = Items(items, columns, options.vectors, metric, options.category_separator)
+        self.items = Items(
+            items,
+            columns,
+            options.vectors,
+            metric,
+            options.category_separator,
+            options.wants_vectors,
+        )
         catalogue, self.tasters = self.items.catalogue, None
-        is_bare = catalogue.vectors is None and not self.items.has_categories
+        if blend := as_blend(objective.measure):
+            catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
+        is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
         if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))
         elif is_bare:
@@ -59,10 +74,24 @@ class ListBuilder:
         self.exclude = _marks("exclude", options.exclude, columns, self.items)
         self.existing = _marks("existing", options.existing, columns, self.items)
         self.shown = Shown(self.existing, self.items, self.blank) if self.existing else None
+        self.prices = self.queries = None
+        if options.prices is not None:
+            self.prices = ItemPrices(options.prices, columns, self.items)
+        if options.query is not None:
+            self.queries = UserQueries(options.query, columns, self.items, metric)
+            self.columns = {role: x for role, x in (columns or {}).items() if role not in ORDERS}
+            self.columns["score"] = SIMILARITY
         self.groups = None
         if self.include or self.exclude or options.quotas:
             labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)]
             self.groups = Groups.of(labelled, len(self.items.ids))
+
+    def scored(self, frame: Frame, is_whole: bool = False) -> Frame:
+        """With each candidate's similarity to its user's query, if there are queries."""
+        if self.queries is None:
+            return frame
+        table = Table("candidates", frame, self.columns)
+        return with_column(frame, SIMILARITY, self.queries.similarities(table, is_whole))
 
     def candidates(self, frame: Frame) -> Candidates:
         return Candidates(Table("candidates", frame, self.columns), self.relevance)
@@ -114,6 +143,8 @@ class ListBuilder:
             ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
             constraints = self._constraints(self.groups, users, ids, starts, rows, notes, stop_flag)
         lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints, existing)
+        if self.prices:
+            lists = lists.at_prices(self.prices.of(table.items.iloc[table_rows]))
         return Built(lists, table_rows, notes)
 
     def _constraints(
@@ -170,8 +201,16 @@ def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOpti
     """The candidates stand in for the items, unless those are given or are rows of an array."""
     if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
         return items
-    quotas = as_quotas(options.quotas)
-    return OwnItems(candidates, [x.groups for x in quotas if isinstance(x.groups, str)])
+    named = [x.groups for x in as_quotas(options.quotas) if isinstance(x.groups, str)]
+    return OwnItems(candidates, named + options.further_columns)
+
+
+def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:
+    if not reads_vectors(term.measure):
+        return Catalogue(categories=items.groups(term.of))
+    is_named = isinstance(term.of, str)
+    vectors = items.vectors_in(items.table.named(term.of)) if is_named else term.of
+    return Catalogue.of(len(items.ids), None, vectors, metric)
 
 
 def _marks(name: str, given: Any, columns: Renamed | None, items: Items) -> Marks | None:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 from mdp_problems.core.problem import Quotas
-from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions
+from mdp_problems.reranking.blend import Blend, as_blend
+from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
 from mdp_solvers.core.registry import as_solver
+from mdp_solvers.exact import Exact
 
+from ..exposure.limits import as_exposures, columns_named_by
 from ..tables.columns import Renamed
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,11 +27,15 @@ class RerankOptions:
     n_categories: int | str | None = None
     metric: str | None = None
     vectors: Any = None
+    query: Any = None
     history: Any = None
     existing: Any = None
     include: Any = None
     exclude: Any = None
     quotas: Quotas = None
+    exposure: Any = None
+    prices: Any = None
+    save_prices: Any = None
     on_infeasible: str = "raise"
     solver: Any = "auto"
     seed: int = 0
@@ -45,6 +52,24 @@ class RerankOptions:
         """As given, with the rest from the solver if that is a tuned file."""
         given = ObjectiveOptions(*(getattr(self, name) for name in ObjectiveOptions._fields))
         return as_solver(self.solver).objective_given(given)
+
+    @property
+    def wants_vectors(self) -> bool:
+        """Whether a column of vectors plays a part, even beside one of categories."""
+        measure = self.objective.measure
+        if self.query is not None:
+            return True
+        if measure is None:  # the exact solver takes only coverage
+            return not isinstance(as_solver(self.solver), Exact)
+        blend = as_blend(measure) or Blend(measure)
+        return any(term.of is None and reads_vectors(term.measure) for term in blend.terms)
+
+    @property
+    def further_columns(self) -> list[str]:
+        """Those of the items that a blend or an exposure names."""
+        blend = as_blend(self.objective.measure)
+        named = [term.of for term in blend.terms if isinstance(term.of, str)] if blend else []
+        return named + columns_named_by(as_exposures(self.exposure))
 
     def with_objective(self, objective: ObjectiveOptions) -> "RerankOptions":
         return replace(self, **objective._asdict())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,8 @@ class Picks(NamedTuple):
 
 
 class Reranker:
+    reads_ahead = False  # whether it takes all parts before it gives the first picks
+
     def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
         self.budget = Budget(options.seed, iterations=options.iterations)
         self.solver, self.reorders = as_solver(options.solver), is_diverse(options.order)
@@ -44,6 +46,7 @@ class Reranker:
         self.progress = options.progress
         self.builder = ListBuilder(items, k, options)
         self.notes = self.builder.no_notes()
+        self.attrs: dict[str, Any] = {}  # of the result
 
     @property
     def part_rows(self) -> int:

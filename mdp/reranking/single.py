@@ -35,6 +35,8 @@ def diversify(
     seed: int = 0,
     seconds: float | None = None,
     iterations: int | None = None,
+    evaluations: int | None = None,
+    initial: Any = None,
     order: str = "ranked",
 ) -> Result:
     """Choose k of a list's items that are both relevant and varied.
@@ -70,4 +72,13 @@ def diversify(
         quotas=quotas,
         category_separator=category_separator,
     )
-    return solve(problem, solver, seed=seed, seconds=seconds, iterations=iterations, order=order)
+    return solve(
+        problem,
+        solver,
+        seed=seed,
+        seconds=seconds,
+        iterations=iterations,
+        evaluations=evaluations,
+        initial=initial,
+        order=order,
+    )

@@ -15,7 +15,15 @@ from ..files.user_blocks import user_blocks
 from ..tables.frames import Frame, from_arrow
 from .candidates import SAMPLE_ROWS
 from .options import RerankOptions, lists_rerank_options
-from .reranker import Reranker
+from .planner import reranker_for
+
+
+class SkippedUsers(dict[Any, str]):
+    """The reasons by user, with the `attrs` that a table of the lists would have."""
+
+    def __init__(self, reasons: dict[Any, str], attrs: dict[str, Any]) -> None:
+        super().__init__(reasons)
+        self.attrs = attrs
 
 
 @lists_rerank_options
@@ -25,7 +33,7 @@ def rerank_file(
     output: str | os.PathLike[str] | None,
     k: int = 10,
     **options: Any,
-) -> dict[Any, str]:
+) -> SkippedUsers:
     """`rerank` from a Parquet file or folder to a file, a few thousand users at a time.
 
     Args:
@@ -33,7 +41,8 @@ def rerank_file(
         options: Those of `rerank`.
 
     Returns:
-        The reason for each user that `on_infeasible="skip"` left out.
+        The reason for each user that `on_infeasible="skip"` left out, as a dict. Its `attrs` are
+        those that the result of `rerank` has.
 
     >>> import mdp, mdp.synthetic, pandas as pd
     >>> candidates, items = mdp.synthetic.recommendations(users=3)
@@ -42,25 +51,30 @@ def rerank_file(
     >>> len(pd.read_csv("lists.csv"))
     15
     """
-    source, reranker = ParquetSource(Path(candidates)), Reranker(items, k, RerankOptions(**options))
+    source, given = ParquetSource(Path(candidates)), RerankOptions(**options)
+    reranker = reranker_for(items, k, given, streams=True)
+    builder = reranker.builder
     if output is not None:
         check_table_destination(output := Path(output), [source.path])
-    heading = reranker.builder.candidates(source.heading())
+    heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()
-    waiting: deque[pa.Table] = deque()
+    waiting: deque[pa.Table] = deque(maxlen=0 if reranker.reads_ahead else None)
+
+    def blocks() -> Iterator[pa.Table]:
+        user, item = essentials[:2]
+        return map(builder.scored, user_blocks(source, user, item, reranker.part_rows))
 
     def parts() -> Iterator[pd.DataFrame]:
-        is_first = True
-        for block in user_blocks(source, essentials[0], essentials[1], reranker.part_rows):
-            if is_first:  # the parts lack the columns that could contradict theirs
-                reranker.builder.candidates(from_arrow(block[:SAMPLE_ROWS]))
-                is_first = False
+        for index, block in enumerate(blocks()):
+            if not index:  # the parts lack the columns that could contradict theirs
+                builder.candidates(from_arrow(block[:SAMPLE_ROWS]))
             waiting.append(block)
             yield block.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)
 
     with table_writer(output) as write, reranker.running(source.rows) as run:
+        next_block = blocks().__next__ if reranker.reads_ahead else waiting.popleft
         for picks in run(parts()):
-            chosen = waiting.popleft().take(picks.rows)
+            chosen = next_block().take(picks.rows)
             columns = [picks.ranks if old is None else chosen[old] for old in layout.values()]
             write(pa.table(columns, list(layout)))
-    return reranker.notes.infeasible
+    return SkippedUsers(reranker.notes.infeasible, reranker.attrs)

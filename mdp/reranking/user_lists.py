@@ -19,7 +19,7 @@ class UserLists:
         self, candidates: pd.DataFrame, items: pd.DataFrame | None, k: int, options: RerankOptions
     ) -> None:
         builder = ListBuilder(items_for(candidates, items, options), k, options)
-        table = builder.all_candidates(candidates)
+        table = builder.all_candidates(builder.scored(candidates, is_whole=True))
         built = builder.build(table)
         builder.report(built.notes)
         if built.lists is None:

@@ -30,6 +30,7 @@ _NAMES = {
     "grade": "grade relevance rel relevant label judgment",
     "weight": "weight count visits plays playcount clicks",
     "time": "time timestamp datetime date ts createdat eventtime",
+    "shadow_price": "shadowprice",
     "keyword": "keyword keywords word",
 }
 NAMES = {role: names.split() for role, names in _NAMES.items()}

@@ -64,6 +64,15 @@ def rows_like(given: Frame, rows: Array, layout: dict[Any, Any]) -> Frame:
     return taken.select(columns).to_native()
 
 
+def with_column(given: Frame, name: str, values: Array) -> Frame:
+    if (wrapped := _wrapped(given)) is None:
+        return given.assign(**{name: values})
+    import narwhals
+
+    column = narwhals.new_series(name, values, backend=wrapped.implementation)
+    return wrapped.with_columns(column).to_native()
+
+
 def from_arrow(table: pa.Table) -> pd.DataFrame:
     frame: pd.DataFrame = with_plain_types(table).to_pandas(integer_object_nulls=True)
     return frame

@@ -49,7 +49,10 @@ class Items:
         vectors: Any = None,
         metric: str = "cosine",
         separator: str | None = None,
+        wants_vectors: bool = False,
     ) -> None:
+        """A column of vectors beside one of categories is read only if it is wanted."""
+        self.wants_vectors = wants_vectors
         own = frame if isinstance(frame, OwnItems) else None
         if frame is None and np.ndim(vectors):
             frame, renamed = pd.DataFrame({"item": np.arange(np.shape(vectors)[0])}), None
@@ -72,9 +75,8 @@ class Items:
             repeated = self.ids[np.bincount(self.owners) > 1].tolist()[0]
             raise ValueError(f"items has several rows, and so vectors, for item {repeated!r}")
         if cells is not None:
-            rows = _first_rows(self.owners)
-            place = f"{self.table.name}, column {cells.name!r}, row"
-            vectors = vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
+            vectors = self.vectors_in(cells)
+        self.vectors = vectors
         self.catalogue = Catalogue.of(len(self.ids), None, vectors, metric)
         if self.has_categories:
             self.categories()
@@ -98,6 +100,11 @@ class Items:
             self.catalogue.categories = self._by_item(cells, parse)
         return self.catalogue.categories
 
+    def vectors_in(self, cells: "pd.Series[Any]") -> Array:
+        """A row for each item."""
+        rows, place = _first_rows(self.owners), f"{self.table.name}, column {cells.name!r}, row"
+        return vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
+
     def groups(self, labels: Any) -> Categories:
         """For a quota: from a column's name, or a label for each row of the table."""
         column = self.table.named(labels) if isinstance(labels, str) else labels
@@ -120,7 +127,8 @@ class Items:
     def _vector_column(self, vectors: Any) -> "pd.Series[Any] | None":
         if isinstance(vectors, str):
             return self.table.named(vectors)
-        is_default = vectors is None and self.table.has("vector") and not self.has_categories
+        is_wanted = self.wants_vectors or not self.has_categories
+        is_default = vectors is None and is_wanted and self.table.has("vector")
         return self.table.column("vector") if is_default else None
 
     def _keep_what_differs(self, labelled_by: list[str], vectors: "pd.Series[Any] | None") -> None:

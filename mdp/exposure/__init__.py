@@ -1,0 +1,1 @@
+"""Limits on how many users get an item, met by shadow prices."""

@@ -1,0 +1,219 @@
+"""Limits on exposure, as users write them and as numbered groups of items."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.constraints import InfeasibleError
+from mdp_problems.core.categories import Categories
+from mdp_problems.core.labels import label_key
+
+from ..tables.columns import as_numbers
+from ..tables.items import Items
+
+Limit = float | str | Mapping[Any, float] | None
+_NAMED = 5  # limits in an error
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """Limits on how many of all the lists of a `rerank` call have each item.
+
+    Args:
+        groups: A column of `items`, such as the seller, to limit each of its labels instead. A
+            list with two of a label's items counts twice.
+        at_least: A whole number; a float up to 1, which is a share of the users; a dict of those
+            by item or label; or the name of a column of `items`, whose empty cells set no limit.
+        at_most: The same.
+
+    Example:
+        >>> import mdp, mdp.synthetic
+        >>> candidates, items = mdp.synthetic.recommendations(users=20)
+        >>> lists = mdp.rerank(candidates, items, k=3, exposure=mdp.Exposure(at_most=2))
+        >>> int(lists["item"].value_counts().max())
+        2
+    """
+
+    groups: str | None = None
+    at_least: Limit = None
+    at_most: Limit = None
+
+    def __post_init__(self) -> None:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("an exposure needs at_least=, at_most= or both")
+        if not isinstance(self.groups, str | None):
+            raise ValueError(f"an exposure's groups are a column's name, not {self.groups!r}")
+        for side, limit in ("at_least", self.at_least), ("at_most", self.at_most):
+            if not isinstance(limit, str | None):
+                for amount in limit.values() if isinstance(limit, Mapping) else [limit]:
+                    _as_count(side, amount, 1)
+
+
+def as_exposures(given: Any) -> list[Exposure]:
+    listed = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    for exposure in listed:
+        if not isinstance(exposure, Exposure):
+            raise ValueError(
+                f"exposure must be an mdp.Exposure or a list of them, not {exposure!r}"
+            )
+    return listed
+
+
+def columns_named_by(exposures: list[Exposure]) -> list[str]:
+    named = (x for own in exposures for x in (own.groups, own.at_least, own.at_most))
+    return [name for name in named if isinstance(name, str)]
+
+
+@dataclass
+class Limits:
+    """Group g is to have from `lower[g]` to `upper[g]` places in all lists together."""
+
+    members: Categories  # each item's groups; a label is what a group is called
+    lower: Array
+    upper: Array
+
+    @classmethod
+    def of(cls, exposures: list[Exposure], items: Items, unknown: pd.Index, users: int) -> "Limits":
+        """The items are those of the table, and then the `unknown` candidates."""
+        owners, codes, lower, upper = [], [], [], []
+        names: list[Hashable] = []
+        for exposure in exposures:
+            groups = _Groups(exposure.groups, items, unknown)
+            lower.append(np.ceil(groups.counts("at_least", exposure.at_least, users) - _ROUNDING))
+            upper.append(np.floor(groups.counts("at_most", exposure.at_most, users) + _ROUNDING))
+            owners.append(np.arange(len(groups.members)).repeat(groups.members.sizes))
+            codes.append(groups.members.codes + len(names))
+            names += [(groups.kind, label) for label in groups.members.labels]
+        entries = np.concatenate(codes)
+        members = Categories(np.arange(len(entries) + 1), entries, names)
+        return cls(
+            members.merged(np.concatenate(owners), len(items.known) + len(unknown)),
+            np.nan_to_num(np.concatenate(lower), nan=0, posinf=np.inf),
+            np.nan_to_num(np.concatenate(upper), nan=np.inf, posinf=np.inf),
+        )
+
+    def group_counts(self, item_counts: Array) -> Array:
+        counts = item_counts.repeat(self.members.sizes)
+        return np.bincount(self.members.codes, counts, len(self.lower))
+
+    def counts_in(self, lists: Array) -> Array:
+        """Given a row of items for each user, filled up with -1."""
+        return self.group_counts(np.bincount(lists[lists >= 0], minlength=len(self.members)))
+
+    def item_prices(self, group_prices: Array) -> Array:
+        owners = np.arange(len(self.members)).repeat(self.members.sizes)
+        return np.bincount(owners, group_prices[self.members.codes], len(self.members))
+
+    def violations(self, counts: Array) -> Array:
+        """Positive above a cap, and negative below a floor."""
+        violations: Array = counts - counts.clip(self.lower, self.upper)
+        return violations
+
+    def worth(self, prices: Array) -> float:
+        """Σ price · limit, with the cap for a positive price and the floor for a negative one."""
+        return float(prices @ np.where(prices > 0, self.upper, self.lower))
+
+    def require_supply(self, supply: Array) -> None:
+        """Given how many users have each item as a candidate."""
+        offered = self.group_counts(supply)
+        for group in (self.lower > self.upper).nonzero()[0]:
+            raise InfeasibleError(
+                f"the exposure of {self._name(group)} cannot be at least {self.lower[group]:.0f}"
+                f" and at most {self.upper[group]:.0f}"
+            )
+        if len(short := (self.lower > offered).nonzero()[0]):
+            raise InfeasibleError(
+                f"{self.describe(-(self.lower > offered).astype(float))} cannot be met:"
+                f" {self._name(short[0])} is a candidate only {offered[short[0]]:.0f} times"
+            )
+
+    def describe(self, weights: Array) -> str:
+        """The caps with a positive weight and the floors with a negative one, heaviest first."""
+        groups = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
+        named = [
+            f"{self._name(group)} (at most {self.upper[group]:.0f})"
+            if weights[group] > 0
+            else f"{self._name(group)} (at least {self.lower[group]:.0f})"
+            for group in groups[:_NAMED]
+        ]
+        more = f" and {len(groups) - _NAMED:,} more" if len(groups) > _NAMED else ""
+        return f"the limits on the exposure of {', '.join(named)}{more}"
+
+    def _name(self, group: int) -> str:
+        name: Any = self.members.labels[group]
+        return f"{name[0]} {name[1]!r}"
+
+
+class _Groups:
+    """Those of one `Exposure`: the labels of a column, or each item by itself."""
+
+    def __init__(self, column: str | None, items: Items, unknown: pd.Index) -> None:
+        self.column, self.kind, self.items = column, column or "item", items
+        known = len(items.known)
+        self.rows = items.known.locate(items.table.column("item"))  # each table row's item
+        if column is None:
+            ids = [*items.known.ids.tolist(), *unknown.tolist()]
+            self.members = Categories(np.arange(len(ids) + 1), np.arange(len(ids)), ids)
+        else:
+            owners = items.known.locate(items.ids.to_series())
+            self.members = items.groups(column).merged(owners, known + len(unknown)).distinct()
+
+    def counts(self, side: str, limit: Limit, users: int) -> Array:
+        """For each group, with NaN for no limit."""
+        counts = np.full(len(self.members.labels), np.nan)
+        if isinstance(limit, str):
+            return self._from_column(limit)
+        if isinstance(limit, Mapping):
+            counts[self._locate(list(limit))] = [_as_count(side, x, users) for x in limit.values()]
+        elif limit is not None:
+            counts[:] = _as_count(side, limit, users)
+        return counts
+
+    def _locate(self, labels: list[Any]) -> Array:
+        if self.column is None:
+            found = self.items.known.locate(pd.Series(labels))
+        else:
+            code_of = {label_key(label): code for code, label in enumerate(self.members.labels)}
+            found = np.array([code_of.get(label_key(label), -1) for label in labels], np.int64)
+        if (found < 0).any():
+            raise ValueError(
+                f"exposure has a limit for {self.kind} {labels[found.argmin()]!r}, which"
+                f" {self.items.table.name} lacks; it has such as {self.members.labels[:5]}"
+            )
+        return found
+
+    def _from_column(self, name: str) -> Array:
+        table = self.items.table
+        cells = table.named(name)
+        filled = cells.notna().to_numpy().nonzero()[0]
+        amounts = as_numbers(cells.iloc[filled], lambda row: f"the {name} in row {filled[row]}")
+        for row in filled[amounts < 0]:
+            raise ValueError(f"the {name} in row {row} of {table.name} is negative")
+        for row in filled[(amounts > 0) & (amounts < 1)]:
+            raise ValueError(
+                f"the {name} in row {row} of {table.name} must be a count, not a share"
+            )
+        own = self.members.take(self.rows[filled])
+        amounts, counts = amounts.repeat(own.sizes), np.full(len(own.labels), np.nan)
+        counts[own.codes] = amounts
+        for group in own.codes[(counts[own.codes] != amounts) & ~np.isnan(amounts)]:
+            raise ValueError(f"{self.kind} {own.labels[group]!r} has several values of {name!r}")
+        return counts
+
+
+def _as_count(side: str, amount: Any, users: int) -> float:
+    if isinstance(amount, Real) and not isinstance(amount, bool) and float(amount) >= 0:
+        if not isinstance(amount, Integral) and amount <= 1:
+            return float(amount) * users
+        if float(amount).is_integer() or amount == np.inf:
+            return float(amount)
+    raise ValueError(
+        f"{side} must be a whole number, a share of the users from 0.0 to 1.0, a dict of those or"
+        f" a column's name, not {amount!r}"
+    )

@@ -1,0 +1,180 @@
+"""From lists that nearly keep the limits to lists that keep them.
+
+Each limit has a fine for each place that breaks it, which starts just above its shadow price and
+grows while it is broken. In a round, users propose their best lists at what each item would now
+cost them. Those are accepted one by one, best first, if they still gain after the fines. So the
+users who give an item up are those who miss it least, and a rising fine pushes others aside.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mdp_problems.compiling import Kernel, compiled, inline
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.constraints import InfeasibleError, UndecidedError
+
+from .audience import NOTHING, Assignment, Audience
+from .limits import Limits
+from .pricing import Priced
+
+MARGIN = 0.005
+GROWTH = 2.0
+POLISH = 6
+_MOST_GROWTH = 1000  # of a margin in one round, in units of an item's worth
+_PATIENCE = 100  # rounds without fewer violations
+_PROOF_ROUNDS = 8  # between attempts to prove that the limits cannot be met
+_ROUNDING = 1e-9
+
+
+@compiled
+class _Tariff:
+    """What a group's next place costs, by how many it has."""
+
+    starts: Array  # of each item's groups in `codes`
+    codes: Array
+    counts: Array
+    lower: Array
+    upper: Array
+    below: Array  # the price under the floor
+    within: Array
+    above: Array  # and at or over the cap
+
+    def prices_at(self, counts: Array) -> Array:
+        """Not for compiled code."""
+        prices = np.where(counts < self.lower, self.below, self.within)
+        return np.where(counts >= self.upper, self.above, prices)
+
+    @inline
+    def price(self, group: int) -> float:
+        if self.counts[group] >= self.upper[group]:
+            return float(self.above[group])
+        is_below = self.counts[group] < self.lower[group]
+        return float(self.below[group] if is_below else self.within[group])
+
+    def exchange(self, leaving: Array, entering: Array) -> float:
+        """Count one list in place of another, and return what that costs."""
+        cost = 0.0
+        for item in leaving:
+            for group in self.groups_of(item):
+                self.counts[group] -= 1
+                cost -= self.price(group)
+        for item in entering:
+            for group in self.groups_of(item):
+                cost += self.price(group)
+                self.counts[group] += 1
+        return cost
+
+    @inline
+    def groups_of(self, item: int) -> Array:
+        if item == NOTHING:
+            return self.codes[:0]
+        return self.codes[self.starts[item] : self.starts[item + 1]]
+
+
+def settle(
+    audience: Audience, limits: Limits, priced: Priced, on_round: Callable[[], None]
+) -> Assignment:
+    """It changes `priced.lists`."""
+    prices, lists, unit = priced.prices, priced.lists, audience.item_worth
+    counts, margins = limits.counts_in(lists.items), np.full(len(prices), MARGIN * unit)
+    fewest, rounds, last_progress = np.inf, 0, 0
+    while True:
+        tariff = _tariff(limits, counts, prices, margins)
+        violations = limits.violations(counts)
+        is_wasted = (tariff.within != 0) & (
+            counts != np.where(prices > 0, limits.upper, limits.lower)
+        )
+        if not violations.any() and (rounds >= POLISH or not is_wasted.any()):
+            return lists
+        if (broken := np.abs(violations).sum()) < fewest:
+            fewest, last_progress = broken, rounds
+        if rounds % _PROOF_ROUNDS == _PROOF_ROUNDS - 1:
+            _refuse_if_proved_infeasible(audience, limits, tariff)
+        if rounds - last_progress > _PATIENCE:
+            raise UndecidedError(
+                f"no way to meet {limits.describe(violations)} beside all other constraints was"
+                " found, though there may be one"
+            )
+        users = np.arange(audience.users)
+        if rounds >= POLISH and violations.min() >= 0:
+            is_over = np.append(limits.item_prices(violations) > 0, False)
+            users = is_over[lists.items].any(axis=1).nonzero()[0]
+        _trade(audience, limits, tariff, lists, users, unit)
+        is_off = (limits.violations(counts) != 0) | (is_wasted & (rounds < POLISH))
+        margins += is_off * np.minimum(margins * (GROWTH - 1), _MOST_GROWTH * unit)
+        rounds += 1
+        on_round()
+
+
+def _tariff(limits: Limits, counts: Array, prices: Array, margins: Array) -> _Tariff:
+    return _Tariff(
+        starts=limits.members.starts,
+        codes=limits.members.codes,
+        counts=counts,
+        lower=limits.lower,
+        upper=limits.upper,
+        below=np.minimum(prices, 0) - margins,
+        within=prices - prices.clip(-margins, margins),
+        above=np.maximum(prices, 0) + margins,
+    )
+
+
+def _trade(
+    audience: Audience,
+    limits: Limits,
+    tariff: _Tariff,
+    lists: Assignment,
+    users: Array,
+    unit: float,
+) -> None:
+    to_get, to_keep = (limits.item_prices(tariff.prices_at(tariff.counts - x)) for x in (0, 1))
+    proposed = audience.best_lists(users, to_get, lists.positions, to_keep)
+    is_new = (proposed.items != lists.items[users]).any(axis=1)
+    users, proposed = users[is_new], proposed.take(is_new)
+    leaving, gains = lists.items[users], proposed.values - lists.values[users]
+    net_gains, is_accepted = np.empty(len(users)), np.zeros(len(users), bool)
+    _appraise(tariff, leaving, proposed.items, gains, net_gains)
+    order = np.argsort(-net_gains, kind="stable")
+    _accept(tariff, leaving, proposed.items, gains - _ROUNDING * unit, order, is_accepted)
+    lists.put(users[is_accepted], proposed.take(is_accepted))
+
+
+@Kernel
+def _appraise(
+    tariff: _Tariff, leaving: Array, entering: Array, gains: Array, net_gains: Array
+) -> None:
+    for user in range(len(gains)):
+        net_gains[user] = gains[user] - tariff.exchange(leaving[user], entering[user])
+        tariff.exchange(entering[user], leaving[user])
+
+
+@Kernel
+def _accept(
+    tariff: _Tariff, leaving: Array, entering: Array, gains: Array, order: Array, is_accepted: Array
+) -> None:
+    for _ in range(3):  # one exchange can make room for an earlier one
+        for user in order:
+            if not is_accepted[user]:
+                is_accepted[user] = gains[user] > tariff.exchange(leaving[user], entering[user])
+                if not is_accepted[user]:
+                    tariff.exchange(entering[user], leaving[user])
+
+
+def _refuse_if_proved_infeasible(audience: Audience, limits: Limits, tariff: _Tariff) -> None:
+    """Lists within the limits spend at most Σ weight · limit, whatever the weights are."""
+    fines = np.where(tariff.counts >= limits.upper, tariff.above, 0)
+    fines = np.where(
+        (tariff.counts <= limits.lower) & (limits.lower > 0) & (tariff.counts < limits.upper),
+        tariff.below,
+        fines,
+    )
+    broken = np.abs(fines[limits.violations(tariff.counts) != 0])
+    if not len(broken):
+        return
+    highest = np.sign(fines) * (np.abs(fines) >= broken.min() / 2)
+    for weights in highest, np.sign(fines), fines / np.abs(fines).max():
+        spent, allowed = audience.least_spending(limits.item_prices(weights)), limits.worth(weights)
+        if spent > allowed + _ROUNDING * (abs(allowed) + 1):
+            named = limits.describe(fines * (weights != 0))
+            raise InfeasibleError(f"{named} cannot be met by any lists of these candidates")
