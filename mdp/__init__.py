@@ -14,6 +14,7 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
 from mdp_problems.dispersion.max_sum import MaxSum
 from mdp_problems.distances.bits import PackedBits
+from mdp_problems.reranking.blend import Blend, Term
 from mdp_problems.reranking.lists import Lists, ListState
 from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
 from mdp_problems.reranking.single import BlankItemsWarning, Reranking
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from .evaluation.metrics import evaluate
     from .evaluation.summaries import before_after, exposure
     from .instances import best_known, load_instance
+    from .planning.limits import Exposure
     from .reranking.batch import rerank
     from .reranking.notes import SkippedUsersWarning, UnprovedWarning
     from .reranking.streaming import rerank_file
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
+    "Exposure": ".planning.limits",
     "Front": "mdp_solvers.running.fronts",
     "pareto": "mdp_solvers.running.fronts",
     "Tuned": ".tuning.tuned",

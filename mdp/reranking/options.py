@@ -11,7 +11,7 @@ from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions, re
 from mdp_solvers.core.registry import as_solver
 from mdp_solvers.exact import Exact
 
-from ..exposure.limits import as_exposures, columns_named_by
+from ..planning.limits import as_exposures, columns_named_by
 from ..tables.columns import Renamed
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -56,7 +56,7 @@ class RerankOptions:
     @property
     def wants_vectors(self) -> bool:
         """Whether a column of vectors plays a part, even beside one of categories."""
-        measure = self.objective.measure
+        measure: Any = self.objective.measure
         if self.query is not None:
             return True
         if measure is None:  # the exact solver takes only coverage

@@ -13,10 +13,10 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_solvers.core.budget import Budget
 
-from ..exposure.audience import NOTHING, Assignment, Audience, Part, Solving
-from ..exposure.limits import Limits, as_exposures
-from ..exposure.plan import plan
 from ..files.output import check_table_destination
+from ..planning.audience import NOTHING, Assignment, Audience, Part, Solving
+from ..planning.limits import Limits, as_exposures
+from ..planning.plan import plan
 from ..progress import progress_bar
 from ..tables.frames import Frame
 from ..workers import open_workers

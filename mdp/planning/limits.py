@@ -145,7 +145,7 @@ class Limits:
         more = f" and {len(groups) - _NAMED:,} more" if len(groups) > _NAMED else ""
         return f"the limits on the exposure of {', '.join(named)}{more}"
 
-    def _name(self, group: int) -> str:
+    def _name(self, group: Any) -> str:
         name: Any = self.members.labels[group]
         return f"{name[0]} {name[1]!r}"
 

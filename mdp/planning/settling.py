@@ -99,7 +99,7 @@ def settle(
         users = np.arange(audience.users)
         if rounds >= POLISH and violations.min() >= 0:
             is_over = np.append(limits.item_prices(violations) > 0, False)
-            users = is_over[lists.items].any(axis=1).nonzero()[0]
+            users = np.flatnonzero(is_over[lists.items].any(axis=1))
         _trade(audience, limits, tariff, lists, users, unit)
         is_off = (limits.violations(counts) != 0) | (is_wasted & (rounds < POLISH))
         margins += is_off * np.minimum(margins * (GROWTH - 1), _MOST_GROWTH * unit)
