@@ -15,8 +15,9 @@ from ..core.effort import affordable
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import build, start
 
+_HEATING = 1.5
 _LEVEL = 1e-12  # of the score; a smaller loss is rounding, and says nothing about the temperature
 _HOPELESS = 20  # temperatures; a greater loss has under one chance in 10⁸, and gets no draw
 
@@ -26,12 +27,13 @@ class Annealing(BaseSolver):
     """Try random swaps, and accept a loss with probability exp(−loss / temperature) as the
     temperature falls (Kirkpatrick, Gelatt and Vecchi 1983).
 
-    It starts from the greedy subset, heats it until it melts, cools it until it freezes, and
+    It heats the initial or the greedy subset until it melts, cools it until it freezes, and
     repeats that ever more slowly. So it needs to know neither the scale of the values nor the
     budget. An iteration is one swap that is tried.
 
     Args:
-        acceptance: The subset has melted when this share of the losses is accepted.
+        acceptance: The subset has melted when this share of the losses is accepted, and has
+            frozen at an n-th of that.
         cooling: What the temperature is multiplied by after each stage.
         growth: What a stage's length, at first n swaps, is multiplied by after each freezing.
 
@@ -48,6 +50,8 @@ class Annealing(BaseSolver):
 
     name = "annealing"
     honours_constraints = True
+    counts_evaluations = True
+    takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "acceptance": Between(0.001, 0.5, log=True),
         "cooling": Between(0.5, 0.99),
@@ -76,16 +80,15 @@ class _Annealing(Search):
     growth: float
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        if not build(state, subset, run, subset.items[:0], 0.0):
+        if not start(state, subset, run):
             return
         temperature, tries = 0.0, float(subset.n)
-        frozen = self.acceptance / (subset.k * (subset.n - subset.k)) ** 0.5 / 10
         while not run.exhausted():
             accepted, least_refused = self.stage(state, subset, run, temperature, int(tries))
-            while accepted < self.acceptance and least_refused < np.inf:
-                temperature = max(1.5 * temperature, least_refused / _HOPELESS)
+            while accepted < self.acceptance and least_refused < np.inf:  # melt
+                temperature = max(_HEATING * temperature, least_refused / _HOPELESS)
                 accepted, least_refused = self.stage(state, subset, run, temperature, int(tries))
-            while accepted > frozen:
+            while accepted > self.acceptance / subset.n:  # freeze
                 temperature *= self.cooling
                 accepted, _ = self.stage(state, subset, run, temperature, int(tries))
             tries *= self.growth
@@ -102,7 +105,7 @@ class _Annealing(Search):
                 return 0.0, np.inf
             leaving = subset.items[random.below(subset.k)]
             entering = subset.items[subset.k + random.below(subset.n - subset.k)]
-            if not subset.rules.allows(leaving, entering):
+            if not (subset.rules.allows(leaving, entering) and run.afford(1)):
                 continue
             loss = -state.swap_gain(subset, leaving, entering)
             if loss > _LEVEL * abs(subset.score[0]):

@@ -16,7 +16,7 @@ from ..core.effort import affordable
 from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
-from ..operators.construction import build
+from ..operators.construction import build, start
 from ..operators.descent import descend
 
 _NOISE = 1e-12  # relative; a subset that is found again may score this much higher
@@ -27,7 +27,7 @@ class Vns(BaseSolver):
     """Shake the incumbent by random swaps, descend, and move there if that is no worse. Shake
     harder after each failure, and gently again after a gain (Mladenović and Hansen 1997).
 
-    It starts from the greedy subset. An iteration is one descent.
+    It starts from the initial or the greedy subset. An iteration is one descent.
 
     Args:
         largest_shake: The share of the k items that the hardest shake replaces.
@@ -45,6 +45,8 @@ class Vns(BaseSolver):
 
     name = "vns"
     honours_constraints = True
+    counts_evaluations = True
+    takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "largest_shake": Between(0.05, 1.0),
         "step": Between(0.001, 0.3, log=True),
@@ -79,8 +81,8 @@ class _Vns(Search):
     def search(self, state: State, subset: Subset, run: Run) -> None:
         largest = min(max(1, int(self.largest_shake * subset.k)), subset.n - subset.k)
         step = min(max(1, int(self.step * subset.k)), largest)
-        start, score, swaps = self.shaken[:0], -np.inf, 0
-        while build(state, subset, run, start, 0.0) and run.next_iteration():
+        score, swaps, is_full = -np.inf, 0, start(state, subset, run)
+        while is_full and run.next_iteration():
             descend(state, subset, run, self.most_moves)
             has_gained = is_beyond(subset.score[0], score, _NOISE)
             if subset.score[0] >= score:
@@ -89,7 +91,7 @@ class _Vns(Search):
             if run.exhausted():
                 return
             swaps = step if has_gained or swaps == largest else min(swaps + step, largest)
-            start = self.shake(subset, run, swaps)
+            is_full = build(state, subset, run, self.shake(subset, run, swaps), 0.0)
 
     def shake(self, subset: Subset, run: Run, swaps: int) -> Array:
         """The incumbent after random swaps. `build` replaces any item that breaks a constraint."""
