@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.memory import TooLargeError
+from mdp_problems.constraints.budgets import Budget
 from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.constraints.quotas import Quota
+from mdp_problems.constraints.relaxing import RelaxedWarning
+from mdp_problems.constraints.spacing import Spacing
 from mdp_problems.core.problem import CompiledProblem, Problem
 from mdp_problems.core.registry import make_problem
 from mdp_problems.core.state import State
@@ -111,6 +114,7 @@ __all__ = [
     "Between",
     "BlankItemsWarning",
     "Blend",
+    "Budget",
     "Catalogue",
     "CompiledProblem",
     "Deap",
@@ -139,6 +143,7 @@ __all__ = [
     "Problem",
     "Pymoo",
     "Quota",
+    "RelaxedWarning",
     "Reranking",
     "Result",
     "Run",
@@ -146,6 +151,7 @@ __all__ = [
     "Shares",
     "SkippedUsersWarning",
     "Solver",
+    "Spacing",
     "State",
     "Subset",
     "Tabu",

@@ -1,6 +1,7 @@
 """Answers worked out without any of the product's code."""
 
 from collections import Counter
+from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
@@ -86,7 +87,7 @@ def textbook_dpp(vectors, relevance, k, diversity):
 def limits_of(quotas):
     """For each label of each quota: flags for its items, its least count and its highest."""
     for quota in quotas:
-        labels = [x if isinstance(x, set | list) else [x] * (x is not None) for x in quota.groups]
+        labels = list(map(label_set, quota.groups))
         for label in {label for own in labels for label in own}:
             least, most = (
                 limit.get(label) if isinstance(limit, dict) else limit
@@ -131,3 +132,73 @@ def default_diversity(measure, items, subset):
         return (1 - distances[subset, : 4 * k].min(axis=0)).sum() / k
     own = squareform(distances[np.ix_(subset, subset)])
     return own.mean() if measure == "max-sum" else own.min()
+
+
+def overspent(subset, budgets):
+    """In exact decimals."""
+    for budget in budgets:
+        total = sum(Fraction(str(budget.values[item])) for item in subset)
+        if budget.at_most is not None and total > Fraction(str(budget.at_most)):
+            return True
+        if budget.at_least is not None and total < Fraction(str(budget.at_least)):
+            return True
+    return False
+
+
+def missed_by(subset, quotas):
+    counts = ((sum(has[item] for item in subset), *limits) for has, *limits in limits_of(quotas))
+    return sum(max(least - count, count - most, 0) for count, least, most in counts)
+
+
+def is_laid_out(page, spacing=(), slots=None):
+    """Whether a page, or the start of one, keeps its spacing and its slots."""
+    for place, item in (slots or {}).items():
+        if (item in page or place <= len(page)) and list(page[place - 1 : place]) != [item]:
+            return False
+    for rule in spacing:
+        labels = [label_set(rule.groups[item]) for item in page]
+        if any(labels[i] & labels[j] for j in range(len(page)) for i in range(j)[1 - rule.apart :]):
+            return False
+    return True
+
+
+def first_layout(items, spacing=(), slots=None, page=()):
+    """Of all orders of the items that are laid out, the first in a dictionary's order, or None."""
+    if not is_laid_out(page, spacing, slots):
+        return None
+    if len(page) == len(items):
+        return list(page)
+    pages = (first_layout(items, spacing, slots, (*page, x)) for x in items if x not in page)
+    return next(filter(None, pages), None)
+
+
+def page_optimum(problem, rules, relaxes=False):
+    """By trying every subset: the least miss of the quotas and the best value with it, or None."""
+    quotas, budgets = split_quotas(rules.get("quotas", ()))
+    pins = {*rules.get("include", ()), *rules.get("slots", {}).values()}
+    rated = [
+        (missed, -problem.value(list(subset)), subset)
+        for subset in combinations(range(problem.n), problem.k)
+        if meets(subset, pins, rules.get("exclude", ())) and not overspent(subset, budgets)
+        if not (missed := missed_by(subset, quotas)) or relaxes
+    ]
+    for missed, loss, subset in sorted(rated):
+        if first_layout(subset, rules.get("spacing", ()), rules.get("slots")):
+            return missed, -loss
+    return None
+
+
+def page_miss(page, include=(), exclude=(), quotas=(), spacing=(), slots=None):
+    """By how much a page misses its quotas; infinity if it breaks any other rule."""
+    quotas, budgets = split_quotas(quotas)
+    holds = meets(page, {*include, *(slots or {}).values()}, exclude)
+    holds &= is_laid_out(page, spacing, slots) and not overspent(page, budgets)
+    return missed_by(page, quotas) if holds else np.inf
+
+
+def split_quotas(given):
+    return [[x for x in given if hasattr(x, field)] for field in ("groups", "values")]
+
+
+def label_set(cell):
+    return set(cell) if isinstance(cell, set | list) else {cell} - {None}

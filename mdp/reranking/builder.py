@@ -83,7 +83,7 @@ class ListBuilder:
             self.columns["score"] = SIMILARITY
         self.groups = None
         if self.include or self.exclude or options.quotas:
-            labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)]
+            labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)[0]]
             self.groups = Groups.of(labelled, len(self.items.ids))
 
     def scored(self, frame: Frame, is_whole: bool = False) -> Frame:
@@ -201,7 +201,7 @@ def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOpti
     """The candidates stand in for the items, unless those are given or are rows of an array."""
     if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
         return items
-    named = [x.groups for x in as_quotas(options.quotas) if isinstance(x.groups, str)]
+    named = [x.groups for x in as_quotas(options.quotas)[0] if isinstance(x.groups, str)]
     return OwnItems(candidates, named + options.further_columns)
 
 

@@ -83,5 +83,5 @@ def _pick(job: tuple[ListBuilder, BaseSolver, Budget, bool], part: pd.DataFrame)
     built = builder.build(builder.candidates(part), budget.stop_flag)
     chosen = ranks = np.empty(0, np.int64)
     if built.lists is not None:
-        chosen, ranks, built.notes.unproved = solve_lists(built.lists, solver, budget, reorders)
+        chosen, ranks, built.notes.unproved, _ = solve_lists(built.lists, solver, budget, reorders)
     return Picks(built.table_rows[chosen], ranks, built.notes, len(part))

@@ -1,1 +1,1 @@
-"""Pinned items, excluded items and quotas."""
+"""Pinned and excluded items, quotas, budgets, spacing and slots."""

@@ -1,19 +1,21 @@
 """The constraints of one problem or of many lists, and whether they can be met."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..compiling.arrays import Array
-from ..core.tree import new_tree
-from .counts import EXCLUDED, GROUP, ITEM, PINNED, QUOTA, TOTALS
+from .budgets import Costs
+from .counts import EXCLUDED, PINNED
 from .feasibility import FOUND, UNDECIDED, Feasibility, find_feasible_subsets
-from .milp import QUICK_SECONDS, cheapest_choice
+from .milp import MILP_SECONDS, QUICK_SECONDS
+from .model import permitted_subset
 from .quotas import Groups
-
-_MILP_SECONDS = 20.0
+from .spending import MOST_SUMMANDS
+from .states import new_state
 
 
 class InfeasibleError(ValueError):
@@ -35,7 +37,10 @@ class UndecidedError(ValueError):
 
 @dataclass(slots=True)
 class Constraints:
-    """Lists laid end to end, as in `RerankingBatch`."""
+    """Lists laid end to end, as in `RerankingBatch`.
+
+    Its *rules* are numbered through: the quotas and spacings, then the sides of the budgets.
+    """
 
     groups: Groups
     k: int
@@ -44,13 +49,23 @@ class Constraints:
     statuses: Array  # each candidate's: open, pinned or excluded
     lengths: Array  # how many items each list is to choose
     feasible_subsets: Array  # one for each list, from the list's start
-    unsolved: dict[int, bool] = field(
-        default_factory=dict
-    )  # lists without one: whether none exists
+    costs: Costs | None = None
+    slots: Array | None = None  # each candidate's place from 1, or 0; those with one are pinned
+    aparts: Array | None = None  # each list's row of `groups.aparts()`, if there is a spacing
+    allowances: Array | None = None  # by how many items each list may miss its quotas
+    # The lists without a feasible subset, and whether it is proved that they have none.
+    unsolved: dict[int, bool] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, groups: Groups, starts: Array, rows: Array, statuses: Array, k: int
+        cls,
+        groups: Groups,
+        starts: Array,
+        rows: Array,
+        statuses: Array,
+        k: int,
+        costs: Costs | None = None,
+        slots: Array | None = None,
     ) -> "Constraints":
         """With a quick search for feasible subsets, after which `require` settles the rest.
 
@@ -58,24 +73,59 @@ class Constraints:
         """
         k = min(k, len(rows))
         lengths = np.minimum(np.add.reduceat(statuses != EXCLUDED, starts[:-1], dtype=np.int64), k)
-        found = cls(groups, k, starts, rows, statuses, lengths, np.zeros(len(rows), np.int64))
-        outcomes, rules = np.empty(len(lengths), np.int64), found.state()
-        find_feasible_subsets.version_for(rules, outcomes, varying=0)(rules, outcomes)
-        for index in (outcomes != FOUND).nonzero()[0].tolist():
-            found.unsolved[index] = outcomes[index] != UNDECIDED
+        if costs and lengths.max() > MOST_SUMMANDS:
+            raise ValueError(f"under a budget, k may be at most {MOST_SUMMANDS:,}")
+        subsets, aparts = np.zeros(len(rows), np.int64), groups.aparts()
+        found = cls(groups, k, starts, rows, statuses, lengths, subsets, costs, slots)
+        if max(aparts, default=1) > 1:
+            found.aparts = np.tile(np.array(aparts, np.int64), (len(lengths), 1))
+        found._search()
         return found
+
+    def changed(self, **fields: Any) -> "Constraints":
+        """A copy with some other fields, and a new quick search."""
+        subsets = np.zeros_like(self.feasible_subsets)
+        changed = replace(self, feasible_subsets=subsets, unsolved={}, **fields)
+        changed._search()
+        return changed
+
+    def _search(self) -> None:
+        outcomes, rules = np.empty(len(self.lengths), np.int64), self.state()
+        search = find_feasible_subsets.version_for(rules, outcomes, varying=0, variant=type(rules))
+        search(rules, outcomes)
+        for index in (outcomes != FOUND).nonzero()[0].tolist():
+            self.unsolved[index] = outcomes[index] != UNDECIDED
+        if self.slots is not None:
+            is_short = np.maximum.reduceat(self.slots, self.starts[:-1]) > self.lengths
+            self.unsolved |= dict.fromkeys(is_short.nonzero()[0].tolist(), True)
 
     def require(self, index: int, seconds: float | None, stop_flag: Array | None = None) -> None:
         """Make sure that a list has a feasible subset, or raise the error that says why not."""
-        seconds = _MILP_SECONDS if seconds is None else seconds
+        seconds = MILP_SECONDS if seconds is None else seconds
         try:
-            if self._is_infeasible(index, seconds, stop_flag):
-                raise InfeasibleError(self._reason(index))
+            if self.is_infeasible(index, seconds, stop_flag):
+                raise InfeasibleError(self.alone(index).reason())
         except TimeoutError:
-            quotas = " and ".join(map(self.groups.describe, range(len(self.groups.quotas))))
-            raise UndecidedError(
-                f"no way to meet {quotas} was found in {seconds:.2g} s, though there may be one"
-            ) from None
+            raise self.undecided(seconds) from None
+
+    def undecided(self, seconds: float) -> UndecidedError:
+        rules = self.describe(range(self.rule_count))
+        return UndecidedError(
+            f"no way to meet {rules} was found in {seconds:.2g} s, though there may be one"
+        )
+
+    def is_infeasible(self, index: int, seconds: float, stop_flag: Array | None = None) -> bool:
+        """If not, the list has its feasible subset now. It may raise TimeoutError."""
+        if index in self.unsolved and not self.unsolved[index]:
+            chosen = permitted_subset(self.alone(index), seconds, stop_flag)
+            if chosen is None:
+                self.unsolved[index] = True
+            else:
+                span = self.span(index)
+                pins_first = np.argsort(self.statuses[span][chosen] != PINNED, kind="stable")
+                self.feasible_subsets[span][: len(chosen)] = chosen[pins_first]
+                self.unsolved.pop(index, None)
+        return index in self.unsolved
 
     def skip(self, index: int) -> None:
         """Let a list choose nothing."""
@@ -92,51 +142,58 @@ class Constraints:
             statuses=self.statuses[candidates],
             lengths=self.lengths[lists],
             feasible_subsets=self.feasible_subsets[candidates],
+            costs=self.costs and self.costs.take(lists, candidates),
+            slots=None if self.slots is None else self.slots[candidates],
+            aparts=None if self.aparts is None else self.aparts[lists],
+            allowances=None if self.allowances is None else self.allowances[lists],
         )
+
+    def alone(self, index: int) -> "Constraints":
+        span = self.span(index)
+        return self.take(slice(index, index + 1), span, np.array([0, span.stop - span.start]))
+
+    def span(self, index: int) -> slice:
+        return slice(self.starts[index], self.starts[index + 1])
 
     def state(self) -> Feasibility:
         """A fresh one, for one search."""
-        members, limits, totals = self.groups.members, self.groups.limits, self.groups.totals
-        n = len(self.rows) if len(self.lengths) == 1 else int(np.diff(self.starts).max())
-        entries = n * sum(width for width, _ in totals)
-        groups = min(entries, len(limits))
-        return Feasibility(
-            starts=self.starts,
-            all_rows=self.rows,
-            all_statuses=self.statuses,
-            lengths=self.lengths,
-            feasible_subsets=self.feasible_subsets,
-            row_starts=members.starts,
-            row_codes=members.codes,
-            limits=limits,
-            group_of=np.zeros(len(limits), np.int64),
-            items=np.empty(n + 1, ITEM),
-            memberships=np.empty(entries, np.uint32),
-            groups=np.empty(groups, GROUP),
-            quotas=np.array([(width, demand, 0, 0, 0) for width, demand in totals], QUOTA),
-            totals=np.zeros(1, TOTALS),
-            multipliers=np.empty(groups),
-            tree=new_tree(n),
-            spares=np.empty(min(self.k, n), np.int64),
+        return new_state(self)
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether the order of a list is constrained too."""
+        return self.aparts is not None or self.slots is not None
+
+    @property
+    def rule_count(self) -> int:
+        return len(self.groups.quotas) + (len(self.costs.sides) if self.costs else 0)
+
+    def only(self, rules: Sequence[int]) -> "Constraints":
+        """With all other rules lifted."""
+        quotas = len(self.groups.quotas)
+        is_kept = np.isin(np.arange(quotas), rules)
+        return self.changed(
+            groups=self.groups.only(rules),
+            costs=self.costs and self.costs.only([rule - quotas for rule in rules]),
+            aparts=None if self.aparts is None else np.where(is_kept, self.aparts, 1),
         )
 
-    def _span(self, index: int) -> slice:
-        return slice(self.starts[index], self.starts[index + 1])
+    def describe(self, rules: Sequence[int]) -> str:
+        quotas, costs = len(self.groups.quotas), self.costs
+        return " and ".join(
+            costs.describe(rule - quotas)
+            if costs and rule >= quotas
+            else self.groups.describe(rule)
+            for rule in rules
+        )
 
-    def _is_infeasible(self, index: int, seconds: float, stop_flag: Array | None = None) -> bool:
-        if index in self.unsolved and not self.unsolved[index]:
-            if self._solve_by_milp(index, seconds, stop_flag):
-                self.unsolved.pop(index, None)
-            else:
-                self.unsolved[index] = True
-        return index in self.unsolved
-
-    def _reason(self, index: int) -> str:
-        """Why a list is infeasible, in terms of as few quotas as are quickly shown to suffice."""
-        rows, statuses, k = self.rows[self._span(index)], self.statuses[self._span(index)], self.k
-        pins, eligible = (statuses == PINNED).sum(), rows[statuses != EXCLUDED]
-        if pins > k:
-            return f"{pins} items are to be included, but k is {k}"
+    def reason(self) -> str:
+        """Why the only list is infeasible, by as few rules as are quickly shown to suffice."""
+        k, eligible = int(self.lengths[0]), self.rows[self.statuses != EXCLUDED]
+        if (pins := (self.statuses == PINNED).sum()) > self.k:
+            return f"{pins} items are to be included, but k is {self.k}"
+        if self.slots is not None and self.slots.max() > k:
+            return f"there is a slot at place {self.slots.max()}, but only {k} candidates"
         members, limits = self.groups.members, self.groups.limits
         supply = np.bincount(members.take(eligible % len(members)).codes, minlength=len(limits))
         for group in (supply < limits[:, 1]).nonzero()[0]:
@@ -144,42 +201,16 @@ class Constraints:
                 f"{self.groups.describe(limits[group, 0])} cannot be met:"
                 f" {supply[group]} of the candidates have the label {members.labels[group]!r}"
             )
-        needed, starts = list(range(len(self.groups.quotas))), np.array([0, len(rows)])
-        for quota in needed[::-1]:
-            if rest := [other for other in needed if other != quota]:
-                eased = Constraints.of(self.groups.only(rest), starts, rows, statuses, k)
+        needed = list(range(self.rule_count))
+        for rule in needed[::-1]:
+            if rest := [other for other in needed if other != rule]:
                 with suppress(TimeoutError):
-                    needed = rest if eased._is_infeasible(0, QUICK_SECONDS) else needed
+                    needed = rest if self.only(rest).is_infeasible(0, QUICK_SECONDS) else needed
+        has_slots = self.slots is not None and self.slots.any()
         return (
-            f"{' and '.join(map(self.groups.describe, needed))} cannot be met"
-            f" by any {min(k, len(eligible))} of the {len(eligible)} candidates"
-            + (f" that include the {pins} pinned" if pins else "")
+            f"{self.describe(needed)} cannot be met by any {k} of the {len(eligible)} candidates"
+            + (f" that include the {pins} pinned{' or in slots' * bool(has_slots)}" if pins else "")
         )
-
-    def _solve_by_milp(self, index: int, seconds: float, stop_flag: Array | None) -> bool:
-        from scipy.optimize import Bounds, LinearConstraint
-
-        span, k = self._span(index), int(self.lengths[index])
-        rows, statuses = self.rows[span], self.statuses[span]
-        members, limits = self.groups.members, self.groups.limits
-        has: Any = members.take(rows % len(members)).matrix().T
-        is_chosen = cheapest_choice(
-            np.zeros(len(rows)),
-            seconds,
-            stop_flag,
-            constraints=[
-                LinearConstraint(np.ones(len(rows)), k, k),
-                LinearConstraint(has, limits[:, 1], limits[:, 2]),
-            ],
-            integrality=np.ones(len(rows), int),
-            bounds=Bounds(statuses == PINNED, statuses != EXCLUDED),
-        )
-        if is_chosen is None:
-            return False
-        chosen = np.flatnonzero(is_chosen)
-        pins_first = np.argsort(statuses[chosen] != PINNED, kind="stable")
-        self.feasible_subsets[span][:k] = chosen[pins_first]
-        return True
 
 
 def item_statuses(include: Any, exclude: Any, n: int, candidates: Array) -> Array:

@@ -8,20 +8,20 @@ from ..core.constraint_state import NO_ITEM, ConstraintState
 from ..core.tree import FREE
 
 OPEN, PINNED, EXCLUDED = range(3)  # an item's status
-_HELD, REFUSED = 1, 2  # why an item cannot be added
+HELD, REFUSED = 1, 2  # why an item cannot be added
 
 
-def _whole_numbers(*names: str) -> np.dtype[np.void]:
+def whole_numbers(*names: str) -> np.dtype[np.void]:
     return np.dtype([(name, np.int64) for name in names])
 
 
-ITEM = _whole_numbers(
+ITEM = whole_numbers(
     "status",
-    "blocked",  # 0, _HELD or REFUSED
+    "blocked",  # 0, HELD or REFUSED
     "first",  # where its groups start in `memberships`
     "mask",  # of its groups
 )
-GROUP = _whole_numbers(
+GROUP = whole_numbers(
     "code",  # its number among the groups of all lists
     "quota",
     "lower",
@@ -30,14 +30,14 @@ GROUP = _whole_numbers(
     "counted",  # scratch
     "available",  # scratch
 )
-QUOTA = _whole_numbers(
+QUOTA = whole_numbers(
     "width",  # the most labels that one item has
     "demand",  # the sum of its lower limits
     "need",  # how much of that is not yet held
     "attainable",  # scratch
     "surplus",  # scratch
 )
-TOTALS = _whole_numbers(
+TOTALS = whole_numbers(
     "index",
     "n",
     "k",
@@ -80,6 +80,12 @@ class QuotaCounts(ConstraintState):
         return True
 
     def open(self, index: int, n: int, k: int) -> int:
+        self.read_list(index, n)
+        self.clear()
+        return int(self.totals[0]["k"])
+
+    @inline
+    def read_list(self, index: int, n: int) -> None:
         totals, entries = self.totals[0], 0
         totals["index"], totals["n"], totals["k"] = index, n, self.lengths[index]
         totals["groups"] = totals["pins"] = 0
@@ -94,8 +100,6 @@ class QuotaCounts(ConstraintState):
                 entries, mask = entries + 1, mask | self.bit(group)
             own["mask"] = mask
         self.items[n]["first"] = entries
-        self.clear()
-        return int(totals["k"])
 
     @inline
     def bit(self, group: int) -> int:
@@ -187,7 +191,7 @@ class QuotaCounts(ConstraintState):
     @inline
     def take(self, item: int) -> None:
         self.count(item, 1)
-        self.items[item]["blocked"] = _HELD
+        self.items[item]["blocked"] = HELD
 
     @inline
     def drop(self, item: int) -> None:
@@ -256,12 +260,16 @@ class QuotaCounts(ConstraintState):
         return True
 
     def permits(self, items: Array) -> bool:
+        return self.keeps_statuses(items) and self.violated_group(items) < 0
+
+    @inline
+    def keeps_statuses(self, items: Array) -> bool:
         pins = 0
         for item in items:
             if self.items[item]["status"] == EXCLUDED:
                 return False
             pins += self.items[item]["status"] == PINNED
-        return pins == self.pins() and self.violated_group(items) < 0
+        return pins == self.pins()
 
     @inline
     def count_members(self, items: Array) -> None:

@@ -38,11 +38,7 @@ class Feasibility(Multipliers):
     def admits(self, item: int) -> bool:
         if not self.fits(item):
             return False
-        # `fits` is exact if no item has two labels, and for the last place.
-        labels = 0
-        for quota in self.quotas:
-            labels += quota["width"]
-        if labels <= 1 or self.totals[0]["room"] == 1:
+        if self.is_fit_enough():
             return True
         for spare in self.kept_spares():
             if spare == item:
@@ -52,6 +48,32 @@ class Feasibility(Multipliers):
         self.drop(item)
         self.items[item]["blocked"] = 0 if is_found else REFUSED
         return is_found
+
+    @inline
+    def is_fit_enough(self) -> bool:
+        """Whether `fits` is exact, as it is if no item has two labels, and for the last place."""
+        return bool(self.most_labels() <= 1 or self.totals[0]["room"] == 1)
+
+    @inline
+    def most_labels(self) -> int:
+        labels = 0
+        for quota in self.quotas:
+            labels += quota["width"]
+        return labels
+
+    @inline
+    def is_complete(self) -> bool:
+        """Whether the held items, each of which fitted, are a permitted subset."""
+        return bool(self.totals[0]["room"] == 0)
+
+    @inline
+    def item_to_try(self, turn: int) -> int:
+        return turn
+
+    @inline
+    def cost_penalty(self, item: int) -> float:
+        """What the multipliers of budgets charge for an item."""
+        return 0.0
 
     def find_feasible_subset(self) -> int:
         subset, pins = self.feasible_subset(), 0
@@ -67,7 +89,7 @@ class Feasibility(Multipliers):
         if outcome == UNDECIDED:
             outcome = FOUND if self.repair() else self.complete(_FULL_PATIENCE + len(subset))
         copy(self.kept_spares(), subset[pins:])
-        return outcome
+        return UNDECIDED if outcome == IMPOSSIBLE and not self.is_sure() else outcome
 
     def complete(self, patience: int) -> int:
         """Look for new spares. Most of the old ones usually still serve."""
@@ -75,7 +97,7 @@ class Feasibility(Multipliers):
         for spare in self.kept_spares():
             if self.fits(spare):
                 tree.force(self, spare, 0.0)
-        while self.totals[0]["room"] and outcome == FOUND:
+        while outcome == FOUND and not self.is_complete():
             item = NO_ITEM if dead_ends and self.is_hopeless() else self.most_needed()
             if item != NO_ITEM:
                 tree.force(self, item, 0.0)
@@ -93,13 +115,16 @@ class Feasibility(Multipliers):
         """Look for spares by the breakout method (Morris 1993): replace each in turn by the item
         that does least harm, and after each round raise the weights of the broken limits."""
         spares, is_found = self.spares[: self.totals[0]["room"]], False
+        if len(spares) == 0:
+            return False
+        self.reset_multipliers()
         fill(self.multipliers, 1)
         for place in range(len(spares)):
             spares[place] = self.least_harmful(0)
             self.take(spares[place])
         for _ in range(1 + _REPAIRS // len(spares)):
             if not self.weigh_broken_limits():
-                is_found = True
+                is_found = self.is_complete()
                 break
             for place, spare in enumerate(spares):
                 self.drop(spare)
@@ -116,7 +141,7 @@ class Feasibility(Multipliers):
         for step in range(start, start + n):
             item = step if step < n else step - n
             if not self.items[item]["blocked"]:
-                harm = 0.0
+                harm = self.cost_penalty(item)
                 for group in self.groups_of(item):
                     change = int(self.space(group) <= 0) - int(self.lack(group) > 0)
                     harm += change * self.multipliers[group]
@@ -144,8 +169,8 @@ class Feasibility(Multipliers):
         best, most, enough = NO_ITEM, -1, 0
         for quota in self.quotas:
             enough += quota["need"] > 0
-        for item in range(self.totals[0]["n"]):
-            helps = 0
+        for turn in range(self.totals[0]["n"]):
+            item, helps = self.item_to_try(turn), 0
             for group in self.groups_of(item):
                 helps += self.lack(group) > 0
             if helps > most and self.is_available(item):
@@ -156,6 +181,17 @@ class Feasibility(Multipliers):
 
     def is_hopeless(self) -> bool:
         """Whether some quota alone cannot get what it needs, or leaves too few items."""
+        available = self.count_supply()
+        for quota in self.quotas:
+            is_short = quota["attainable"] < quota["need"]
+            if is_short or available - quota["surplus"] < self.totals[0]["room"]:
+                return True
+        return False
+
+    @inline
+    def count_supply(self) -> int:
+        """Count the available items; and by quota, how much of its need they can meet, and how
+        many of them it has no space for."""
         for group in self.open_groups():
             group["counted"] = group["available"] = 0
         for quota in self.quotas:
@@ -173,11 +209,7 @@ class Feasibility(Multipliers):
                         group["counted"] += 1
                         quota["surplus"] += group["counted"] > self.space(number)
                     last_quota = group["quota"]
-        for quota in self.quotas:
-            is_short = quota["attainable"] < quota["need"]
-            if is_short or available - quota["surplus"] < self.totals[0]["room"]:
-                return True
-        return False
+        return available
 
 
 @Kernel

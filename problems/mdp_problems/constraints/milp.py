@@ -11,7 +11,7 @@ from typing import Any
 
 from ..compiling.arrays import Array
 
-QUICK_SECONDS = 0.25
+QUICK_SECONDS, MILP_SECONDS = 0.25, 20.0
 _SOLVED, _INFEASIBLE = 0, 2
 _TICK = 0.05
 _CHILD = """

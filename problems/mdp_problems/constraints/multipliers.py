@@ -19,7 +19,7 @@ class Multipliers(QuotaCounts):
             total += self.multipliers[group]
         return total
 
-    def find_subgradient(self, picks: Array) -> tuple[float, int, bool]:
+    def find_subgradient(self, picks: Array) -> tuple[float, float, bool]:
         self.count_members(picks)
         constant, square, is_within = 0.0, 0, True
         for number, group in enumerate(self.open_groups()):
@@ -30,7 +30,7 @@ class Multipliers(QuotaCounts):
                 limit = self.space(number) if multiplier > 0 else self.lack(number)
             group["counted"] = used - limit
             constant, square = constant + multiplier * limit, square + (used - limit) ** 2
-        return constant, square, is_within
+        return constant, float(square), is_within
 
     def step_multipliers(self, step: float) -> None:
         for number, group in enumerate(self.open_groups()):

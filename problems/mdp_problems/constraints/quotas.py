@@ -10,6 +10,8 @@ from ..compiling.arrays import Array
 from ..compiling.checks import whole_number
 from ..core.categories import Categories
 from ..core.labels import label_key
+from .budgets import Budget
+from .spacing import Spacing
 
 UNLIMITED = 2**31
 Limit = int | Mapping[Any, int] | None
@@ -20,8 +22,8 @@ class Quota:
     """Limits on how many chosen items have each label.
 
     Args:
-        groups: Each item's label, its several labels, or None; for `rerank`, a column of `items`.
-            Letter case does not count.
+        groups: Each item's label, its several labels, or None; for `rerank`, a column of `items`
+            or of the candidates. Letter case does not count.
         at_least: One number for every label, or a dict by label.
         at_most: The same.
         name: For error messages. By default, the column's.
@@ -55,16 +57,16 @@ class Quota:
 
 @dataclass(slots=True)
 class Groups:
-    """The labels of all quotas, numbered through."""
+    """The labels of all quotas, numbered through. A spacing counts as a quota without limits."""
 
     members: Categories  # with an empty last row for items that the catalogue lacks
     limits: Array  # a row for each group: its quota, its least count and its highest
     totals: list[tuple[int, int]]  # by quota: the most labels of an item, and the least counts' sum
-    quotas: list[Quota]
+    quotas: list[Quota | Spacing]
 
     @classmethod
-    def of(cls, quotas: Quota | Sequence[Quota] | None, size: int) -> "Groups":
-        given = as_quotas(quotas)
+    def of(cls, quotas: Sequence[Quota | Spacing] | None, size: int) -> "Groups":
+        given = list(quotas or ())
         labels: list[Hashable] = []
         limits: list[tuple[int, int, int]] = []
         starts = np.zeros(size + 2, np.int64)
@@ -74,12 +76,18 @@ class Groups:
             own = own if isinstance(own, Categories) else Categories.of_groups(own)
             if len(own) != size:
                 title = _title(quota, number)
-                raise ValueError(f"there are {size} items, but quota {title} has {len(own)} labels")
+                raise ValueError(f"there are {size} items, but {title} has {len(own)} labels")
             sizes.append(own.sizes)
             starts[:-1] += own.starts
             codes.append(own.codes + len(labels))
-            known = [*own.labels, *quota.labels_beyond(own.labels)]
-            lower, upper = _each(quota.at_least, known, 0), _each(quota.at_most, known, UNLIMITED)
+            known, least, most = own.labels, None, None
+            if isinstance(quota, Quota):
+                known, least, most = (
+                    known + quota.labels_beyond(known),
+                    quota.at_least,
+                    quota.at_most,
+                )
+            lower, upper = _each(least, known, 0), _each(most, known, UNLIMITED)
             limits += zip([number] * len(known), lower, upper, strict=True)
             labels += known
             totals.append((int(sizes[-1].max(initial=0)), sum(lower)))
@@ -98,24 +106,35 @@ class Groups:
         totals = [(width, demand * (x in kept)) for x, (width, demand) in enumerate(self.totals)]
         return replace(self, limits=limits, totals=totals)
 
+    def aparts(self) -> list[int]:
+        """By quota: the least difference between the places of two items with one label."""
+        return [min(x.apart, UNLIMITED) if isinstance(x, Spacing) else 1 for x in self.quotas]
+
     def describe(self, number: int) -> str:
         quota = self.quotas[number]
+        if isinstance(quota, Spacing):
+            return f"{_title(quota, number)} ({quota.apart} apart)"
         limits = ("at least", quota.at_least), ("at most", quota.at_most)
         spelt = ", ".join(f"{side} {limit}" for side, limit in limits if limit is not None)
-        return f"quota {_title(quota, number)} ({spelt})"
+        return f"{_title(quota, number)} ({spelt})"
 
 
-def as_quotas(quotas: Any) -> list[Quota]:
+def as_quotas(quotas: Any) -> tuple[list[Quota], list[Budget]]:
+    """The two kinds of limit in a caller's `quotas`."""
     given = [] if quotas is None else quotas if isinstance(quotas, list | tuple) else [quotas]
     for quota in given:
-        if not isinstance(quota, Quota):
-            raise ValueError(f"quotas must be a list of mdp.Quota, not of {type(quota).__name__}")
-    return list(given)
+        if not isinstance(quota, Quota | Budget):
+            raise ValueError(
+                f"quotas must be a list of mdp.Quota or mdp.Budget, not of {type(quota).__name__}"
+            )
+    return [x for x in given if isinstance(x, Quota)], [x for x in given if isinstance(x, Budget)]
 
 
-def _title(quota: Quota, number: int) -> str:
+def _title(quota: Quota | Spacing, number: int) -> str:
     name = quota.name or getattr(quota.groups, "name", None)
-    return f"#{number + 1}" if name is None else repr(name)
+    if isinstance(quota, Spacing):
+        return "the spacing" if name is None else f"spacing {name!r}"
+    return f"quota #{number + 1}" if name is None else f"quota {name!r}"
 
 
 def _each(limit: Limit, labels: list[Hashable], default: int) -> list[int]:

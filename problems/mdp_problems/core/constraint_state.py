@@ -50,8 +50,11 @@ class ConstraintState:
 
     @inline
     def fits(self, item: int) -> bool:
-        """False if adding the item would exceed an upper limit, or leave too few places for the
-        pins or for one quota's lower limits."""
+        """False if adding the item would exceed an upper limit, or leave too little for the pins,
+        for one quota's lower limits or for the cheapest way to fill up.
+
+        For the last place it is exact, but for spacing.
+        """
         return True
 
     @inline
@@ -73,11 +76,21 @@ class ConstraintState:
         return True
 
     @inline
+    def can_lay_out(self, items: Array) -> bool:
+        """Whether an order of k items was found that keeps their spacing. `permits` asks it too."""
+        return True
+
+    @inline
+    def is_sure(self) -> bool:
+        """False once `can_lay_out` has given up on the open list, which leaves a gap in a proof."""
+        return True
+
+    @inline
     def branching_item(self, items: Array, status: Array) -> int:
-        """For k items that are not permitted, a free item of a violated group, if any."""
+        """For k items that are not permitted, a free item that has a part in that, if any."""
         return NO_ITEM
 
-    # For Lagrangian bounds, in which each group's limit is replaced by a multiplier.
+    # For Lagrangian bounds, in which each limit is replaced by a multiplier.
 
     @inline
     def reset_multipliers(self) -> None:
@@ -85,14 +98,14 @@ class ConstraintState:
 
     @inline
     def penalty(self, item: int) -> float:
-        """The sum of the multipliers of an item's groups."""
+        """What the multipliers charge for an item."""
         return 0.0
 
     @inline
-    def find_subgradient(self, picks: Array) -> tuple[float, int, bool]:
+    def find_subgradient(self, picks: Array) -> tuple[float, float, bool]:
         """Return Σ multiplier · limit, the squared length of the picks' subgradient, and whether
-        they and the held items are within all limits."""
-        return 0.0, 0, True
+        they and the held items are within all limits. Spacing is left to `can_lay_out`."""
+        return 0.0, 0.0, True
 
     @inline
     def step_multipliers(self, step: float) -> None:

@@ -13,15 +13,18 @@ from ..compiling import Kernel
 from ..compiling.arrays import Array
 from ..compiling.checks import whole_number
 from ..compiling.memory import TooLargeError, require_memory
+from ..constraints.budgets import Budget, Costs
 from ..constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
 from ..constraints.counts import EXCLUDED
 from ..constraints.milp import QUICK_SECONDS
-from ..constraints.quotas import Groups, Quota
+from ..constraints.quotas import Groups, Quota, as_quotas
+from ..constraints.spacing import Spacing
 from .constraint_state import UNCONSTRAINED
 from .state import State
 from .subset import NEVER_STOPPED, Subset, new_subset
 
-Quotas = Quota | Sequence[Quota] | None
+Quotas = Quota | Budget | Sequence[Quota | Budget] | None
+Spacings = Spacing | Sequence[Spacing] | None
 INTERPRETED_COST = 15_000  # nanoseconds for a value in plain Python
 _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
 
@@ -67,7 +70,8 @@ class Problem(ABC):
 
     @property
     def has_quotas(self) -> bool:
-        return bool(self.constraints and self.constraints.groups.quotas)
+        """Whether it has any constraints besides pins and exclusions."""
+        return bool(self.constraints and self.constraints.rule_count)
 
     @property
     def value_cost(self) -> int:
@@ -111,7 +115,7 @@ class Problem(ABC):
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
-        quotas. These replace any earlier constraints, and change no subset's value."""
+        quotas and budgets. These replace any earlier constraints, and change no subset's value."""
         problem = copy(self)
         problem.constraints = None
         problem.shorten_to(len(self.candidates))
@@ -122,15 +126,40 @@ class Problem(ABC):
         """The same in place, for a constructor."""
         if include is None and exclude is None and quotas is None:
             return
-        candidates, groups = self.candidates, Groups.of(quotas, self.n)
+        self.set_constraints(include, exclude, quotas)
+        self.require_feasible()
+
+    def set_constraints(
+        self,
+        include: Any,
+        exclude: Any,
+        quotas: Quotas,
+        spacings: Sequence[Spacing] = (),
+        slots: Array | None = None,
+    ) -> None:
+        """Whether or not they can be met. `slots` is as in `Constraints`."""
+        candidates, (limits, budgets) = self.candidates, as_quotas(quotas)
+        groups, values = (
+            Groups.of([*limits, *spacings], self.n),
+            [x.numbers(self.n) for x in budgets],
+        )
         statuses = item_statuses(include, exclude, self.n, candidates)
         self.shorten_to(int(np.count_nonzero(statuses != EXCLUDED)))
-        if len(candidates) and (groups.quotas or statuses.any()):
-            starts = np.array([0, len(candidates)])
-            self.constraints = Constraints.of(groups, starts, candidates, statuses, self.k)
-            if self.constraints.unsolved:
-                with suppress(UndecidedError):  # `solve` goes on, within the caller's time limit
-                    self.constraints.require(0, QUICK_SECONDS)
+        if len(candidates) and (groups.quotas or budgets or statuses.any()):
+            starts, costs = np.array([0, len(candidates)]), None
+            if budgets:
+                values, is_eligible = [x[candidates] for x in values], statuses != EXCLUDED
+                costs = Costs.of(
+                    budgets, values, starts, is_eligible, lambda x: f"item {candidates[x]}"
+                )
+            self.constraints = Constraints.of(
+                groups, starts, candidates, statuses, self.k, costs, slots
+            )
+
+    def require_feasible(self) -> None:
+        if self.constraints and self.constraints.unsolved:
+            with suppress(UndecidedError):  # `solve` goes on, within the caller's time limit
+                self.constraints.require(0, QUICK_SECONDS)
 
     def shorten_to(self, eligible: int) -> None:
         """Only this many items are not excluded."""

@@ -75,11 +75,12 @@ class _CoverageSearch(Search):
                 bound, steps = min(bound, priced_bound), later_steps
             if bound > self.to_beat(run):
                 if not run.next_iteration():
-                    run.tighten_bound(tree.open_bound(bound))
+                    run.tighten_bound(tree.open_bound(bound) if rules.is_sure() else np.inf)
                     return
                 tree.force(rules, item, bound)
             elif not tree.backtrack(rules, self.to_beat(run)):
-                run.prove()
+                if rules.is_sure():
+                    run.prove()
                 return
             if not steps and run.iterations() == cheap_nodes:
                 if not rules.binds():
@@ -169,11 +170,11 @@ class _CoverageSearch(Search):
         lowest, pace = np.inf, 1.5
         while True:
             earned = self.pick_by_price(state, rules, unit, free, picks)
-            unpriced, slope = self.count_demand(state, picks)
+            unpriced, price_slope = self.count_demand(state, picks)
             limits, limit_slope, is_within = rules.find_subgradient(picks)
-            if is_within:
+            if is_within and rules.can_lay_out(trial):
                 run.offer(trial, state.value(trial))
-            bound, slope = settled + earned + unpriced * unit + limits, slope + limit_slope
+            bound, slope = settled + earned + unpriced * unit + limits, price_slope + limit_slope
             excess, steps = bound - self.to_beat(run), steps - 1
             pace *= 1.0 if bound < lowest else 0.85
             lowest = min(lowest, bound)

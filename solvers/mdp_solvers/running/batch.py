@@ -6,6 +6,7 @@ import numpy as np
 
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.arranging import arrange
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.batch import RerankingBatch
@@ -23,47 +24,58 @@ class Choices(NamedTuple):
     candidates: Array  # indices into the lists laid end to end, list by list
     ranks: Array  # from 1
     unproved: int  # lists on which an exact solver ran out of budget
+    values: Array  # of each list; 0 for one that is to choose nothing
 
 
 def solve_lists(
     lists: RerankingBatch, solver: BaseSolver, budget: Budget, reorders: bool = False
 ) -> Choices:
     """Solve each list as if it were alone."""
-    sizes = lists.sizes
+    sizes, constraints = lists.sizes, lists.constraints
     if lists.longest * len(sizes) > _MOST_PADDING * sizes.sum():
-        return _solve_by_length(lists, solver, budget, reorders)
+        # Each list costs as much as a batch's longest.
+        return _solve_apart(lists, _MOST_PADDING * sizes > lists.longest, solver, budget, reorders)
+    if constraints and constraints.allowances is not None:
+        is_relaxed = constraints.allowances > 0  # which takes another kind of search
+        if is_relaxed.any() and not is_relaxed.all():
+            return _solve_apart(lists, is_relaxed, solver, budget, reorders)
     solver, unproved = solver.checked_for(lists), 0
-    selected = np.full((len(sizes), lists.k), lists.longest)
+    selected, values = np.full((len(sizes), lists.k), lists.longest), np.zeros(len(sizes))
     if isinstance(solver, Solver):  # plain Python, which wants to see each list as a problem
         for index in range(len(sizes)):
-            _solve_into(selected[index : index + 1], lists[index], solver, budget)
+            own = slice(index, index + 1)
+            _solve_into(selected[own], values[own], lists[index], solver, budget)
     else:
-        unproved = _solve_into(selected, lists, solver, budget)
+        unproved = _solve_into(selected, values, lists, solver, budget)
     selected.sort(axis=1)
     if reorders and lists.k and not budget.stop_flag[0]:
         ordering(lists, solver, sizes, selected, budget.stop_flag)()
+    if constraints and constraints.has_layout and not budget.stop_flag[0]:
+        arrange(constraints, selected)
     owners, places = (selected < lists.longest).nonzero()
     chosen = lists.starts[owners] + selected[owners, places]
-    return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0)
+    return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0, values)
 
 
-def _solve_by_length(
-    lists: RerankingBatch, solver: BaseSolver, budget: Budget, reorders: bool
+def _solve_apart(
+    lists: RerankingBatch, flags: Array, solver: BaseSolver, budget: Budget, reorders: bool
 ) -> Choices:
-    """The long lists apart from the short ones, since each costs as much as a batch's longest."""
-    is_long = _MOST_PADDING * lists.sizes > lists.longest
-    chosen, ranks, unproved = [], [], 0
-    for group, indices in lists.where(is_long), lists.where(~is_long):
+    """The flagged lists as one batch, and the others as another."""
+    chosen, ranks, unproved, values = [], [], 0, np.empty(len(flags))
+    for is_member in flags, ~flags:
+        group, indices = lists.where(is_member)
         own = solve_lists(group, solver, budget, reorders)
         chosen.append(indices[own.candidates])
         ranks.append(own.ranks)
-        unproved += own.unproved
+        unproved, values[is_member] = unproved + own.unproved, own.values
     candidates = np.concatenate(chosen)
     order = np.searchsorted(lists.starts, candidates, "right").argsort(kind="stable")
-    return Choices(candidates[order], np.concatenate(ranks)[order], unproved)
+    return Choices(candidates[order], np.concatenate(ranks)[order], unproved, values)
 
 
-def _solve_into(selected: Array, lists: RerankingBatch, solver: BaseSolver, budget: Budget) -> int:
+def _solve_into(
+    selected: Array, values: Array, lists: RerankingBatch, solver: BaseSolver, budget: Budget
+) -> int:
     if budget.stop_flag[0] or not lists.k:
         return 0
     shapes = lists.sizes * (lists.k + 1) + (lists.constraints.lengths if lists.constraints else 0)
@@ -71,6 +83,7 @@ def _solve_into(selected: Array, lists: RerankingBatch, solver: BaseSolver, budg
     limits = np.array([budget.iterations_for(solver, lists[index]) for index in examples])
     call = CompiledCall(lists, solver, budget, budget.seed, lists.sizes, limits[shape_of], selected)
     call()
+    values[:] = call.values
     return call.unproved or 0
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.compiling.checks import one_of
+from mdp_problems.constraints.arranging import arrange
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -27,6 +28,15 @@ def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
     """Whether the solver's own order is the diverse one. With k = n it picks nothing."""
     is_searched = isinstance(problem, DistanceProblem) and problem.k < problem.n
     return solver.picks_in_diverse_order and is_searched
+
+
+def laid_out(problem: Problem, selected: Array) -> Array:
+    """A result's positions, as near to their order as spacing and slots allow."""
+    if not (problem.constraints and problem.constraints.has_layout):
+        return selected
+    items = problem.items_by_position()[selected]
+    arrange(problem.constraints, items[np.newaxis])
+    return np.asarray(problem.candidates[items])
 
 
 def ordering_of_one(

@@ -1,0 +1,287 @@
+"""Putting chosen items into places so that their spacing and their slots hold.
+
+With several labels an item that is NP-hard, so the search may give up.
+"""
+
+from ..compiling import Kernel, compiled, inline
+from ..compiling.arrays import Array, copy, fill
+from ..core.constraint_state import NO_ITEM
+from .counts import whole_numbers
+from .feasibility import FOUND, IMPOSSIBLE, UNDECIDED
+from .spending import Spending
+
+_QUICK_PATIENCE, _FULL_PATIENCE = 4, 300  # dead ends for each place
+_UNKNOWN = -1
+
+PAGE = whole_numbers(
+    "free",  # how many places are no slots
+    "witness",  # the outcome of laying out the held items, or _UNKNOWN
+    "doubts",  # how often `can_lay_out` gave up
+)
+
+
+@compiled
+class Layout(Spending):
+    """Places count from 0 here. Each spaced group also gets an upper limit, the most of its items
+    that the page has room for, so that counting settles most questions."""
+
+    aparts: Array  # by list and quota
+    all_slots: Array  # each candidate's place from 1, or 0
+    layout: Array  # one PAGE
+    held: Array
+    slotted: Array  # by place: its item if it is a slot, else NO_ITEM
+    free_places: Array
+    page: Array  # by place: the item that the search has put there
+    witness: Array  # the same for the held items
+    waiting: Array  # the items for the free places; first those that are placed
+    origins: Array  # where in `waiting` each placed item came from
+    due: Array  # scratch, by place
+    kinds: Array  # scratch, by item; the last is for NO_ITEM
+    marks: Array  # scratch, by group
+
+    read_labels_and_costs = Spending.read_list
+    count_labels_and_costs = Spending.count
+    allows_limits = Spending.allows
+    lacks_supply = Spending.is_hopeless
+
+    def read_list(self, index: int, n: int) -> None:
+        self.read_labels_and_costs(index, n)
+        k, layout = self.totals[0]["k"], self.layout[0]
+        layout["free"], layout["witness"], layout["doubts"] = 0, _UNKNOWN, 0
+        fill(self.slotted, NO_ITEM)
+        for item in range(n):
+            if 0 < self.slot_of(item) <= k:
+                self.slotted[self.slot_of(item) - 1] = item
+        for place in range(k):
+            if self.slotted[place] == NO_ITEM:
+                self.free_places[layout["free"]] = place
+                layout["free"] += 1
+        for group in range(self.totals[0]["groups"]):
+            if self.apart(group) > 1:
+                self.groups[group]["upper"] = self.capacity(group)
+
+    @inline
+    def slot_of(self, item: int) -> int:
+        return int(self.all_slots[self.starts[self.totals[0]["index"]] + item])
+
+    @inline
+    def apart(self, group: int) -> int:
+        return int(self.aparts[self.totals[0]["index"], self.groups[group]["quota"]])
+
+    def capacity(self, group: int) -> int:
+        """How many of a group's items the page has room for; none if two in slots clash."""
+        slotted, count, earliest = self.slotted[: self.totals[0]["k"]], 0, 0
+        for place, item in enumerate(slotted):
+            if item != NO_ITEM and self.has(item, group):
+                if self.is_near(slotted, group, place):
+                    return 0
+                count += 1
+            elif item == NO_ITEM and place >= earliest and not self.is_near(slotted, group, place):
+                count, earliest = count + 1, place + self.apart(group)
+        return count
+
+    @inline
+    def is_near(self, page: Array, group: int, place: int) -> bool:
+        """Whether another place has an item of the group, and is too near."""
+        apart = self.apart(group)
+        for other in range(max(place - apart + 1, 0), min(place + apart, self.totals[0]["k"])):
+            if other != place and page[other] != NO_ITEM and self.has(page[other], group):
+                return True
+        return False
+
+    def is_clear(self, page: Array, item: int, place: int) -> bool:
+        if item != NO_ITEM:
+            for group in self.groups_of(item):
+                if self.is_near(page, group, place):
+                    return False
+        return True
+
+    @inline
+    def held_items(self) -> Array:
+        return self.held[: self.totals[0]["k"] - self.totals[0]["room"]]
+
+    @inline
+    def count(self, item: int, change: int) -> None:
+        size = len(self.held_items())
+        if change > 0:
+            self.held[size] = item
+        else:
+            self.replace_held(item, self.held[size - 1])
+        self.layout[0]["witness"] = _UNKNOWN
+        self.count_labels_and_costs(item, change)
+
+    @inline
+    def replace_held(self, old: int, new: int) -> None:
+        place = len(self.held_items()) - 1
+        while self.held[place] != old:
+            place -= 1
+        self.held[place] = new
+
+    @inline
+    def allows(self, leaving: int, entering: int) -> bool:
+        return self.allows_limits(leaving, entering) and self.allows_spacing(leaving, entering)
+
+    def allows_spacing(self, leaving: int, entering: int) -> bool:
+        layout = self.layout[0]
+        if layout["witness"] == _UNKNOWN:
+            layout["witness"] = self.lay_out(self.held_items(), _QUICK_PATIENCE)
+            copy(self.page, self.witness)
+        if layout["witness"] == FOUND and self.mends_witness(leaving, entering):
+            return True
+        self.replace_held(leaving, entering)
+        outcome = self.lay_out(self.held_items(), _QUICK_PATIENCE)
+        self.replace_held(entering, leaving)
+        return outcome == FOUND
+
+    @inline
+    def mends_witness(self, leaving: int, entering: int) -> bool:
+        """Whether the new item can have the old one's place, or that of an item which can."""
+        page, place = self.witness, 0
+        while page[place] != leaving:
+            place += 1
+        if self.is_clear(page, entering, place):
+            return True
+        for other in self.free_places[: self.layout[0]["free"]]:
+            moved = page[other]
+            page[place], page[other] = moved, entering
+            is_mended = self.is_clear(page, entering, other) and self.is_clear(page, moved, place)
+            page[other], page[place] = moved, leaving
+            if is_mended:
+                return True
+        return False
+
+    def can_lay_out(self, items: Array) -> bool:
+        outcome = self.lay_out(items, _FULL_PATIENCE)
+        self.layout[0]["doubts"] += outcome == UNDECIDED
+        return outcome == FOUND
+
+    @inline
+    def is_sure(self) -> bool:
+        return bool(self.layout[0]["doubts"] == 0)
+
+    @inline
+    def is_fit_enough(self) -> bool:
+        return False
+
+    @inline
+    def is_complete(self) -> bool:
+        return bool(self.totals[0]["room"] == 0) and self.can_lay_out(self.held_items())
+
+    def is_hopeless(self) -> bool:
+        return self.lacks_supply() or self.lay_out(self.held_items(), _QUICK_PATIENCE) == IMPOSSIBLE
+
+    def lay_out(self, items: Array, patience: int) -> int:
+        """Fill `page` by depth-first search, so that each place has the earliest of the items that
+        leaves a layout for the rest. If there are fewer than k, some places stay empty."""
+        count, free, waiting = 0, self.layout[0]["free"], self.waiting
+        copy(self.slotted, self.page)
+        for item in items:
+            if self.slot_of(item) == 0:
+                waiting[count], count = item, count + 1
+        fill(waiting[count:], NO_ITEM)
+        depth = start = dead_ends = 0
+        while depth < free:
+            is_lost = dead_ends > 0 and self.is_cramped(depth)
+            origin = free if is_lost else self.next_fit(depth, start)
+            if origin < free:
+                self.move(origin, depth)
+                self.page[self.free_places[depth]], self.origins[depth] = waiting[depth], origin
+                depth = start = depth + 1
+            elif depth == 0:
+                return IMPOSSIBLE
+            elif dead_ends > patience * free:
+                return UNDECIDED
+            else:
+                if dead_ends == 0:
+                    self.find_kinds()
+                depth, dead_ends = depth - 1, dead_ends + 1
+                self.move(depth, self.origins[depth])
+                self.page[self.free_places[depth]], start = NO_ITEM, self.origins[depth] + 1
+        return FOUND
+
+    @inline
+    def move(self, origin: int, target: int) -> None:
+        """Within `waiting`, and keep the other items' order."""
+        item, step = self.waiting[origin], 1 if target > origin else -1
+        for index in range(origin, target, step):
+            self.waiting[index] = self.waiting[index + step]
+        self.waiting[target] = item
+
+    @inline
+    def next_fit(self, depth: int, start: int) -> int:
+        """The first waiting item from `start` on that suits a place, unless its kind has failed."""
+        for index in range(start, self.layout[0]["free"]):
+            item, has_failed = self.waiting[index], False
+            for earlier in self.waiting[depth:start]:
+                has_failed |= self.kinds[earlier] == self.kinds[item] >= 0
+            if not has_failed and self.is_clear(self.page, item, self.free_places[depth]):
+                return index
+        return int(self.layout[0]["free"])
+
+    def find_kinds(self) -> None:
+        """An item's kind has a bit for each spaced group that it shares with another. Items of one
+        kind can trade places, unless it has the sign bit, which stands for many groups."""
+        waiting, bits = self.waiting[: self.layout[0]["free"]], 0
+        fill(self.marks[: self.totals[0]["groups"]], 0)
+        for items in waiting, self.slotted[: self.totals[0]["k"]]:
+            for item in items:
+                for group in self.groups_or_none(item):
+                    self.marks[group] += self.apart(group) > 1
+        for group in range(self.totals[0]["groups"]):
+            is_shared = self.marks[group] > 1
+            self.marks[group], bits = self.bit(bits) if is_shared else 0, bits + is_shared
+        for item in waiting:
+            self.kinds[item] = 0
+            for group in self.groups_or_none(item):
+                self.kinds[item] |= self.marks[group]
+
+    @inline
+    def groups_or_none(self, item: int) -> Array:
+        return self.memberships[:0] if item == NO_ITEM else self.groups_of(item)
+
+    def is_cramped(self, depth: int) -> bool:
+        """Put each group's waiting items as late as they can go. The rest has no layout if one
+        finds no place, or if more are due by some place than there are places up to it."""
+        k, free, first = self.totals[0]["k"], self.layout[0]["free"], self.free_places[depth]
+        latest = self.marks
+        fill(latest[: self.totals[0]["groups"]], k - 1)
+        for quota in range(len(self.quotas)):
+            if self.aparts[self.totals[0]["index"], quota] == 1:
+                continue
+            fill(self.due, 0)
+            for item in self.waiting[depth:free]:
+                for group in self.groups_or_none(item):
+                    if self.groups[group]["quota"] == quota:
+                        place = self.last_place(group, first, latest[group])
+                        if place < first:
+                            return True
+                        self.due[place] += 1
+                        latest[group] = place - self.apart(group)
+            spare = 0
+            # An item with several labels would be due several times.
+            for place in self.free_places[depth : free * (self.quotas[quota]["width"] == 1)]:
+                spare += 1 - self.due[place]
+                if spare < 0:
+                    return True
+        return False
+
+    @inline
+    def last_place(self, group: int, first: int, place: int) -> int:
+        """The last up to `place` that is open to a group, or one before `first`."""
+        while place >= first and (
+            self.page[place] != NO_ITEM or self.is_near(self.page, group, place)
+        ):
+            place -= 1
+        return place
+
+
+@Kernel
+def lay_out_lists(rules: Layout, selected: Array, outcomes: Array) -> None:
+    """Rearrange each list's row of items, where a layout is found."""
+    for index in range(len(outcomes)):
+        n = rules.starts[index + 1] - rules.starts[index]
+        rules.read_list(index, n)
+        items = selected[index, : rules.lengths[index]]
+        outcomes[index] = rules.lay_out(items, _FULL_PATIENCE)
+        if outcomes[index] == FOUND:
+            copy(rules.page[: len(items)], items)
