@@ -115,6 +115,11 @@ class Limits:
         violations: Array = counts - counts.clip(self.lower, self.upper)
         return violations
 
+    def aims(self, prices: Array, counts: Array) -> Array:
+        """The counts that fit these prices: a limit that has a price is to be met exactly."""
+        within = counts.clip(self.lower, self.upper)
+        return np.select([prices > 0, prices < 0], [self.upper, self.lower], within)
+
     def worth(self, prices: Array) -> float:
         """Σ price · limit, with the cap for a positive price and the floor for a negative one."""
         return float(prices @ np.where(prices > 0, self.upper, self.lower))

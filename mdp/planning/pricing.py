@@ -4,76 +4,98 @@ At any prices, Σ the users' best priced values + Σ price · limit bounds the b
 rises while its group is over the cap, and falls below zero while it is under the floor.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
 
-from .audience import Assignment, Audience
+from .audience import Audience
+from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
 from .limits import Limits
+from .parts import Assignment
 
-FIRST = 0.15
-GROW = 1.3
-SHRINK = 0.6
-SAMPLED = 8
-FULL = 8
-SAMPLE = 1500
-MOST = 60
-TOL = 1e-4
+_FIRST_STEP = 0.15  # in units of an item's worth, as is the noise
+_LONGER, _SHORTER = 1.3, 0.6  # a step, after an error of the same sign and of the other
 _SMOOTHING = 0.3  # of a limit, added to it and to its count, so that a count of 0 has a logarithm
+_SAMPLE_USERS, _SAMPLE_ROUNDS = 1500, 8
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 60  # with all users
+_STALL = 1e-4  # the fall of a list's bound over three rounds
+_MOST_MISPLACED = 0.05  # of all places, beyond which users must be moving in step
+_NOISES = np.geomspace(1, 0.04, 40)
+_NOISY_STEP = 0.25  # the shortest, as a share of the noise
 
 
 class Priced(NamedTuple):
     prices: Array  # by group
-    lists: Assignment  # the best at these prices
-    bound: float  # if those are all proved
+    lists: Assignment  # the best at these prices, or nearly
+    bound: float
+    is_proved: bool  # or else the bound is an estimate
 
 
-def find_prices(audience: Audience, limits: Limits, on_round: Callable[[], None]) -> Priced:
-    """The early rounds ask only a sample of the users, which grows."""
-    groups = len(limits.lower)
-    prices, last_errors = np.zeros(groups), np.zeros(groups)
-    steps = np.full(groups, FIRST * audience.item_worth)
-    best, bounds = None, []
-    for stride in _strides(audience.users):
-        users = np.arange(0, audience.users, stride)
-        lists = audience.best_lists(users, limits.item_prices(prices))
-        counts = limits.counts_in(lists.items) * (audience.users / len(users))
-        errors = _errors(limits, prices, counts, stride)
-        on_round()
-        if stride == 1:
-            bound = lists.values.sum() - prices @ counts + limits.worth(prices)
-            if best is None or bound < best.bound:
-                best = Priced(prices, lists, bound)
-            bounds.append(best.bound)
-            if not errors.any() or (
-                len(bounds) > FULL
-                and bounds[-4] - bounds[-1]
-                < TOL * audience.item_worth * audience.k * audience.users
-            ):
+def find_prices(audience: Audience, limits: Limits) -> Priced:
+    descent = _Descent(audience, limits)
+    for stride in _sample_strides(audience.users):
+        descent.step(stride)
+    best = descent.step()
+    bounds = [best.bound]
+    least_fall = _STALL * audience.item_worth * audience.k * audience.users
+    while descent.errors.any() and len(bounds) < _MOST_ROUNDS:
+        if len(bounds) > _FEWEST_ROUNDS:
+            if bounds[-4] - bounds[-1] < least_fall:
                 break
-        agreement = np.sign(errors * last_errors)
-        steps *= np.where(agreement > 0, GROW, np.where(agreement < 0, SHRINK, 1))
-        moved, last_errors = prices + steps * errors, errors
-        prices = np.where(moved * prices < 0, 0, moved)
-    assert best is not None
-    return best
+            if len(bounds) % PROOF_ROUNDS == 1:
+                refuse_if_infeasible(audience, limits, descent.prices)
+        best = min(best, descent.step(), key=lambda priced: priced.bound)
+        bounds.append(best.bound)
+    counts = limits.counts_in(best.lists.items)
+    misplaced = np.abs(counts - limits.aims(best.prices, counts)).sum()
+    if misplaced <= _MOST_MISPLACED * audience.users * audience.k:
+        return best
+    return _told_apart(audience, limits, best)
 
 
-def _strides(users: int) -> list[int]:
-    stride = users // SAMPLE
-    strides = [stride] * SAMPLED if stride > 1 else []
+def _told_apart(audience: Audience, limits: Limits, best: Priced) -> Priced:
+    """Users with the same candidates all switch at the same price, so that no price fits.
+    Some noise of their own on each price, which fades, makes demand smooth."""
+    descent = _Descent(audience, limits)
+    for noise in _NOISES:
+        descent.steps = np.maximum(descent.steps, _NOISY_STEP * noise * audience.item_worth)
+        noisy = descent.step(noise=noise * audience.item_worth)
+    descent.prices = noisy.prices
+    tightest = min(best, descent.step(), key=lambda priced: priced.bound)
+    return tightest._replace(prices=noisy.prices, lists=noisy.lists)
+
+
+class _Descent:
+    """Each price has a step of its own, which adapts as in Rprop."""
+
+    def __init__(self, audience: Audience, limits: Limits) -> None:
+        self.audience, self.limits = audience, limits
+        self.prices, self.errors = np.zeros((2, len(limits.lower)))
+        self.steps = np.full(len(limits.lower), _FIRST_STEP * audience.item_worth)
+
+    def step(self, stride: int = 1, noise: float = 0.0) -> Priced:
+        """Ask one user in `stride`. Return the prices from before the step, with their lists."""
+        audience, limits, prices = self.audience, self.limits, self.prices
+        users = np.arange(0, audience.users, stride)
+        lists, is_proved = audience.best_lists(users, limits.item_prices(prices), noise=noise)
+        counts = limits.counts_in(lists.items) * (audience.users / len(users))
+        aims = limits.aims(prices, counts)
+        margins = _SMOOTHING * aims + stride
+        errors = np.log((counts + margins) / (aims + margins))
+        agreement = errors * self.errors
+        self.steps *= np.select([agreement > 0, agreement < 0], [_LONGER, _SHORTER], 1)
+        moved = prices + self.steps * errors
+        self.prices, self.errors = np.where(moved * prices < 0, 0, moved), errors
+        bound = lists.values.sum() - prices @ counts + limits.worth(prices)
+        return Priced(prices, lists, float(bound), is_proved)
+
+
+def _sample_strides(users: int) -> list[int]:
+    """The first rounds need only a sample of the users, which then grows."""
+    stride = users // _SAMPLE_USERS
+    strides = [stride] * _SAMPLE_ROUNDS if stride > 1 else []
     while (stride := stride // 2) > 1:
         strides += [stride] * 2
-    return strides + [1] * MOST
-
-
-def _errors(limits: Limits, prices: Array, counts: Array, stride: int) -> Array:
-    """The logarithm of each count's ratio to the limit that binds it, or 0."""
-    aims = counts.clip(limits.lower, limits.upper)
-    aims = np.where(prices > 0, limits.upper, np.where(prices < 0, limits.lower, aims))
-    margin = _SMOOTHING * aims + stride
-    errors: Array = np.log((counts + margin) / (aims + margin))
-    return errors
+    return strides

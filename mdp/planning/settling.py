@@ -6,24 +6,22 @@ cost them. Those are accepted one by one, best first, if they still gain after t
 users who give an item up are those who miss it least, and a rising fine pushes others aside.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mdp_problems.compiling import Kernel, compiled, inline
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.constraints import InfeasibleError, UndecidedError
+from mdp_problems.constraints.constraints import UndecidedError
 
-from .audience import NOTHING, Assignment, Audience
+from .audience import Audience
+from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
 from .limits import Limits
+from .parts import NOTHING, Assignment
 from .pricing import Priced
 
-MARGIN = 0.005
-GROWTH = 2.0
-POLISH = 6
-_MOST_GROWTH = 1000  # of a margin in one round, in units of an item's worth
+# A fine's first margin over the price and its largest rise, in units of an item's worth.
+_FIRST_MARGIN, _MOST_RISE = 0.005, 1000
+_POLISHING_ROUNDS = 6  # in which spare places of priced items are also handed out
 _PATIENCE = 100  # rounds without fewer violations
-_PROOF_ROUNDS = 8  # between attempts to prove that the limits cannot be met
 _ROUNDING = 1e-9
 
 
@@ -44,6 +42,12 @@ class _Tariff:
         """Not for compiled code."""
         prices = np.where(counts < self.lower, self.below, self.within)
         return np.where(counts >= self.upper, self.above, prices)
+
+    def binding_prices(self) -> Array:
+        """The fines of the limits that are reached or broken. Not for compiled code."""
+        counts, is_floor = self.counts, (self.counts <= self.lower) & (self.lower > 0)
+        sides = [counts < self.lower, counts >= self.upper, is_floor]
+        return np.select(sides, [self.below, self.above, self.below], 0)
 
     @inline
     def price(self, group: int) -> float:
@@ -72,39 +76,34 @@ class _Tariff:
         return self.codes[self.starts[item] : self.starts[item + 1]]
 
 
-def settle(
-    audience: Audience, limits: Limits, priced: Priced, on_round: Callable[[], None]
-) -> Assignment:
+def settle(audience: Audience, limits: Limits, priced: Priced) -> Assignment:
     """It changes `priced.lists`."""
     prices, lists, unit = priced.prices, priced.lists, audience.item_worth
-    counts, margins = limits.counts_in(lists.items), np.full(len(prices), MARGIN * unit)
+    counts, margins = limits.counts_in(lists.items), np.full(len(prices), _FIRST_MARGIN * unit)
     fewest, rounds, last_progress = np.inf, 0, 0
     while True:
-        tariff = _tariff(limits, counts, prices, margins)
-        violations = limits.violations(counts)
-        is_wasted = (tariff.within != 0) & (
-            counts != np.where(prices > 0, limits.upper, limits.lower)
-        )
-        if not violations.any() and (rounds >= POLISH or not is_wasted.any()):
+        tariff, violations = _tariff(limits, counts, prices, margins), limits.violations(counts)
+        is_polishing = rounds < _POLISHING_ROUNDS
+        is_wasted = is_polishing & (counts != limits.aims(tariff.within, counts))
+        if not violations.any() and not is_wasted.any():
             return lists
         if (broken := np.abs(violations).sum()) < fewest:
             fewest, last_progress = broken, rounds
-        if rounds % _PROOF_ROUNDS == _PROOF_ROUNDS - 1:
-            _refuse_if_proved_infeasible(audience, limits, tariff)
+        if (rounds - last_progress) % PROOF_ROUNDS == PROOF_ROUNDS - 1:
+            refuse_if_infeasible(audience, limits, tariff.binding_prices())
         if rounds - last_progress > _PATIENCE:
             raise UndecidedError(
                 f"no way to meet {limits.describe(violations)} beside all other constraints was"
                 " found, though there may be one"
             )
         users = np.arange(audience.users)
-        if rounds >= POLISH and violations.min() >= 0:
+        if not is_polishing and violations.min() >= 0:
             is_over = np.append(limits.item_prices(violations) > 0, False)
             users = np.flatnonzero(is_over[lists.items].any(axis=1))
         _trade(audience, limits, tariff, lists, users, unit)
-        is_off = (limits.violations(counts) != 0) | (is_wasted & (rounds < POLISH))
-        margins += is_off * np.minimum(margins * (GROWTH - 1), _MOST_GROWTH * unit)
+        is_off = is_wasted | (limits.violations(counts) != 0)
+        margins += is_off * np.minimum(margins, _MOST_RISE * unit)
         rounds += 1
-        on_round()
 
 
 def _tariff(limits: Limits, counts: Array, prices: Array, margins: Array) -> _Tariff:
@@ -129,7 +128,7 @@ def _trade(
     unit: float,
 ) -> None:
     to_get, to_keep = (limits.item_prices(tariff.prices_at(tariff.counts - x)) for x in (0, 1))
-    proposed = audience.best_lists(users, to_get, lists.positions, to_keep)
+    proposed = audience.best_changes(users, lists, to_get, to_keep)
     is_new = (proposed.items != lists.items[users]).any(axis=1)
     users, proposed = users[is_new], proposed.take(is_new)
     leaving, gains = lists.items[users], proposed.values - lists.values[users]
@@ -159,22 +158,3 @@ def _accept(
                 is_accepted[user] = gains[user] > tariff.exchange(leaving[user], entering[user])
                 if not is_accepted[user]:
                     tariff.exchange(entering[user], leaving[user])
-
-
-def _refuse_if_proved_infeasible(audience: Audience, limits: Limits, tariff: _Tariff) -> None:
-    """Lists within the limits spend at most Σ weight · limit, whatever the weights are."""
-    fines = np.where(tariff.counts >= limits.upper, tariff.above, 0)
-    fines = np.where(
-        (tariff.counts <= limits.lower) & (limits.lower > 0) & (tariff.counts < limits.upper),
-        tariff.below,
-        fines,
-    )
-    broken = np.abs(fines[limits.violations(tariff.counts) != 0])
-    if not len(broken):
-        return
-    highest = np.sign(fines) * (np.abs(fines) >= broken.min() / 2)
-    for weights in highest, np.sign(fines), fines / np.abs(fines).max():
-        spent, allowed = audience.least_spending(limits.item_prices(weights)), limits.worth(weights)
-        if spent > allowed + _ROUNDING * (abs(allowed) + 1):
-            named = limits.describe(fines * (weights != 0))
-            raise InfeasibleError(f"{named} cannot be met by any lists of these candidates")

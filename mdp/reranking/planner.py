@@ -14,8 +14,9 @@ from mdp_problems.compiling.arrays import Array
 from mdp_solvers.core.budget import Budget
 
 from ..files.output import check_table_destination
-from ..planning.audience import NOTHING, Assignment, Audience, Part, Solving
+from ..planning.audience import Audience
 from ..planning.limits import Limits, as_exposures
+from ..planning.parts import NOTHING, Assignment, Part, Solving
 from ..planning.plan import plan
 from ..progress import progress_bar
 from ..tables.frames import Frame
@@ -63,24 +64,25 @@ class Planner(Reranker):
                 users = audience.add(*part) if part else slice(0)
                 origins.append((origin._replace(notes=self.notes), users))
             builder.report(self.notes)
-            rounds = itertools.count(1)
-            lists = self._planned(audience, lambda: show(0, f"round {next(rounds)}"))
+            lists = self._planned(audience)
             for origin, users in origins:
                 yield _picks(origin, lists.take(users))
 
         with ExitStack() as stack:
             workers = stack.enter_context(open_workers(self.scheduler, self.threads))
             show = stack.enter_context(progress_bar("Re-ranking", None, self.progress))
-            folder = self.spills and stack.enter_context(tempfile.TemporaryDirectory(prefix="mdp-"))
+            folder, rounds = None, itertools.count(1)
+            if self.spills:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mdp-")))
             solving = Solving(builder.objective, self.solver, self.budget, self.reorders)
             audience = Audience(
-                solving, builder.items.known, workers, Path(folder) if folder else None
+                solving, builder.items, workers, folder, lambda: show(0, f"round {next(rounds)}")
             )
             stack.callback(self.budget.stop)
             yield run
 
-    def _planned(self, audience: Audience, on_round: Callable[[], None]) -> Assignment:
-        made = plan(audience, self.exposures, self.builder.items, on_round)
+    def _planned(self, audience: Audience) -> Assignment:
+        made = plan(audience, self.exposures)
         self.attrs["prices"] = made.prices
         if made.gap is not None:
             self.attrs["gap"] = made.gap

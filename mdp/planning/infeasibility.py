@@ -1,0 +1,30 @@
+"""Proving that limits on exposure cannot be met.
+
+Give each cap a positive weight and each floor a negative one. Lists within the limits spend at most
+Σ weight · limit, so there are none if the users' cheapest lists spend more.
+"""
+
+import numpy as np
+
+from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.constraints import InfeasibleError
+
+from .audience import Audience
+from .limits import Limits
+
+PROOF_ROUNDS = 8  # between attempts
+_ROUNDING = 1e-6
+_SHARES = 0.5, 0.05, 0.0  # of the highest price, from which a limit counts as a cause
+
+
+def refuse_if_infeasible(audience: Audience, limits: Limits, prices: Array) -> None:
+    """The prices of limits that conflict grow without end, and so suggest the weights."""
+    if not prices.any():
+        return
+    scaled = prices / np.abs(prices).max()
+    trials = [np.sign(scaled) * (np.abs(scaled) > share) for share in _SHARES]
+    for weights in {trial.tobytes(): trial for trial in [*trials, scaled]}.values():
+        allowed = limits.worth(weights)
+        if audience.least_spending(limits.item_prices(weights)) > allowed + _ROUNDING:
+            named = limits.describe(prices * (weights != 0))
+            raise InfeasibleError(f"{named} cannot be met by any lists of these candidates")
