@@ -17,6 +17,9 @@ NO_STARTS = for_kernel(np.empty((0, 0), np.int64))
 _HISTORY_ROWS = 512
 _ROUNDING = 2e-15
 _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
+# A new run's cells, which are quicker to copy than to make.
+_NO_STATE, _NO_COUNTS = np.zeros(1, np.uint64), np.zeros(6, np.int64)
+_NO_VALUE, _NO_BOUND = np.array([-np.inf]), np.array([np.inf])
 
 
 @compiled
@@ -262,9 +265,7 @@ def new_run(
     watcher: int = 0,
     shortlist: Shortlist = NO_SHORTLIST,
 ) -> Run:
-    clock, random = CLOCK_ADDRESS if timed else 0, Random(np.empty(1, np.uint64))
-    best, value, bound = np.arange(k), np.empty(1), np.empty(1)
-    value[0], bound[0] = -np.inf, np.inf
-    counts, history = np.zeros(6, np.int64), np.empty((_HISTORY_ROWS, 4))
+    clock, random = CLOCK_ADDRESS if timed else 0, Random(_NO_STATE.copy())
+    found = np.arange(k), _NO_VALUE.copy(), _NO_BOUND.copy(), _NO_COUNTS.copy()
     asked = seed, target, evaluations, initial, watcher, shortlist, stop_flag, clock
-    return Run(*asked, random, best, value, bound, counts, history)
+    return Run(*asked, random, *found, np.empty((_HISTORY_ROWS, 4)))

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,12 @@ _TINY = 20  # items, of which any default search is as brief
 _BRIEF_NANOSECONDS = 10**8
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 _NOISE = 1e-12  # relative; what the order of a sum can change
+
+
+@lru_cache(256)
+def _cell(count: int) -> Array:
+    """Shared between calls, which only read it."""
+    return np.array([count])
 
 
 class Rounds:
@@ -51,7 +58,7 @@ class Rounds:
         self.is_endless = length is not None and self.total == UNLIMITED
         self.indices = itertools.count()  # which is safe to share between threads
         self.runs: dict[int, Run] = {}
-        self.sizes = np.array([len(problem.candidates)])
+        self.sizes = _cell(len(problem.candidates))
         self.first = self.call(0)
         self.created = time.perf_counter()
 
@@ -74,7 +81,7 @@ class Rounds:
     def call(self, index: int) -> CompiledCall:
         left = UNLIMITED if self.is_endless else self.total - index * self.length
         seed = (self.budget.seed + index * _ROUND_STRIDE) % 2**63
-        limits = np.array([min(left, self.length)])
+        limits = _cell(min(left, self.length))
         selected = np.empty((1, self.problem.k), np.int64)
         call = CompiledCall(
             self.problem,
@@ -126,17 +133,17 @@ class Rounds:
         if is_cut and not best.has_subset():
             self.budget.stop()
             self.first()  # which now only finds a feasible subset
-        logs, iterations, evaluations, bound = [], 0, 0, np.inf
-        runs = (best, *self.later_runs()) if len(self.runs) > 1 else (best,)
-        for run in runs:
+        problem, runs = self.problem, [best]
+        iterations, evaluations, bound = best.iterations(), best.evaluations(), best.bound.item()
+        logs = [(0, 0, best.improvements().copy())]
+        for run in self.later_runs() if len(self.runs) > 1 else ():
+            runs.append(run)
             logs.append((iterations, evaluations, run.improvements().copy()))
             iterations, evaluations = iterations + run.iterations(), evaluations + run.evaluations()
             bound = min(bound, run.best_bound())
-            if run is not best and run.has_subset():
-                best = (
-                    run if run.best_value() > best.best_value() or not best.has_subset() else best
-                )
-        problem, items, value = self.problem, best.best, best.best_value()
+            if run.has_subset() and (run.value > best.value or not best.has_subset()):
+                best = run
+        items, value = best.best, best.value.item()
         if not keeps_order:
             items.sort()
         if is_cut:
@@ -147,27 +154,25 @@ class Rounds:
         if self.keep > 1:
             (items, value), *others = self.best_few(runs, items, value)
             runners_up = tuple((problem.candidates[x], problem.signed(v)) for x, v in others)
-        bound = max(value, bound)
+        bound = value if value > bound else bound
         complete = bound == value or best.has_subset()
         if problem.lower_is_better:
             value, bound = problem.signed(value), problem.signed(bound)
-        return Result(
-            selected=problem.candidates[items],
-            value=value,
-            bound=bound,
-            seconds=seconds,
-            iterations=iterations,
-            solver=str(self.solver),
-            _log=Log(started, logs),
-            complete=complete,
-            evaluations=evaluations if self.solver.counts_evaluations else None,
-            lower_is_better=problem.lower_is_better,
-            _runners_up=runners_up,
+        return Result(  # by position, since keywords would take 1% of a small call
+            problem.candidates[items],
+            value,
+            bound,
+            seconds,
+            iterations,
+            str(self.solver),
+            Log(started, logs),
+            complete,
+            evaluations if self.solver.counts_evaluations else None,
+            problem.lower_is_better,
+            runners_up,
         )
 
-    def best_few(
-        self, runs: tuple[Run, ...], items: Array, value: float
-    ) -> list[tuple[Array, float]]:
+    def best_few(self, runs: list[Run], items: Array, value: float) -> list[tuple[Array, float]]:
         """The search's best stays first, unless inexact gains let it pass a better one by."""
         met = [*self.starts.items, *(x for run in runs for x in run.shortlist.subsets())]
         rated = [pair for pair in best_first(self.problem, met) if pair[1] > -np.inf]
