@@ -156,22 +156,24 @@ class _Interpreted(Search):
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         problem, item_at = copy(self.problem), self.problem.items_by_position()
-        allowed = run.evaluation_limit() - run.evaluations()
+        allowed, booked = run.evaluation_limit() - run.evaluations(), 0
         counted = vars(problem)["value"] = _CountedValue(self.problem.value, allowed)
         starts = {"initial": problem.candidates[run.initial]} if len(run.initial) else {}
         with suppress(BudgetSpent):
             proposals = self.propose(problem, np.random.default_rng(int(run.seed)), **starts)
-            while not run.exhausted() and (before := counted.calls) < allowed:
+            while not run.exhausted() and booked < allowed:
                 if (proposal := next(proposals, None)) is None:
                     break
                 run.next_iteration()
-                counted.calls = max(counted.calls, before + 1)
+                counted.calls = max(counted.calls, booked + 1)
+                run.afford(counted.calls - booked)
+                booked = counted.calls
                 items: Array = item_at[positions(proposal, problem.n)]
                 if len(items) != subset.k:
                     raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
                 if (items >= 0).all() and subset.rules.permits(items):
                     run.offer(items, evaluate(state, items))
-        run.afford(counted.calls)
+        run.afford(counted.calls - booked)
 
 
 class BudgetSpent(BaseException):

@@ -11,7 +11,9 @@ POINTS = np.random.default_rng(0).random((30, 3))
 PROBLEM = mdp.MaxSum.from_vectors(POINTS, 4)
 
 
-@pytest.mark.parametrize("solver", ["auto", "tabu", "memetic", "grasp", "tdi-pso", "genetic"])
+@pytest.mark.parametrize(
+    "solver", ["auto", "tabu", "memetic", "grasp", "annealing", "vns", "tdi-pso", "genetic"]
+)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_result_is_never_worse_than_the_best_start(solver, kind):
     rng = np.random.default_rng(2)
