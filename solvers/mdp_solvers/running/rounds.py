@@ -17,6 +17,7 @@ from ..core.run import UNLIMITED, Run, is_beyond
 from ..core.solver import BaseSolver
 from .best_few import best_first, new_shortlist
 from .call import CompiledCall
+from .ordering import laid_out
 from .starts import Starts
 from .watching import Watcher
 
@@ -153,13 +154,15 @@ class Rounds:
         runners_up: tuple[tuple[Array, float], ...] = ()
         if self.keep > 1:
             (items, value), *others = self.best_few(runs, items, value)
-            runners_up = tuple((problem.candidates[x], problem.signed(v)) for x, v in others)
+            runners_up = tuple(
+                (laid_out(problem, problem.candidates[x]), problem.signed(v)) for x, v in others
+            )
         bound = value if value > bound else bound
         complete = bound == value or best.has_subset()
         if problem.lower_is_better:
             value, bound = problem.signed(value), problem.signed(bound)
         return Result(  # by position, since keywords would take 1% of a small call
-            problem.candidates[items],
+            laid_out(problem, problem.candidates[items]),
             value,
             bound,
             seconds,

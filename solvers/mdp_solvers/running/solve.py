@@ -14,7 +14,7 @@ from ..core.budget import Budget
 from ..core.registry import as_solver
 from ..core.result import IncompleteWarning, Interrupted, Log, Result
 from ..core.solver import BaseSolver
-from .ordering import is_diverse, is_picked_in_order, ordering_of_one
+from .ordering import is_diverse, is_picked_in_order, laid_out, ordering_of_one
 from .rounds import Rounds
 from .starts import NONE_GIVEN, checked_starts
 from .threads import TICK, supervise
@@ -119,7 +119,7 @@ def _put_in_order(
 
     def work() -> None:
         result.complete &= put_in_order()
-        result.selected = problem.candidates[items]
+        result.selected = laid_out(problem, problem.candidates[items])
 
     try:
         if is_inline:
