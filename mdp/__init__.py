@@ -15,7 +15,9 @@ from mdp_problems.core.registry import make_problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
+from mdp_problems.dispersion.max_min_sum import MaxMinSum
 from mdp_problems.dispersion.max_sum import MaxSum
+from mdp_problems.dispersion.min_diff import MinDiff
 from mdp_problems.distances.bits import PackedBits
 from mdp_problems.reranking.blend import Blend, Term
 from mdp_problems.reranking.lists import Lists, ListState
@@ -132,9 +134,11 @@ __all__ = [
     "ListState",
     "Lists",
     "MaxMin",
+    "MaxMinSum",
     "MaxSum",
     "Measure",
     "Memetic",
+    "MinDiff",
     "Mmr",
     "Nsga2",
     "OneOf",

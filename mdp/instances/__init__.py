@@ -22,8 +22,8 @@ def load_instance(
 
     Args:
         k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
-        objective: "max-sum", "max-min" or a plug-in's name. By default max-sum, except for the
-            instances that MDPLIB lists under max-min.
+        objective: "max-sum", "max-min", "max-min-sum", "min-diff" or a plug-in's name. By default
+            max-sum, except for the instances that MDPLIB lists under max-min.
 
     >>> import mdp
     >>> mdp.load_instance("MDG-a_1")

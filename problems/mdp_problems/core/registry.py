@@ -4,14 +4,22 @@ from typing import Any
 
 from ..dispersion.distance_problem import DistanceProblem
 from ..dispersion.max_min import MaxMin
+from ..dispersion.max_min_sum import MaxMinSum
 from ..dispersion.max_sum import MaxSum
+from ..dispersion.min_diff import MinDiff
 from ..distances.matrix import Matrix
 from ..distances.vectors import Vectors
 from ..reranking.single import Reranking
 from . import plugins
 from .problem import Problem, as_problem
 
-PROBLEMS = {"max-sum": MaxSum, "max-min": MaxMin, "reranking": Reranking}
+_ON_DISTANCES = {
+    "max-sum": MaxSum,
+    "max-min": MaxMin,
+    "max-min-sum": MaxMinSum,
+    "min-diff": MinDiff,
+}
+PROBLEMS = {**_ON_DISTANCES, "reranking": Reranking}
 
 
 def make_problem(name: str, /, *args: Any, **kwargs: Any) -> Problem:
@@ -37,7 +45,7 @@ def problem_from_distances(
 
     `existing` is a list of positions, or vectors. A plug-in gets a square float64 matrix.
     """
-    build = plugins.find("problem", name, {"max-sum": MaxSum, "max-min": MaxMin})
+    build = plugins.find("problem", name, _ON_DISTANCES)
     is_ours = isinstance(build, type) and issubclass(build, DistanceProblem)
     if existing is not None and not is_ours:
         raise ValueError(f"the objective {name!r} takes no existing items")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.dispersion.distance_problem import DistanceProblem
+from mdp_problems.dispersion.equity import EquityProblem
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.measures.coverage import Coverage
 
@@ -18,6 +19,7 @@ from .list_search import BriefTabu
 from .memetic import Memetic
 from .tabu import Tabu
 
+_EQUITY_TENURE = 4  # a swap moves every item's sum, so a walk seldom turns back by itself
 _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 
 
@@ -25,7 +27,7 @@ _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 class Auto(BaseSolver):
     """The exact solver for category coverage, for tiny `MaxSum` and `MaxMin` problems and for
     `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items; the
-    memetic one for the rest of the two; and tabu search for everything else.
+    memetic one for the rest of the two, `MaxMinSum` and `MinDiff`; and tabu search for all else.
 
     Example:
         >>> import mdp
@@ -38,6 +40,8 @@ class Auto(BaseSolver):
     honours_constraints = True
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
+        if isinstance(problem, EquityProblem):
+            return Memetic(tenure=_EQUITY_TENURE)
         if isinstance(problem, DistanceProblem):
             if is_tiny(problem) or spreads_best(problem):
                 return Exact()

@@ -1,0 +1,79 @@
+"""What the equity problems share: they judge each chosen item by its sum of distances to the other
+chosen items and to the existing ones (Prokopyev, Kong and Martinez-Torres 2009)."""
+
+from typing import Any
+
+import numpy as np
+
+from ..compiling.rng import Random
+from ..core.constraint_state import NO_ITEM
+from ..core.subset import Subset
+from .distance_problem import DistanceProblem
+from .item_sums import ItemSumsState
+from .pairwise import new_gains
+from .variance import SumVariance, new_sum_variance
+
+_FEWEST_PICKS = 8  # fewer sums can agree more closely than float32 tells
+_FEWEST_PAIRS, _MOST_PAIRS = 500, 2**24  # n · k, each of which takes 8 bytes
+_MOST_PRODUCTS = 2**32  # n · k², which a construction computes in about a second
+
+
+class EquityProblem(DistanceProblem):
+    @property
+    def move_cost(self) -> int:
+        return 2 * self.k * self.distances.row_cost
+
+    @property
+    def suits_steering(self) -> bool:
+        """Whether a `SteeredState` pays. It could pass the optimum of a tiny problem by."""
+        pairs = self.n * self.k
+        is_affordable = pairs <= _MOST_PAIRS and pairs * self.k <= _MOST_PRODUCTS
+        return is_affordable and pairs >= _FEWEST_PAIRS and self.k >= _FEWEST_PICKS
+
+    def state_fields(self) -> dict[str, Any]:
+        """Those of an `ItemSumsState`."""
+        return {
+            "distances": self.distances.reader(),
+            "gains": new_gains(self.n),
+            "unit": self.distances.unit,
+            "least": self.distances.lowest,
+            "to_existing": np.zeros(self.n) if self.existing is None else self.existing,
+            "urgencies": np.empty(self.n),
+            "by_urgency": np.empty(self.k, np.int64),
+        }
+
+    def steered_fields(self, pull: float) -> dict[str, Any]:
+        """Those of a `SteeredState`."""
+        return {**self.state_fields(), "guide": new_sum_variance(self.distances, self.k, pull)}
+
+
+class SteeredState(ItemSumsState):
+    """Its best swap is chosen by the variance of the sums, and its scores are still the true ones.
+
+    An extreme sees one sum and the variance all, so it tells far better which subsets have good
+    neighbours.
+    """
+
+    guide: SumVariance
+
+    def gains_are_exact(self) -> bool:
+        return False
+
+    def on_add(self, subset: Subset, item: int) -> float:
+        self.add_weights(subset, item)
+        self.guide.add(subset, item, self.distances.row(item))
+        return self.rank_sums(subset)
+
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
+        self.swap_sums(subset, leaving, entering)
+        self.guide.swap_in(subset, entering, self.distances.row(entering))
+        return self.rank_sums(subset)
+
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
+        return self.best_by_variance(subset)
+
+    def best_by_variance(self, subset: Subset) -> tuple[int, int, float]:
+        leaving, entering = self.guide.best_swap(subset, self.gains.of)
+        if leaving == NO_ITEM:
+            return NO_ITEM, NO_ITEM, -np.inf
+        return leaving, entering, self.swap_gain(subset, leaving, entering)

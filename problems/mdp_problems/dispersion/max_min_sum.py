@@ -1,0 +1,65 @@
+"""Max-min-sum dispersion: the least remote chosen item as far from the others as possible."""
+
+import numpy as np
+
+from ..compiling import compiled, inline
+from ..compiling.arrays import Array, copy
+from ..compiling.rng import Random
+from ..core.subset import Subset
+from .equity import EquityProblem, SteeredState
+from .item_sums import ItemSumsState
+
+_PULL = 1.2  # deviations of the sums that a rise of their mean by one is worth
+
+
+class MaxMinSum(EquityProblem):
+    """Choose k items so that the smallest of their summed distances to the other chosen ones is
+    highest.
+
+    Example:
+        >>> import mdp
+        >>> result = mdp.solve(mdp.MaxMinSum([[0, 1, 4], [1, 0, 2], [4, 2, 0]], k=2))
+        >>> result.selected, result.value
+        (array([0, 2]), 4.0)
+    """
+
+    def state(self) -> "MaxMinSumState":
+        return MaxMinSumState(**self.state_fields())
+
+    def rough_state(self) -> "MaxMinSumState":
+        if not self.suits_steering:
+            return self.state()
+        return _SteeredInTurns(**self.steered_fields(_PULL), is_steered=np.ones(1, bool))
+
+
+@compiled
+class MaxMinSumState(ItemSumsState):
+    @inline
+    def score_of(self, lowest: float, highest: float) -> float:
+        return float(lowest)
+
+    @inline
+    def urgency(self, total: float, lowest: float, highest: float) -> float:
+        return -total
+
+    @inline
+    def swap_ceiling(self, subset: Subset, entering: int) -> float:
+        """The lowest sum is at most the entering item's own."""
+        return float(self.gains.of[entering] - self.least - subset.score[0])
+
+
+@compiled
+class _SteeredInTurns(SteeredState, MaxMinSumState):
+    """The variance is the better guide among random distances, and the score among points in
+    space, where some sums must be far above the rest. So they take turns, a construction each."""
+
+    is_steered: Array  # one cell
+
+    def on_clear(self, subset: Subset) -> None:
+        copy(self.to_existing, self.gains.of)
+        self.is_steered[0] = not self.is_steered[0]
+
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
+        if self.is_steered[0]:
+            return self.best_by_variance(subset)
+        return self.best_by_score(subset, random)
