@@ -1,5 +1,6 @@
 """Compiling ahead of the first request."""
 
+import warnings
 from itertools import product
 from typing import Any
 
@@ -21,6 +22,9 @@ def warmup(
     metric: str | None = None,
     order: str = "ranked",
     constraints: bool = False,
+    budgets: bool = False,
+    spacing: bool = False,
+    relax: bool = False,
     existing: bool = False,
     sparse: bool = False,
 ) -> None:
@@ -30,7 +34,10 @@ def warmup(
 
     Args:
         measure: By default, both "coverage" and "max-sum".
-        constraints: Whether some calls will have `include`, `exclude` or `quotas`.
+        constraints: Whether some calls will have `include`, `exclude` or a `Quota`.
+        budgets: Whether some will have a `Budget`, with or without those.
+        spacing: Whether some will have `spacing` or `slots`, with or without all of those.
+        relax: Whether some will have `on_infeasible="relax"`.
         existing: Whether some will have `existing`.
         sparse: Whether some will have SciPy's sparse rows as vectors.
 
@@ -50,17 +57,35 @@ def warmup(
         from scipy.sparse import csr_array
 
         samples += [(csr_array(vectors), width) for vectors, width in samples]
-    for name, (vectors, width), exclude, shown in product(
+    for name, (vectors, width), rules, shown in product(
         ["coverage", "max-sum"] if measure is None else [measure],
         samples,
-        [None, [0]] if constraints else [None],
+        _sample_rules(constraints, budgets, spacing, relax),
         [None, [1]] if existing else [None],
     ):
         categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
         objective = {"measure": name, "metric": metric, "vectors": vectors}
-        _rerank_sample(
-            categories, objective, {"exclude": exclude, "existing": shown}, solver, order
-        )
+        marks = {"exclude": None if rules is None else [0], "existing": shown}
+        with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
+            _rerank_sample(categories, objective | (rules or {}), marks, solver, order)
+
+
+def _sample_rules(
+    constraints: bool, budgets: bool, spacing: bool, relax: bool
+) -> list[dict[str, Any] | None]:
+    """One of each kind that compiles apart. All but the first go with an excluded item."""
+    rows = np.arange(_ITEMS)
+    budget, apart = mdp.Budget(rows, at_most=rows.sum()), mdp.Spacing(rows)
+    too_few = mdp.Quota(rows * 0, at_most=1)
+    kinds: list[tuple[bool, dict[str, Any] | None]] = [
+        (True, None),
+        (constraints or spacing or relax, {}),
+        (constraints, {"quotas": mdp.Quota(rows, at_most=1)}),
+        (budgets, {"quotas": budget}),
+        (spacing, {"spacing": apart, "quotas": budget, "slots": {1: _ITEMS - 1}}),
+        (relax, {"quotas": too_few, "on_infeasible": "relax"}),
+    ]
+    return [rules for is_wanted, rules in kinds if is_wanted]
 
 
 def _rerank_sample(

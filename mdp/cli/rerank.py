@@ -51,6 +51,10 @@ def rerank(
     exclude: constraints.Exclude = None,
     at_least: constraints.AtLeast = None,
     at_most: constraints.AtMost = None,
+    budget: constraints.Budgets = None,
+    spacing: constraints.Spacings = None,
+    slot: constraints.Slots = None,
+    relax: constraints.Relax = False,
     infeasible: constraints.Infeasible = None,
     exposure_at_least: exposure.AtLeast = None,
     exposure_at_most: exposure.AtMost = None,
@@ -67,6 +71,8 @@ def rerank(
     from .rerank_inputs import RerankInputs
 
     configured = options.configured_solver(solver, parameters)
+    budgets, spacings = constraints.budgets_in(budget), constraints.spacings_in(spacing)
+    slots = constraints.slots_in(slot)
     paths = {
         "candidates": candidates,
         "items": items,
@@ -78,6 +84,7 @@ def rerank(
         "existing": constraints.table_in(existing),
         "include": constraints.table_in(include),
         "exclude": constraints.table_in(exclude),
+        **{f"slot {place}": constraints.table_in([item]) for place, item in slots.items()},
     }
     outputs = {"--output": output, "--infeasible": infeasible, "--save-prices": save_prices}
     written: dict[Path, str] = {}
@@ -87,8 +94,16 @@ def rerank(
             if (other := written.setdefault(path.resolve(), option)) != option:
                 raise ValueError(f"{other} and {option} name the same file")
     grouped_by = constraints.quota_columns(at_least, at_most)
+    grouped_by += [x.values for x in budgets] + [x.groups for x in spacings]
+    is_constrained = any((grouped_by, slots, include, exclude, exposure_at_least, exposure_at_most))
     given = RerankInputs(
-        column, category_separator, quiet, paths, may_stream=True, grouped_by=grouped_by
+        column,
+        category_separator,
+        quiet,
+        paths,
+        may_stream=True,
+        grouped_by=list(dict.fromkeys(grouped_by)),
+        may_be_bare=is_constrained,
     )
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
     settings: dict[str, Any] = given.shared | {
@@ -102,23 +117,24 @@ def rerank(
         "existing": given.marked("existing", existing),
         "include": given.marked("include", include),
         "exclude": given.marked("exclude", exclude),
-        "quotas": given.quotas(at_least, at_most),
+        "quotas": [*given.quotas(at_least, at_most), *budgets] or None,
+        "spacing": spacings or None,
+        "slots": {place: given.slotted(place, item) for place, item in slots.items()} or None,
         "query": given.query(),
         "exposure": exposure.exposures(exposure_at_least, exposure_at_most),
         "prices": given.table("prices", ("item", "shadow_price")) if prices else None,
         "save_prices": save_prices,
-        "on_infeasible": "skip" if infeasible else "raise",
+        "on_infeasible": "relax" if relax else "skip" if infeasible else "raise",
     }
     given.finish()
     if given.streams:
-        skipped = mdp.rerank_file(candidates, given.catalogue, output, k, **settings)
-        attrs = skipped.attrs
+        attrs = mdp.rerank_file(candidates, given.catalogue, output, k, **settings).attrs
     else:
         lists = mdp.rerank(given.candidates, given.catalogue, k, **settings)
         attrs, lists.attrs = lists.attrs, {}
-        skipped = attrs.get("infeasible", {})
         write_table(lists.drop(columns=given.added), output)
     if not quiet:
         exposure.say_gap(attrs)
     if infeasible:
-        write_table(pd.DataFrame(skipped.items(), columns=["user", "reason"]), infeasible)
+        reasons = attrs["infeasible"] | attrs.get("relaxed", {})
+        write_table(pd.DataFrame(reasons.items(), columns=["user", "reason"]), infeasible)

@@ -8,9 +8,11 @@ from typing import Any
 import pandas as pd
 
 from mdp_problems.constraints.quotas import Quota
+from mdp_problems.core.categories import Categories
 
 from ..files.arrays import is_array_file
 from ..files.parquet import ParquetSource, is_parquet
+from ..reranking.rule_columns import labels_in
 from ..tables.arrays import from_arrays
 from ..tables.columns import ORDERS, Table
 from ..tables.ids import KnownIds, numbered
@@ -38,9 +40,10 @@ class RerankInputs(Inputs):
         paths: dict[str, Path | None],
         may_stream: bool = False,
         grouped_by: Sequence[str] = (),
+        may_be_bare: bool = False,
     ) -> None:
         super().__init__(column, quiet, **paths)
-        self.grouped_by = grouped_by
+        self.grouped_by, self._may_be_bare = grouped_by, may_be_bare
         self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
@@ -53,7 +56,7 @@ class RerankInputs(Inputs):
             first_rows = self._first_rows()
             vectors = self.vectors(first_rows)
             if "vectors" in self.paths and not isinstance(vectors, str):
-                self.catalogue = first_rows
+                self.catalogue = self._without_grouped(first_rows)
         self.shared: dict[str, Any] = {
             "vectors": vectors,
             "history": self.pairs("history", "weight"),
@@ -78,7 +81,8 @@ class RerankInputs(Inputs):
         optional = "user", "rank", "categories", "vector"
         frame = self.table("candidates", ("item", *self._order), optional)
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
-        if not (own.has("categories") or own.has("vector") or "vectors" in self.paths):
+        is_bare = not (own.has("categories") or own.has("vector") or "vectors" in self.paths)
+        if is_bare and not self._may_be_bare:
             raise ValueError(
                 f"{own.name} has no categories or vectors; name a file of items after it"
             )
@@ -100,6 +104,13 @@ class RerankInputs(Inputs):
     def _first_rows(self) -> pd.DataFrame:
         ids = Table("candidates", self.candidates, self.renamed).column("item")
         return self.candidates[~ids.duplicated().to_numpy()]
+
+    def _without_grouped(self, items: pd.DataFrame) -> pd.DataFrame:
+        """So that constraints read such a column in the candidates, where it may differ by user."""
+        table = Table("items", items, self.renamed)
+        grouped = {table.named(name).name for name in self.grouped_by}
+        kept = {table.name_of(role) for role in ("item", "categories") if table.has(role)}
+        return items.drop(columns=list(grouped - kept))
 
     def _items_table(self) -> pd.DataFrame:
         return self.candidates if self.catalogue is None else self.catalogue
@@ -126,10 +137,23 @@ class RerankInputs(Inputs):
             )
         return ids
 
-    def quotas(self, at_least: list[str] | None, at_most: list[str] | None) -> list[Quota] | None:
-        if not at_least and not at_most:
-            return None
+    def slotted(self, place: int, item: str) -> Any:
+        """For one of `slots=`, from a file or from a typed id, which no file need have."""
+        argument = f"slot {place}"
+        return self.marked(argument, None) if argument in self.paths else typed(item)
+
+    def quotas(self, at_least: list[str] | None, at_most: list[str] | None) -> list[Quota]:
+        return [replace(x, groups=x.name) for x in quotas_on(self._labels, at_least, at_most)]
+
+    def _labels(self, column: str) -> Categories:
+        """All that a column of the items has, or else one of the candidates."""
         table = Table("items", self._items_table(), self.renamed)
+        own = Table("candidates", self.candidates, self.renamed)
+        if own.has_named(column) and not table.has_named(column):
+            cells, path = own.named(column), self.paths["candidates"]
+            pieces = ParquetSource(path).column(cells.name) if self.streams else [cells]
+            return Categories.of_groups([labels_in(pieces)])
         labels = table.frame.drop(columns=[table.name_of("vector")] if table.has("vector") else [])
-        items = Items(labels, self.renamed, separator=self.shared["category_separator"])
-        return [replace(x, groups=x.name) for x in quotas_on(items.groups, at_least, at_most)]
+        return Items(labels, self.renamed, separator=self.shared["category_separator"]).groups(
+            column
+        )

@@ -15,6 +15,9 @@ def warmup(
     constraints: Annotated[
         bool, Option("--constraints", help="Also for pinned or excluded items and quotas.")
     ] = False,
+    budgets: Annotated[bool, Option("--budgets", help="Also for budgets.")] = False,
+    spacing: Annotated[bool, Option("--spacing", help="Also for spacing and slots.")] = False,
+    relax: Annotated[bool, Option("--relax", help="Also for relaxed constraints.")] = False,
     existing: Annotated[bool, Option("--existing", help="Also for existing items.")] = False,
     sparse: Annotated[bool, Option("--sparse", help="Also for sparse vectors.")] = False,
 ) -> None:
@@ -27,6 +30,9 @@ def warmup(
         metric=metric,
         order=order,
         constraints=constraints,
+        budgets=budgets,
+        spacing=spacing,
+        relax=relax,
         existing=existing,
         sparse=sparse,
     )

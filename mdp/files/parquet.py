@@ -18,6 +18,7 @@ ARROW_ERRORS = pa.ArrowException, OSError, KeyError, TypeError  # the last two f
 _TABLE_FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _BUFFER_BYTES = 2**20
+_COLUMN_ROWS = 2**20
 _BYTES_PER_CELL = 16  # once in Arrow and once in pandas
 
 
@@ -58,6 +59,10 @@ class ParquetSource:
 
     def empty(self) -> pa.Table:
         return with_plain_types(pa.Table.from_batches([], self.schema))
+
+    def column(self, name: Any) -> "Iterator[pd.Series[Any]]":
+        """All of one, in pieces."""
+        return (from_arrow(batch)[name] for batch in self.batches(_COLUMN_ROWS, [name]))
 
     def batches(self, size: int, names: list[str] | None = None) -> Iterator[pa.Table]:
         """In file order. Arrow's own scanner would read ahead without bound."""

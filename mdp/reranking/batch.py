@@ -30,14 +30,17 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         existing: Items that were shown before, for every user or as a table of `user` and `item`
             such as an earlier result. They are not chosen again, and the lists keep away from them.
         include, exclude: Items to pin or to bar, in the same forms.
-        quotas: Each with a column of `items` as its groups.
+        quotas, spacing: Each `Quota`, `Budget` and `Spacing` names a column of `items`, or else
+            of the candidates.
+        slots: By place from 1, an item or a table of `user` and `item`. It need be no candidate.
         exposure: One `Exposure` or several, which limit all lists together. The result's `attrs`
             have the shadow `"prices"` by item and, if the lists are solved exactly, the `"gap"`.
         prices: Those of an earlier result, or a table of `item` and `shadow_price`, to follow its
             plan without its limits.
         save_prices: A file for that table.
         on_infeasible: "skip" leaves out the users whose constraints cannot be met, with a warning.
-            The result's `attrs["infeasible"]` has the reason for each.
+            The result's `attrs["infeasible"]` has the reason for each. "relax" gives them the list
+            that breaks the constraints least, and `attrs["relaxed"]` says how.
         columns: Your names for columns, such as `{"user": "account"}`.
         scheduler: A Dask scheduler's address, or a client.
         progress: Whether long runs show a bar. By default they do on a terminal.
@@ -74,8 +77,6 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
     lists = table.chosen(candidates, np.concatenate(rows), np.concatenate(ranks))
     if not isinstance(lists, pd.DataFrame):
         return lists
-    if reranker.builder.skips:
-        lists.attrs["infeasible"] = reranker.notes.infeasible
     if reranker.notes.unproved:
         lists.attrs["unproved"] = reranker.notes.unproved
     lists.attrs |= reranker.attrs

@@ -1,6 +1,6 @@
 """Turning a table of candidates into problems."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,10 +8,6 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of
-from mdp_problems.constraints.constraints import Constraints, InfeasibleError, UndecidedError
-from mdp_problems.constraints.counts import EXCLUDED, PINNED
-from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.subset import NEVER_STOPPED
 from mdp_problems.reranking.batch import RerankingBatch
@@ -20,17 +16,20 @@ from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective, reads_vectors
 
-from ..tables.columns import ORDERS, Renamed, Table
-from ..tables.frames import Frame, with_column
+from ..tables.columns import ORDERS, Table
+from ..tables.frames import Frame, as_frame, with_column
 from ..tables.ids import Sightings, numbered
 from ..tables.items import Items, OwnItems
 from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
-from .pairs import Marks, tastes_in
+from .pairs import marks_in, tastes_in
 from .prices import ItemPrices
 from .queries import SIMILARITY, UserQueries
+from .rule_columns import ColumnReader
+from .rules import Rules
 from .shown import Shown
+from .slots import WithSlots
 
 
 @dataclass
@@ -47,7 +46,6 @@ class ListBuilder:
         objective, columns = options.objective, options.columns
         self.relevance = objective.relevance
         self.columns: Any = columns
-        self.skips = one_of("on_infeasible", options.on_infeasible, {"raise": False, "skip": True})
         metric = objective.metric or DEFAULT_METRIC
         self.items = Items(
             items,
@@ -61,6 +59,9 @@ class ListBuilder:
         if blend := as_blend(objective.measure):
             catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
         is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
+        is_unsaid = objective.diversity is None and objective.measure is None
+        if is_bare and is_unsaid and options.has_constraints:
+            objective = objective._replace(diversity=0)
         if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))
         elif is_bare:
@@ -70,9 +71,8 @@ class ListBuilder:
             self.tasters, catalogue.tastes = tastes_in(visits, self.items)
         self.objective = Objective.of(catalogue, k, objective)
         self.blank = None if is_bare else self.objective.measure.blank_rows()
-        self.include = _marks("include", options.include, columns, self.items)
-        self.exclude = _marks("exclude", options.exclude, columns, self.items)
-        self.existing = _marks("existing", options.existing, columns, self.items)
+        self.rules = Rules(self.items, self.objective.k, options)
+        self.existing = marks_in("existing", options.existing, columns, self.items)
         self.shown = Shown(self.existing, self.items, self.blank) if self.existing else None
         self.prices = self.queries = None
         if options.prices is not None:
@@ -81,10 +81,6 @@ class ListBuilder:
             self.queries = UserQueries(options.query, columns, self.items, metric)
             self.columns = {role: x for role, x in (columns or {}).items() if role not in ORDERS}
             self.columns["score"] = SIMILARITY
-        self.groups = None
-        if self.include or self.exclude or options.quotas:
-            labelled = [self._on_items(quota) for quota in as_quotas(options.quotas)[0]]
-            self.groups = Groups.of(labelled, len(self.items.ids))
 
     def scored(self, frame: Frame, is_whole: bool = False) -> Frame:
         """With each candidate's similarity to its user's query, if there are queries."""
@@ -94,22 +90,34 @@ class ListBuilder:
         return with_column(frame, SIMILARITY, self.queries.similarities(table, is_whole))
 
     def candidates(self, frame: Frame) -> Candidates:
-        return Candidates(Table("candidates", frame, self.columns), self.relevance)
+        further = list(self.rules.columns.own.values())
+        return Candidates(Table("candidates", frame, self.columns), self.relevance, further)
+
+    def find_columns(self, heading: Frame, read: ColumnReader) -> None:
+        """Those that constraints read in the candidates, before any part of them."""
+        self.rules.columns.find_in(Table("candidates", heading, self.columns), read)
+
+    def with_slots(self, table: Candidates) -> Candidates:
+        return (
+            WithSlots(table, self.rules.slots) if self.rules.slots and len(table.items) else table
+        )
 
     def all_candidates(self, frame: Frame) -> Candidates:
         """For a whole table, which may be the one that the items came from."""
+        self.find_columns(frame, lambda name: [as_frame("candidates", frame)[name]])
         table = self.candidates(frame)
-        return table.own_rows(self.items) if self.items.is_by_user else table
+        return self.with_slots(table.own_rows(self.items) if self.items.is_by_user else table)
 
     def no_notes(self) -> Notes:
         return Notes(Sightings(np.zeros(len(self.items.ids), bool), self.items.ids[:0]))
 
     def report(self, notes: Notes) -> None:
         """Once all parts are built: refuse ids that have missed their match, and warn."""
-        self.items.known.check(notes.items, "candidates")
+        if not self.items.is_by_user:
+            self.items.known.check(notes.items, "candidates")
         if self.tasters is not None and self.tasters.key in notes.others:
             self.tasters.check(notes.others[self.tasters.key], "candidates")
-        for marks in filter(None, (self.include, self.exclude, self.existing)):
+        for marks in filter(None, (*self.rules.marks, self.existing)):
             marks.check(notes.others)
         notes.warn(self.blank)
 
@@ -138,71 +146,18 @@ class ListBuilder:
             tastes = self.tasters.locate(users).astype(np.int64)
             notes.others[self.tasters.key] = self.tasters.sightings(users, tastes)
             notes.users, notes.without_taste = len(users), int((tastes == MISSING).sum())
-        constraints = None
-        if self.groups:
-            ids = table.items.iloc[table_rows] if self.include or self.exclude else table.items[:0]
-            constraints = self._constraints(self.groups, users, ids, starts, rows, notes, stop_flag)
+        constraints = self.rules.constraints(table, starts, table_rows, rows, notes, stop_flag)
         lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints, existing)
         if self.prices:
             lists = lists.at_prices(self.prices.of(table.items.iloc[table_rows]))
         return Built(lists, table_rows, notes)
-
-    def _constraints(
-        self,
-        groups: Groups,
-        users: "pd.Series[Any]",
-        ids: "pd.Series[Any]",
-        starts: Array,
-        rows: Array,
-        notes: Notes,
-        stop_flag: Array,
-    ) -> Constraints:
-        statuses, lacks_pin = np.zeros(len(rows), np.int8), np.zeros(len(users), bool)
-        for marks, status in (self.include, PINNED), (self.exclude, EXCLUDED):
-            if marks:
-                statuses[marks.find(users, ids, starts, notes.others)] = status
-        if self.include:
-            pins = np.add.reduceat(statuses == PINNED, starts[:-1], dtype=np.int64)
-            lacks_pin = pins < self.include.counts(users)
-        constraints = Constraints.of(groups, starts, rows, statuses, self.objective.k)
-        for index in sorted({*constraints.unsolved, *lacks_pin.nonzero()[0].tolist()}):
-            user, own = users.iloc[index : index + 1], slice(starts[index], starts[index + 1])
-            if stop_flag[0]:
-                raise KeyboardInterrupt
-            try:
-                if self.include and lacks_pin[index]:
-                    pinned = ids.iloc[own][statuses[own] == PINNED]
-                    lost = self.include.first_absent(user, pinned)
-                    message = f"item {lost!r} is to be included, but is excluded or no candidate"
-                    raise InfeasibleError(message)
-                constraints.require(index, None, stop_flag)
-            except (InfeasibleError, UndecidedError) as error:
-                if not self.skips:
-                    raise type(error)(f"user {user.tolist()[0]!r}: {error}") from None
-                notes.infeasible[user.tolist()[0]] = str(error)
-                constraints.skip(index)
-        return constraints
-
-    def _on_items(self, quota: Quota) -> Quota:
-        """With a label for each item, and no limit on a label that none has."""
-        name = (
-            quota.groups if isinstance(quota.groups, str) else getattr(quota.groups, "name", None)
-        )
-        groups = self.items.groups(quota.groups)
-        if absent := quota.labels_beyond(groups.labels):
-            raise ValueError(
-                f"no item has the label {absent[0]!r} of quota {quota.name or name!r};"
-                f" its labels are such as {groups.labels[:5]}"
-            )
-        return replace(quota, groups=groups, name=quota.name or name)
 
 
 def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOptions) -> Any:
     """The candidates stand in for the items, unless those are given or are rows of an array."""
     if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
         return items
-    named = [x.groups for x in as_quotas(options.quotas)[0] if isinstance(x.groups, str)]
-    return OwnItems(candidates, named + options.further_columns)
+    return OwnItems(candidates, options.further_columns)
 
 
 def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:
@@ -211,9 +166,3 @@ def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:
     is_named = isinstance(term.of, str)
     vectors = items.vectors_in(items.table.named(term.of)) if is_named else term.of
     return Catalogue.of(len(items.ids), None, vectors, metric)
-
-
-def _marks(name: str, given: Any, columns: Renamed | None, items: Items) -> Marks | None:
-    """None if no item is named, which is no constraint."""
-    marks = None if given is None else Marks(name, given, columns, items)
-    return marks if marks is not None and len(marks.items) else None

@@ -1,6 +1,7 @@
 """The candidates table: who was recommended what, turned into ranked lists."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,15 +17,20 @@ from ..tables.frames import Frame, rows_like
 from ..tables.groups import group_order
 from ..tables.items import Items
 
-_CATALOGUE_ROW = "mdp: row of the catalogue"  # a column that goes with the parts of a table
+# Columns that go with the parts of a table.
+CATALOGUE_ROW, IS_ADDED = "mdp: row of the catalogue", "mdp: added for a slot"
 SAMPLE_ROWS = 2000
 
 
 class Candidates:
     """The table's rows grouped by user, the users in order of first appearance."""
 
-    def __init__(self, table: Table, relevance: str | None) -> None:
-        self.table = table.frame
+    def __init__(
+        self, table: Table, relevance: str | None, further: Sequence[Hashable] = ()
+    ) -> None:
+        """`further` are the columns that constraints read."""
+        self.table, self.renamed = table.frame, table.renamed
+        self.relevance, self.further = relevance, further
         self.user, self.item = table.name_of("user"), table.name_of("item")
         self.users, self.items = table.complete("user"), table.complete("item")
         self.order_role, self.sign = table.order(*ORDERS)
@@ -36,19 +42,36 @@ class Candidates:
             self.order_role, self.sign = table.order("similarity", "distance")
         self.keys = table.column(self.order_role)
         self.order, self.starts = _group(self.users)
-        self.catalogue_rows = self.table.get(_CATALOGUE_ROW)
+        self.catalogue_rows = self.table.get(CATALOGUE_ROW)
         if self.order_role == "score" and table.has("rank") and "score" not in table.renamed:
             self._refuse_opposite(table.column("rank"))
 
     def own_rows(self, items: Items) -> "Candidates":
         """For the table that `items` was made from."""
-        self.catalogue_rows = pd.Series(items.owners, name=_CATALOGUE_ROW)
+        self.catalogue_rows = pd.Series(items.owners, name=CATALOGUE_ROW)
         return self
 
     def essentials(self) -> pd.DataFrame:
-        """The users, the items, and the column that orders them."""
-        columns = self.users, self.items, self.keys, self.catalogue_rows
+        """The users, the items, the column that orders them, and those that constraints read."""
+        further = map(self.table.get, [*self.further, IS_ADDED])
+        columns = self.users, self.items, self.keys, self.catalogue_rows, *further
         return pd.DataFrame({x.name: x.array for x in columns if x is not None}, copy=False)
+
+    def is_added(self, rows: Array) -> Array:
+        """Flags for the rows that slots have added."""
+        if IS_ADDED not in self.table:
+            return np.zeros(len(rows), bool)
+        return np.asarray(self.table[IS_ADDED].to_numpy()[rows])
+
+    def worst_rows(self) -> Array:
+        """For each user, a row with the lowest score that is not masked, if there is one."""
+        rows, firsts = np.arange(len(self.keys)), self.starts[:-1]
+        rows = rows if self.order is None else self.order
+        scores = self._scores()[rows]
+        scores[scores == -np.inf] = np.inf
+        is_lowest = scores == np.minimum.reduceat(scores, firsts).repeat(np.diff(self.starts))
+        places = np.maximum.reduceat(np.arange(len(rows)) * is_lowest, firsts)
+        return np.asarray(rows[np.maximum(places, firsts)])
 
     def parts(self, rows: int, multiple: int = 1) -> "list[slice | Array]":
         """The table's rows in runs of whole users, about so many in each."""
@@ -67,18 +90,20 @@ class Candidates:
         starts, table_rows = self.starts, np.arange(len(self.keys))
         if not len(table_rows):
             return starts, table_rows, table_rows, np.empty(0)
-        scores, ids = self.sign * as_numbers(self.keys, self._key_in), self.items
+        scores, ids = self._scores(), self.items
         if self.order is not None:
             table_rows, scores, ids = self.order, scores[self.order], ids.iloc[self.order]
         if not scores.max() < np.inf:
             row = table_rows[np.argmin(scores < np.inf)]
-            raise ValueError(f"{self._key_in(row)} is {self.keys.iloc[row]}")
+            raise ValueError(f"{self.cell_in(self.order_role, row)} is {self.keys.iloc[row]}")
         if self.catalogue_rows is None:
             rows = items.known.locate(ids)
         else:
             rows = self.catalogue_rows.to_numpy()[table_rows]
         identities, known = rows, len(items.ids)
-        if rows.min() == MISSING:  # such items too must be told apart
+        if rows.min() == MISSING and self.catalogue_rows is not None:  # as added for a slot
+            identities = ids.factorize()[0]
+        elif rows.min() == MISSING:  # such items too must be told apart
             identities = rows.copy()
             identities[rows == MISSING] = known + ids[rows == MISSING].factorize()[0]
         if not _is_ranked(starts, scores):
@@ -116,9 +141,19 @@ class Candidates:
         lists = {new: ranks if old is None else taken(self.table[old]) for new, old in columns}
         return pd.DataFrame(lists, copy=False)
 
-    def _key_in(self, row: int) -> str:
-        user, item = (ids.iloc[row : row + 1].tolist()[0] for ids in (self.users, self.items))
-        return f"the {self.order_role} of user {user!r} for item {item!r}"
+    def cell_in(self, column: str, row: int) -> str:
+        user, item = self._ids_in(row)
+        return f"the {column} of user {user!r} for item {item!r}"
+
+    def pair_in(self, row: int) -> str:
+        user, item = self._ids_in(row)
+        return f"item {item!r} of user {user!r}"
+
+    def _ids_in(self, row: int) -> list[Any]:
+        return [ids.iloc[row : row + 1].tolist()[0] for ids in (self.users, self.items)]
+
+    def _scores(self) -> Array:
+        return self.sign * as_numbers(self.keys, partial(self.cell_in, self.order_role))
 
     def _refuse_opposite(self, ranks: "pd.Series[Any]") -> None:
         """Scores that only ever rise with the ranks are likely to be distances."""

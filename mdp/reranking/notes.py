@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.relaxing import RelaxedWarning
 from mdp_problems.reranking.single import BlankItemsWarning, warn_of_blank_items
 
 from ..tables.ids import Sightings
@@ -45,6 +46,7 @@ class Notes:
     items: Sightings  # of the catalogue's rows
     others: dict[tuple[str, str], Sightings] = field(default_factory=dict)  # by `KnownIds.key`
     infeasible: dict[Any, str] = field(default_factory=dict)  # the reason, by user
+    relaxed: dict[Any, str] = field(default_factory=dict)  # what was eased, by user
     users: int = 0
     without_taste: int = 0
     with_blank_existing: int = 0  # users
@@ -56,6 +58,7 @@ class Notes:
             if self.others.setdefault(key, seen) is not seen:
                 self.others[key].add(seen)
         self.infeasible |= other.infeasible
+        self.relaxed |= other.relaxed
         self.users += other.users
         self.unproved += other.unproved
         self.without_taste += other.without_taste
@@ -81,6 +84,12 @@ class Notes:
                 " exact solver ran out of iterations"
             )
             warnings.warn(message, UnprovedWarning, stacklevel=5)
+        if self.relaxed:
+            user, report = next(iter(self.relaxed.items()))
+            message = (
+                f"{len(self.relaxed)} list(s) break a constraint, first for {user!r}: {report}"
+            )
+            warnings.warn(message, RelaxedWarning, stacklevel=5)
         if self.infeasible:
             user, reason = next(iter(self.infeasible.items()))
             message = f"{len(self.infeasible)} user(s) were skipped, first {user!r}: {reason}"

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
-from mdp_problems.core.problem import Quotas
+from mdp_problems.constraints.quotas import as_quotas
+from mdp_problems.constraints.spacing import as_spacings
+from mdp_problems.core.problem import Quotas, Spacings
 from mdp_problems.reranking.blend import Blend, as_blend
 from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
 from mdp_solvers.core.registry import as_solver
@@ -33,6 +35,8 @@ class RerankOptions:
     include: Any = None
     exclude: Any = None
     quotas: Quotas = None
+    spacing: Spacings = None
+    slots: Any = None
     exposure: Any = None
     prices: Any = None
     save_prices: Any = None
@@ -54,6 +58,11 @@ class RerankOptions:
         return as_solver(self.solver).objective_given(given)
 
     @property
+    def has_constraints(self) -> bool:
+        given = self.include, self.exclude, self.quotas, self.spacing, self.slots, self.exposure
+        return any(constraint is not None for constraint in given)
+
+    @property
     def wants_vectors(self) -> bool:
         """Whether a column of vectors plays a part, even beside one of categories."""
         measure: Any = self.objective.measure
@@ -66,9 +75,13 @@ class RerankOptions:
 
     @property
     def further_columns(self) -> list[str]:
-        """Those of the items that a blend or an exposure names."""
+        """Those of the items that a blend, a constraint or an exposure names."""
+        quotas, budgets = as_quotas(self.quotas)
+        sources = [x.groups for x in quotas] + [x.values for x in budgets]
+        sources += [x.groups for x in as_spacings(self.spacing)]
         blend = as_blend(self.objective.measure)
-        named = [term.of for term in blend.terms if isinstance(term.of, str)] if blend else []
+        sources += [term.of for term in blend.terms] if blend else []
+        named = [source for source in sources if isinstance(source, str)]
         return named + columns_named_by(as_exposures(self.exposure))
 
     def with_objective(self, objective: ObjectiveOptions) -> "RerankOptions":

@@ -80,6 +80,12 @@ class Marks:
         return for_kernel(self.users.locate(users) % (len(self.starts) - 1), np.int64)
 
 
+def marks_in(name: str, given: Any, renamed: Renamed | None, items: Items) -> Marks | None:
+    """None if no item is named, which is no constraint."""
+    marks = None if given is None else Marks(name, given, renamed, items)
+    return marks if marks is not None and len(marks.items) else None
+
+
 @Kernel
 def _flag(
     mark_starts: Array,

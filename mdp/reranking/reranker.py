@@ -47,6 +47,10 @@ class Reranker:
         self.builder = ListBuilder(items, k, options)
         self.notes = self.builder.no_notes()
         self.attrs: dict[str, Any] = {}  # of the result
+        if options.on_infeasible != "raise":
+            self.attrs["infeasible"] = self.notes.infeasible
+        if options.on_infeasible == "relax":
+            self.attrs["relaxed"] = self.notes.relaxed
 
     @property
     def part_rows(self) -> int:

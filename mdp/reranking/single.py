@@ -1,10 +1,11 @@
 """Re-ranking one list."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy.typing as npt
 
-from mdp_problems.core.problem import Quotas
+from mdp_problems.core.problem import Quotas, Spacings
 from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions
 from mdp_problems.reranking.single import Reranking
 from mdp_solvers.core.registry import as_solver
@@ -30,6 +31,9 @@ def diversify(
     include: Any = None,
     exclude: Any = None,
     quotas: Quotas = None,
+    spacing: Spacings = None,
+    slots: Mapping[int, int] | None = None,
+    on_infeasible: str = "raise",
     category_separator: str | None = None,
     solver: Any = "auto",
     seed: int = 0,
@@ -70,6 +74,9 @@ def diversify(
         include=include,
         exclude=exclude,
         quotas=quotas,
+        spacing=spacing,
+        slots=slots,
+        on_infeasible=on_infeasible,
         category_separator=category_separator,
     )
     return solve(

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +12,18 @@ import pyarrow as pa
 from ..files.output import check_table_destination, table_writer
 from ..files.parquet import ParquetSource
 from ..files.user_blocks import user_blocks
+from ..tables.columns import Table
 from ..tables.frames import Frame, from_arrow
 from .candidates import SAMPLE_ROWS
 from .options import RerankOptions, lists_rerank_options
 from .planner import reranker_for
+from .slots import WithSlots
+
+
+class _Block(NamedTuple):
+    rows: pa.Table  # of some whole users
+    part: Any  # their essentials in pandas
+    extended: WithSlots | None
 
 
 class SkippedUsers(dict[Any, str]):
@@ -37,6 +45,7 @@ def rerank_file(
     """`rerank` from a Parquet file or folder to a file, a few thousand users at a time.
 
     Args:
+        items: None will do if the items are rows of `vectors`, or only relevance counts.
         output: Parquet, CSV, TSV or a TREC run, by the name's ending; None is standard output.
         options: Those of `rerank`.
 
@@ -52,29 +61,52 @@ def rerank_file(
     15
     """
     source, given = ParquetSource(Path(candidates)), RerankOptions(**options)
+    if items is None and given.vectors is None:
+        items = _bare_items(source, given)
     reranker = reranker_for(items, k, given, streams=True)
     builder = reranker.builder
     if output is not None:
         check_table_destination(output := Path(output), [source.path])
+    builder.find_columns(source.heading(), source.column)
     heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()
-    waiting: deque[pa.Table] = deque(maxlen=0 if reranker.reads_ahead else None)
+    waiting: deque[_Block] = deque(maxlen=0 if reranker.reads_ahead else None)
 
-    def blocks() -> Iterator[pa.Table]:
-        user, item = essentials[:2]
-        return map(builder.scored, user_blocks(source, user, item, reranker.part_rows))
+    def blocks() -> Iterator[_Block]:
+        for block in user_blocks(source, essentials[0], essentials[1], reranker.part_rows):
+            scored = builder.scored(block)
+            part = scored.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)
+            if slots := builder.rules.slots:
+                extended = WithSlots(builder.candidates(part), slots)
+                yield _Block(scored, extended.essentials(), extended)
+            else:
+                yield _Block(scored, part, None)
 
     def parts() -> Iterator[pd.DataFrame]:
         for index, block in enumerate(blocks()):
             if not index:  # the parts lack the columns that could contradict theirs
-                builder.candidates(from_arrow(block[:SAMPLE_ROWS]))
-            waiting.append(block)
-            yield block.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)
+                builder.candidates(from_arrow(block.rows[:SAMPLE_ROWS]))
+            waiting.append(block._replace(part=None))
+            yield block.part
 
     with table_writer(output) as write, reranker.running(source.rows) as run:
         next_block = blocks().__next__ if reranker.reads_ahead else waiting.popleft
         for picks in run(parts()):
-            chosen = next_block().take(picks.rows)
+            rows, _, extended = next_block()
+            chosen = rows.take(extended.sources[picks.rows] if extended else picks.rows)
             columns = [picks.ranks if old is None else chosen[old] for old in layout.values()]
-            write(pa.table(columns, list(layout)))
+            lists = pa.table(columns, list(layout))
+            write(extended.patched(lists, picks.rows) if extended else lists)
     return SkippedUsers(reranker.notes.infeasible, reranker.attrs)
+
+
+def _bare_items(source: ParquetSource, options: RerankOptions) -> pd.DataFrame:
+    """Nothing but the ids, for lists that are chosen by relevance under constraints."""
+    heading = Table("candidates", source.heading(), options.columns)
+    if options.objective.diversity != 0 and (heading.has("categories") or heading.has("vector")):
+        raise ValueError("rerank_file reads categories and vectors from a table of items; give one")
+    name = heading.name_of("item")
+    ids = heading.frame[name]
+    for cells in source.column(name):
+        ids = (pd.concat([ids, cells]) if len(ids) else cells).drop_duplicates()
+    return ids.dropna().to_frame()

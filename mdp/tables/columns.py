@@ -10,8 +10,9 @@ import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import one_of
+from mdp_problems.constraints.budgets import as_decimals
 
-from .frames import Frame, as_frame, as_text
+from .frames import Frame, as_frame, as_text, matches
 from .numbers import parse_numbers
 
 # Best first. Case, spaces and punctuation do not count.
@@ -77,6 +78,10 @@ class Table:
         column: pd.Series[Any] = self.frame[self.name_of(role)]
         return column
 
+    def has_named(self, name: str) -> bool:
+        is_role = name in NAMES and self.has(name)
+        return is_role or bool(matching(self.frame.columns, "", {"": name}))
+
     def named(self, name: str) -> "pd.Series[Any]":
         """A column by its name, as loosely spelt as a role's may be, or by its role."""
         found = matching(self.frame.columns, "", {"": name})
@@ -119,6 +124,20 @@ def as_numbers(cells: "pd.Series[Any]", where: Callable[[int], str], separator: 
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
     return parse_numbers(as_text(cells), where, separator)
+
+
+def as_amounts(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str = "") -> Array:
+    """The same for a budget: an empty cell is NaN, and a narrow float keeps its decimals."""
+    if cells.dtype.kind == "f":
+        return as_decimals(
+            cells.to_numpy(getattr(cells.dtype, "numpy_dtype", None), na_value=np.nan)
+        )
+    if cells.dtype.kind in "biu":
+        return as_numbers(cells, where)
+    amounts = np.full(len(cells), np.nan)
+    rows = np.flatnonzero(matches(as_text(cells), r".*\S.*"))
+    amounts[rows] = as_numbers(cells.iloc[rows], lambda row: where(rows[row]), separator)
+    return amounts
 
 
 def check_roles(renamed: Renamed | None) -> Renamed:

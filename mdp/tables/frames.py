@@ -1,6 +1,7 @@
 """Tables of pandas, Polars and Arrow: taking them in, and giving results of the same kind."""
 
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,15 @@ def with_column(given: Frame, name: str, values: Array) -> Frame:
 
     column = narwhals.new_series(name, values, backend=wrapped.implementation)
     return wrapped.with_columns(column).to_native()
+
+
+def through_arrow(given: Frame, change: Callable[[pa.Table], pa.Table]) -> Frame:
+    """A changed Polars or Arrow table."""
+    import narwhals
+
+    wrapped = _wrapped(given)
+    changed = change(wrapped.to_arrow())
+    return narwhals.from_arrow(changed, backend=wrapped.implementation).to_native()
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:

@@ -5,6 +5,7 @@ or another letter case, are other ids. But if each table has an id that the othe
 another spelling, the match would be missed in silence, and that is an error.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -151,6 +152,27 @@ def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
     """Each id's position among the distinct ones, and those."""
     codes, distinct = ids.factorize(use_na_sentinel=False)
     return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
+
+
+def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[Any]":
+    """The ids of some table as numbers or as text, whichever a column of the candidates has."""
+    kind = (
+        column.dtype.categories.dtype
+        if isinstance(column.dtype, pd.CategoricalDtype)
+        else column.dtype
+    )
+    texts = _id_texts(ids)
+    if kind.kind not in "iuf":
+        return pd.Series(texts.to_pylist() if is_text(column) else ids, dtype=kind)
+    if ids.dtype.kind not in "iuf" and not (is_whole := matches(texts, r"0|-?[1-9]\d*")).all():
+        raise ValueError(
+            f"{table} has the item {ids[int(is_whole.argmin())]!r}, but the candidates' are numbers"
+        )
+    numbers = pd.Series(pd.to_numeric(texts.to_pylist()))
+    with suppress(TypeError, OverflowError):
+        if ((narrowed := numbers.astype(kind)) == numbers).all():
+            return narrowed
+    return numbers
 
 
 def twins_among(ids: "pd.Series[Any]") -> list[str]:

@@ -14,7 +14,7 @@ from mdp_problems.core.categories import Categories
 from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 
-from .columns import Renamed, Table
+from .columns import Renamed, Table, as_amounts
 from .frames import Frame, as_text, is_text
 from .ids import KnownIds, numbered
 from .vectors import vectors_in
@@ -25,7 +25,7 @@ class OwnItems:
     """In place of an items table: candidates that have their categories or vectors beside them."""
 
     candidates: Frame
-    labelled_by: list[str]  # the further columns that quotas name
+    labelled_by: list[str]  # the further columns that constraints name
 
 
 class Items:
@@ -107,14 +107,35 @@ class Items:
 
     def groups(self, labels: Any) -> Categories:
         """For a quota: from a column's name, or a label for each row of the table."""
-        column = self.table.named(labels) if isinstance(labels, str) else labels
-        if not isinstance(column, pd.Series):
-            column = pd.Series(as_list(column), dtype=object)
-        if len(column) != len(self.owners):
-            raise ValueError(f"items has {len(self.owners)} rows, but a quota {len(column)} labels")
+        column = self._column(labels, "a quota", "labels")
         if self.has_categories and column.equals(self.table.column("categories")):
             return self.categories().distinct()
         return self._by_item(column, Categories.of_groups).distinct()
+
+    def amounts(self, values: Any) -> Array:
+        """The same for a budget."""
+        column = self._column(values, "a budget", "values")
+        if isinstance(values, np.ndarray):
+            column = pd.Series(values)  # in its own type
+        name = "value" if column.name is None else column.name
+
+        def cell_in(row: int) -> str:
+            return f"the {name} of item {self.ids[[self.owners[row]]].tolist()[0]!r}"
+
+        by_row, by_item = as_amounts(column, cell_in), np.full(len(self.ids), np.nan)
+        is_given = ~np.isnan(by_row)
+        by_item[self.owners[is_given]] = by_row[is_given]
+        if (differs := is_given & (by_item[self.owners] != by_row)).any():
+            raise ValueError(f"{cell_in(int(differs.argmax()))} differs between its rows")
+        return by_item
+
+    def _column(self, given: Any, rule: str, cells: str) -> "pd.Series[Any]":
+        column = self.table.named(given) if isinstance(given, str) else given
+        if not isinstance(column, pd.Series):
+            column = pd.Series(as_list(column), dtype=object)
+        if len(column) != len(self.owners):
+            raise ValueError(f"items has {len(self.owners)} rows, but {rule} {len(column)} {cells}")
+        return column
 
     def matched_rows(self, table: Table) -> Array:
         """The row of each of a table's items or `MISSING`, which they must not all be."""
@@ -150,6 +171,12 @@ class Items:
             return parsed.take(codes)
         owners, codes = np.divmod(pd.unique(self.owners * len(distinct) + codes), len(distinct))
         return parsed.take(codes).merged(owners, len(self.ids))
+
+
+def groups_in(cells: "pd.Series[Any]") -> Categories:
+    """For a quota, with a row for each cell."""
+    codes, distinct = _distinct_cells(cells)
+    return Categories.of_groups(distinct).take(codes)
 
 
 def _first_rows(codes: Array) -> Array:

@@ -1,6 +1,7 @@
 """One list to re-rank."""
 
 import warnings
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,13 +12,14 @@ from ..compiling.arrays import Array
 from ..compiling.checks import numeric_array
 from ..constraints.constraints import listed_positions
 from ..core.categories import Categories
-from ..core.problem import Quotas
+from ..core.problem import Quotas, Spacings
 from .batch import RerankingBatch
 from .blend import Term, as_blend
 from .existing import Existing
 from .lists import MISSING
 from .measure import Catalogue
 from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions, reads_vectors
+from .page import constrain_page, slotted_positions, with_masked
 from .prices import checked_prices
 from .query import Queries
 from .tastes import taste_of
@@ -56,7 +58,11 @@ class Reranking(RerankingBatch):
             chosen again, and the list keeps away from them. Their scores play no part.
         prices: A shadow price for each item, from a plan of `Exposure`. A list's value is less
             those of its items.
-        include, exclude, quotas: See `constrained`.
+        include, exclude, quotas: See `constrained`. With any constraint, categories and vectors
+            may both be left out, and only relevance counts.
+        spacing: One `Spacing` or several.
+        slots: An item's position by its place in the result, from 1. A masked item may have one.
+        on_infeasible: "relax" eases constraints that cannot be met, with a warning.
         category_separator: What joins the labels in a text, if it is not `|`.
 
     Example:
@@ -85,6 +91,9 @@ class Reranking(RerankingBatch):
         include: Any = None,
         exclude: Any = None,
         quotas: Quotas = None,
+        spacing: Spacings = None,
+        slots: Mapping[int, int] | None = None,
+        on_infeasible: str = "raise",
         category_separator: str | None = None,
     ) -> None:
         if query is not None or scores is None:
@@ -102,22 +111,29 @@ class Reranking(RerankingBatch):
         if history is not None:
             catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
         is_bare = categories is None and vectors is None and not catalogue.terms
+        has_rules = any(x is not None for x in (include, exclude, quotas, spacing, slots))
+        if is_bare and has_rules and diversity is None and measure is None:
+            diversity = 0
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))
         objective = Objective.of(
             catalogue, k, ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
         )
-        blank, shown = objective.measure.blank_rows(), None
+        blank, shown, listed = objective.measure.blank_rows(), None, []
         if existing is not None and (listed := listed_positions("existing", existing, len(values))):
             values[listed] = -np.inf
             shown = Existing.of(np.array([0, len(listed)]), np.sort(listed), np.array([0]), blank)
-        order = _rank_order(values)
+        order, places = _rank_order(values), {}
+        if slots is not None:
+            places = slotted_positions(slots, objective.k, len(values))
+            order = with_masked(order, values, [x for x in places if x not in listed])
         starts = np.array([0, len(order)])
         super().__init__(objective, starts, order, values[order], np.array([user]), None, shown)
         self.n = len(values)
         if prices is not None:
             self.prices = checked_prices(prices, self.n)[order]
-        self.constrain(include, exclude, quotas)
+        if has_rules or on_infeasible != "raise":
+            constrain_page(self, include, exclude, quotas, spacing, places, on_infeasible)
         if not is_bare:
             warn_of_blank_items(blank, order)
 
