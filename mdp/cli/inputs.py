@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..files.points import read_point_table
 from ..files.runs import TREC_QRELS, TREC_RUN, in_trec_order
 from ..files.tables import Roles, read_table
 from ..files.text import STANDARD_STREAM
-from ..tables.columns import Renamed, Table, check_roles, matching
+from ..tables.columns import Renamed, Table, as_amounts, check_roles, matching
 from ..tables.ids import KnownIds, twins_among
 from ..tables.points import Layout, points_in
 from .messages import described, say, typed
@@ -25,10 +26,12 @@ class Inputs:
 
     Attributes:
         renamed: The `columns=` under which all the tables that are read have their roles.
-        grouped_by: The columns that quotas name.
+        grouped_by: The columns that constraints name.
+        summed: Those of them that budgets name.
     """
 
     grouped_by: Sequence[str] = ()
+    summed: Sequence[str] = ()
 
     def __init__(self, column: list[str] | None, quiet: bool, **paths: Path | None) -> None:
         self.paths = {argument: path for argument, path in paths.items() if path}
@@ -55,6 +58,10 @@ class Inputs:
         named = self._named[argument]
         source, found = read_table(self.paths[argument], roles, named, optional)
         frame = source.frame
+        for name in self.summed if source.separator and argument in ("candidates", "items") else ():
+            for column in matching(frame.columns, "", {"": name}):
+                where = partial(source.where, column)
+                frame[column] = as_amounts(frame[column], where, source.separator)
         self._sought |= {role for role in named if role in optional}
         if source.layout == TREC_QRELS.name and "grade" not in found:
             frame = frame[frame.iloc[:, 2].astype(int) > 0]

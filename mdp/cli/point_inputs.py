@@ -1,24 +1,41 @@
 """The file of `mdp solve`, if it is a table."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.categories import Categories
 
 from ..files.arrays import is_array_file, read_array
 from ..files.points import is_phylip, read_phylip, read_point_table
-from ..tables.columns import Table
+from ..files.tables import Source
+from ..tables.columns import Table, as_amounts
 from ..tables.distances import from_lower_triangle
 from ..tables.points import Layout, Points, points_in, points_of
 from .messages import described
 
 
+class Column(NamedTuple):
+    """One that a quota or a budget names."""
+
+    source: Source
+    cells: Any
+
+    def groups(self) -> Categories:
+        return Categories.of_groups(self.cells)
+
+    def amounts(self) -> Array:
+        where = partial(self.source.where, self.cells.name)
+        return as_amounts(self.cells, where, self.source.separator)
+
+
 def read_points(
     path: Path, layout: Layout, has_header: bool | None, is_triangle: bool, grouped_by: list[str]
-) -> tuple[Points, dict[str, Categories], str]:
+) -> tuple[Points, dict[str, Column], str]:
     """The points, the columns that quotas name, and a line on what was read."""
-    groups = {}
+    columns = {}
     if is_array_file(path) or is_phylip(path):
         if (
             grouped_by
@@ -38,7 +55,7 @@ def read_points(
     else:
         source = read_point_table(path, has_header)
         table = Table(source.name, source.frame, None)
-        groups = {name: Categories.of_groups(table.named(name)) for name in grouped_by}
+        columns = {name: Column(source, table.named(name)) for name in grouped_by}
         layout = replace(layout, ignored=[*layout.ignored, *grouped_by])
         points = points_in(table, layout, source.where, source.separator)
         roles = {**points.roles, "quotas": [table.named(name).name for name in grouped_by]}
@@ -47,7 +64,7 @@ def read_points(
         if points.array.size not in points.array.shape:
             raise ValueError("--lower-triangle is for one row or column of distances")
         points = Points(from_lower_triangle(points.array.ravel()), True)
-    return points, groups, line
+    return points, columns, line
 
 
 def read_existing(path: Path, points: Points, layout: Layout, has_header: bool | None) -> Any:

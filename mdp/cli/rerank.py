@@ -93,17 +93,17 @@ def rerank(
             check_table_destination(path, paths.values())
             if (other := written.setdefault(path.resolve(), option)) != option:
                 raise ValueError(f"{other} and {option} name the same file")
-    grouped_by = constraints.quota_columns(at_least, at_most)
-    grouped_by += [x.values for x in budgets] + [x.groups for x in spacings]
-    is_constrained = any((grouped_by, slots, include, exclude, exposure_at_least, exposure_at_most))
+    grouped_by = constraints.quota_columns(at_least, at_most) + [x.groups for x in spacings]
+    rules = grouped_by, budgets, slots, include, exclude, exposure_at_least, exposure_at_most
     given = RerankInputs(
         column,
         category_separator,
         quiet,
         paths,
         may_stream=True,
-        grouped_by=list(dict.fromkeys(grouped_by)),
-        may_be_bare=is_constrained,
+        grouped_by=grouped_by,
+        summed=[x.values for x in budgets],
+        may_be_bare=any(rules),
     )
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
     settings: dict[str, Any] = given.shared | {

@@ -40,10 +40,12 @@ class RerankInputs(Inputs):
         paths: dict[str, Path | None],
         may_stream: bool = False,
         grouped_by: Sequence[str] = (),
+        summed: Sequence[str] = (),
         may_be_bare: bool = False,
     ) -> None:
         super().__init__(column, quiet, **paths)
-        self.grouped_by, self._may_be_bare = grouped_by, may_be_bare
+        self.grouped_by, self.summed = list(dict.fromkeys([*grouped_by, *summed])), summed
+        self._may_be_bare = may_be_bare
         self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None

@@ -17,7 +17,18 @@ from mdp_solvers.core.result import Interrupted, Result, relative_gap
 
 from ..progress import progress_bar
 from ..terminal import printable
-from .constraints import AtLeast, AtMost, Exclude, Include, quota_columns, quotas_on, table_in
+from .constraints import (
+    AtLeast,
+    AtMost,
+    Budgets,
+    Exclude,
+    Include,
+    budgets_in,
+    has_table_name,
+    quota_columns,
+    quotas_on,
+    table_in,
+)
 from .messages import say, typed
 from .named_items import initial_subset, positions_of
 from .options import (
@@ -35,10 +46,6 @@ from .options import (
 
 _INTERRUPTED = 130
 _ON_BITS = "tanimoto", "jaccard", "hamming"
-_TABLES = {
-    *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods"),
-    *(".json", ".jsonl", ".ndjson", ".npy", ".npz", ".phy", ".phylip", ".dist"),
-}
 
 
 def solve(
@@ -107,21 +114,24 @@ def solve(
     exclude: Exclude = None,
     at_least: AtLeast = None,
     at_most: AtMost = None,
+    budget: Budgets = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)
-    grouped_by, labels = quota_columns(at_least, at_most), None
+    budgets, labels = budgets_in(budget), None
+    grouped_by = list(dict.fromkeys(quota_columns(at_least, at_most) + [x.values for x in budgets]))
     for_tables = existing, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
     for_vectors = metric, standardize, packed
+    quotas: list[mdp.Quota | mdp.Budget] = []
     if not _is_table(source):
         if any(for_tables) or any(for_vectors) or header is not None:
             raise ValueError(
                 f"{source} is taken for an MDPLIB or TSPLIB instance, which has no columns,"
                 " metric or quotas; name a table .csv or .tsv"
             )
-        (problem,), quotas = instances([source], k, objective, quiet), []
+        (problem,) = instances([source], k, objective, quiet)
     else:
         from ..tables.points import Layout
         from .point_inputs import read_existing, read_points
@@ -139,9 +149,11 @@ def solve(
             pairs,
             metric,
         )
-        points, groups, reading = read_points(source, layout, header, lower_triangle, grouped_by)
+        points, columns, reading = read_points(source, layout, header, lower_triangle, grouped_by)
         metric = None if points.are_distances else points.metric or metric or "euclidean"
-        labels, quotas = points.ids, quotas_on(groups.__getitem__, at_least, at_most)
+        labels = points.ids
+        quotas += quotas_on(lambda name: columns[name].groups(), at_least, at_most)
+        quotas += [replace(x, values=columns[x.values].amounts()) for x in budgets]
         if packed is None and metric in _ON_BITS and _could_be_packed(points.array):
             raise ValueError(
                 f"{source} has bytes that could be counts or bits; give --packed or --no-packed"
@@ -201,7 +213,7 @@ def solve(
 
 def _is_table(path: Path) -> bool:
     """Whether it is not an MDPLIB or TSPLIB instance, by name or in a file."""
-    return path.is_dir() or str(path) == "-" or bool(_TABLES & set(map(str.lower, path.suffixes)))
+    return path.is_dir() or has_table_name(path)
 
 
 def _could_be_packed(array: Any) -> bool:

@@ -182,7 +182,8 @@ class _CoverageSearch(Search):
                 free = free[: self.ban_below(free, self.priced[picks[-1]] - excess)]
             if excess <= 0 or not slope or not steps or not run.next_iteration():
                 return lowest, picks[0]
-            self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
+            if unit:
+                self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
             rules.step_multipliers(pace * excess / slope)
 
     @inline
