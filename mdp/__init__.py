@@ -52,9 +52,10 @@ if TYPE_CHECKING:
 
     from .auditing.audit import Audit, audit
     from .comparison.compare import compare
-    from .comparison.plots import convergence_plot, time_to_target_plot
+    from .comparison.plots import convergence_plot, critical_difference_plot, time_to_target_plot
     from .comparison.report import write_report
     from .comparison.statistics import significance, summarize
+    from .comparison.store import load_runs
     from .data.datasets import load_dataset
     from .data.recommenders import recommend
     from .data.split import split_at_random, split_by_time
@@ -69,7 +70,7 @@ if TYPE_CHECKING:
     from .tables.arrays import from_arrays
     from .tables.distances import from_lower_triangle, from_pairs
     from .tuning.tune import tune
-    from .tuning.tuned import Tuned
+    from .tuning.tuned import Tuned, load_tuned
     from .warming import warmup
 
 # These need pandas, which a program that only solves should not wait for.
@@ -78,13 +79,16 @@ _ON_FIRST_USE = {
     "Front": "mdp_solvers.running.fronts",
     "pareto": "mdp_solvers.running.fronts",
     "Tuned": ".tuning.tuned",
+    "load_tuned": ".tuning.tuned",
     "tune": ".tuning.tune",
     "warmup": ".warming",
     "compare": ".comparison.compare",
     "summarize": ".comparison.statistics",
     "significance": ".comparison.statistics",
     "write_report": ".comparison.report",
+    "load_runs": ".comparison.store",
     "convergence_plot": ".comparison.plots",
+    "critical_difference_plot": ".comparison.plots",
     "time_to_target_plot": ".comparison.plots",
     "Audit": ".auditing.audit",
     "audit": ".auditing.audit",
@@ -172,6 +176,7 @@ __all__ = [
     "compare",
     "compiled",
     "convergence_plot",
+    "critical_difference_plot",
     "diversify",
     "evaluate",
     "exposure",
@@ -180,6 +185,8 @@ __all__ = [
     "from_pairs",
     "load_dataset",
     "load_instance",
+    "load_runs",
+    "load_tuned",
     "make_problem",
     "pareto",
     "recommend",

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import optuna
 import pandas as pd
 import pytest
@@ -64,6 +65,46 @@ def test_old_runs_stay_in_their_store(cli):
     assert cli("compare", *LISTS, "--users", 1, "--solvers", "greedy", "--seeds", 1)[0] == 0
     assert len(before) == 16
     assert before < rows()
+
+
+def test_an_old_store_opens_whole():
+    runs = mdp.load_runs("mdp-runs.db")
+    assert runs.groupby("problem").size().to_dict() == dict.fromkeys(
+        ["MDG-a_1", "user 0", "user 1", "user 2"], 4
+    )
+    assert runs["selected"][0] == [0, 1, 2, 3, 4, 11, 17, 24, 26, 28]
+
+
+def test_old_runs_on_an_instance_resume_under_their_own_terms_only():
+    old = mdp.load_runs("mdp-runs.db").query("problem == 'MDG-a_1' and solver == 'greedy'")
+
+    def reused(problem, **options):
+        runs = mdp.compare([problem], ["greedy"], seeds=3, store="mdp-runs.db", **options)
+        mdp.write_report(runs, "report.tex")
+        return runs["seconds"].isin(old["seconds"]).tolist()
+
+    assert reused("MDG-a_1", iterations=500) == [True, True, False]
+    assert "Machine: not recorded; " in Path("report.tex").read_text("utf-8")
+    others = {"evaluations": 10**6}, {"references": {"MDG-a_1": 1}}, {"clock": "processor"}
+    for other in *others, {"iterations": 501}:
+        assert not any(reused("MDG-a_1", **{"iterations": 500} | other))
+    assert not any(reused(mdp.load_instance("MDG-a_1", 49), iterations=500))
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestAStudyOfASolverThatHasChanged:
+    def test_it_goes_on_with_its_own_problems(self):
+        """The release made its first four trials by this call."""
+        problems = [mdp.MaxSum(x, 12) for x in np.random.default_rng(0).random((3, 1770))]
+        given = {"solver": "tabu", "iterations": 100, "storage": "sqlite:///tabu.db", "name": "t"}
+        with pytest.raises(ValueError, match="other data or settings"):
+            mdp.tune(problems[::-1], trials=4, **given)
+        assert mdp.tune(problems, trials=4, **given).solver == mdp.Tabu(87)
+        assert len(mdp.tune(problems, trials=5, **given).study.trials) == 5
+
+
+def test_an_old_study_refuses_a_budget_that_it_could_not_have_had(cli):
+    assert "has another budget" in cli("tune", *LISTS, "--evaluations", 10**9)[2][-1]
 
 
 def test_the_identities_of_format_2_do_not_drift():

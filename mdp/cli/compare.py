@@ -1,5 +1,6 @@
 """`mdp compare`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 import mdp
 from mdp_solvers.core.registry import as_solver
 
+from ..terminal import printable
 from . import options
 
 
@@ -18,12 +20,22 @@ def compare(
     solvers: Annotated[
         str, Option(help="Names or tuned files, joined by commas.")
     ] = "greedy,grasp,tabu,memetic",
-    seeds: int = 10,
+    seeds: Annotated[
+        str, Option(help="How many, from 0; or the seeds joined by commas, as in 3,7 or 42,")
+    ] = "10",
     seconds: Annotated[float | None, Option(help="For each run. Default: 1.")] = None,
     iterations: options.Iterations = None,
+    evaluations: Annotated[
+        int | None, Option(help="The subsets and moves that each run may price.")
+    ] = None,
+    clock: Annotated[str, Option(help="What seconds count: wall or processor.")] = "wall",
+    references: Annotated[
+        Path | None, Option(help="Your values to take gaps from: problem, reference.")
+    ] = None,
     store: Annotated[Path, Option(help="Finished runs are kept here.")] = Path("mdp-runs.db"),
     reports: Annotated[
-        list[Path] | None, Option("--report", help="A .html or .tex file. Repeatable.")
+        list[Path] | None,
+        Option("--report", help="A .html or .tex file, or a folder for a paper. Repeatable."),
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write a row for each run.")
@@ -33,7 +45,9 @@ def compare(
         int | None, Option(min=1, help="How many users' lists, from the first. Default: 20.")
     ] = None,
     k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
-    objective: Annotated[str | None, Option(help="For instances: max-sum or max-min.")] = None,
+    objective: Annotated[
+        str | None, Option(help="For instances, such as max-min or min-diff.")
+    ] = None,
     diversity: options.Diversity = None,
     relevance: options.Relevance = None,
     n_categories: options.CategoryCount = None,
@@ -47,22 +61,23 @@ def compare(
     quiet: options.Quiet = False,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
-    from ..comparison.report import check_report_name, readable_summary
+    from ..comparison.description import failures, readable_summary, rounded
+    from ..comparison.report import names_folder
     from ..files.output import check_destination, check_table_destination, write_table
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
     from .rerank_inputs import RerankInputs
 
+    inputs = [*sources, items, vectors, history, references, store]
     for path in reports or ():
-        check_report_name(path)
-    inputs = [*sources, items, vectors, history, store]
-    for path in reports or ():
-        check_destination(path, inputs)
+        if not (names_folder(path) and path.is_dir()):
+            check_destination(path, inputs)
     if output:
         check_table_destination(output, inputs)
     named = {name.strip(): as_solver(name.strip()) for name in solvers.split(",")}
     for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
     problems: Any
+    ids: dict[str, Any] = {}
     if items:
         if objective:
             raise ValueError("--objective is for instances; for lists, give --measure")
@@ -80,6 +95,7 @@ def compare(
         own = UserLists(given.candidates, given.catalogue, 10 if k is None else k, shared)
         first = own.users[: users or 20]
         problems = {f"user {user}": own.lists[index] for index, user in enumerate(first)}
+        ids = {label: own.item_ids(index) for index, label in enumerate(problems)}
     else:
         options.refuse_without_items(
             **for_lists._asdict(),
@@ -93,18 +109,50 @@ def compare(
     runs = mdp.compare(
         problems,
         named,
-        seeds=seeds,
+        seeds=_seeds(seeds),
         seconds=seconds,
         iterations=iterations,
+        evaluations=evaluations,
+        clock=clock,
+        references=_read_references(references) if references else None,
         store=store,
         scheduler=scheduler,
     )
-    print(readable_summary(runs).to_string(index=False, na_rep="", float_format="{:.3g}".format))
-    for solver, error in (
-        runs.loc[runs["error"] != "", ["solver", "error"]].drop_duplicates("solver").to_numpy()
-    ):
-        print(f"{solver} failed: {error}")
+    print(printable(readable_summary(runs).to_string(index=False, na_rep="", float_format=rounded)))
+    for solver, error in failures(runs).drop_duplicates("solver")[["solver", "error"]].to_numpy():
+        print(printable(f"{solver} failed: {error}"))
     if output:
-        write_table(runs.drop(columns="history").astype({"versions": "str"}), output)
+        subsets = zip(runs["selected"], runs["problem"].map(ids.get), strict=True)
+        rows = runs.drop(columns=["history", "history_evaluations"]).astype({"versions": "str"})
+        rows["selected"] = [_as_json(*subset) for subset in subsets]
+        write_table(rows, output)
     for path in reports or ():
         mdp.write_report(runs, path)
+
+
+def _seeds(text: str) -> int | list[int]:
+    try:
+        return [int(x) for x in text.strip(", ").split(",")] if "," in text else int(text)
+    except ValueError:
+        raise ValueError(
+            f"--seeds takes a count, or seeds joined by commas, not {text!r}"
+        ) from None
+
+
+def _read_references(path: Path) -> Any:
+    import pandas as pd
+
+    from ..files.tables import read_table
+    from ..tables.columns import Table
+
+    roles = {"item": "problem", "score": "reference"}
+    source, _ = read_table(path, tuple(roles), roles)
+    table = Table(source.name, source.frame, roles)
+    return pd.Series(table.numbers("score"), table.complete("item"))
+
+
+def _as_json(selected: list[int] | None, ids: Any) -> str | None:
+    """A list's items by their ids, and an instance's by position."""
+    if selected is None:
+        return None
+    return json.dumps(selected if ids is None else [ids[x] for x in selected], default=str)

@@ -31,9 +31,15 @@ def tune(
         float | None, Option(help="The share of precision that diversity may cost.")
     ] = None,
     k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
-    objective: Annotated[str | None, Option(help="For instances: max-sum or max-min.")] = None,
+    objective: Annotated[
+        str | None, Option(help="For instances, such as max-min or min-diff.")
+    ] = None,
     diversity: options.Diversity = None,
     iterations: options.Iterations = None,
+    evaluations: Annotated[
+        int | None, Option(help="The subsets and moves that each run may price.")
+    ] = None,
+    seconds: Annotated[float | None, Option(help="For each run on a list or instance.")] = None,
     seed: options.Seed = 0,
     storage: Annotated[
         str, Option(help="An SQLite file, or an Optuna storage URL.")
@@ -109,6 +115,8 @@ def tune(
             trials=trials,
             seed=seed,
             iterations=iterations,
+            evaluations=evaluations,
+            seconds=seconds,
             max_loss=max_loss,
             storage=storage if "://" in storage else f"sqlite:///{storage}",
             name=name,

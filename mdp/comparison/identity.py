@@ -4,11 +4,14 @@ Stored studies hold these hashes, so a change to how they are made needs a new s
 """
 
 import hashlib
+import platform
+import re
 import reprlib
 import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -18,6 +21,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from mdp_problems.compiling.digest import names_read_by
 from mdp_problems.compiling.markers import is_plug_in
@@ -28,7 +32,8 @@ from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_solvers.core.solver import Adopted, BaseSolver
-from mdp_solvers.core.tuned import parameters_of
+from mdp_solvers.core.tuned import TunedSolver, parameters_of
+from mdp_solvers.running.threads import thread_count
 
 _PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)
 # Attributes that Python or we add to a class or a problem, and that change no result.
@@ -205,6 +210,8 @@ def _is_installed(package: Any) -> bool:
 
 def described(solver: BaseSolver) -> str:
     """Its class and parameters, for people to read."""
+    if isinstance(solver, TunedSolver):
+        return described(solver.solver)
     inner = solver.original if isinstance(solver, Adopted) else solver
     given = parameters_of(inner) or getattr(inner, "__dict__", {})
     settings = ", ".join(f"{name}={_BRIEF.repr(x)}" for name, x in given.items())
@@ -213,4 +220,16 @@ def described(solver: BaseSolver) -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    return {name: version(name) for name in ("mdp-diversity", "numba", "numpy")}
+    packages = {name: version(name) for name in ("mdp-diversity", "numba", "numpy", "scipy")}
+    return packages | {"python": platform.python_version()}
+
+
+@cache
+def machine() -> str:
+    """Its processor, memory and system, and nothing that names it or its owner."""
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError):  # on Linux, the above is only the architecture
+        found = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text("utf-8"))
+        processor = found[1] if found else processor
+    memory = f"{psutil.virtual_memory().total / 2**30:.0f} GiB"
+    return f"{processor}, {thread_count(None)} cores, {memory}, {platform.system()}"

@@ -5,14 +5,18 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
-_FORMAT = 1
+import pandas as pd
+
+_FORMAT = 2
 
 
 class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
+        self.has_format_1 = bool(database.execute("SELECT 1 FROM runs WHERE format = 1").fetchone())
 
     def get(self, key: str) -> dict[str, Any] | None:
         row = self.database.execute("SELECT record FROM runs WHERE key = ?", [key]).fetchone()
@@ -38,3 +42,20 @@ def open_store(path: str | os.PathLike[str] | None) -> Iterator[Store]:
             yield Store(database)
     except sqlite3.Error as error:
         raise ValueError(f"cannot use the store {path}: {error}") from None
+
+
+def load_runs(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Every run in a store of `compare`, of any budget and format, as it was saved.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([5, 0, 9, 1], k=2)
+        >>> _ = mdp.compare([problem], ["tabu"], seeds=1, iterations=10, store="runs.db")
+        >>> mdp.load_runs("runs.db")[["solver", "value", "selected"]].values.tolist()
+        [['tabu', 9.0, [1, 2]]]
+    """
+    if not Path(path).is_file():
+        raise ValueError(f"there is no store {path}")
+    with open_store(path) as store:
+        rows = store.database.execute("SELECT record FROM runs ORDER BY rowid")
+        return pd.DataFrame([json.loads(record) for (record,) in rows])

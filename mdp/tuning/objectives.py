@@ -1,8 +1,10 @@
 """What a trial tries, and how it is scored."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,14 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, Objective, measure_name
 from mdp_solvers.core.budget import Budget
-from mdp_solvers.core.result import relative_gap
+from mdp_solvers.core.result import IncompleteWarning, relative_gap
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.space import Range
-from mdp_solvers.core.tuned import parameters_of, with_parameters
+from mdp_solvers.core.tuned import parameters_of, space_of, with_parameters
 from mdp_solvers.running.batch import solve_lists, total_value
 from mdp_solvers.running.solve import solve
 from mdp_solvers.running.threads import Workers
 
+from ..comparison.runs import Limits, at_deadline, make_run
 from ..evaluation.metrics import evaluate
 from ..reranking.options import RerankOptions
 from ..reranking.user_lists import UserLists
@@ -36,18 +38,23 @@ _METRIC_NAMES = {"max-sum": "intra_list_distance"}  # as `evaluate` calls them
 class ListScore:
     """A solver's mean objective on many lists."""
 
-    def __init__(self, lists: RerankingBatch, iterations: int | None, workers: Workers) -> None:
+    def __init__(self, lists: RerankingBatch, limits: Limits, workers: Workers) -> None:
         stop_interpreting()
-        self.lists, self.iterations, self.workers = lists, iterations, workers
+        self.lists, self.limits, self.workers = lists, limits, workers
         self.shared = workers.share(lists)
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
+        if self.limits.seconds is not None:  # which a batch cannot keep for each of its lists
+            tasks = ((index, solver, seed, self.limits) for index in range(len(self.lists.sizes)))
+            return fmean(_values_of_runs(self.workers, self.shared, tasks))
         chosen = self.chosen(solver, seed, self.lists.objective.diversity)
         return total_value(self.lists, chosen) / len(self.lists.sizes)
 
     def chosen(self, solver: BaseSolver, seed: int, diversity: float) -> Array:
         """The candidates that a solver chooses at some λ."""
-        budget = Budget(seed, iterations=self.iterations)
+        budget = Budget(
+            seed, iterations=self.limits.iterations, evaluations=self.limits.evaluations
+        )
         firsts = range(0, len(self.lists.sizes), _LISTS_PER_TASK)
         tasks = ((first, diversity, solver, budget) for first in firsts)
         try:
@@ -67,21 +74,36 @@ def _chosen_in_part(lists: RerankingBatch, task: tuple[int, float, BaseSolver, B
 class ProblemScore:
     """A solver's mean lead over the greedy value, as a share of that value."""
 
-    def __init__(self, problems: list[Problem], iterations: int | None, workers: Workers) -> None:
+    def __init__(self, problems: list[Problem], limits: Limits, workers: Workers) -> None:
         stop_interpreting()
-        self.iterations, self.workers, self.shared = iterations, workers, workers.share(problems)
-        self.greedy = np.array([solve(problem, "greedy").value for problem in problems])
+        self.limits, self.workers, self.shared = limits, workers, workers.share(problems)
+        self.greedy = [(solve(own, "greedy").value, own.lower_is_better) for own in problems]
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
         runs = product(range(_RUNS * seed, _RUNS * (seed + 1)), range(len(self.greedy)))
-        tasks = ((index, solver, own_seed, self.iterations) for own_seed, index in runs)
-        values = np.reshape(list(self.workers.map(_value_of_run, self.shared, tasks)), (_RUNS, -1))
-        return -float(np.mean(list(map(relative_gap, values.T, self.greedy))))
+        tasks = ((index, solver, own_seed, self.limits) for own_seed, index in runs)
+        values = np.reshape(_values_of_runs(self.workers, self.shared, tasks), (_RUNS, -1))
+        gaps = [relative_gap(own, *base) for own, base in zip(values.T, self.greedy, strict=True)]
+        return 0 - float(np.mean(gaps))
 
 
-def _value_of_run(problems: list[Problem], task: tuple[int, BaseSolver, int, int | None]) -> float:
-    index, solver, seed, iterations = task
-    return solve(problems[index], solver, seed=seed, iterations=iterations).value
+def _values_of_runs(workers: Workers, problems: Any, tasks: Iterable[Any]) -> list[float]:
+    with warnings.catch_warnings(action="ignore", category=IncompleteWarning):  # the score says it
+        return list(workers.map(_value_of_run, problems, tasks))
+
+
+def _value_of_run(problems: Any, task: tuple[int, BaseSolver, int, Limits]) -> float:
+    index, solver, seed, limits = task
+    problem = problems[index]
+    if limits.seconds is None:
+        counts: dict[str, Any] = {
+            "iterations": limits.iterations,
+            "evaluations": limits.evaluations,
+        }
+        return solve(problem, solver, seed=seed, **counts).value
+    run = at_deadline(make_run(problem, solver, seed, limits), limits.seconds)
+    # With no subset in time, it scores the one that `solve` makes up without searching.
+    return solve(problem, "greedy", evaluations=1).value if run["error"] else float(run["value"])
 
 
 @dataclass
@@ -91,16 +113,12 @@ class ParameterTrial:
     seed: int
     directions: int = 1
 
-    @property
-    def space(self) -> dict[str, Range]:
-        """A parameter that is None follows the problem's size, and is left to do so."""
-        values = parameters_of(self.solver)
-        return {
-            name: kind for name, kind in self.solver.space.items() if values.get(name) is not None
-        }
+    def __post_init__(self) -> None:
+        self.space = space_of(self.solver)
 
     def start(self) -> dict[str, Any]:
-        draws = (kind.draws(name, getattr(self.solver, name)) for name, kind in self.space.items())
+        values = parameters_of(self.solver)
+        draws = (kind.draws(name, values[name]) for name, kind in self.space.items())
         return {name: value for own in draws for name, value in own.items()}
 
     def sampler(self, seed: int) -> optuna.samplers.BaseSampler:
@@ -131,7 +149,7 @@ class Outcome:
         own = UserLists(candidates, items, k, options)
         self.pairs, self.truth, self.k = own.pairs, truth, k
         self.solver, self.seed, self.columns = options.solver, options.seed, options.columns
-        self.search = ListScore(own.lists, options.iterations, workers)
+        self.search = ListScore(own.lists, Limits(iterations=options.iterations), workers)
         # Diversity alone, and on the paper's scales, which are the same for every list.
         objective = own.lists.objective
         alone = PAPERS_OBJECTIVE._replace(diversity=1.0).filled_from(objective.given)

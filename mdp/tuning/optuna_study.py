@@ -57,8 +57,11 @@ class StudyRunner:
         study = optuna.load_study(study_name=self.name, storage=self.storage)
         return bool(study.user_attrs.get("mdp", {}).get("format") == 1)
 
-    def run(self, plan: TrialPlan, identity: str) -> optuna.Study:
-        """Bring the study up to `trials` finished trials. `identity` is of all its input."""
+    def run(self, plan: TrialPlan, identity: str, format_1_key: str | None = None) -> optuna.Study:
+        """Bring the study up to `trials` finished trials.
+
+        `identity` is of all its input, and so is `format_1_key` if there is one.
+        """
         with _quiet():
             study = optuna.create_study(
                 storage=self.storage,
@@ -66,7 +69,7 @@ class StudyRunner:
                 directions=["maximize"] * plan.directions,
                 load_if_exists=True,
             )
-            if not _belongs_to(study, plan, identity):
+            if not _belongs_to(study, plan, identity, format_1_key):
                 raise ValueError(
                     f"the stored study {self.name!r} has other data or settings; use another name"
                 )
@@ -99,7 +102,9 @@ def _is_in_memory(storage: Any) -> bool:
     return storage is None or isinstance(storage, optuna.storages.InMemoryStorage)
 
 
-def _belongs_to(study: optuna.Study, plan: TrialPlan, identity: str) -> bool:
+def _belongs_to(
+    study: optuna.Study, plan: TrialPlan, identity: str, format_1_key: str | None
+) -> bool:
     """Whether a study is of this input. A new one becomes so, and one of format 1 may."""
     if not study.user_attrs and not study.trials:
         study.set_user_attr("mdp", {"format": _FORMAT, "identity": identity, **versions()})
@@ -108,21 +113,27 @@ def _belongs_to(study: optuna.Study, plan: TrialPlan, identity: str) -> bool:
         raise ValueError(f"the stored study {study.study_name!r} was written by a newer mdp")
     if stamp.get("format") != 1:
         return bool(stamp.get("identity") == identity)
-    # Format 1 hashed only some of the input, so its trials are made again, once, and must agree.
+    if format_1_key is not None:
+        return bool(stamp["identity"] == format_1_key)
+    # Format 1 hashed only some of this input, so its trials are made again, once, and must agree.
     if "checked_identity" not in stamp and all(_recurs(own, plan) for own in finished(study)):
         study.set_user_attr("mdp", stamp := stamp | {"checked_identity": identity})
     return bool(stamp.get("checked_identity") == identity)
 
 
 def _recurs(stored: FrozenTrial, plan: TrialPlan) -> bool:
-    again = optuna.trial.FixedTrial(stored.params)
-    try:
-        values = np.atleast_1d(plan(again)).tolist()
-    except ValueError:  # it has other parameters
+    if not stored.params.keys() <= plan.start().keys():
         return False
+    again = replayed(stored, plan)
+    values = np.atleast_1d(plan(again)).tolist()
     old = [*stored.values, stored.user_attrs.get("precision", 0)]
     new = [*values, again.user_attrs.get("precision", 0)]
     return len(old) == len(new) and np.allclose(old, new, rtol=1e-9, atol=0)
+
+
+def replayed(stored: FrozenTrial, plan: TrialPlan) -> optuna.trial.FixedTrial:
+    """A parameter that the trial did not draw keeps its starting value."""
+    return optuna.trial.FixedTrial(plan.start() | stored.params)
 
 
 def finished(study: optuna.Study) -> list[FrozenTrial]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import optuna
 import pandas as pd
 
 from mdp_problems.compiling.checks import number, whole_number
@@ -18,14 +17,16 @@ from mdp_solvers.running.fronts import knee_of, undominated
 from mdp_solvers.running.threads import Workers, thread_count
 
 from ..comparison.compare import named_problems
+from ..comparison.format_1 import study_key
 from ..comparison.identity import fingerprint
+from ..comparison.runs import Limits
 from ..reranking.options import RerankOptions
 from ..reranking.user_lists import UserLists, split_users
 from ..tables.frames import Frame, as_frame, is_frame
 from ..workers import open_workers
 from .bisection import outcomes
 from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
-from .optuna_study import StudyRunner
+from .optuna_study import StudyRunner, replayed
 from .tuned import Tuned
 
 _STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
@@ -37,13 +38,16 @@ class _Setup:
     workers: Workers
     solver: BaseSolver  # to start from
     seed: int
-    iterations: int | None
+    limits: Limits
     holdout: float
 
     def identity(self, *data: Any) -> str:
         if self.runner.storage is None:
             return ""
-        return fingerprint(self.solver, self.seed, self.iterations, self.holdout, *data)
+        limits = self.limits
+        if limits != Limits(iterations=limits.iterations):  # or it leaves no trace, as below
+            data += (limits.seconds, limits.evaluations)
+        return fingerprint(self.solver, self.seed, limits.iterations, self.holdout, *data)
 
 
 @dataclass
@@ -73,6 +77,8 @@ def tune(
     trials: int = 50,
     seed: int = 0,
     iterations: int | None = None,
+    evaluations: int | None = None,
+    seconds: float | None = None,
     validation: Frame | None = None,
     max_loss: float | None = None,
     holdout: float = 0.3,
@@ -89,6 +95,8 @@ def tune(
         solver: By default "tdi-pso" for tables, "memetic" for problems and "auto" for λ.
         trials: Finished ones in all, counting those already in `storage`.
         iterations: Every trial's budget for each list or problem; by default the solver's.
+        evaluations: The same, in the subsets and moves that are priced.
+        seconds: The same in time, so that a slow setting pays for it.
         validation: Interactions that the recommender was not trained on.
         max_loss: Find the most diversity that loses at most this share of the precision. Without
             it, the study has two objectives and the result is the knee of their front.
@@ -106,6 +114,12 @@ def tune(
     """
     seed, holdout = whole_number("seed", seed, 0), number("holdout", holdout, 0, 1)
     runner = StudyRunner(trials, seed, storage, name, workers)
+    limits = Limits.checked(seconds, iterations, evaluations)
+    if seconds is not None or evaluations is not None:
+        if validation is not None:
+            raise ValueError("λ is tuned for rerank, which takes no seconds or evaluations")
+        if runner.began_in_format_1():
+            raise ValueError(f"the stored study {name!r} has another budget; use another name")
     if validation is None and max_loss is not None:
         raise ValueError("max_loss is about real precision, so it needs validation")
     if scheduler is not None and workers != 1:
@@ -130,7 +144,7 @@ def tune(
         given = as_solver(solver or "memetic")
     start = given.solver if isinstance(given, TunedSolver) else given
     with open_workers(scheduler, threads) as pool:
-        setup = _Setup(runner, pool, start, seed, iterations, holdout)
+        setup = _Setup(runner, pool, start, seed, limits, holdout)
         if tables is None:
             tuned = _on_problems(candidates, setup)
         elif validation is None:
@@ -157,8 +171,11 @@ def _on_problems(sources: Any, setup: _Setup) -> Tuned:
     held = min(round(setup.holdout * len(problems)), len(problems) - 1)
     studied = [problems[index] for index in order[held:]]
     unseen = [problems[index] for index in order[:held]] or studied
-    score, held_out = (ProblemScore(x, setup.iterations, setup.workers) for x in (studied, unseen))
-    tuned = _parameters(score, held_out, identity, setup)
+    score, held_out = (ProblemScore(x, setup.limits, setup.workers) for x in (studied, unseen))
+    old_key = None
+    if setup.runner.began_in_format_1():
+        old_key = study_key(studied, setup.solver, setup.limits.iterations, setup.seed)
+    tuned = _parameters(score, held_out, setup, identity, old_key)
     tuned.unseen = "held-out problems" if held else "new seeds on the same problem"
     return tuned
 
@@ -168,11 +185,11 @@ def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
     parts = split_users(tables.candidates, options.columns, setup.holdout, _STUDY_USERS, setup.seed)
     score, held_out = (
         ListScore(
-            UserLists(part, tables.items, tables.k, options).lists, setup.iterations, setup.workers
+            UserLists(part, tables.items, tables.k, options).lists, setup.limits, setup.workers
         )
         for part in parts
     )
-    tuned = _parameters(score, held_out, setup.identity(tables.defining()), setup)
+    tuned = _parameters(score, held_out, setup, setup.identity(tables.defining()))
     tuned.objective, tuned.unseen = score.lists.objective.options, "held-out users"
     return tuned
 
@@ -180,14 +197,13 @@ def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
 def _parameters(
     score: Callable[[BaseSolver, int], float],
     held_out: Callable[[BaseSolver, int], float],
-    identity: str,
     setup: _Setup,
+    identity: str,
+    format_1_key: str | None = None,
 ) -> Tuned:
     plan = ParameterTrial(setup.solver, score, setup.seed)
-    if not plan.space:
-        raise ValueError(f"the solver {setup.solver} declares no parameters to tune")
-    study = setup.runner.run(plan, identity)
-    best = plan.solver_of(optuna.trial.FixedTrial(study.best_params))
+    study = setup.runner.run(plan, identity, format_1_key)
+    best = plan.solver_of(replayed(study.best_trial, plan))
     contestants = {"start": setup.solver, "tuned": best, "auto": Auto()}
     scores = pd.Series({name: held_out(own, setup.seed + 1) for name, own in contestants.items()})
     report = pd.DataFrame({"score": scores, "gap": scores["auto"] - scores})
@@ -199,7 +215,7 @@ def _diversity(
 ) -> Tuned:
     identity = setup.identity(tables.defining(), validation, max_loss)
     options = replace(
-        tables.options, solver=setup.solver, seed=setup.seed, iterations=setup.iterations
+        tables.options, solver=setup.solver, seed=setup.seed, iterations=setup.limits.iterations
     )
     studied, held = (
         Outcome(part, tables.items, validation, tables.k, options, setup.workers)

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import optuna
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from mdp_problems.reranking.objective import ObjectiveOptions
 from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import tuned_json
+from mdp_solvers.core.tuned import class_of, read_tuned, tuned_json
 
 from ..files.output import replacing
 from .optuna_study import finished
@@ -56,9 +57,32 @@ class Tuned:
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.json` file to give as the solver of `rerank`, `diversify` or `solve`."""
+        """Write a `.json` file to give as the solver of `rerank`, `diversify` or `solve`.
+
+        For a solver of yours that has no entry point, open the file with `load_tuned`.
+        """
         name = self.solver_name or str(self.solver)
-        if type(as_solver(name)) is not type(self.solver):
-            raise ValueError(f"the name {name!r} is another solver's; register yours as a plug-in")
+        try:
+            is_found = class_of(as_solver(name)) is class_of(self.solver)
+        except ValueError:
+            is_found = False
+        text = tuned_json(name if is_found else None, self.solver, self.objective)
         with replacing(Path(path)) as draft:
-            draft.write_text(tuned_json(name, self.solver, self.objective), "utf-8")
+            draft.write_text(text, "utf-8")
+
+
+def load_tuned(path: str | os.PathLike[str], solver: Any = None) -> BaseSolver:
+    """The solver in a file that `Tuned.save` wrote.
+
+    Args:
+        solver: Your class, or an instance of it, if it has no entry point. A file holds no code,
+            and nothing that it names is imported.
+
+    Example:
+        >>> import mdp
+        >>> problem = mdp.MaxSum.from_vectors([0, 1, 5, 9], k=2)
+        >>> mdp.tune([problem], solver="tabu", trials=2).save("tuned.json")
+        >>> mdp.solve(problem, mdp.load_tuned("tuned.json", mdp.Tabu)).value
+        9.0
+    """
+    return as_solver(Path(path)) if solver is None else read_tuned(Path(path), as_solver, solver)

@@ -73,3 +73,18 @@ class Shares:
 
     def draws(self, name: str, value: Any) -> dict[str, Any]:
         return {f"{name}.{part}": weight for part, weight in zip(self.parts, value, strict=True)}
+
+
+@dataclass(frozen=True)
+class OrNone:
+    """A range, or None, with which a solver chooses the value itself."""
+
+    values: Range
+
+    def suggest(self, trial: Any, name: str) -> Any:
+        is_set = trial.suggest_categorical(f"{name}.is_set", (False, True))
+        return self.values.suggest(trial, name) if is_set else None
+
+    def draws(self, name: str, value: Any) -> dict[str, Any]:
+        own = {} if value is None else self.values.draws(name, value)
+        return {f"{name}.is_set": value is not None, **own}

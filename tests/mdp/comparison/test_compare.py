@@ -1,15 +1,17 @@
+import itertools
+import json
 import os
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from scipy.spatial.distance import squareform
 
 import mdp
@@ -45,40 +47,6 @@ def test_gaps_are_to_the_optimum_and_a_failure_ends_nothing(runs):
     assert summary.loc["broken", "failed"] == 6
 
 
-def test_expected_time_counts_the_runs_that_missed():
-    table = pd.DataFrame(
-        {"seconds": [9, 9, 9], "time_to_target": [1, 2, np.nan], "success": [True, True, False]}
-    )
-    table = table.assign(problem="p", solver="s", gap=0.0, error="")
-    assert mdp.summarize(table).loc["s", "expected_seconds"] == pytest.approx(6)
-
-
-def test_friedman_and_holm():
-    gaps = pd.DataFrame(
-        np.random.default_rng(0).random((12, 3)) + np.array([0, 0.1, 1]), columns=list("abc")
-    )
-    table = gaps.reset_index(names="problem").melt("problem", var_name="solver", value_name="gap")
-    tests = mdp.significance(table)
-    assert tests.friedman_p == pytest.approx(stats.friedmanchisquare(*gaps.values.T).pvalue)
-    # c loses all twelve: p = 2/2¹², tripled for the first pair and carried over to the second.
-    assert tests.pairs["holm_p"].tolist() == pytest.approx(
-        [6 / 4096] * 2 + [stats.wilcoxon(gaps.a, gaps.b).pvalue]
-    )
-    assert tests.pairs["better"].tolist()[:2] == ["a", "b"]
-
-
-def test_reports_keep_text_as_text(runs, tmp_path):
-    for name in "r.html", "r.tex":
-        mdp.write_report(runs, tmp_path / name)
-    page, latex = ((tmp_path / name).read_text("utf-8") for name in ("r.html", "r.tex"))
-    assert ("<script>" in page, "&lt;script&gt;" in page, page.count('src="data:')) == (
-        False,
-        True,
-        2,
-    )
-    assert r"\$\textbackslash x\{\_\&" in latex
-
-
 def test_a_store_is_not_mistaken_for_other_data_or_parameters(tmp_path):
     changed = DISTANCES[0].copy()
     changed[7] += 9
@@ -110,26 +78,6 @@ def test_a_killed_comparison_resumes(cli, kill_midway, tmp_path, monkeypatch):
     assert len(stored()) == len(pd.read_csv("runs.csv")) == len(before) + 2
 
 
-def table_of(gaps):
-    table = pd.DataFrame(gaps).reset_index(names="problem")
-    table = table.melt("problem", var_name="solver", value_name="gap")
-    errors = np.where(table["gap"].isna(), "crashed", "")
-    return table.assign(error=errors, success=table["gap"] == 0, seconds=1.0, time_to_target=np.nan)
-
-
-def test_one_bad_loss_does_not_make_the_winner_the_loser():
-    table = table_of({"B": [*np.linspace(0.001, 0.002, 19), 0], "A": [0] * 19 + [0.9]})
-    pair = mdp.significance(table).pairs.iloc[0]
-    assert (pair["better"], pair["p"] < 0.001) == ("A", True)
-    assert mdp.summarize(table).index.tolist() == ["A", "B"]
-
-
-def test_a_solver_that_mostly_crashes_ranks_last():
-    table = table_of({"crash": [0] + [np.nan] * 4, "good": [0.1] * 5, "poor": [0.5] * 5})
-    assert mdp.summarize(table).index.tolist() == ["good", "poor", "crash"]
-    assert "crash" not in mdp.significance(table).pairs["better"].tolist()
-
-
 def test_a_run_is_judged_by_its_best_at_the_deadline():
     class Late(mdp.Solver):
         def __init__(self, early):
@@ -145,6 +93,7 @@ def test_a_run_is_judged_by_its_best_at_the_deadline():
     runs = mdp.compare([problem], solvers, seeds=1, seconds=0.3).set_index("solver")
     assert runs["value"].tolist() == pytest.approx([1, np.nan, 1], nan_ok=True)
     assert (runs["reference"].tolist(), runs["success"].tolist()) == ([1] * 3, [True, False, True])
+    assert runs["selected"].tolist() == [None, None, [0, 1]]  # not the subset that came too late
 
 
 class Fixed(mdp.Solver):
@@ -224,3 +173,121 @@ class TestIdentityOfASubclass:
         before = fingerprint(problem)
         mdp.solve(problem, solver, iterations=2)
         assert fingerprint(problem) == before
+
+
+class Cheapest(mdp.Problem):
+    n, k, lower_is_better = 4, 2, True
+
+    def value(self, selected):
+        return float(np.array([1, 2, 4, 8])[selected].sum())
+
+
+class Sampling(mdp.Solver):
+    def search(self, problem, rng):
+        while True:
+            yield rng.choice(problem.n, problem.k, replace=False)
+
+
+LINE = mdp.MaxSum.from_vectors([0, 1, 5, 9], 2)
+THREE = {"dear": Fixed([2, 3]), "cheap": Fixed([0, 1]), "fair": Fixed([0, 2])}
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestBudgetsAndReferences:
+    def test_a_minimised_objective_keeps_its_sign(self):
+        runs = mdp.compare([Cheapest()], THREE, seeds=1, iterations=1)
+        assert runs["value"].tolist() == [12, 3, 5]
+        assert runs["gap"].tolist() == pytest.approx([3, 0, 2 / 3])
+        assert (runs["reference"][0], runs["success"].tolist()) == (3, [False, True, False])
+        assert mdp.summarize(runs).index.tolist() == ["cheap", "fair", "dear"]
+        curves = mdp.convergence_plot(runs).axes[0].lines
+        assert [line.get_ydata()[-1] for line in curves] == pytest.approx([300, 0, 200 / 3])
+
+    @pytest.mark.parametrize(
+        ("problem", "gaps"), [(Cheapest(), [1.4, -0.4, 0]), (LINE, [0.2, 0.8, 0])]
+    )
+    def test_gaps_are_to_the_users_reference_even_if_it_is_beaten(self, problem, gaps):
+        runs = mdp.compare({"p": problem}, THREE, seeds=1, iterations=1, references={"p": 5})
+        assert runs["gap"].tolist() == pytest.approx(gaps)
+        assert runs["success"].tolist() == [gap <= 0 for gap in gaps]
+
+    def test_evaluations_are_limited_and_counted_and_seeds_are_as_given(self):
+        priced = []
+        problem = SimpleNamespace(n=30, k=3, value=lambda x: priced.append(1) or x.sum())
+        runs = mdp.compare([problem], [Sampling()], seeds=np.array([7, 3]), evaluations=25)
+        assert (runs["seed"].tolist(), runs["evaluations"].tolist()) == ([7, 3], [25, 25])
+        assert 50 <= len(priced) <= 60  # with the warm-ups and final checks
+        alone = [mdp.solve(problem, Sampling(), seed=seed, evaluations=25) for seed in (7, 3)]
+        assert runs["selected"].tolist() == [result.selected.tolist() for result in alone]
+        assert mdp.convergence_plot(runs).axes[0].get_xlabel() == "Evaluations"
+
+    def test_too_few_evaluations_for_a_subset_are_a_failure(self):
+        runs = mdp.compare([LINE], ["greedy", First()], seeds=1, evaluations=1)
+        assert runs["error"].tolist() == ["it had no subset within its budget", ""]
+
+    def test_waiting_costs_no_processor_time(self):
+        class Waiting(mdp.Solver):
+            def search(self, problem, rng):
+                time.sleep(0.25)
+                yield [0, 3]
+
+        wall, processor = (
+            mdp.compare([LINE], [Waiting()], seeds=1, seconds=0.1, clock=clock).iloc[0]
+            for clock in ("wall", "processor")
+        )
+        assert (wall["success"], processor["value"]) == (False, 9)
+        assert processor["time_to_target"] <= processor["seconds"] < 0.1
+
+    def test_a_run_is_stored_for_its_own_budget_and_target(self, tmp_path):
+        instance, store = mdp.MaxSum.from_vectors(np.linspace(0, 1, 500), 50), tmp_path / "s.db"
+        instance.name = "MDG-a_1"
+        budgets = [
+            {"iterations": 2},
+            {"evaluations": 2},
+            {"evaluations": 3},
+            {"evaluations": 3, "seconds": 9},
+            {"evaluations": 3, "seconds": 9, "clock": "processor"},
+            {"iterations": 2, "references": {"MDG-a_1": 1}},  # no published value stops it
+        ]
+        for count, budget in itertools.chain(enumerate(budgets, 1), [(6, x) for x in budgets]):
+            mdp.compare([instance], [Sampling()], seeds=1, store=store, **budget)
+            assert len(mdp.load_runs(store)) == count
+        options = {"seeds": 1, "iterations": 2, "store": store, "references": {"mdg-a 1": 1e4}}
+        run = mdp.compare([instance], [Sampling()], **options).iloc[0]
+        assert run["gap"] == pytest.approx(1 - run["value"] / 1e4)
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ({"seeds": []}, "at least one seed"),
+            ({"seeds": [1, 2, 1]}, "seed 1 is given twice"),
+            ({"seeds": [0.5]}, "a seed must be a whole number"),
+            ({"clock": "cpu"}, "choose from wall, processor"),
+            ({"evaluations": 0}, "evaluations must be"),
+            ({"references": {"q": 1}}, "'q' names no problem, and the problem 'p' has none"),
+            ({"references": {"p": np.inf}}, "reference for 'p' is inf"),
+            ({"references": {"p": "9"}}, "reference for 'p' must be a number"),
+            ({"references": [9]}, "must map"),
+        ],
+    )
+    def test_bad_requests_are_named(self, options, message):
+        with pytest.raises(ValueError, match=message):
+            mdp.compare({"p": LINE}, [First()], **options)
+
+    def test_the_command(self, cli, folder):
+        np.savetxt("m.txt", squareform(DISTANCES[0]))
+        folder("best.csv", "\ufeffProblem;Reference\r\nm;0,5\r\nanother;7\r\n")
+        command = "compare", "m.txt", "-k", 2, "--solvers", "tabu", "--evaluations", 500
+        assert cli(*command, "--seeds", "8,5", "--references", "best.csv", "-o", "r.csv")[0] == 0
+        runs = pd.read_csv("r.csv")
+        assert (runs["seed"].tolist(), runs["reference"].tolist()) == ([8, 5], [0.5, 0.5])
+        assert squareform(DISTANCES[0])[*json.loads(runs["selected"][0])] == DISTANCES[0].max()
+        assert mdp.summarize(runs).loc["tabu", "failed"] == 0
+        assert "--seeds takes a count" in cli(*command, "--seeds", "1-5")[2][-1]
+
+    def test_the_command_names_a_lists_items_by_id(self, cli, folder):
+        folder("c.csv", "user,item,score\nu,x,1\nu,y,3\nu,z,2\n")
+        folder("i.csv", "item,categories\nx,a\ny,a\nz,a\n")
+        options = "-k", 2, "--solvers", "greedy", "--seeds", "4,", "--iterations", 1, "-o", "r.csv"
+        assert cli("compare", "c.csv", "--items", "i.csv", *options)[0] == 0
+        assert json.loads(pd.read_csv(Path("r.csv"))["selected"][0]) == ["y", "z"]

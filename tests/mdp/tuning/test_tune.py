@@ -1,4 +1,8 @@
+import itertools
+import json
+import time
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -79,6 +83,7 @@ def test_lambda_is_tuned_on_real_precision(max_loss):
     [
         ({"max_loss": 0.1}, "needs validation"),
         ({"solver": "greedy"}, "no parameters to tune"),
+        ({"validation": LIKED, "seconds": 1}, "takes no seconds"),
         ({"workers": 2}, "need a storage"),
         ({"validation": LIKED, "diversity": 0.3}, "what is tuned"),
     ],
@@ -208,3 +213,96 @@ def test_options_on_instances_are_used_or_refused(cli, tmp_path, monkeypatch):
     for verb in "tune", "compare":
         for option in "--measure", "--metric", "--relevance":
             assert f"{option} needs a candidates file" in cli(verb, "m.txt", option, "x")[2][-1]
+
+
+LINES = [mdp.MaxSum.from_vectors(np.arange(6.0) ** power, 2) for power in (2, 3)]
+
+
+@dataclass(frozen=True)
+class Pair(mdp.Solver):
+    second: int | None = 1
+    delay: float = 0
+    hook: object = None
+    name = "tabu"  # which must not make it the built-in one
+    space: ClassVar = {"second": mdp.Between(1, 5)}
+
+    def search(self, problem, rng):
+        time.sleep(self.delay * (self.second == 5))
+        yield [0, self.second or 2]
+
+
+@dataclass
+class Duck:
+    second: int = 1
+    space: ClassVar = Pair.space
+
+    def search(self, problem, rng):
+        yield [0, self.second]
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestBudgetsAndOwnSolvers:
+    def test_a_minimised_objective_is_tuned_downwards(self):
+        problem = SimpleNamespace(n=6, k=2, lower_is_better=True, value=lambda x: 1 + x.sum())
+        tuned = mdp.tune([problem], solver=Pair(4), trials=15)
+        assert tuned.solver == Pair(1)
+        assert tuned.report["score"].tolist() == [-1.5, 0, 0]  # 5, 2 and 2 against greedy's 2
+
+    def test_a_slow_setting_pays_under_seconds(self):
+        given = {"solver": Pair(5, delay=0.12), "trials": 4}
+        assert mdp.tune(LINES[:1], **given).solver.second == 5
+        assert mdp.tune(LINES[:1], seconds=0.05, **given).solver.second < 5
+
+    @pytest.mark.parametrize("limit", [{"evaluations": 7}, {"evaluations": 7, "seconds": 9}])
+    @pytest.mark.parametrize("data", [(LINES,), (CANDIDATES[:80], ITEMS)])
+    def test_each_run_has_the_budget(self, data, limit):
+        counts = []
+
+        class Counting(Pair):
+            def search(self, problem, rng):
+                for count in itertools.count(1):
+                    counts.append(count)
+                    yield range(problem.k)
+
+        mdp.tune(*data, solver=Counting(), trials=1, **limit)
+        assert max(counts) == 7
+
+    def test_a_stored_study_refuses_another_budget(self, tmp_path):
+        given = {"solver": Pair(), "trials": 1, "storage": f"sqlite:///{tmp_path}/s.db"}
+        mdp.tune(LINES, evaluations=9, **given)
+        for other in {}, {"evaluations": 8}, {"seconds": 9}, {"evaluations": 9, "seconds": 9}:
+            with pytest.raises(ValueError, match="other data or settings"):
+                mdp.tune(LINES, **other, **given)
+
+    def test_a_parameter_that_starts_as_none_is_tuned_too(self):
+        tuned = mdp.tune(LINES, solver=Pair(None), trials=20)
+        assert tuned.study.trials[0].user_attrs["solver"] == repr(Pair(None))
+        assert (tuned.solver, "second" in tuned.importances()) == (Pair(5), True)
+        trials = mdp.tune(LINES, solver="tabu", trials=6, iterations=2).study.trials
+        assert any("patience" in trial.params for trial in trials)
+
+    @pytest.mark.parametrize("kind", [Pair, Duck])
+    def test_a_solver_without_a_package_is_saved_and_loaded(self, kind, tmp_path):
+        mdp.tune(LINES, solver=kind(), trials=15).save(path := tmp_path / "t.json")
+        for own in kind, kind():
+            assert mdp.solve(LINES[0], mdp.load_tuned(path, own)).selected.tolist() == [0, 5]
+        with pytest.raises(ValueError, match=f"your solver '{kind.__name__}'; open it with"):
+            mdp.solve(LINES[0], path)
+        with pytest.raises(ValueError, match="not for Tabu"):
+            mdp.load_tuned(path, mdp.Tabu)
+
+    def test_what_a_file_cannot_hold_is_asked_for(self, tmp_path):
+        mdp.tune(LINES, solver=Pair(3, hook=len), trials=1).save(path := tmp_path / "t.json")
+        assert mdp.load_tuned(path, Pair(hook=len)).solver == Pair(3, hook=len)
+        with pytest.raises(ValueError, match=r"could not hold \['hook'\]"):
+            mdp.load_tuned(path, Pair)
+
+    @pytest.mark.parametrize("name", ["planted", "planted:Solver", "planted.Solver", "planted.py"])
+    def test_nothing_that_a_file_names_is_imported(self, name, tmp_path, monkeypatch):
+        (tmp_path / "planted.py").write_text("raise SystemExit")
+        monkeypatch.syspath_prepend(tmp_path)
+        (path := tmp_path / "t.json").write_text(
+            json.dumps({"format": 1, "solver": name, "parameters": {}, "diversity": None})
+        )
+        with pytest.raises(ValueError, match="unknown solver"):
+            mdp.load_tuned(path)
