@@ -11,7 +11,18 @@ import mdp
 from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder
 
-SOLVERS = ["exact", "memetic", "tabu", "grasp", "tdi-pso", "genetic", "nsga2", "greedy"]
+SOLVERS = [
+    "exact",
+    "memetic",
+    "tabu",
+    "annealing",
+    "vns",
+    "grasp",
+    "tdi-pso",
+    "genetic",
+    "nsga2",
+    "greedy",
+]
 
 
 def movielens_lists():
@@ -31,35 +42,46 @@ def as_problem(genres):
     return mdp.Reranking(-np.arange(100), 10, categories=genres, relevance="rank", n_categories=18)
 
 
-def comparisons(output):
-    lists = {f"list {number}": as_problem(own) for number, own in enumerate(sampled_genres(30))}
-    files = data_folder() / "mdplib"
-    max_sum = [
-        "MDG-a_5",
-        "MDG-b_5",
-        "MDG-a_31",
-        "MDG-b_31",
-        *sorted(files.glob("SOM-b/*_n[45]00_*")),
-    ]
-    max_min = [
-        files / f"{kind}/{kind}_500_{number}.txt"
+def compared(name, problems, output, solvers=SOLVERS, **budget):
+    runs = mdp.compare(problems, solvers, seeds=3, store=output / "runs.db", **budget)
+    for report in f"{name}.html", name:
+        mdp.write_report(runs, output / report)
+    tests = mdp.significance(runs)
+    alike = tests.pairs[tests.pairs["holm_p"] >= 0.05]
+    print(
+        name,
+        mdp.summarize(runs).to_string(),
+        f"Friedman p {tests.friedman_p:.2g}",
+        f"{len(alike)} of {len(tests.pairs)} pairs do not differ:",
+        alike.to_string(),
+        sep="\n",
+    )
+
+
+def lists(output):
+    problems = {f"list {number}": as_problem(own) for number, own in enumerate(sampled_genres(60))}
+    compared("ml-1m", problems, output, seconds=0.01)
+
+
+def lists_by_evaluations(output):
+    problems = {f"list {number}": as_problem(own) for number, own in enumerate(sampled_genres(60))}
+    searches = [solver for solver in SOLVERS if solver != "exact"]
+    compared("ml-1m-evaluations", problems, output, searches, evaluations=3000)
+
+
+def max_sum(output):
+    names = [f"MDG-{series}_{number}" for series in "ab" for number in range(21, 36)]
+    compared("max-sum", names, output, seconds=0.1)
+
+
+def max_min(output):
+    files = [
+        data_folder() / f"mdplib/{kind}/{kind}_{n}_{number}.txt"
         for kind in ("Geo", "Ran")
-        for number in (1, 5, 9, 11)
+        for n in (250, 500)
+        for number in range(1, 20, 2)
     ]
-    for name, problems, seconds in (
-        ("ml-1m", lists, 0.02),
-        ("max-sum", max_sum, 0.25),
-        ("max-min", max_min, 0.25),
-    ):
-        runs = mdp.compare(problems, SOLVERS, seeds=3, seconds=seconds, store=output / "runs.db")
-        for suffix in ".html", ".tex":
-            mdp.write_report(runs, output / (name + suffix))
-        print(
-            name,
-            mdp.summarize(runs).to_string(),
-            f"Friedman p {mdp.significance(runs).friedman_p:.2g}",
-            sep="\n",
-        )
+    compared("max-min", files, output, seconds=0.1)
 
 
 def tdi_pso(output):
@@ -185,7 +207,15 @@ def nsga2(_):
     print(means, f"{means['plain seconds'] / means['matched after']:.1f} times sooner", sep="\n")
 
 
-STUDIES = {"comparisons": comparisons, "tdi-pso": tdi_pso, "diversity": diversity, "nsga2": nsga2}
+STUDIES = {
+    "lists": lists,
+    "lists-by-evaluations": lists_by_evaluations,
+    "max-sum": max_sum,
+    "max-min": max_min,
+    "tdi-pso": tdi_pso,
+    "diversity": diversity,
+    "nsga2": nsga2,
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("study", choices=STUDIES)
 parser.add_argument("output", type=Path, help="a folder for reports and stored runs")

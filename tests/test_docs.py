@@ -40,6 +40,12 @@ def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     import_module(page.stem)
 
 
+def test_a_whole_study_takes_under_40_lines():
+    study = examples(ROOT / "docs/studies.md").partition("mdp.write_report(")[0]
+    assert [step for step in ("mdp.Solver", "mdp.tune(", "mdp.compare(") if step not in study] == []
+    assert len(study.splitlines()) + 1 < 40
+
+
 def test_plug_ins_by_name(tmp_path, monkeypatch, cli):
     if "extending" not in sys.modules:
         (tmp_path / "extending.py").write_text(examples(ROOT / "docs/extending.md"), "utf-8")

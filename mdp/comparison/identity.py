@@ -23,6 +23,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.digest import names_read_by
 from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.core.categories import Categories
@@ -31,6 +32,7 @@ from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
 from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.measure import Catalogue
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
@@ -121,6 +123,10 @@ def _problem_parts(problem: Problem) -> list[Any]:
         members, limits = given.groups.members, given.groups.limits.tolist()
         groups = replace(members, labels=list(zip(members.labels, limits, strict=True)))
         parts += [given.statuses, given.rows, _label_sets(groups)]
+        costs = given.costs and [given.costs.amounts, given.costs.limits]
+        parts += _given(
+            costs=costs, slots=given.slots, aparts=given.aparts, allowances=given.allowances
+        )
     if is_plug_in(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
         return [*parts, _attributes(problem)]
     if isinstance(problem, DistanceProblem):
@@ -135,18 +141,30 @@ def _problem_parts(problem: Problem) -> list[Any]:
         shown = [existing.rows_of(index) for index in range(len(existing.owners))]
         parts.append(shown)
         known = np.concatenate([known, *shown])
+    parts += _catalogue_parts(catalogue, known, problem.users[problem.users >= 0])
+    parts += _given(prices=problem.prices)
+    # A measure of the user's may read the whole catalogue.
+    return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
+
+
+def _given(**options: Any) -> list[Any]:
+    """An option that is None leaves no trace, so that adding one changes no stored identity."""
+    return [[name, value] for name, value in options.items() if value is not None]
+
+
+def _catalogue_parts(catalogue: Catalogue, rows: Array, users: Array) -> list[Any]:
+    parts: list[Any] = []
     if catalogue.categories is not None:
-        parts.append(_label_sets(catalogue.categories.take(known)))
+        parts.append(_label_sets(catalogue.categories.take(rows)))
     if catalogue.vectors is not None:
-        parts.append(_rows(catalogue.vectors.take(known)))
-    if catalogue.tastes is not None:
-        tastes, users = catalogue.tastes, problem.users[problem.users >= 0]
+        parts.append(_rows(catalogue.vectors.take(rows)))
+    if (tastes := catalogue.tastes) is not None:
         labels = catalogue.categories.labels if catalogue.categories else []
         for user in users:
             own = (labels[column] for column in tastes.columns_of(user))
             parts.append(set(zip(own, tastes.values_of(user), strict=True)))
-    # A measure of the user's may read the whole catalogue.
-    return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
+    terms = (catalogue.terms or {}).items()
+    return parts + [[term, _catalogue_parts(own, rows, users)] for term, own in terms]
 
 
 def _rows(vectors: Vectors) -> Any:

@@ -291,3 +291,18 @@ class TestBudgetsAndReferences:
         options = "-k", 2, "--solvers", "greedy", "--seeds", "4,", "--iterations", 1, "-o", "r.csv"
         assert cli("compare", "c.csv", "--items", "i.csv", *options)[0] == 0
         assert json.loads(pd.read_csv(Path("r.csv"))["selected"][0]) == ["y", "z"]
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestIdentityOfAList:
+    def test_every_rule_and_term_counts(self):
+        options = [
+            {},
+            *({"quotas": [mdp.Budget([1, 2, 3, 4], at_most=most)]} for most in (5, 6)),
+            *({"spacing": [mdp.Spacing(list("abac"), apart)]} for apart in (2, 3)),
+            *({"slots": {place: 3}} for place in (1, 2)),
+            *({"prices": [0, 0, 0, price]} for price in (0.1, 0.2)),
+            *({"measure": mdp.Blend(mdp.Term("coverage", of=list(x)))} for x in ("aabb", "abab")),
+        ]
+        problems = [mdp.Reranking([4, 3, 2, 1], 2, categories=list("aabc"), **x) for x in options]
+        assert len(set(map(fingerprint, problems))) == len(options)
