@@ -9,7 +9,7 @@ from ..compiling.rng import Random
 from ..core.constraint_state import NO_ITEM
 from ..core.subset import Subset
 from .distance_problem import DistanceProblem
-from .item_sums import ItemSumsState
+from .item_sums import RANKED, ItemSumsState
 from .pairwise import new_gains
 from .variance import SumVariance, new_sum_variance
 
@@ -21,7 +21,8 @@ _MOST_PRODUCTS = 2**32  # n · k², which a construction computes in about a sec
 class EquityProblem(DistanceProblem):
     @property
     def move_cost(self) -> int:
-        return 2 * self.k * self.distances.row_cost
+        row_cost = self.distances.row_cost  # steering keeps the chosen items' rows
+        return 4 * self.k * (self.n if self.suits_steering else row_cost) + row_cost
 
     @property
     def suits_steering(self) -> bool:
@@ -39,7 +40,7 @@ class EquityProblem(DistanceProblem):
             "least": self.distances.lowest,
             "to_existing": np.zeros(self.n) if self.existing is None else self.existing,
             "urgencies": np.empty(self.n),
-            "by_urgency": np.empty(self.k, np.int64),
+            "by_urgency": np.empty(RANKED + self.k, np.int64),
         }
 
     def steered_fields(self, pull: float) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from ..core.constraint_state import NO_ITEM
 from ..core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from .pairwise import PairwiseState
 
+RANKED = 12  # sums; few moves are priced further than that
 _CANCELLATION = 2.0**24  # terms this much larger than a sum leave it under nine good digits
 
 
@@ -24,7 +25,7 @@ class ItemSumsState(PairwiseState):
     least: float  # of the distances
     to_existing: Array
     urgencies: Array  # scratch
-    by_urgency: Array  # the chosen items
+    by_urgency: Array  # the `RANKED` most urgent chosen items, then all of them
 
     def score_of(self, lowest: float, highest: float) -> float:
         """The score of sums with these extremes. It may not rise as they move apart."""
@@ -79,13 +80,16 @@ class ItemSumsState(PairwiseState):
                 self.add_weights(subset, item)
 
     def rank_sums(self, subset: Subset) -> float:
-        """Put the chosen items in order of urgency, and return their score."""
+        """Find the most urgent items, and return the score."""
         sums, lowest, highest = self.gains.of, np.inf, -np.inf
         for item in subset.chosen():
             lowest, highest = min(lowest, sums[item]), max(highest, sums[item])
-        for count, item in enumerate(subset.chosen()):
+        ranked = self.by_urgency[: min(subset.size[0], RANKED)]
+        count = 0
+        for item in subset.chosen():
             self.urgencies[item] = self.urgency(sums[item], lowest, highest)
-            keep_highest(self.by_urgency, count, item, self.urgencies)
+            count = keep_highest(ranked, count, item, self.urgencies)
+        copy(subset.chosen(), self.by_urgency[count:])
         return self.score_of(lowest, highest)
 
     @inline
@@ -94,9 +98,10 @@ class ItemSumsState(PairwiseState):
         sums, distances, is_swap = self.gains.of, self.distances, leaving != NO_ITEM
         lowest = sums[entering] - (distances.between(leaving, entering) if is_swap else 0.0)
         highest = lowest
-        for item in self.by_urgency[: subset.size[0]]:
+        for place in range(min(subset.size[0], RANKED) + subset.size[0]):
             if self.score_of(lowest, highest) < floor:
                 break
+            item = self.by_urgency[place]
             if item != leaving:
                 lost = distances.between(leaving, item) if is_swap else 0.0
                 total = sums[item] + (distances.between(item, entering) - lost)
@@ -123,7 +128,7 @@ class ItemSumsState(PairwiseState):
             ceiling = subset.score[0] + self.swap_ceiling(subset, entering)
             if subset.sides[entering] != MAY_ENTER or ceiling < best or subset.is_interrupted():
                 continue
-            for leaving in self.by_urgency:
+            for leaving in subset.chosen():
                 if subset.sides[leaving] == MAY_LEAVE:
                     score = self.score_after(subset, leaving, entering, best)
                     if score >= best and subset.rules.allows(leaving, entering):

@@ -73,14 +73,15 @@ class TestInPlainPython:
             assert result.value == pytest.approx(best)
 
     @pytest.mark.parametrize("k", [1, 3])
-    @pytest.mark.parametrize("scale", [1, 1e100])
+    @pytest.mark.parametrize("scale", [1, 1e-100])
     def test_vectors_and_existing_items(self, kind, k, scale):
         points = np.random.default_rng(k).random((10, 3))
-        best = scale * brute_force(kind, cdist(points, points), k, existing=[8, 9])
+        best = brute_force(kind, cdist(points, points), k, existing=[8, 9])
         problem = kind.from_vectors(scale * points[:8], k, existing=scale * points[8:])
         for same in problem, kind(scale * pdist(points), k, existing=[8, 9]):
             result = mdp.solve(pickle.loads(pickle.dumps(same)), iterations=100, order="diverse")
-            assert result.value == pytest.approx(best) == same.value(result.selected)
+            assert result.value / scale == pytest.approx(best)
+            assert same.value(result.selected) / scale == pytest.approx(best)
 
     @pytest.mark.parametrize("seed", [0, 1])
     def test_gains_equal_recomputed_values(self, kind, seed):
@@ -152,3 +153,16 @@ def test_steering_beats_the_plain_tabu_search(objective):
     assert steered.value == pytest.approx(
         of_sums(sums(problem.distances.dense(), steered.selected))
     )
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("kind", OBJECTIVES)
+def test_early_exits_find_the_best_swap_among_many_sums(kind):
+    distances, chosen = random_matrix(30, 0), set(range(20))
+    problem = kind(distances, 20)
+    subset = walk(problem, state := problem.state(), chosen)
+    gain = state.best_swap(subset, Random(np.zeros(1, np.uint64)))[2]
+    of_sums, best_of = OBJECTIVES[kind]
+    neighbours = (chosen ^ {u, v} for u, v in product(range(20), range(20, 30)))
+    best = best_of(of_sums(sums(distances, items)) for items in neighbours)
+    assert problem.signed(subset.score[0] + gain) == pytest.approx(best)
