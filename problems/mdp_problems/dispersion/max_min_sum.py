@@ -29,7 +29,7 @@ class MaxMinSum(EquityProblem):
     def rough_state(self) -> "MaxMinSumState":
         if not self.suits_steering:
             return self.state()
-        return _SteeredInTurns(**self.steered_fields(_PULL), is_steered=np.ones(1, bool))
+        return _SteeredInTurns(**self.steered_fields(_PULL), is_steered=np.empty(1, bool))
 
 
 @compiled
@@ -54,6 +54,10 @@ class _SteeredInTurns(SteeredState, MaxMinSumState):
     space, where some sums must be far above the rest. So they take turns, a construction each."""
 
     is_steered: Array  # one cell
+
+    def begin(self, subset: Subset, index: int) -> None:
+        self.reset(subset)
+        self.is_steered[0] = True  # so that the first construction turns to the score
 
     def on_clear(self, subset: Subset) -> None:
         copy(self.to_existing, self.gains.of)

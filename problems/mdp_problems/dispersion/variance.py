@@ -37,7 +37,7 @@ class SumVariance:
     centre: float  # a typical distance
     deviation: float  # from it, typically: the unit of e
     pull: float
-    reward: Array  # one cell: 4 · pull · s
+    reward: Array  # one cell: 4 · pull · s, for each unit of r[v] − r[u] − e(u, v)
     rows: Array  # e(u, v)
     products: Array  # Σ e(u, i) e(v, i)
     lost: Array  # the row of the item that left
