@@ -15,6 +15,7 @@ from cases import VECTOR_MEASURES
 from oracles import constrained_optimum, pair_optimum, pair_value
 
 SEARCHES = ["auto", "greedy", "tabu", "memetic", "grasp", "tdi-pso", "genetic", "nsga2"]
+SEARCHES += ["annealing", "vns"]
 
 
 @mdp.compiled

@@ -10,7 +10,7 @@ from cases import KINDS, random_builder, random_constraints
 from mdp.testing import check_problem
 from oracles import constrained_optimum, meets
 
-CONSTRAINED = ["auto", "greedy", "mmr", "tabu", "grasp", "memetic", "exact"]
+CONSTRAINED = ["auto", "greedy", "mmr", "tabu", "grasp", "memetic", "annealing", "vns", "exact"]
 FREE_ONLY = ["tdi-pso", "genetic", "nsga2"]
 SIZES = st.integers(1, 8).flatmap(lambda n: st.tuples(st.just(n), st.integers(1, min(n, 4))))
 
