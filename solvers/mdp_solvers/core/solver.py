@@ -156,24 +156,26 @@ class _Interpreted(Search):
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         problem, item_at = copy(self.problem), self.problem.items_by_position()
-        allowed, booked = run.evaluation_limit() - run.evaluations(), 0
-        counted = vars(problem)["value"] = _CountedValue(self.problem.value, allowed)
+        counted = vars(problem)["value"] = _CountedValue(self.problem.value, run)
         starts = {"initial": problem.candidates[run.initial]} if len(run.initial) else {}
+        record = -np.inf
         with suppress(BudgetSpent):
             proposals = self.propose(problem, np.random.default_rng(int(run.seed)), **starts)
-            while not run.exhausted() and booked < allowed:
+            while not run.exhausted() and (before := counted.total) < counted.limit:
                 if (proposal := next(proposals, None)) is None:
                     break
                 run.next_iteration()
-                counted.calls = max(counted.calls, booked + 1)
-                run.afford(counted.calls - booked)
-                booked = counted.calls
+                if counted.total == before:
+                    counted.total += 1
                 items: Array = item_at[positions(proposal, problem.n)]
                 if len(items) != subset.k:
                     raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
                 if (items >= 0).all() and subset.rules.permits(items):
-                    run.offer(items, evaluate(state, items))
-        run.afford(counted.calls - booked)
+                    if (value := evaluate(state, items)) > record:  # which the history will show
+                        run.afford(counted.total - run.evaluations())
+                        record = value
+                    run.offer(items, value)
+        run.afford(counted.total - run.evaluations())
 
 
 class BudgetSpent(BaseException):
@@ -181,11 +183,13 @@ class BudgetSpent(BaseException):
 
 
 class _CountedValue:
-    def __init__(self, value: Callable[[Array], float], allowed: int) -> None:
-        self.value, self.allowed, self.calls = value, allowed, 0
+    """It counts in a Python number, since the run's arrays are slow to reach from Python."""
+
+    def __init__(self, value: Callable[[Array], float], run: Run) -> None:
+        self.value, self.total, self.limit = value, run.evaluations(), run.evaluation_limit()
 
     def __call__(self, selected: Array) -> float:
-        if self.calls >= self.allowed:
+        if self.total >= self.limit:
             raise BudgetSpent
-        self.calls += 1
+        self.total += 1
         return self.value(selected)
