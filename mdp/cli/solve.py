@@ -180,14 +180,11 @@ def solve(
     with progress_bar("Searching", seconds, None) as show:
 
         def progress(elapsed: float, value: float) -> None:
-            gap = (
-                f", gap {relative_gap(value, known.value, problem.lower_is_better):.4%}"
-                if known
-                else ""
+            gap = _gap(problem, value, known.value if known else None)
+            text = f"{elapsed:.0f} s, best {value:.10g}" + (
+                "" if gap is None else f", gap {gap:.4%}"
             )
-            show(
-                elapsed, f"{elapsed:.0f} s, best {value:.10g}{gap}" if math.isfinite(value) else ""
-            )
+            show(elapsed, text if math.isfinite(value) else "")
 
         try:
             result = mdp.solve(
@@ -221,6 +218,13 @@ def _could_be_packed(array: Any) -> bool:
     return bool(array.dtype == np.uint8 and array.max(initial=0) >= 128)
 
 
+def _gap(problem: Problem, value: float, reference: float | None) -> float | None:
+    """None if there is no reference that a shortfall could be a share of."""
+    if reference is None or (reference == 0 and value != 0):
+        return None
+    return float(relative_gap(value, reference, problem.lower_is_better))
+
+
 def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
     def named(selected: Any) -> dict[str, Any]:
         ids = None if labels is None else labels.iloc[selected].tolist()
@@ -242,9 +246,7 @@ def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
         "bound": bound,
         "best_known": known and known.value,
         "best_known_source": known and known.source,
-        "gap": None
-        if reference is None
-        else relative_gap(result.value, reference, result.lower_is_better),
+        "gap": _gap(problem, result.value, reference),
         "seconds": result.seconds,
         "iterations": result.iterations,
         "evaluations": result.evaluations,
@@ -255,12 +257,12 @@ def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
 
 def _as_text(report: dict[str, Any]) -> str:
     ending = ", interrupted" if report["interrupted"] else ""
-    counted = "" if report["evaluations"] is None else " ({evaluations:,} evaluations)"
+    search = "{solver}, {iterations:,} iterations in {seconds:.2f} s".format(**report)
+    if report["evaluations"] is not None:
+        search += f" ({report['evaluations']:,} evaluations)"
     lines = {
         "problem": report["problem"],
-        "search": (
-            "{solver}, {iterations:,} iterations in {seconds:.2f} s" + counted + ending
-        ).format(**report),
+        "search": search + ending,
         "value": f"{report['value']:.12g}" + (" (optimal)" if report["optimal"] else ""),
     }
     if report["bound"] is not None and not report["optimal"]:
@@ -273,10 +275,6 @@ def _as_text(report: dict[str, Any]) -> str:
     if report["ids"]:
         lines["ids"] = ", ".join(map(str, report["ids"]))
     for place, other in enumerate(report["runners_up"], 2):
-        items = (
-            ", ".join(map(str, other["ids"]))
-            if other["ids"]
-            else " ".join(map(str, other["selected"]))
-        )
+        items = ", ".join(map(str, other["ids"] or other["selected"]))
         lines[f"no. {place}"] = f"{other['value']:.12g}: {items}"
     return "\n".join(f"{name:<11}{text}" for name, text in lines.items())

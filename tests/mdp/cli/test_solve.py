@@ -1,5 +1,6 @@
 import json
 import signal
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -164,6 +165,16 @@ class TestStartsAndBudgets:
         report = json.loads(solve(*options, "--json")[1])
         assert (report["evaluations"], report["runners_up"][0]["ids"]) == (1 + 3 * 4, list("abd"))
         assert ": a, b, d" in solve(*options)[1].splitlines()[-1]
+
+    @pytest.mark.parametrize(
+        ("objective", "best", "rate"), [("min-diff", min, np.ptp), ("max-min-sum", max, min)]
+    )
+    def test_the_objectives_on_sums(self, solve, objective, best, rate):
+        subsets = map(list, combinations("abcdefg", 3))
+        optimum = best(rate(MATRIX.loc[x, x].sum().to_numpy()) for x in subsets)
+        report = json.loads(solve("--objective", objective, "--iterations", 50, "--json")[1])
+        assert report["value"] == pytest.approx(optimum)
+        assert (report["lower_is_better"], report["gap"]) == (best is min, None)
 
     def test_a_start_of_the_wrong_size_is_refused(self, solve):
         assert "initial has 1 items, but k is 3" in solve("--initial", "a")[2][0]
