@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 PYTEST := pytest -n 2 --dist loadfile
+FRAMEWORKS := langchain-core==1.9.8 llama-index-core==0.14.26
 # Prints each lower bound in pyproject.toml as an exact version.
 LOWER_BOUNDS := grep -o '"[a-z][^"]*>=[0-9.]*"' pyproject.toml | sed 's/"//g; s/\[.*\]//; s/>=/==/'
 
-.PHONY: demo test test-slow test-bounds test-lowest test-public lint lock
+.PHONY: demo test test-slow test-bounds test-lowest test-public test-recipes lint lock
 
 demo: $(READY)
 	$(BIN)/mdp demo
@@ -29,6 +30,9 @@ test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \
 		-m "not bounds" -k "(compiling or extending) and not (both_modes and not max-sum)"
 
+test-recipes: .venv-recipes/ready
+	.venv-recipes/bin/pytest tests/test_recipes.py
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -46,6 +50,12 @@ $(READY): pyproject.toml requirements.lock
 	$(LOWER_BOUNDS) > .venv-lowest/bounds
 	.venv-lowest/bin/pip install --quiet -r requirements-lowest.lock -c .venv-lowest/bounds
 	.venv-lowest/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv-recipes/ready: pyproject.toml Makefile
+	$(PYTHON) -m venv .venv-recipes
+	.venv-recipes/bin/pip install --quiet --editable . hypothesis pytest $(FRAMEWORKS) \
+		--constraint requirements.lock
 	touch $@
 
 lock:

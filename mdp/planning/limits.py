@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -97,6 +98,11 @@ class Limits:
             np.nan_to_num(np.concatenate(lower), nan=0, posinf=np.inf),
             np.nan_to_num(np.concatenate(upper), nan=np.inf, posinf=np.inf),
         )
+
+    @cached_property
+    def is_shared(self) -> Array:
+        """Flags for the groups of several items."""
+        return np.bincount(self.members.codes, minlength=len(self.lower)) > 1
 
     def group_counts(self, item_counts: Array) -> Array:
         counts = item_counts.repeat(self.members.sizes)

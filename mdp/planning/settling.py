@@ -81,6 +81,7 @@ def settle(audience: Audience, limits: Limits, priced: Priced) -> Assignment:
     prices, lists, unit = priced.prices, priced.lists, audience.item_worth
     counts, margins = limits.counts_in(lists.items), np.full(len(prices), _FIRST_MARGIN * unit)
     fewest, rounds, last_progress = np.inf, 0, 0
+    random = np.random.default_rng(audience.solving.budget.seed)
     while True:
         tariff, violations = _tariff(limits, counts, prices, margins), limits.violations(counts)
         is_polishing = rounds < _POLISHING_ROUNDS
@@ -100,7 +101,12 @@ def settle(audience: Audience, limits: Limits, priced: Priced) -> Assignment:
         if not is_polishing and violations.min() >= 0:
             is_over = np.append(limits.item_prices(violations) > 0, False)
             users = np.flatnonzero(is_over[lists.items].any(axis=1))
-        _trade(audience, limits, tariff, lists, users, unit)
+        to_get, to_keep = tariff.prices_at(counts), tariff.prices_at(counts - 1)
+        if rounds % 2:  # or nobody would propose one item of a full group for another
+            between = random.uniform(to_keep, to_get)
+            to_get, to_keep = (np.where(limits.is_shared, between, x) for x in (to_get, to_keep))
+        proposed = audience.best_changes(users, lists, *map(limits.item_prices, (to_get, to_keep)))
+        _trade(tariff, lists, users, proposed, _ROUNDING * unit)
         is_off = is_wasted | (limits.violations(counts) != 0)
         margins += is_off * np.minimum(margins, _MOST_RISE * unit)
         rounds += 1
@@ -120,22 +126,15 @@ def _tariff(limits: Limits, counts: Array, prices: Array, margins: Array) -> _Ta
 
 
 def _trade(
-    audience: Audience,
-    limits: Limits,
-    tariff: _Tariff,
-    lists: Assignment,
-    users: Array,
-    unit: float,
+    tariff: _Tariff, lists: Assignment, users: Array, proposed: Assignment, least_gain: float
 ) -> None:
-    to_get, to_keep = (limits.item_prices(tariff.prices_at(tariff.counts - x)) for x in (0, 1))
-    proposed = audience.best_changes(users, lists, to_get, to_keep)
     is_new = (proposed.items != lists.items[users]).any(axis=1)
     users, proposed = users[is_new], proposed.take(is_new)
     leaving, gains = lists.items[users], proposed.values - lists.values[users]
     net_gains, is_accepted = np.empty(len(users)), np.zeros(len(users), bool)
     _appraise(tariff, leaving, proposed.items, gains, net_gains)
     order = np.argsort(-net_gains, kind="stable")
-    _accept(tariff, leaving, proposed.items, gains - _ROUNDING * unit, order, is_accepted)
+    _accept(tariff, leaving, proposed.items, gains - least_gain, order, is_accepted)
     lists.put(users[is_accepted], proposed.take(is_accepted))
 
 

@@ -23,6 +23,8 @@ class Queries:
             if not np.isfinite(queries).all():
                 raise ValueError("a query has a NaN or an infinity")
         rows, self.count = stored(vectors, False), queries.shape[0]
+        if not rows.shape[0]:  # a search without hits
+            rows = np.empty((0, queries.shape[-1]))
         if queries.ndim != 2 or queries.shape[1] != rows.shape[1]:
             raise ValueError(
                 f"the vectors have {rows.shape[1]} numbers each, but a query {queries.shape[-1]}"

@@ -77,7 +77,7 @@ def shortfall(seed, each_list=()):
 @pytest.mark.slow
 @pytest.mark.parametrize("each_list", [(), [("brand", 1)]], ids=["plain", "quotas"])
 def test_tight_markets_agree_with_a_milp(each_list):
-    shortfalls = [shortfall(seed, each_list) for seed in range(60)]
+    shortfalls = [shortfall(seed, each_list) for seed in [*range(60), 458]]
     feasible = [x for x in shortfalls if x is not None]
     assert 10 < len(feasible) < 55
     assert np.mean(feasible) < 0.005

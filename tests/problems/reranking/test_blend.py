@@ -150,6 +150,9 @@ class TestQuery:
         with pytest.warns(mdp.BlankItemsWarning):
             assert ranked([[0, 0], [-1, 0], [1, 1]], "cosine") == [2, 0, 1]
 
+    def test_no_hits(self):
+        assert mdp.diversify(query=self.QUERY, vectors=[]).selected.tolist() == []
+
     def test_a_batch_a_file_and_the_command(self, cli, folder):
         queries = pd.DataFrame({"query_id": ["b", "a"], "embedding": [-self.QUERY, self.QUERY]})
         pairs = pd.DataFrame({"user": ["a", "b"] * 9, "item": np.arange(9).repeat(2), "rank": 1})
