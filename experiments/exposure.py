@@ -79,11 +79,12 @@ def trade_off(path):
         for floor, own in table.groupby("floor"):
             label = f"floor {floor}" if floor else "no floor"
             axes.plot(own[panel], own["precision"], "o-", markersize=4, label=label)
-        for _, row in table[(table["floor"] == 0) & (table["cap"] < np.inf)].iterrows():
-            point, beside = row[[panel, "precision"]], {"xytext": (5, 3), "fontsize": 8}
+        for _, row in table[(table["floor"] == FLOORS[-1]) & (table["cap"] < np.inf)].iterrows():
+            point, beside = row[[panel, "precision"]], {"xytext": (6, -5), "fontsize": 8}
             axes.annotate(f"cap {row['cap']:.0f}", point, textcoords="offset points", **beside)
         axes.plot(swarm[panel], swarm["precision"], "k*", markersize=9, label="TDI-PSO")
-        axes.margins(x=0.15)
+        axes.margins(x=0.2)
+        axes.locator_params("x", nbins=6)
     for axes, title in zip(grid, ("Calibrated Herfindahl index", *PANELS[1:]), strict=True):
         axes.set_xlabel(title[0].upper() + title[1:])
     grid[0].set_ylabel("Precision")
