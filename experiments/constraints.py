@@ -1,7 +1,11 @@
-"""Constraints: quality against brute force, and time against the same call without them."""
+"""Constraints: quality against brute force, and time against the same call without them.
+
+Name any of the tables to make only those: quotas, lists, rules, relaxed, pages.
+"""
 
 import sys
 import warnings
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +17,8 @@ from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from cases import KINDS, random_builder, random_constraints
-from oracles import constrained_optimum, meets
+from cases import KINDS, random_builder, random_constraints, random_page
+from oracles import constrained_optimum, meets, page_miss, page_optimum
 
 CASES = 200
 
@@ -48,6 +52,54 @@ def small_cases(kind):
     }
 
 
+def small_pages(kind, relaxes=False):
+    """Budgets, spacing and slots among the other constraints. Infeasible cases count too."""
+    rng, counts = np.random.default_rng(2027), Counter()
+    while counts["feasible"] < CASES:
+        n, k = int(rng.integers(8, 15)), int(rng.integers(3, 7))
+        build, rules = random_builder(kind, n, k, rng), random_page(n, k, rng, kind.islower())
+        best, given = (
+            page_optimum(build(), rules, relaxes),
+            {"on_infeasible": "relax"} if relaxes else {},
+        )
+        if relaxes and not (best and best[0]):  # only cases in which the quotas must give way
+            continue
+        try:
+            result = mdp.solve(build(**rules, **given))
+        except mdp.InfeasibleError:
+            counts["falsely infeasible" if best else "infeasible"] += 1
+            continue
+        counts["feasible"] += 1
+        counts["violations"] += not best or page_miss(result.selected.tolist(), **rules) > best[0]
+        counts["false proofs"] += bool(best) and result.bound < best[1] - 1e-9
+        counts["optimal"] += bool(best) and result.value >= best[1] - 1e-9
+    faults = "infeasible", "falsely infeasible", "violations", "false proofs"
+    return {name: counts[name] for name in faults} | {"optimal": f"{counts['optimal'] / CASES:.1%}"}
+
+
+def pages():
+    """100 → 10 with a brand cap, spacing, a slot for an item that is no candidate, and a budget."""
+    folder, rng = data_folder() / "ml-1m-userknn", np.random.default_rng(0)
+    candidates = pd.read_parquet(folder / "candidates.parquet")[:200_000]
+    items = pd.read_csv(folder / "items.csv")
+    items["brand"] = rng.zipf(1.3, len(items)) % 30
+    items["department"] = rng.integers(8, size=len(items))
+    items["price"] = rng.lognormal(3, 0.8, len(items)).round(2)
+    vectors = rng.standard_normal((len(items), 384), np.float32)
+    is_on_sale = ~items["item"].isin(candidates["item"]) & (items["price"] < 20)
+    layout = {"spacing": mdp.Spacing("brand"), "slots": {3: items["item"][is_on_sale].iloc[0]}}
+    blend = {"measure": "coverage:department + coverage + max-sum", "vectors": vectors}
+    rows, users = {}, candidates["user"].nunique()
+    for name, objective in ("coverage", {}), ("blend", blend):
+        rerank = partial(mdp.rerank, candidates, items, threads=1, **objective)
+        for limit in 300, 200, 120:
+            quotas = [mdp.Quota("brand", at_most=3), mdp.Budget("price", at_most=limit)]
+            jobs = {"free": rerank, "bound": partial(rerank, quotas=quotas, **layout)}
+            free, bound = median_seconds(jobs, 3).values()
+            rows[name, limit] = {"µs": bound / users * 1e6, "÷ free": bound / free}
+    return rows
+
+
 def movielens():
     folder = data_folder() / "ml-1m-userknn"
     candidates, items = (
@@ -67,7 +119,6 @@ def movielens():
         "both, 4 a genre": [studio, decades, mdp.Quota("categories", at_most=4)],
     }
     rows = {}
-    warnings.simplefilter("ignore", mdp.SkippedUsersWarning)
     for measure in "coverage", "max-sum":
         given = {"vectors": vectors} if measure == "max-sum" else {}
         rerank = partial(
@@ -91,5 +142,14 @@ def movielens():
     return rows
 
 
-for table in {kind: small_cases(kind) for kind in KINDS}, movielens():
-    print(pd.DataFrame.from_dict(table, "index").round(2).to_string())
+TABLES = {
+    "quotas": lambda: {kind: small_cases(kind) for kind in KINDS},
+    "lists": movielens,
+    "rules": lambda: {kind: small_pages(kind) for kind in KINDS},
+    "relaxed": lambda: {kind: small_pages(kind, True) for kind in ("coverage", "max-sum")},
+    "pages": pages,
+}
+for category in mdp.SkippedUsersWarning, mdp.RelaxedWarning:
+    warnings.simplefilter("ignore", category)
+for name in sys.argv[1:] or TABLES:
+    print(pd.DataFrame.from_dict(TABLES[name](), "index").round(2).to_string(), flush=True)

@@ -70,11 +70,6 @@ class Feasibility(Multipliers):
     def item_to_try(self, turn: int) -> int:
         return turn
 
-    @inline
-    def cost_penalty(self, item: int) -> float:
-        """What the multipliers of budgets charge for an item."""
-        return 0.0
-
     def find_feasible_subset(self) -> int:
         subset, pins = self.feasible_subset(), 0
         for item in range(self.totals[0]["n"]):

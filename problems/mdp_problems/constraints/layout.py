@@ -151,7 +151,8 @@ class Layout(Spending):
         return False
 
     def can_lay_out(self, items: Array) -> bool:
-        outcome = self.lay_out(items, _FULL_PATIENCE)
+        # Once there is no proof to lose, a hard subset is not worth the wait.
+        outcome = self.lay_out(items, _FULL_PATIENCE if self.is_sure() else _QUICK_PATIENCE)
         self.layout[0]["doubts"] += outcome == UNDECIDED
         return outcome == FOUND
 

@@ -231,6 +231,17 @@ class Spending(Feasibility):
         for own in self.sides:
             own["multiplier"] = 0
 
+    def price_spent_budgets(self) -> bool:
+        is_any_spent = False
+        for own in self.sides:
+            own["multiplier"] = 1.0 if own["slack"] < own["spread"] else 0.0
+            is_any_spent |= own["multiplier"] > 0
+        return is_any_spent
+
+    @inline
+    def is_too_dear(self, item: int) -> bool:
+        return self.fits_quotas(item) and not self.fits(item)
+
     @inline
     def cost_penalty(self, item: int) -> float:
         total = 0.0

@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 def new_state(given: Constraints) -> Feasibility:
     """Of the first kind that can hold these constraints."""
     if given.allowances is not None and given.allowances.any():
-        fields = _fields(new_layout(given))
-        return Tolerance(**fields, allowances=given.allowances, excess=np.zeros(1, np.int64))
+        return Tolerance(
+            **_fields(new_layout(given)),
+            allowances=given.allowances,
+            excess=np.zeros(1, np.int64),
+            cap_slope=np.zeros(1),
+        )
     if given.aparts is not None:
         return new_layout(given)
     return _new_feasibility(given) if given.costs is None else new_spending(given)

@@ -15,11 +15,13 @@ class Tolerance(Layout):
 
     allowances: Array  # by list
     excess: Array  # one cell: how far the held items are above the upper limits
+    cap_slope: Array  # one cell
 
     drop_all_held = Layout.drop_all
     count_held = Layout.count
     weigh_missed_quotas = Layout.weigh_broken_quotas
     find_strict_subgradient = Layout.find_quota_subgradient
+    step_strict_multipliers = Layout.step_quota_multipliers
 
     @inline
     def allowance(self) -> int:
@@ -116,17 +118,41 @@ class Tolerance(Layout):
         return bool(available < room or missed > self.allowance())
 
     def find_quota_subgradient(self, picks: Array) -> tuple[float, float, bool]:
-        """The bound grows by the allowance times the largest multiplier."""
+        """The bound grows by the allowance times the largest multiplier, the *cap*. So the
+        multipliers at the cap share the allowance, which comes off their slopes."""
         is_within = self.miss(picks, 1) <= self.allowance()
-        constant, square, _ = self.find_strict_subgradient(picks)
+        constant, cap = self.find_strict_subgradient(picks)[0], self.cap()
+        self.cap_slope[0], square = self.find_cap_slope(cap), 0.0
+        for group in range(self.totals[0]["groups"]):
+            most = self.cap_slope[0] if abs(self.multipliers[group]) == cap else np.inf
+            square += min(self.outward_slope(group), most) ** 2
+        return constant + cap * self.allowance(), square, is_within
+
+    def cap(self) -> float:
         largest = 0.0
         for multiplier in self.multipliers[: self.totals[0]["groups"]]:
             largest = max(largest, abs(multiplier))
-        left = self.allowance()
-        for number, group in enumerate(self.open_groups()):
-            if abs(self.multipliers[number]) == largest:
-                slope = group["counted"]
-                forgiven = min(abs(slope), left) * (slope * self.multipliers[number] >= 0)
-                group["counted"], left = slope - forgiven * np.sign(slope), left - forgiven
-                square += group["counted"] ** 2 - slope**2
-        return constant + largest * self.allowance(), square, is_within
+        return largest
+
+    @inline
+    def outward_slope(self, group: int) -> int:
+        slope, multiplier = self.groups[group]["counted"], self.multipliers[group]
+        return int(slope if multiplier > 0 else -slope if multiplier < 0 else abs(slope))
+
+    def find_cap_slope(self, cap: float) -> float:
+        """The t for which Σ max(slope − t, 0) is the allowance, by Michelot's (1986) method."""
+        level = -np.inf
+        while True:
+            total = count = 0
+            for group in range(self.totals[0]["groups"]):
+                if abs(self.multipliers[group]) == cap and self.outward_slope(group) > level:
+                    total, count = total + self.outward_slope(group), count + 1
+            if count == 0 or (total - self.allowance()) / count <= level:
+                return level if cap else max(level, 0.0)
+            level = (total - self.allowance()) / count
+
+    def step_quota_multipliers(self, step: float) -> None:
+        cap = max(self.cap() + step * self.cap_slope[0], 0.0)
+        self.step_strict_multipliers(step)
+        for group in range(self.totals[0]["groups"]):
+            self.multipliers[group] = min(max(self.multipliers[group], -cap), cap)

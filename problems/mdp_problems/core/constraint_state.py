@@ -90,6 +90,24 @@ class ConstraintState:
         """For k items that are not permitted, a free item that has a part in that, if any."""
         return NO_ITEM
 
+    # For making budgets last.
+
+    @inline
+    def price_spent_budgets(self) -> bool:
+        """Set the multiplier of each budget that a full subset nearly uses up to 1, and the others
+        to 0. False if there is none."""
+        return False
+
+    @inline
+    def cost_penalty(self, item: int) -> float:
+        """What the multipliers of budgets charge for an item."""
+        return 0.0
+
+    @inline
+    def is_too_dear(self, item: int) -> bool:
+        """Whether it is only for a budget that an item does not fit."""
+        return False
+
     # For Lagrangian bounds, in which each limit is replaced by a multiplier.
 
     @inline

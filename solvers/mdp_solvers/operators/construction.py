@@ -9,14 +9,18 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.run import Run
+from .pacing import offer_paced_subsets
 
 
 @jitable
 def start(state: State, subset: Subset, run: Run) -> bool:
     """Fill the subset with the caller's best start, or else greedily. False if stopped."""
-    if len(run.initial):
-        return load(state, subset, run, run.initial[0])
-    return build(state, subset, run, subset.items[:0], 0.0)
+    if not len(run.initial):
+        is_built = build(state, subset, run, subset.items[:0], 0.0)
+        if not (is_built and subset.rules.price_spent_budgets()):
+            return is_built
+        offer_paced_subsets(state, subset, run)
+    return load(state, subset, run, run.initial[0] if len(run.initial) else run.best[: subset.k])
 
 
 @jitable

@@ -92,7 +92,7 @@ class TestOtherMeasures:
 
     def test_vectors_from_an_array_a_column_or_without_items(self):
         vectors, expected = np.eye(3)[[2, 0, 0, 1, 1]], {"ann": [1, 3], "bob": [1, 2]}
-        assert rerank(vectors=vectors[1:]) == expected
+        assert rerank(vectors=vectors[1:], measure="max-sum") == expected
         assert lists_of(mdp.rerank(CANDIDATES, k=2, vectors=vectors)) == expected
         items = ITEMS[["item"]].assign(embedding=list(vectors[1:]))
         assert lists_of(mdp.rerank(CANDIDATES, items, 2)) == expected

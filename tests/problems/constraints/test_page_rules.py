@@ -127,6 +127,13 @@ class TestBudgets:
         assert result.optimal
         assert result.value == pytest.approx(scores[best.x > 0.5].mean())
 
+    def test_a_brief_search_makes_a_budget_last(self):
+        """Greedy takes the dear first item and then the worst, and no one swap gains."""
+        scores, prices = [10, 9, 9, 9, *[0] * 4], [12, 4, 4, 4, *[0] * 4]
+        given = {"relevance": "raw", "quotas": mdp.Budget(prices, at_most=12)}
+        assert top(3, scores, solver="greedy", **given) == [0, 4, 5]
+        assert top(3, scores, solver="tabu", iterations=0, **given) == [1, 2, 3]
+
     def test_it_survives_pickling_on_any_problem(self):
         budget = mdp.Budget([1, 1, 1, 9], at_most=5)
         problem = pickle.loads(
