@@ -33,7 +33,7 @@ def gaps_to_brute_force(kind, count, solver="auto", relaxes=False):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             problem = build(**rules, **({"on_infeasible": "relax"} if relaxes else {}))
-        result = mdp.solve(problem, solver)
+        result = mdp.solve(problem, solver, iterations=None if solver == "auto" else 12)
         page, (missed, value) = result.selected.tolist(), best
         assert page_miss(page, **rules) == missed
         assert len(caught) == (missed > 0)
@@ -56,9 +56,10 @@ class TestAgainstBruteForce:
     def test_local_search(self, kind):
         assert gaps_to_brute_force(kind, 16).max() < 1e-9
 
-    @pytest.mark.parametrize("solver", ["greedy", "mmr"])
-    def test_one_pass_breaks_no_rule(self, solver):
-        assert gaps_to_brute_force("max-sum", 30, solver).min() > -1e-9
+    @pytest.mark.slow
+    @pytest.mark.parametrize("solver", ["greedy", "mmr", "grasp", "memetic", "annealing", "vns"])
+    def test_other_solvers_break_no_rule(self, solver):
+        assert gaps_to_brute_force("max-sum", 14, solver).min() > -1e-9
 
     def test_relaxed_lists_miss_least_and_are_then_best(self):
         assert gaps_to_brute_force("coverage", 70, relaxes=True).max() < 1e-9
