@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -36,16 +37,17 @@ class Budget:
     name: str | None = None
 
     def __post_init__(self) -> None:
-        if not self.sides():
+        if self.at_least is None and self.at_most is None:
             raise ValueError("a budget needs at_least, at_most or both")
         for side, limit in ("at_least", self.at_least), ("at_most", self.at_most):
-            if limit is not None and not np.isfinite(number(side, limit)):
+            given = float(limit) if isinstance(limit, Decimal) else limit
+            if given is not None and not np.isfinite(number(side, given)):
                 raise ValueError(f"{side} must be finite, not {limit}")
 
     def sides(self) -> list[tuple[int, float]]:
         """Each limit, after the sign that makes it an upper one."""
         sides = (1, self.at_most), (-1, self.at_least)
-        return [(sign, limit) for sign, limit in sides if limit is not None]
+        return [(sign, float(limit)) for sign, limit in sides if limit is not None]
 
     def title(self) -> str:
         name = self.name or getattr(self.values, "name", None)
@@ -98,7 +100,7 @@ class Costs:
             for sign, limit in budget.sides():
                 sides.append((budget, sign))
                 columns.append(np.where(is_eligible, sign * own, 0))
-                limits.append(sign * float(limit))
+                limits.append(sign * limit)
         amounts = np.column_stack(columns)
         by_amount = _sort_each(starts, amounts)
         return cls(sides, amounts, by_amount, np.tile(limits, (len(starts) - 1, 1)))
@@ -115,7 +117,7 @@ class Costs:
     def describe(self, side: int) -> str:
         budget, sign = self.sides[side]
         limit = dict(budget.sides())[sign]
-        return f"{budget.title()} (at {'most' if sign > 0 else 'least'} {float(limit):.13g})"
+        return f"{budget.title()} (at {'most' if sign > 0 else 'least'} {limit:.13g})"
 
 
 @Kernel

@@ -81,7 +81,9 @@ class Feasibility(Multipliers):
                 pins += 1
         self.keep_spares(subset[:0])
         outcome = self.complete(_QUICK_PATIENCE)
-        if outcome == UNDECIDED:
+        if outcome == UNDECIDED and self.is_hopeless():
+            outcome = IMPOSSIBLE
+        elif outcome == UNDECIDED:
             outcome = FOUND if self.repair() else self.complete(_FULL_PATIENCE + len(subset))
         copy(self.kept_spares(), subset[pins:])
         return UNDECIDED if outcome == IMPOSSIBLE and not self.is_sure() else outcome

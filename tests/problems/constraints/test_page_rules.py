@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -100,6 +101,7 @@ class TestBudgets:
             ([0, 1e-200, 0, 0], 0, [0, 2, 3]),
             ([10**12, 1, 1, 0], 10**12 + 1, [0, 1, 3]),
             ([5, 5, 5, -5], 5, [0, 1, 3]),
+            ([Decimal(x) / 10 for x in (1, 1, 2, 1)], Decimal("0.3"), [0, 1, 3]),
         ],
     )
     def test_awkward_numbers(self, values, limit, expected):
