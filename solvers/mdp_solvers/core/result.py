@@ -22,11 +22,9 @@ class Improvement(NamedTuple):
     value: float
 
 
-class Log(NamedTuple):
-    """Improvements as the kernels wrote them."""
-
-    started: float
-    rounds: list[tuple[int, int, Array]]  # the iterations and evaluations before, and `Run.history`
+# When the search started, and for each round: the iterations and evaluations before it, and its
+# `Run.history`.
+Log = tuple[float, list[tuple[int, int, Array]]]
 
 
 @dataclass(slots=True, eq=False)
@@ -84,9 +82,10 @@ class Result:
 
     def _steps(self) -> list[tuple[float, int, float, int]]:
         sign = -1 if self.lower_is_better else 1  # the log has the states' values
+        started, rounds = self._log
         events = sorted(
-            (clock - self._log.started, iterations + int(iteration), value, priced + int(count))
-            for iterations, priced, rows in self._log.rounds
+            (clock - started, iterations + int(iteration), value, priced + int(count))
+            for iterations, priced, rows in rounds
             for clock, iteration, value, count in rows.tolist()
         )
         steps, record = [], -math.inf

@@ -226,8 +226,14 @@ class Run:
             copy(self.history[2 * row], self.history[row])
         return kept
 
-    def improvements(self) -> Array:
-        return self.history[: self.counts[_IMPROVEMENTS]]
+    def totals(self) -> tuple[int, int, Array]:
+        """The iterations, the evaluations and a copy of the history. Not for compiled code."""
+        counts = self.counts.tolist()
+        return (
+            counts[_ITERATIONS],
+            counts[_EVALUATIONS],
+            self.history[: counts[_IMPROVEMENTS]].copy(),
+        )
 
 
 @jitable

@@ -12,7 +12,7 @@ from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
 
 from ..core.budget import Budget
-from ..core.result import Log, Result
+from ..core.result import Result
 from ..core.run import UNLIMITED, Run, is_beyond
 from ..core.solver import BaseSolver
 from .best_few import best_first, new_shortlist
@@ -134,13 +134,14 @@ class Rounds:
         if is_cut and not best.has_subset():
             self.budget.stop()
             self.first()  # which now only finds a feasible subset
-        problem, runs = self.problem, [best]
-        iterations, evaluations, bound = best.iterations(), best.evaluations(), best.bound.item()
-        logs = [(0, 0, best.improvements().copy())]
+        problem, runs, bound = self.problem, [best], best.bound.item()
+        iterations, evaluations, history = best.totals()
+        logs = [(0, 0, history)]
         for run in self.later_runs() if len(self.runs) > 1 else ():
+            steps, priced, history = run.totals()
             runs.append(run)
-            logs.append((iterations, evaluations, run.improvements().copy()))
-            iterations, evaluations = iterations + run.iterations(), evaluations + run.evaluations()
+            logs.append((iterations, evaluations, history))
+            iterations, evaluations = iterations + steps, evaluations + priced
             bound = min(bound, run.best_bound())
             if run.has_subset() and (run.value > best.value or not best.has_subset()):
                 best = run
@@ -168,7 +169,7 @@ class Rounds:
             seconds,
             iterations,
             str(self.solver),
-            Log(started, logs),
+            (started, logs),
             complete,
             evaluations if self.solver.counts_evaluations else None,
             problem.lower_is_better,

@@ -12,7 +12,7 @@ from mdp_problems.core.problem import Problem, as_problem
 
 from ..core.budget import Budget
 from ..core.registry import as_solver
-from ..core.result import IncompleteWarning, Interrupted, Log, Result
+from ..core.result import IncompleteWarning, Interrupted, Result
 from ..core.solver import BaseSolver
 from .ordering import is_diverse, is_picked_in_order, laid_out, ordering_of_one
 from .rounds import Rounds
@@ -70,7 +70,7 @@ def solve(
     budget = Budget(seed, seconds, iterations, target, evaluations, clock)
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
-        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), Log(0.0, []))
+        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
     if problem.constraints and problem.constraints.unsolved:
         started = time.perf_counter()
         problem.constraints.require(0, budget.seconds)
