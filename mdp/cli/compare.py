@@ -146,7 +146,10 @@ def _read_references(path: Path) -> Any:
     from ..tables.columns import Table
 
     roles = {"item": "problem", "score": "reference"}
-    source, _ = read_table(path, tuple(roles), roles)
+    try:
+        source, _ = read_table(path, tuple(roles), roles)
+    except ValueError as error:  # without the advice on --column, which does not reach this file
+        raise ValueError(str(error).partition(" (name yours")[0]) from None
     table = Table(source.name, source.frame, roles)
     return pd.Series(table.numbers("score"), table.complete("item"))
 

@@ -283,6 +283,8 @@ class TestBudgetsAndReferences:
         assert (runs["seed"].tolist(), runs["reference"].tolist()) == ([8, 5], [0.5, 0.5])
         assert squareform(DISTANCES[0])[*json.loads(runs["selected"][0])] == DISTANCES[0].max()
         assert mdp.summarize(runs).loc["tabu", "failed"] == 0
+        message = cli(*command, "--references", folder("b.csv", "problem,best\nm,1\n"))[2][-1]
+        assert message.endswith("no column 'reference'; its columns are ['problem', 'best']")
         assert "--seeds takes a count" in cli(*command, "--seeds", "1-5")[2][-1]
 
     def test_the_command_names_a_lists_items_by_id(self, cli, folder):
