@@ -3,8 +3,14 @@
 import os
 import subprocess
 import sys
+import warnings
 
+import numba
+import numpy as np
 import pytest
+
+import mdp
+from mdp.synthetic import recommendations
 
 REQUESTS = """
 import mdp, numpy as np, pandas as pd
@@ -61,3 +67,30 @@ warmed = set(needed)
 """
     report = "print(bool(warmed), *needed - warmed)"
     assert python(warmup + REQUESTS + FURTHER_REQUESTS + report) == "True"
+
+
+@pytest.mark.slow
+def test_a_warmup_covers_the_rules_of_a_page(monkeypatch):
+    """By the types that each kernel is called with, so that nothing need compile."""
+    needed = set()
+
+    def note(kernel, *arguments, **_):
+        needed.add((kernel.function.__name__, *map(numba.typeof, arguments)))
+        return kernel.function
+
+    monkeypatch.setattr("mdp_problems.compiling.Kernel.version_for", note)
+    monkeypatch.setattr("mdp.warming.stop_interpreting", lambda: None)
+    mdp.warmup("coverage", budgets=True, spacing=True, relax=True)
+    warmed = set(needed)
+    candidates, items = recommendations(users=3, items=30, length=12)
+    candidates["shop"], items["price"] = np.arange(36) % 3, np.arange(30, dtype=np.float32)
+    budget, one_each = mdp.Budget("price", at_most=60), mdp.Quota("shop", at_most=1)
+    for rules in (
+        {"quotas": budget},
+        {"slots": {2: 7}},
+        {"spacing": mdp.Spacing("shop", 4), "quotas": [budget, one_each]},
+    ):
+        with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
+            mdp.rerank(candidates, items, 5, on_infeasible="relax", **rules)
+    mdp.diversify([3, 2, 1], 3, spacing=mdp.Spacing(list("aab")), slots={1: 1})
+    assert [name for name, *_ in needed - warmed] == []
