@@ -21,9 +21,9 @@ def top(k, scores=SCORES, **rules):
 
 
 def gaps_to_brute_force(kind, count, solver="auto", relaxes=False):
-    """Of the feasible ones among so many cases, once all else about them is checked."""
+    """Of so many feasible cases, once all else about them and the infeasible ones is checked."""
     rng, gaps = np.random.default_rng(3), []
-    for _ in range(count):
+    while len(gaps) < count:
         n, k = int(rng.integers(7, 11)), int(rng.integers(3, 6))
         build, rules = random_builder(kind, n, k, rng), random_page(n, k, rng, kind.islower())
         if (best := page_optimum(build(), rules, relaxes)) is None:
@@ -42,7 +42,6 @@ def gaps_to_brute_force(kind, count, solver="auto", relaxes=False):
         assert page == first_layout(ranked, rules.get("spacing", ()), rules.get("slots"))
         assert result.bound >= value - 1e-9
         gaps.append(value - result.value)
-    assert len(gaps) > count / 5
     return np.array(gaps)
 
 
@@ -50,20 +49,20 @@ def gaps_to_brute_force(kind, count, solver="auto", relaxes=False):
 class TestAgainstBruteForce:
     @pytest.mark.parametrize("kind", ["coverage", "MaxSum", "MaxMin"])
     def test_proofs(self, kind):
-        assert gaps_to_brute_force(kind, 40).max() < 1e-9
+        assert gaps_to_brute_force(kind, 16).max() < 1e-9
 
     @pytest.mark.slow
     @pytest.mark.parametrize("kind", KINDS[1:-2])
     def test_local_search(self, kind):
-        assert gaps_to_brute_force(kind, 16).max() < 1e-9
+        assert gaps_to_brute_force(kind, 6).max() < 1e-9
 
     @pytest.mark.slow
     @pytest.mark.parametrize("solver", ["greedy", "mmr", "grasp", "memetic", "annealing", "vns"])
     def test_other_solvers_break_no_rule(self, solver):
-        assert gaps_to_brute_force("max-sum", 14, solver).min() > -1e-9
+        assert gaps_to_brute_force("max-sum", 7, solver).min() > -1e-9
 
     def test_relaxed_lists_miss_least_and_are_then_best(self):
-        assert gaps_to_brute_force("coverage", 70, relaxes=True).max() < 1e-9
+        assert gaps_to_brute_force("coverage", 30, relaxes=True).max() < 1e-9
 
     @pytest.mark.parametrize("relaxes", [False, True])
     def test_the_milps_alone(self, relaxes, monkeypatch):
@@ -77,7 +76,7 @@ class TestAgainstBruteForce:
             give_up(rules, None, outcomes)
 
         monkeypatch.setattr(feasibility.find_feasible_subsets, "function", undecided)
-        assert gaps_to_brute_force("coverage", 20, relaxes=relaxes).max() < 1e-9
+        assert gaps_to_brute_force("coverage", 7, relaxes=relaxes).max() < 1e-9
         monkeypatch.setattr(arranging, "lay_out_lists", give_up)
         page = top(5, spacing=NEVER_ADJACENT, slots={2: 4})
         assert is_laid_out(page, [NEVER_ADJACENT], {2: 4})
