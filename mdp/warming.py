@@ -27,6 +27,7 @@ def warmup(
     relax: bool = False,
     existing: bool = False,
     sparse: bool = False,
+    prices: bool = False,
 ) -> None:
     """Compile or load all that `diversify` and `rerank` need for one use, so that no call waits.
 
@@ -40,6 +41,7 @@ def warmup(
         relax: Whether some will have `on_infeasible="relax"`.
         existing: Whether some will have `existing`.
         sparse: Whether some will have SciPy's sparse rows as vectors.
+        prices: Whether some will have `prices`.
 
     The other arguments are those of the calls to come.
 
@@ -57,17 +59,18 @@ def warmup(
         from scipy.sparse import csr_array
 
         samples += [(csr_array(vectors), width) for vectors, width in samples]
-    for name, (vectors, width), rules, shown in product(
+    for name, (vectors, width), rules, shown, is_priced in product(
         ["coverage", "max-sum"] if measure is None else [measure],
         samples,
         _sample_rules(constraints, budgets, spacing, relax),
         [None, [1]] if existing else [None],
+        [False, True] if prices else [False],
     ):
         categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
         objective = {"measure": name, "metric": metric, "vectors": vectors}
         marks = {"exclude": None if rules is None else [0], "existing": shown}
         with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
-            _rerank_sample(categories, objective | (rules or {}), marks, solver, order)
+            _rerank_sample(categories, objective | (rules or {}), marks, solver, order, is_priced)
 
 
 def _sample_rules(
@@ -94,10 +97,15 @@ def _rerank_sample(
     marks: dict[str, Any],
     solver: Any,
     order: str,
+    is_priced: bool,
 ) -> None:
     rows = np.arange(_ITEMS)
+    prices = pd.Series(rows / _ITEMS) if is_priced else None
     problem = mdp.Reranking(
-        rows, _K, categories=categories, history=categories, **objective, **marks
+        rows, _K, categories=categories, history=categories, prices=prices, **objective, **marks
+    )
+    mdp.Reranking(
+        query=objective["vectors"][[0]], vectors=objective["vectors"], metric=objective["metric"]
     )
     # A search that runs out of time before its first step calls `value`.
     problem.value(mdp.solve(problem, solver, order=order).selected)
@@ -106,6 +114,6 @@ def _rerank_sample(
     items = pd.DataFrame({"item": rows, "categories": categories})
     history = table[["user", "item"]]
     by_user = {name: own and history.iloc[own] for name, own in marks.items()}
-    options = objective | {"history": history, "solver": solver, "order": order}
+    options = objective | {"history": history, "solver": solver, "order": order, "prices": prices}
     for marked in marks, by_user:
         mdp.rerank(table, items, _K, **options, **marked)

@@ -94,7 +94,7 @@ def rerank(
             if (other := written.setdefault(path.resolve(), option)) != option:
                 raise ValueError(f"{other} and {option} name the same file")
     grouped_by = constraints.quota_columns(at_least, at_most) + [x.groups for x in spacings]
-    rules = grouped_by, budgets, slots, include, exclude, exposure_at_least, exposure_at_most
+    rules = grouped_by, budgets, slots, exposure_at_least, exposure_at_most, prices, diversity == 0
     given = RerankInputs(
         column,
         category_separator,

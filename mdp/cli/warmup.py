@@ -20,6 +20,7 @@ def warmup(
     relax: Annotated[bool, Option("--relax", help="Also for relaxed constraints.")] = False,
     existing: Annotated[bool, Option("--existing", help="Also for existing items.")] = False,
     sparse: Annotated[bool, Option("--sparse", help="Also for sparse vectors.")] = False,
+    prices: Annotated[bool, Option("--prices", help="Also for shadow prices.")] = False,
 ) -> None:
     """Compile ahead for one use of re-ranking, so that no request has to."""
     from ..warming import warmup
@@ -35,4 +36,5 @@ def warmup(
         relax=relax,
         existing=existing,
         sparse=sparse,
+        prices=prices,
     )

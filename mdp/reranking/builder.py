@@ -60,7 +60,7 @@ class ListBuilder:
             catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
         is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
         is_unsaid = objective.diversity is None and objective.measure is None
-        if is_bare and is_unsaid and options.has_constraints:
+        if is_bare and is_unsaid and options.has_rules:
             objective = objective._replace(diversity=0)
         if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))

@@ -58,9 +58,12 @@ class RerankOptions:
         return as_solver(self.solver).objective_given(given)
 
     @property
-    def has_constraints(self) -> bool:
-        given = self.include, self.exclude, self.quotas, self.spacing, self.slots, self.exposure
-        return any(constraint is not None for constraint in given)
+    def has_rules(self) -> bool:
+        """Whether there is something to solve even without categories or vectors."""
+        return (
+            bool(self.quotas or self.spacing or self.slots or self.exposure)
+            or self.prices is not None
+        )
 
     @property
     def wants_vectors(self) -> bool:

@@ -65,8 +65,11 @@ def rerank_file(
         items = _bare_items(source, given)
     reranker = reranker_for(items, k, given, streams=True)
     builder = reranker.builder
+    output = None if output is None else Path(output)
     if output is not None:
-        check_table_destination(output := Path(output), [source.path])
+        check_table_destination(output, [source.path])
+    if given.save_prices is not None:
+        check_table_destination(Path(given.save_prices), [source.path, output])
     builder.find_columns(source.heading(), source.column)
     heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()

@@ -18,6 +18,8 @@ class UserLists:
     def __init__(
         self, candidates: pd.DataFrame, items: pd.DataFrame | None, k: int, options: RerankOptions
     ) -> None:
+        if options.exposure or options.save_prices:
+            raise ValueError("a study solves each list alone, so it takes prices= but no exposure")
         builder = ListBuilder(items_for(candidates, items, options), k, options)
         table = builder.all_candidates(builder.scored(candidates, is_whole=True))
         built = builder.build(table)

@@ -42,6 +42,13 @@ def test_the_command_gives_the_local_lists(client, cli, tmp_path):
     assert remote[:2] == (0, mdp.rerank(CANDIDATES, ITEMS).to_csv(index=False))
 
 
+def test_limits_on_exposure_give_the_local_lists(client):
+    capped = mdp.rerank(CANDIDATES, ITEMS, exposure=(cap := mdp.Exposure(at_most=40)))
+    remote = mdp.rerank(CANDIDATES, ITEMS, exposure=cap, scheduler=client)
+    pd.testing.assert_frame_equal(remote, capped)
+    assert (remote["item"].value_counts().max(), remote.attrs) == (40, capped.attrs)
+
+
 def test_a_worker_is_killed_midway(client, tmp_path):
     @dataclass(frozen=True)
     class Fatal(mdp.Auto):

@@ -26,6 +26,7 @@ for categories in few, many:
 for dtype in np.float16, np.float32, np.float64, np.int8, bool:
     mdp.diversify(scores.astype(np.float32), 8, vectors=(9 * embeddings).astype(dtype))
 mdp.diversify(scores, 8, vectors=embeddings.tolist())
+mdp.diversify(query=embeddings[0], vectors=embeddings.astype(np.float32))
 mdp.diversify(scores, 8, vectors=np.asfortranarray(embeddings))
 mdp.rerank(candidates, items, 5)
 mdp.rerank(candidates.sort_values(["user", "score"], ascending=False), None, 5, vectors=embeddings)
@@ -80,7 +81,7 @@ def test_a_warmup_covers_the_rules_of_a_page(monkeypatch):
 
     monkeypatch.setattr("mdp_problems.compiling.Kernel.version_for", note)
     monkeypatch.setattr("mdp.warming.stop_interpreting", lambda: None)
-    mdp.warmup("coverage", budgets=True, spacing=True, relax=True)
+    mdp.warmup("coverage", budgets=True, spacing=True, relax=True, prices=True)
     warmed = set(needed)
     candidates, items = recommendations(users=3, items=30, length=12)
     candidates["shop"], items["price"] = np.arange(36) % 3, np.arange(30, dtype=np.float32)
@@ -93,4 +94,6 @@ def test_a_warmup_covers_the_rules_of_a_page(monkeypatch):
         with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
             mdp.rerank(candidates, items, 5, on_infeasible="relax", **rules)
     mdp.diversify([3, 2, 1], 3, spacing=mdp.Spacing(list("aab")), slots={1: 1})
+    mdp.rerank(candidates, items, 5, prices={7: 0.1}, quotas=budget)
+    mdp.diversify([3, 2, 1], 2, categories=list("aab"), prices=[0, 1, 0])
     assert [name for name, *_ in needed - warmed] == []

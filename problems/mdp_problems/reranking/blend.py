@@ -80,7 +80,8 @@ def as_blend(measure: Any) -> Blend | None:
     """None for a single measure on the usual categories or vectors."""
     if not isinstance(measure, str):
         return measure if isinstance(measure, Blend) else None
-    return Blend(*map(_parsed, measure.split("+"))) if re.search("[+*:]", measure) else None
+    is_blend = "+" in measure or "*" in measure or ":" in measure
+    return Blend(*map(_parsed, measure.split("+"))) if is_blend else None
 
 
 def _parsed(text: str) -> Term:

@@ -111,9 +111,9 @@ class Reranking(RerankingBatch):
         if history is not None:
             catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
         is_bare = categories is None and vectors is None and not catalogue.terms
-        has_rules = any(x is not None for x in (include, exclude, quotas, spacing, slots))
-        if is_bare and has_rules and diversity is None and measure is None:
-            diversity = 0
+        has_rules = quotas is not None or spacing is not None or slots is not None
+        if is_bare and diversity is None and measure is None:
+            diversity = 0 if quotas or spacing or slots or prices is not None else None
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))
         objective = Objective.of(
@@ -132,7 +132,7 @@ class Reranking(RerankingBatch):
         self.n = len(values)
         if prices is not None:
             self.prices = checked_prices(prices, self.n)[order]
-        if has_rules or on_infeasible != "raise":
+        if has_rules or include is not None or exclude is not None or on_infeasible != "raise":
             constrain_page(self, include, exclude, quotas, spacing, places, on_infeasible)
         if not is_bare:
             warn_of_blank_items(blank, order)

@@ -139,3 +139,9 @@ def test_one_file_with_its_own_categories(cli, tmp_path):
 
 def test_the_version(cli):
     assert cli("--version")[1].startswith("mdp 0.")
+
+
+@pytest.mark.parametrize("options", [(), ("--exclude", 3)])
+def test_a_misnamed_column_of_categories_is_not_taken_for_none(rerank, options):
+    code, _, said = rerank(*options, items=ITEMS.replace("categories", "kind"))
+    assert (code, "no column 'categories'" in said[0]) == (1, True)

@@ -177,6 +177,30 @@ class TestSmall:
                 *later["item"][later.user == user]
             ]
 
+    def test_the_rules_of_a_page_hold_too(self, tmp_path):
+        advert = ITEMS["item"][~ITEMS["item"].isin(CANDIDATES["item"][:10])].iloc[0]
+        rules = {
+            "spacing": mdp.Spacing("seller"),
+            "slots": {2: pd.DataFrame({"user": [0], "item": advert})},
+        }
+        lists = mdp.rerank(CANDIDATES, ITEMS, **rules, **CAPPED)
+        sellers = lists.merge(ITEMS, how="left", on="item")["seller"].to_numpy().reshape(-1, 3)
+        assert (sellers[:, 1:] != sellers[:, :-1]).all()
+        assert (lists["item"][1], lists["item"].value_counts().max()) == (advert, 2)
+        CANDIDATES.to_parquet(path := tmp_path / "c.parquet")
+        mdp.rerank_file(path, ITEMS, tmp_path / "lists.csv", **rules, **CAPPED)
+        assert pd.read_csv(tmp_path / "lists.csv")["item"].tolist() == lists["item"].tolist()
+
+    def test_prices_replace_no_other_file(self, tmp_path):
+        CANDIDATES.to_parquet(path := tmp_path / "c.parquet")
+        for taken in path, tmp_path / "lists.csv":
+            with pytest.raises(ValueError, match="would be lost"):
+                mdp.rerank_file(path, ITEMS, tmp_path / "lists.csv", save_prices=taken, **CAPPED)
+
+    def test_a_study_does_not_ignore_them(self):
+        with pytest.raises(ValueError, match="takes prices= but no exposure"):
+            mdp.tune(CANDIDATES, ITEMS, trials=1, **CAPPED)
+
     def test_no_candidates(self):
         assert mdp.rerank(CANDIDATES[:0], ITEMS, **CAPPED).empty
 
@@ -211,6 +235,8 @@ class TestSmall:
         assert "within 0." in said[0]
         later = mdp.rerank(CANDIDATES, ITEMS, 3, prices=lists.attrs["prices"])
         assert cli(*start, "--prices", "p.csv")[1] == later.to_csv(index=False)
+        unbound = cli(*start, "--exposure-at-most", 99, "--save-prices", "none.csv")
+        assert cli(*start, "--prices", "none.csv")[:2] == unbound[:2]
         code, _, said = cli(*start, "--exposure-at-most", 1, "-o", "lists.csv")
         assert code
         assert "cannot be met" in said[0]
