@@ -89,7 +89,10 @@ def quota_columns(at_least: list[str] | None, at_most: list[str] | None) -> list
 
 
 def quotas_on(
-    groups_in: Callable[[str], Categories], at_least: list[str] | None, at_most: list[str] | None
+    groups_in: Callable[[str], Categories],
+    at_least: list[str] | None,
+    at_most: list[str] | None,
+    checks_labels: bool = True,
 ) -> list[Quota]:
     """A quota for each column that is named."""
     quotas = []
@@ -97,6 +100,10 @@ def quotas_on(
         groups = groups_in(column)
         limits = (_limit(texts or [], column, groups.labels) for texts in (at_least, at_most))
         quotas.append(Quota(groups, *limits, name=column))
+        if checks_labels and (absent := quotas[-1].labels_beyond(groups.labels)):
+            raise ValueError(
+                f"no item has the {column} {absent[0]!r}; some have {groups.labels[:5]}"
+            )
     return quotas
 
 
@@ -147,9 +154,7 @@ def _limit(texts: list[str], column: str, labels: list[Any]) -> int | dict[Any, 
     limit = {} if general is None else dict.fromkeys(labels, general)
     for text, count in given.items():
         found = [label for label in labels if label_key(label) == label_key(text)]
-        if not found:
-            raise ValueError(f"no item has the {column} {text!r}; some have {labels[:5]}")
-        limit |= dict.fromkeys(found, count)
+        limit |= dict.fromkeys(found or [text], count)
     return limit
 
 

@@ -49,14 +49,11 @@ def _parsed(side: str, text: str) -> "mdp.Exposure":
     return mdp.Exposure(groups, **{side: {label: limit} if colon else limit})
 
 
-def _amount(text: str) -> int | float | str:
+def _amount(text: str) -> int | str:
     if text.isdecimal():
         return int(text)
-    if share := re.fullmatch(r"(\d+(?:[.,]\d+)?)\s*%", text):
-        if (percent := float(share[1].replace(",", "."))) <= 100:
-            return percent / 100
-    elif re.search(r"[^\W\d]", text):
-        return text
-    raise ValueError(
-        f"a limit on exposure is a whole number, a share up to 100% or a column, not {text!r}"
-    )
+    if not re.search(r"[^\W\d]|%", text):
+        raise ValueError(
+            f"a limit on exposure is a whole number, a share such as 10% or a column, not {text!r}"
+        )
+    return text

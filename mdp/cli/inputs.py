@@ -27,10 +27,12 @@ class Inputs:
     Attributes:
         renamed: The `columns=` under which all the tables that are read have their roles.
         grouped_by: The columns that constraints name.
-        summed: Those of them that budgets name.
+        item_columns: Those that a blend or an exposure names.
+        summed: Those of either that hold numbers.
     """
 
     grouped_by: Sequence[str] = ()
+    item_columns: Sequence[str] = ()
     summed: Sequence[str] = ()
 
     def __init__(self, column: list[str] | None, quiet: bool, **paths: Path | None) -> None:
@@ -52,7 +54,10 @@ class Inputs:
                 raise ValueError(f"--column names the file {file!r}, none of {list(self.paths)}")
             for names in [for_one[argument] for argument in meant] if file else [for_all]:
                 names[role] = typed(name)
-        return {argument: check_roles(for_all | own) for argument, own in for_one.items()}
+        return {  # we write the prices ourselves, under our own names
+            argument: check_roles(own if argument == "prices" else for_all | own)
+            for argument, own in for_one.items()
+        }
 
     def table(self, argument: str, roles: Roles, optional: Roles = ()) -> pd.DataFrame:
         named = self._named[argument]
@@ -141,7 +146,8 @@ class Inputs:
     ) -> None:
         self._found |= set(found)
         roles = {role: [column] for role, column in found.items()}
-        roles["quotas"] = [x for own in self.grouped_by for x in matching(names, "", {"": own})]
+        named = dict.fromkeys([*self.grouped_by, *self.item_columns])
+        roles["rules"] = [x for own in named for x in matching(names, "", {"": own})]
         self._lines.append(described(name, rows, roles, names))
 
     def finish(self) -> None:

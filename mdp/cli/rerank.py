@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import mdp
+from mdp_problems.reranking.blend import as_blend
 
 from . import constraints, exposure, options
 
@@ -68,6 +69,7 @@ def rerank(
     import pandas as pd
 
     from ..files.output import check_table_destination, write_table
+    from ..planning.limits import columns_named_by
     from .rerank_inputs import RerankInputs
 
     configured = options.configured_solver(solver, parameters)
@@ -95,14 +97,19 @@ def rerank(
                 raise ValueError(f"{other} and {option} name the same file")
     grouped_by = constraints.quota_columns(at_least, at_most) + [x.groups for x in spacings]
     rules = grouped_by, budgets, slots, exposure_at_least, exposure_at_most, prices, diversity == 0
+    exposures = exposure.exposures(exposure_at_least, exposure_at_most)
+    labels, limits = columns_named_by(exposures)
+    terms = blend.terms if (blend := as_blend(measure)) else []
+    summed = [x.values for x in budgets]
     given = RerankInputs(
         column,
         category_separator,
         quiet,
         paths,
         may_stream=True,
-        grouped_by=grouped_by,
-        summed=[x.values for x in budgets],
+        grouped_by=grouped_by + summed,
+        summed=summed + limits,
+        item_columns=labels + limits + [term.of for term in terms if term.of],
         may_be_bare=any(rules),
     )
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
@@ -121,7 +128,7 @@ def rerank(
         "spacing": spacings or None,
         "slots": {place: given.slotted(place, item) for place, item in slots.items()} or None,
         "query": given.query(),
-        "exposure": exposure.exposures(exposure_at_least, exposure_at_most),
+        "exposure": exposures,
         "prices": given.table("prices", ("item", "shadow_price")) if prices else None,
         "save_prices": save_prices,
         "on_infeasible": "relax" if relax else "skip" if infeasible else "raise",

@@ -41,10 +41,12 @@ class RerankInputs(Inputs):
         may_stream: bool = False,
         grouped_by: Sequence[str] = (),
         summed: Sequence[str] = (),
+        item_columns: Sequence[str] = (),
         may_be_bare: bool = False,
     ) -> None:
         super().__init__(column, quiet, **paths)
-        self.grouped_by, self.summed = list(dict.fromkeys([*grouped_by, *summed])), summed
+        self.grouped_by, self.summed = list(dict.fromkeys(grouped_by)), summed
+        self.item_columns = item_columns
         self._may_be_bare = may_be_bare
         self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
         self.added: list[Hashable] = []
@@ -145,7 +147,8 @@ class RerankInputs(Inputs):
         return self.marked(argument, None) if argument in self.paths else typed(item)
 
     def quotas(self, at_least: list[str] | None, at_most: list[str] | None) -> list[Quota]:
-        return [replace(x, groups=x.name) for x in quotas_on(self._labels, at_least, at_most)]
+        quotas = quotas_on(self._labels, at_least, at_most, checks_labels=False)  # `rerank` does
+        return [replace(quota, groups=quota.name) for quota in quotas]
 
     def _labels(self, column: str) -> Categories:
         """All that a column of the items has, or else one of the candidates."""

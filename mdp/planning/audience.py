@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.counts import EXCLUDED
+from mdp_problems.constraints.counts import EXCLUDED, OPEN, PINNED
 from mdp_problems.core.categories import Categories
 from mdp_problems.reranking.lists import RAW
 from mdp_problems.reranking.measure import Catalogue
@@ -39,7 +39,8 @@ class Audience:
 
     Attributes:
         unknown: The candidates that the items table lacks. They are numbered after its own.
-        supply: How many users may get each item.
+        supply, forced: How many users may get each item, and how many must.
+        served: How many users get a list.
         k: The longest list.
     """
 
@@ -53,8 +54,9 @@ class Audience:
     ) -> None:
         self.solving, self.items, self.workers = solving, items, workers
         self.folder, self.on_round = folder, on_round
-        self.unknown, self.supply = items.ids[:0], np.zeros(len(items.known))
-        self.users = self.k = 0
+        self.unknown = items.ids[:0]
+        self.supply, self.forced = np.zeros((2, len(items.known)))
+        self.users = self.served = self.k = 0
         self._shared = workers.share(solving)
         self._kept: list[_Kept] = []
         self._spreads = [np.empty(0)]  # of each list's scores
@@ -62,8 +64,7 @@ class Audience:
     def add(self, part: Part, ids: pd.Index) -> slice:
         """Return the numbers of its users."""
         items, lists = self._numbers_of(ids), part.lists
-        is_open = lists.constraints.statuses != EXCLUDED if lists.constraints else None
-        np.add.at(self.supply, items, np.bincount(part.items, is_open))
+        self._count_choices(part, items)
         if self.solving.objective.relevance_kind == RAW:
             self._spreads.append(
                 lists.scores[lists.starts[:-1]] - lists.scores[lists.starts[1:] - 1]
@@ -76,15 +77,25 @@ class Audience:
         self._kept.append(_Kept(path or part, users, items))
         return users
 
+    def _count_choices(self, part: Part, items: Array) -> None:
+        lists, rules = part.lists, part.lists.constraints
+        statuses = rules.statuses if rules else np.full(len(part.items), OPEN, np.int8)
+        lengths = rules.lengths if rules else np.minimum(lists.sizes, lists.k)
+        is_eligible = (statuses != EXCLUDED) & (lengths > 0).repeat(lists.sizes)
+        has_no_choice = np.add.reduceat(is_eligible, lists.starts[:-1], dtype=np.int64) == lengths
+        is_forced = is_eligible & ((statuses == PINNED) | has_no_choice.repeat(lists.sizes))
+        np.add.at(self.supply, items, np.bincount(part.items, is_eligible))
+        np.add.at(self.forced, items, np.bincount(part.items, is_forced))
+        self.served += int(np.count_nonzero(lengths))
+
     def _numbers_of(self, ids: pd.Index) -> Array:
         known = self.items.known
         items = known.locate(ids.to_series()).astype(np.int32)
         if len(absent := ids[items < 0]):
             self.unknown = self.unknown.append(absent).unique() if len(self.unknown) else absent
             items[items < 0] = len(known) + self.unknown.get_indexer(absent)
-            self.supply = np.pad(
-                self.supply, (0, len(known) + len(self.unknown) - len(self.supply))
-            )
+            more = 0, len(known) + len(self.unknown) - len(self.supply)
+            self.supply, self.forced = np.pad(self.supply, more), np.pad(self.forced, more)
         return items
 
     @cached_property

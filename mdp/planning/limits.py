@@ -1,5 +1,6 @@
 """Limits on exposure, as users write them and as numbered groups of items."""
 
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,11 @@ from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.labels import label_key
 
-from ..tables.columns import as_numbers
+from ..tables.columns import as_amounts
 from ..tables.items import Items
 
 Limit = float | str | Mapping[Any, float] | None
+_PERCENT = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*%\s*")
 _NAMED = 5  # limits in an error
 _ROUNDING = 1e-9
 
@@ -29,8 +31,8 @@ class Exposure:
     Args:
         groups: A column of `items`, such as the seller, to limit each of its labels instead. A
             list with two of a label's items counts twice.
-        at_least: A whole number; a float up to 1, which is a share of the users; a dict of those
-            by item or label; or the name of a column of `items`, whose empty cells set no limit.
+        at_least: A whole number; a share of the users, as 0.1 or "10%"; a dict or Series of those
+            by item or label; or the name of a column of `items`. An empty cell sets no limit.
         at_most: The same.
 
     Example:
@@ -50,9 +52,10 @@ class Exposure:
             raise ValueError("an exposure needs at_least=, at_most= or both")
         if not isinstance(self.groups, str | None):
             raise ValueError(f"an exposure's groups are a column's name, not {self.groups!r}")
-        for side, limit in ("at_least", self.at_least), ("at_most", self.at_most):
-            if not isinstance(limit, str | None):
-                for amount in limit.values() if isinstance(limit, Mapping) else [limit]:
+        sides: dict[str, Any] = {"at_least": self.at_least, "at_most": self.at_most}
+        for side, limit in sides.items():
+            if limit is not None and not _is_column(limit):
+                for amount in dict(limit.items()).values() if _is_by_label(limit) else [limit]:
                     _as_count(side, amount, 1)
 
 
@@ -66,9 +69,10 @@ def as_exposures(given: Any) -> list[Exposure]:
     return listed
 
 
-def columns_named_by(exposures: list[Exposure]) -> list[str]:
-    named = (x for own in exposures for x in (own.groups, own.at_least, own.at_most))
-    return [name for name in named if isinstance(name, str)]
+def columns_named_by(exposures: list[Exposure]) -> tuple[list[str], list[str]]:
+    """Those of labels, and those of limits."""
+    limits = (limit for own in exposures for limit in (own.at_least, own.at_most))
+    return [x.groups for x in exposures if x.groups], [str(x) for x in limits if _is_column(x)]
 
 
 @dataclass
@@ -130,9 +134,9 @@ class Limits:
         """Σ price · limit, with the cap for a positive price and the floor for a negative one."""
         return float(prices @ np.where(prices > 0, self.upper, self.lower))
 
-    def require_supply(self, supply: Array) -> None:
-        """Given how many users have each item as a candidate."""
-        offered = self.group_counts(supply)
+    def require_room(self, supply: Array, forced: Array) -> None:
+        """Given how many users may get each item, and how many must."""
+        offered, needed = self.group_counts(supply), self.group_counts(forced)
         for group in (self.lower > self.upper).nonzero()[0]:
             raise InfeasibleError(
                 f"the exposure of {self._name(group)} cannot be at least {self.lower[group]:.0f}"
@@ -141,7 +145,14 @@ class Limits:
         if len(short := (self.lower > offered).nonzero()[0]):
             raise InfeasibleError(
                 f"{self.describe(-(self.lower > offered).astype(float))} cannot be met:"
-                f" {self._name(short[0])} is a candidate only {offered[short[0]]:.0f} times"
+                f" {self._name(short[0])} is among the eligible candidates"
+                f" {offered[short[0]]:.0f} time(s)"
+            )
+        if len(over := (needed > self.upper).nonzero()[0]):
+            raise InfeasibleError(
+                f"{self.describe((needed > self.upper).astype(float))} cannot be met:"
+                f" {self._name(over[0])} has {needed[over[0]]:.0f} place(s) by pins, by slots or on"
+                " lists without spare candidates, which only exclude= would shorten"
             )
 
     def describe(self, weights: Array) -> str:
@@ -175,19 +186,20 @@ class _Groups:
             owners = items.known.locate(items.ids.to_series())
             self.members = items.groups(column).merged(owners, known + len(unknown)).distinct()
 
-    def counts(self, side: str, limit: Limit, users: int) -> Array:
+    def counts(self, side: str, limit: Any, users: int) -> Array:
         """For each group, with NaN for no limit."""
         counts = np.full(len(self.members.labels), np.nan)
-        if isinstance(limit, str):
+        if _is_column(limit):
             return self._from_column(limit)
-        if isinstance(limit, Mapping):
-            counts[self._locate(list(limit))] = [_as_count(side, x, users) for x in limit.values()]
+        if _is_by_label(limit):
+            given = dict(limit.items())
+            counts[self._locate(list(given))] = [_as_count(side, x, users) for x in given.values()]
         elif limit is not None:
             counts[:] = _as_count(side, limit, users)
         return counts
 
     def _locate(self, labels: list[Any]) -> Array:
-        if self.column is None:
+        if self.column is None and labels:
             found = self.items.known.locate(pd.Series(labels))
         else:
             code_of = {label_key(label): code for code, label in enumerate(self.members.labels)}
@@ -201,30 +213,44 @@ class _Groups:
 
     def _from_column(self, name: str) -> Array:
         table = self.items.table
-        cells = table.named(name)
-        filled = cells.notna().to_numpy().nonzero()[0]
-        amounts = as_numbers(cells.iloc[filled], lambda row: f"the {name} in row {filled[row]}")
-        for row in filled[amounts < 0]:
-            raise ValueError(f"the {name} in row {row} of {table.name} is negative")
-        for row in filled[(amounts > 0) & (amounts < 1)]:
-            raise ValueError(
-                f"the {name} in row {row} of {table.name} must be a count, not a share"
-            )
+
+        def cell_in(row: int) -> str:
+            return f"the {name} of item {self.items.known.ids[[self.rows[row]]].tolist()[0]!r}"
+
+        amounts = as_amounts(table.named(name), cell_in)
+        for row in np.flatnonzero((amounts < 0) | ((amounts > 0) & (amounts < 1))).tolist():
+            raise ValueError(f"{cell_in(row)} is {amounts[row]:g}, which is no count of users")
+        filled = np.flatnonzero(~np.isnan(amounts))
         own = self.members.take(self.rows[filled])
-        amounts, counts = amounts.repeat(own.sizes), np.full(len(own.labels), np.nan)
+        amounts, counts = amounts[filled].repeat(own.sizes), np.full(len(own.labels), np.nan)
         counts[own.codes] = amounts
-        for group in own.codes[(counts[own.codes] != amounts) & ~np.isnan(amounts)]:
+        for group in own.codes[counts[own.codes] != amounts]:
             raise ValueError(f"{self.kind} {own.labels[group]!r} has several values of {name!r}")
         return counts
 
 
+def _is_column(limit: Any) -> bool:
+    return isinstance(limit, str) and not _PERCENT.fullmatch(limit)
+
+
+def _is_by_label(limit: Any) -> bool:
+    return isinstance(limit, Mapping | pd.Series)
+
+
 def _as_count(side: str, amount: Any, users: int) -> float:
-    if isinstance(amount, Real) and not isinstance(amount, bool) and float(amount) >= 0:
-        if not isinstance(amount, Integral) and amount <= 1:
+    """NaN for no limit."""
+    if amount is None or amount is pd.NA:
+        return np.nan
+    if isinstance(amount, str) and (percent := _PERCENT.fullmatch(amount)):
+        return float(percent[1].replace(",", ".")) / 100 * users
+    if isinstance(amount, Real) and not isinstance(amount, bool) and not float(amount) < 0:
+        if amount == 1 and not isinstance(amount, Integral):
+            raise ValueError(f"{side}=1.0 could mean one user or all; write 1 or '100%'")
+        if float(amount) < 1:
             return float(amount) * users
-        if float(amount).is_integer() or amount == np.inf:
+        if float(amount).is_integer() or not np.isfinite(float(amount)):
             return float(amount)
     raise ValueError(
-        f"{side} must be a whole number, a share of the users from 0.0 to 1.0, a dict of those or"
-        f" a column's name, not {amount!r}"
+        f"{side} must be a whole number, a share of the users such as 0.1 or '10%', a dict of those"
+        f" or a column's name, not {amount!r}"
     )

@@ -18,10 +18,10 @@ class Plan(NamedTuple):
 
 
 def plan(audience: Audience, exposures: list[Exposure]) -> Plan:
-    limits = Limits.of(exposures, audience.items, audience.unknown, audience.users)
-    limits.require_supply(audience.supply)
-    if not audience.users:
-        return Plan(Assignment.empty(0, 0), {}, None)
+    limits = Limits.of(exposures, audience.items, audience.unknown, audience.served)
+    limits.require_room(audience.supply, audience.forced)
+    if not audience.served:
+        return Plan(Assignment.empty(audience.users, 0), {}, None)
     priced = find_prices(audience, limits)
     lists = settle(audience, limits, priced)
     gap = max(0.0, relative_gap(float(lists.values.sum()), priced.bound))

@@ -85,7 +85,8 @@ class RerankOptions:
         blend = as_blend(self.objective.measure)
         sources += [term.of for term in blend.terms] if blend else []
         named = [source for source in sources if isinstance(source, str)]
-        return named + columns_named_by(as_exposures(self.exposure))
+        labels, limits = columns_named_by(as_exposures(self.exposure))
+        return named + labels + limits
 
     def with_objective(self, objective: ObjectiveOptions) -> "RerankOptions":
         return replace(self, **objective._asdict())

@@ -1,5 +1,6 @@
 """The columns that quotas, spacings and budgets read, of the items or of the candidates."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -44,7 +45,8 @@ class RuleColumns:
             self.labelled.append(replace(rule, name=name))
             if self._is_of_items(groups):
                 self.labelled[-1] = replace(rule, groups=items.groups(groups), name=name)
-                _refuse_unknown_labels(self.labelled[-1], self.labelled[-1].groups.labels)
+                if fault := _unknown_label(self.labelled[-1], self.labelled[-1].groups.labels):
+                    raise ValueError(fault)
         for budget in budgets:
             name, values = budget.name or _name_of(budget.values), budget.values
             if self._is_of_items(values):
@@ -72,7 +74,8 @@ class RuleColumns:
                 continue
             if rule.at_least is not None or isinstance(rule.at_most, Mapping):
                 self.all_labels[rule.groups] = labels_in(read(self.own[rule.groups]))
-                _refuse_unknown_labels(rule, self.all_labels[rule.groups])
+                if fault := _unknown_label(rule, self.all_labels[rule.groups]):
+                    warnings.warn(fault, stacklevel=5)  # one day's batch may well lack it
 
     def groups(self, table: Candidates, table_rows: Array, rows: Array) -> tuple[Groups, Array]:
         """Those of some candidates, and each one's row in them."""
@@ -132,9 +135,10 @@ def _name_of(source: Any) -> Any:
     return source if isinstance(source, str) else getattr(source, "name", None)
 
 
-def _refuse_unknown_labels(rule: Quota | Spacing, labels: list[Hashable]) -> None:
+def _unknown_label(rule: Quota | Spacing, labels: list[Hashable]) -> str:
     if isinstance(rule, Quota) and (absent := rule.labels_beyond(labels)):
-        raise ValueError(
+        return (
             f"no item has the label {absent[0]!r} of quota {rule.name!r};"
             f" its labels are such as {labels[:5]}"
         )
+    return ""

@@ -91,7 +91,8 @@ class Rules:
                 own = slice(starts[index], starts[index + 1])
                 lost = marks.first_absent(users.iloc[[index]], ids.iloc[own][is_pinned[own]])
                 lost_pins[index] = (
-                    f"item {lost!r} is for slot {place}, but is excluded, existing or in another"
+                    f"item {lost!r} is for slot {place}, but is also in exclude=, existing= or"
+                    " another slot"
                     if place
                     else f"item {lost!r} is to be included, but is excluded or no candidate"
                 )

@@ -74,7 +74,10 @@ class WithSlots(Candidates):
         if not (is_added := self.is_added(rows)).any():
             return lists
         (users, items, ranks), rest = lists.columns[:_KEPT], lists.columns[_KEPT:]
-        ids = pa.array(np.asarray(self.items.iloc[rows])).cast(items.type)
+        try:
+            ids = pa.array(np.asarray(self.items.iloc[rows])).cast(items.type)
+        except pa.ArrowInvalid as error:
+            raise ValueError(f"a slot's item does not fit the candidates' ids: {error}") from None
         others = pa.array(np.arange(len(lists)), mask=is_added)
         return pa.table([users, ids, ranks, *(x.take(others) for x in rest)], lists.column_names)
 

@@ -193,7 +193,7 @@ class Constraints:
         if (pins := (self.statuses == PINNED).sum()) > self.k:
             return f"{pins} items are to be included, but k is {self.k}"
         if self.slots is not None and self.slots.max() > k:
-            return f"there is a slot at place {self.slots.max()}, but only {k} candidates"
+            return f"there is a slot at place {self.slots.max()}, but only {k} items for the list"
         members, limits = self.groups.members, self.groups.limits
         supply = np.bincount(members.take(eligible % len(members)).codes, minlength=len(limits))
         for group in (supply < limits[:, 1]).nonzero()[0]:

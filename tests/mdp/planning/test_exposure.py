@@ -121,7 +121,7 @@ class TestSmall:
         assert "gap" not in lists.attrs
 
     def test_limits_that_do_not_bind_change_nothing(self):
-        lists = mdp.rerank(CANDIDATES, ITEMS, 3, exposure=mdp.Exposure(at_most=1.0))
+        lists = mdp.rerank(CANDIDATES, ITEMS, 3, exposure=mdp.Exposure(at_most="100%"))
         assert lists.attrs == {"gap": 0, "prices": {}}
         pd.testing.assert_frame_equal(lists, mdp.rerank(CANDIDATES, ITEMS, 3))
 
@@ -137,6 +137,8 @@ class TestSmall:
         assert not (
             counts(at_most="stock").reindex(ITEMS["item"]).to_numpy() > ITEMS["stock"]
         ).any()
+        stock = ITEMS.set_index("item")["stock"]
+        assert counts(at_most=stock).equals(counts(at_most="stock"))
         assert counts("seller", at_least={"S1": 15})["s1"] == 15
 
     def test_items_that_the_table_lacks_are_limited_too(self):
@@ -201,6 +203,25 @@ class TestSmall:
         with pytest.raises(ValueError, match="takes prices= but no exposure"):
             mdp.tune(CANDIDATES, ITEMS, trials=1, **CAPPED)
 
+    def test_a_share_is_of_the_users_who_get_a_list(self):
+        same = pd.DataFrame(
+            {"user": np.arange(30) // 3, "item": [0, 1, 2] * 10, "rank": [1, 2, 3] * 10}
+        )
+        given = {"exclude": same[same["user"] >= 4], "k": 1}
+        for limit in {"at_most": 0.5}, {"at_least": {1: "50%"}}:
+            lists = mdp.rerank(same, exposure=mdp.Exposure(**limit), **given)
+            assert sorted(lists["item"]) == [0, 0, 1, 1]
+        assert mdp.rerank(same, exclude=same, **CAPPED).empty
+
+    def test_the_command_reads_empty_cells_and_its_own_prices(self, cli, folder):
+        folder("c.csv", "user,sku,score\nu,007,2\nu,b,1\nv,007,2\nv,b,1\n")
+        folder("i.csv", "sku;genre;stock\n007;x;1,0\nb;y;\n")
+        start = "rerank", "c.csv", "i.csv", "-k", 1, "--column", "item=sku"
+        capped = "--exposure-at-most", "stock", "--save-prices", "p.csv"
+        _, out, said = cli(*start, *capped, with_notices=True)
+        assert (out.count("007"), "rules=stock" in "".join(said)) == (1, True)
+        assert cli(*start, "--prices", "p.csv")[0] == 0
+
     def test_no_candidates(self):
         assert mdp.rerank(CANDIDATES[:0], ITEMS, **CAPPED).empty
 
@@ -208,14 +229,15 @@ class TestSmall:
         ("limit", "message"),
         [
             ({"at_most": 1}, r"exposure of item \d+ \(at most 1\).* cannot be met"),
-            ({"at_least": 9}, r"cannot be met: item \d+ is a candidate only \d times"),
+            ({"at_least": 9}, r"cannot be met: item \d+ is among the eligible candidates \d time"),
             ({"at_least": 3, "at_most": 2}, "cannot be at least 3 and at most 2"),
             ({"groups": "seller", "at_least": 10}, r"seller 's\d' \(at least 10\).* cannot be met"),
             ({"groups": "seller", "at_most": "stock"}, "seller 's.' has several values of 'stock'"),
             ({"groups": "shop", "at_most": 2}, "no column 'shop'"),
             ({"at_most": {-7: 1}}, "a limit for item -7, which items lacks"),
             ({"at_most": 2.5}, "a whole number, a share"),
-            ({"at_most": "seller"}, "the seller in row 0"),
+            ({"at_most": "seller"}, r"the seller of item \d+"),
+            ({"at_most": {0: 1.0}}, "could mean one user or all"),
             ({}, "needs at_least=, at_most= or both"),
         ],
     )

@@ -127,9 +127,15 @@ def test_relaxing_reports_its_users_and_keeps_the_pins(rerank):
     assert lists_of(lists) == {"ann": [1, 3], "bob": [1, 2]}
     assert lists.attrs["relaxed"] == {"bob": "quota 'brand' (at most 1) is missed by 1 item(s)"}
     with pytest.warns(mdp.SkippedUsersWarning):
-        lists = rerank(include=[4], on_infeasible="relax")
+        lists = rerank(include=[4], diversity=0, on_infeasible="relax")
     assert lists_of(lists) == {"ann": [1, 4]}
     assert list(lists.attrs["infeasible"]) == ["bob"]
+
+
+def test_a_label_that_the_candidates_lack_today_only_warns(rerank):
+    with pytest.warns(UserWarning, match="no item has the label 'add'"):
+        lists = rerank(quotas=mdp.Quota("source", at_most={"add": 1}))
+    assert lists_of(lists) == {"ann": [1, 2], "bob": [1, 2]}
 
 
 def test_slots_and_spacing_hold_under_limits_on_exposure(rerank):
@@ -145,7 +151,6 @@ def test_slots_and_spacing_hold_under_limits_on_exposure(rerank):
     [
         ({"quotas": mdp.Budget("cost", at_most=1)}, "no column 'cost'.* of the candidates"),
         ({"quotas": mdp.Budget("brand", at_most=1)}, "Brand of item 1: 'A' is not a number"),
-        ({"quotas": mdp.Quota("source", at_most={"add": 1})}, "no item has the label 'add'"),
         ({"quotas": mdp.Budget("price", at_most=3)}, r"user 'ann': budget 'price' \(at most 3\)"),
         (
             {"quotas": mdp.Budget("price", at_most=9), "items": ITEMS[ITEMS["item"] != 5]},
@@ -161,7 +166,7 @@ def test_slots_and_spacing_hold_under_limits_on_exposure(rerank):
         ({"slots": {1: [1, 2]}}, "slot 1 has several items"),
         ({"slots": {1: "sale"}}, "slot 1 has the item 'sale', but the candidates' are numbers"),
         ({"slots": {1: 9, 2: 9}}, "user 'ann': item 9 is for slot 2, but"),
-        ({"slots": {1: 9}, "exclude": [9]}, "item 9 is for slot 1, but is excluded"),
+        ({"slots": {1: 9}, "exclude": [9]}, "item 9 is for slot 1, but is also in exclude="),
         ({"slots": {5: 9}, "k": 5}, "user 'bob': there is a slot at place 5, but only 4"),
     ],
 )

@@ -207,7 +207,10 @@ class TestMessages:
                 {"spacing": NEVER_ADJACENT, "slots": {1: 0, 2: 1}},
                 r"spacing 'brand' \(2 apart\) cannot be met .* 2 pinned or in slots",
             ),
-            ({"include": range(4), "on_infeasible": "relax"}, "4 items are to be included"),
+            (
+                {"include": range(4), "diversity": 0, "on_infeasible": "relax"},
+                "4 items are to be included",
+            ),
             ({"slots": {4: 0}}, "slot at place 4, but k is 3"),
             ({"slots": {0: 0}}, "place must be a whole number of at least 1"),
             ({"slots": {1: 0, 2: 0}}, "item 0 is in two slots"),
@@ -219,7 +222,7 @@ class TestMessages:
             ({"quotas": [NEVER_ADJACENT]}, "list of mdp.Quota or mdp.Budget, not of Spacing"),
             ({"quotas": mdp.Budget([1, 2], at_most=1)}, "5 items, but the budget has"),
             ({"quotas": mdp.Budget(BRANDS, at_most=1)}, "must hold real numbers"),
-            ({"include": [0], "on_infeasible": "skip"}, "choose from raise, relax"),
+            ({"slots": {1: 0}, "on_infeasible": "skip"}, "choose from raise, relax"),
             ({"include": [0], "diversity": 0.5}, "needs categories or vectors"),
         ],
     )

@@ -90,7 +90,7 @@ def check_search(points, k, seed, iterations):
     assert meets(found.selected, **rules)
     assert found.value == pytest.approx(min(pdist(chosen).min(), cdist(chosen, owned).min()))
     # A running value that was too high would show as a fall at the end of the history.
-    assert found.value >= max(start.value, *found._log.rounds[0][1][:, 2]) * (1 - 1e-12)
+    assert found.value >= max(start.value, *found._log[1][0][2][:, 2]) * (1 - 1e-12)
     return found.value / (start.value or 1)
 
 

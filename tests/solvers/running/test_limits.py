@@ -149,14 +149,14 @@ class TestQuotasThatOnlyALongMilpCouldSettle:
 
     @pytest.mark.parametrize("in_a_batch", [False, True])
     def test_ctrl_c(self, in_a_batch, monkeypatch):
-        monkeypatch.setattr("mdp_problems.constraints.constraints._MILP_SECONDS", 3600)
+        monkeypatch.setattr("mdp_problems.constraints.constraints.MILP_SECONDS", 3600)
         before = psutil.Process().children()
         with ctrl_c_after(1):
             self.rerank(self.candidates) if in_a_batch else self.diversify()
         assert psutil.Process().children() == before
 
     def test_the_user_is_named_or_skipped(self, monkeypatch):
-        monkeypatch.setattr("mdp_problems.constraints.constraints._MILP_SECONDS", 0.1)
+        monkeypatch.setattr("mdp_problems.constraints.constraints.MILP_SECONDS", 0.1)
         candidates = pd.concat([self.candidates, self.candidates[:1].assign(user="easy")])
         with pytest.raises(ValueError, match="user 'hard': no way to meet"):
             self.rerank(candidates)
