@@ -108,7 +108,13 @@ def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.G
     best = -math.inf
     for _ in range(10):
         value = problem.signed(problem.value(problem.candidates[rng.permutation(subset.chosen())]))
-        _require(_close(state.value(subset.chosen()), value), "value() depends on order or history")
+        own = state.value(subset.chosen())
+        _require(
+            _close(own, value) or not _close(own, -value),
+            "the state's value() has the wrong sign: a state is maximised, so it returns minus the"
+            " objective if the problem sets lower_is_better, and only then",
+        )
+        _require(_close(own, value), "value() depends on order or history")
         current = state.current_value(subset)
         is_excused = not state.gains_are_exact() and current <= value <= best
         _require(

@@ -61,7 +61,7 @@ def compare(
     quiet: options.Quiet = False,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
-    from ..comparison.description import failures, readable_summary, rounded
+    from ..comparison.description import absolute_gaps, failures, readable_summary, rounded
     from ..comparison.report import names_folder
     from ..files.output import check_destination, check_table_destination, write_table
     from ..reranking.options import RerankOptions
@@ -114,11 +114,13 @@ def compare(
         iterations=iterations,
         evaluations=evaluations,
         clock=clock,
-        references=_read_references(references) if references else None,
+        references=references,
         store=store,
         scheduler=scheduler,
     )
     print(printable(readable_summary(runs).to_string(index=False, na_rep="", float_format=rounded)))
+    for heading, text in absolute_gaps(runs).items():
+        print(printable(f"{heading}: {text}"))
     for solver, error in failures(runs).drop_duplicates("solver")[["solver", "error"]].to_numpy():
         print(printable(f"{solver} failed: {error}"))
     if output:
@@ -137,21 +139,6 @@ def _seeds(text: str) -> int | list[int]:
         raise ValueError(
             f"--seeds takes a count, or seeds joined by commas, not {text!r}"
         ) from None
-
-
-def _read_references(path: Path) -> Any:
-    import pandas as pd
-
-    from ..files.tables import read_table
-    from ..tables.columns import Table
-
-    roles = {"item": "problem", "score": "reference"}
-    try:
-        source, _ = read_table(path, tuple(roles), roles)
-    except ValueError as error:  # without the advice on --column, which does not reach this file
-        raise ValueError(str(error).partition(" (name yours")[0]) from None
-    table = Table(source.name, source.frame, roles)
-    return pd.Series(table.numbers("score"), table.complete("item"))
 
 
 def _as_json(selected: list[int] | None, ids: Any) -> str | None:

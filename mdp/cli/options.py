@@ -12,7 +12,7 @@ from mdp_problems.distances.metrics import METRICS
 from mdp_problems.reranking.objective import MEASURES, ObjectiveOptions
 from mdp_solvers.core.registry import SOLVERS, as_solver
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import with_parameters
+from mdp_solvers.core.tuned import declared_types, with_parameters
 
 from .messages import say
 
@@ -79,10 +79,20 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
-    given = assignments("--param", parameters).items()
-    return with_parameters(
-        as_solver(name), {key.replace("-", "_"): _literal(x) for key, x in given}
-    )
+    solver, texts = as_solver(name), assignments("--param", parameters)
+    given = {key.replace("-", "_"): _literal(text) for key, text in texts.items()}
+    for key, types in declared_types(solver).items():
+        if key in given and types <= {"int", "float", "None"}:
+            _require_number(key, given[key], types)
+    return with_parameters(solver, given)
+
+
+def _require_number(name: str, value: Any, types: set[str]) -> None:
+    is_real = "float" in types
+    if not (
+        isinstance(value, int | float if is_real else int) or (value is None and "None" in types)
+    ):
+        raise ValueError(f"{name} must be a {'' if is_real else 'whole '}number, not {value!r}")
 
 
 def objective_options(

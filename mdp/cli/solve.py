@@ -17,6 +17,7 @@ from mdp_solvers.core.result import Interrupted, Result, relative_gap
 
 from ..progress import progress_bar
 from ..terminal import printable
+from ..wording import counted
 from .constraints import (
     AtLeast,
     AtMost,
@@ -257,9 +258,10 @@ def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
 
 def _as_text(report: dict[str, Any]) -> str:
     ending = ", interrupted" if report["interrupted"] else ""
-    search = "{solver}, {iterations:,} iterations in {seconds:.2f} s".format(**report)
+    steps = counted(report["iterations"], "iteration")
+    search = f"{report['solver']}, {steps} in {report['seconds']:.2f} s"
     if report["evaluations"] is not None:
-        search += f" ({report['evaluations']:,} evaluations)"
+        search += f" ({counted(report['evaluations'], 'evaluation')})"
     lines = {
         "problem": report["problem"],
         "search": search + ending,

@@ -118,7 +118,7 @@ def tune(
             evaluations=evaluations,
             seconds=seconds,
             max_loss=max_loss,
-            storage=storage if "://" in storage else f"sqlite:///{storage}",
+            storage=storage,
             name=name,
             workers=workers,
             scheduler=scheduler,

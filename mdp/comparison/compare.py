@@ -40,7 +40,7 @@ def compare(
     iterations: int | None = None,
     evaluations: int | None = None,
     clock: str = "wall",
-    references: Mapping[str, float] | None = None,
+    references: Mapping[str, float] | str | os.PathLike[str] | None = None,
     store: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     progress: bool | None = None,
@@ -55,7 +55,8 @@ def compare(
         seeds: How many, from 0; or the seeds themselves.
         seconds: For each run; 1 unless `iterations` or `evaluations` is given.
         clock: "wall", or "processor" for the time that all threads of a run spend computing.
-        references: Your own values by the problem's label, to take gaps from. They stop no run.
+        references: Your own values to take gaps from, by the problem's label or in a file with the
+            columns problem and reference. They stop no run.
         store: An SQLite file. Runs that are in it are not made again, unless they failed.
         scheduler: A Dask scheduler's address, or a client. Each of its threads makes runs.
 
@@ -81,9 +82,11 @@ def compare(
     ):
         for label, problem in problems.items():
             reference = known.get(label)
-            stops = reference is not None and reference.source == "published"
-            target = reference.worst_hit(problem) if reference and stops else None
+            published = reference if reference and reference.source == "published" else None
+            is_lower = bool(problem.lower_is_better)
+            target = published.worst_hit(is_lower) if published else None
             terms = asdict(limits) | {"target": target}
+            setting = {"limits": terms, "lower_is_better": is_lower, "published": published}
             old = Format1Runs(stored, problem, terms)
             keys = {
                 (seed, name): fingerprint(problem_keys[label], solver_keys[name], seed, terms)
@@ -98,16 +101,14 @@ def compare(
             made = workers.map(_run, workers.share(problem) if due else None, tasks)
             for done, (run, record) in enumerate(zip(due, made, strict=True), 1):
                 records[run] = record
-                stored.put(
-                    keys[run], record | {"problem": label, "solver": run[1], "limits": terms}
-                )
+                stored.put(keys[run], record | {"problem": label, "solver": run[1]} | setting)
                 show(len(rows) + len(runs) - len(due) + done)
             shared = {"problem": label, "budget": str(limits), "clock": clock}
             own = [
                 at_deadline(record, limits.seconds) | shared | {"solver": name}
                 for (_, name), record in records.items()
             ]
-            rows += judged(problem, own, reference)
+            rows += judged(own, is_lower, reference)
     return pd.DataFrame(
         [[row.get(name) for name in _COLUMNS] for row in rows], columns=_COLUMNS
     ).astype({"evaluations": "Int64"})

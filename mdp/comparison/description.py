@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from .statistics import LEVEL, Significance, has_failed, summarize
+from ..wording import counted
+from .statistics import LEVEL, Significance, summarize
+from .table import are_shares, has_absolute_gap, has_failed
 
 _HEADINGS = {
     "mean_gap": "Mean gap (%)",
@@ -15,12 +17,15 @@ _HEADINGS = {
     "failed": "Failed runs",
     "mean_rank": "Mean rank",
 }
+_ABSOLUTE_HEADINGS = {"mean_gap": "Mean gap (absolute)", "worst_gap": "Worst gap (absolute)"}
 SUMMARY_NOTE = (
-    "A gap is the shortfall from the reference, as a share of it. Expected time is all time spent"
-    " over the runs that reached the reference, as a geometric mean over the problems solved."
+    "A gap is the shortfall from the reference, as a share of it unless it is 0. Expected time is"
+    " all time spent over the runs that reached the reference, as a geometric mean over the"
+    " problems solved."
 )
 PROBLEMS_NOTE = (
-    "Each solver's mean gap (%), and its runs that reached the reference. The best mean is bold."
+    "Each solver's mean gap (in percent, unless marked as absolute), and its runs that reached the"
+    " reference. The best mean is bold."
     " A dagger marks runs that differ from the best solver's (Mann-Whitney with Holm's correction,"
     f" at the {LEVEL:.0%} level), and an asterisk a mean that leaves out failed runs."
 )
@@ -28,8 +33,20 @@ PROBLEMS_NOTE = (
 
 def readable_summary(table: pd.DataFrame) -> pd.DataFrame:
     summary = summarize(table)
-    summary[["mean_gap", "worst_gap", "success_rate"]] *= 100
+    summary["success_rate"] *= 100
+    if are_shares(table):
+        summary[["mean_gap", "worst_gap"]] *= 100
+    else:
+        summary = summary.rename(columns=_ABSOLUTE_HEADINGS)
     return summary.rename(columns=_HEADINGS).reset_index(names="Solver")
+
+
+def absolute_gaps(table: pd.DataFrame) -> dict[str, str]:
+    """A heading and a text if any reference is 0."""
+    if not (names := ", ".join(map(str, table["problem"][has_absolute_gap(table)].unique()))):
+        return {}
+    left_out = "; left out of the mean and worst gaps over all problems" * are_shares(table)
+    return {"Absolute gaps": f"{names} (the reference is 0{left_out})"}
 
 
 def readable_pairs(tests: Significance) -> pd.DataFrame:
@@ -88,7 +105,7 @@ def setup(table: pd.DataFrame) -> dict[str, str]:
 
     counts = table[["solver", "problem"]].nunique()
     facts = {
-        "Runs": f"{len(table):,} ({counts['solver']} solvers, {counts['problem']} problems)",
+        "Runs": f"{len(table):,} ({', '.join(counted(n, str(x)) for x, n in counts.items())})",
         "Seeds": _spans(table["seed"]),
         "Budget of a run": listed("budget"),
         "References": listed("reference_source"),
@@ -96,11 +113,11 @@ def setup(table: pd.DataFrame) -> dict[str, str]:
         "Versions": listed("versions"),
     }
     if "lower_is_better" in table and table["lower_is_better"].any():
-        minimised = table.loc[table["lower_is_better"], "problem"].unique()
+        minimised = table.loc[table["lower_is_better"].eq(True), "problem"].unique()
         facts["Minimised"] = (
             "all problems" if len(minimised) == counts["problem"] else ", ".join(minimised)
         )
-    return facts
+    return facts | absolute_gaps(table)
 
 
 def _as_text(cell: object) -> str:
@@ -122,6 +139,7 @@ def marked_gap(cell: "pd.Series[float]") -> tuple[str, str]:
     """For a row of `by_problem`: its gap in percent, and the marks of `PROBLEMS_NOTE`."""
     if pd.isna(cell["gap"]):
         return "failed", ""
-    gap = 100 * cell["gap"]
+    gap = cell["gap"] if cell["is_absolute"] else 100 * cell["gap"]
     text = "0" if gap == 0 else f"{gap:.3f}" if abs(gap) >= 5e-4 else f"{gap:.0e}"
+    text += " abs." * bool(cell["is_absolute"] and gap)
     return text, "†" * bool(cell["p"] < LEVEL) + "*" * bool(cell["failed"])

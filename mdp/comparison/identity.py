@@ -3,6 +3,7 @@
 Stored studies hold these hashes, so a change to how they are made needs a new study format.
 """
 
+import dis
 import hashlib
 import platform
 import re
@@ -13,10 +14,12 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -92,7 +95,7 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, Problem):
         return _problem_parts(thing)
     if isinstance(thing, ModuleType):
-        return [thing.__name__]
+        return [thing.__name__, _members(thing)] if _is_users(thing) else [thing.__name__]
     if isinstance(thing, CodeType):
         return [thing.co_code, thing.co_names, thing.co_consts]
     if isinstance(thing, type | FunctionType):
@@ -191,8 +194,57 @@ def _code_parts(thing: Any) -> list[Any]:
     if isinstance(thing, type):
         members = {name: x for name, x in _attributes(thing).items() if _is_behaviour(name, x)}
         return [thing.__qualname__, thing.__bases__, members]
-    read = {name: thing.__globals__.get(name) for name in names_read_by(thing.__code__)}
-    return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, read]
+    names = names_read_by(thing.__code__)
+    read = {name: _as_read(thing.__globals__.get(name), names) for name in names}
+    imported = _imported_by(thing.__code__, thing.__globals__.get("__package__"))
+    parts = [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, read]
+    return parts + [_as_read(module, names) for module in imported]
+
+
+def _as_read(thing: Any, names: list[str], opened: tuple[ModuleType, ...] = ()) -> Any:
+    """A module of the user's as the members that code with these names can reach."""
+    if not (isinstance(thing, ModuleType) and _is_users(thing)):
+        return thing
+    if thing in opened:
+        return thing.__name__
+    members = _members(thing)
+    named = {x: _as_read(members[x], names, (*opened, thing)) for x in names if x in members}
+    # A module that is passed on, or searched by name, may be read anywhere.
+    return named if named and "getattr" not in names else thing
+
+
+def _members(module: ModuleType) -> dict[str, Any]:
+    return {name: x for name, x in sorted(vars(module).items()) if not name.startswith("__")}
+
+
+def _imported_by(code: CodeType, package: str | None) -> Iterator[ModuleType]:
+    """The user's modules that the code imports as it runs, which it may not have done yet."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(Exception):  # which is the run's to raise, if it gets there
+                name = resolve_name("." * level.argval + step.argval, package)
+                if _is_users(_unloaded(name.partition(".")[0])):
+                    __import__(name, fromlist=members.argval)
+                    yield import_module(name)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _imported_by(inner, package)
+
+
+def _unloaded(name: str) -> Any:
+    """A package's name and place, without the cost of importing it."""
+    if name in sys.modules:
+        return sys.modules[name]
+    return SimpleNamespace(__name__=name, __file__=getattr(find_spec(name), "origin", None))
+
+
+def _is_users(module: Any) -> bool:
+    package = module.__name__.partition(".")[0]
+    if _is_installed(module) or _is_installed(sys.modules.get(package)):
+        return False
+    definition: Any = SimpleNamespace(__module__=package)
+    return is_plug_in(definition)
 
 
 def _contents(cell: Any) -> Any:
@@ -232,8 +284,18 @@ def described(solver: BaseSolver) -> str:
         return described(solver.solver)
     inner = solver.original if isinstance(solver, Adopted) else solver
     given = parameters_of(inner) or getattr(inner, "__dict__", {})
-    settings = ", ".join(f"{name}={_BRIEF.repr(x)}" for name, x in given.items())
+    settings = ", ".join(f"{name}={_shown(x)}" for name, x in given.items())
     return f"{type(inner).__name__}({settings})"
+
+
+def _shown(value: Any) -> str:
+    """Without addresses in memory, which differ from process to process."""
+    if isinstance(value, partial):
+        keywords = (f"{name}={_shown(x)}" for name, x in value.keywords.items())
+        return f"{_shown(value.func)}({', '.join([*map(_shown, value.args), *keywords])})"
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
+    return re.sub(r" at 0x[0-9a-fA-F]+>", ">", _BRIEF.repr(value))
 
 
 @cache

@@ -5,9 +5,10 @@ import io
 from html import escape
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from . import description
-from .plots import PLOTS
+from .plots import plots_of
 from .statistics import by_problem, significance
 
 _STYLE = """
@@ -29,7 +30,7 @@ def page(table: pd.DataFrame) -> str:
 <p>{"<br>".join(f"<b>{heading}:</b> {escape(text)}" for heading, text in facts)}</p>
 {_grid(description.readable_summary(table))}
 <p>{description.SUMMARY_NOTE}</p>
-<p>{"".join(_picture(name, table) for name in PLOTS)}</p>
+<p>{"".join(_picture(*named) for named in plots_of(table).items())}</p>
 <h2>Tests</h2>
 <p>{description.tests_note(tests)}</p>
 {_grid(description.readable_pairs(tests))}
@@ -47,8 +48,8 @@ def _grid(frame: pd.DataFrame) -> str:
     return frame.to_html(index=False, border=0, na_rep="", float_format=description.rounded)
 
 
-def _picture(name: str, table: pd.DataFrame) -> str:
-    PLOTS[name](table).savefig(buffer := io.BytesIO(), format="png", dpi=130)
+def _picture(name: str, figure: Figure) -> str:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
     data = base64.b64encode(buffer.getvalue()).decode()
     return f'<img alt="{name} plot" src="data:image/png;base64,{data}">'
 

@@ -1,7 +1,7 @@
 """A comparison's plots."""
 
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import combinations, cycle
 from typing import Any
 
@@ -16,6 +16,7 @@ from mdp_solvers.core.result import relative_gap
 
 from ..terminal import printable
 from .statistics import LEVEL, Significance, significance
+from .table import are_shares, judged_table, on_one_scale
 
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # for the user's names
 _NAME_WIDTH = 24  # characters on a line
@@ -37,19 +38,27 @@ def convergence_plot(table: pd.DataFrame, over: str | None = None) -> Figure:
         >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.convergence_plot(runs).savefig("convergence.png")
     """
+    table = judged_table(table, "reference", "seconds")
+    if not _has_histories(table):
+        raise ValueError("a convergence plot needs each run's history, which a file does not keep")
+    scale, unit = (100, "%") if are_shares(table) else (1, "absolute")
     if over is None:
-        is_counted = "budget" in table and table["budget"].str.contains("evaluations").all()
+        is_counted = "budget" in table and table["budget"].str.contains("evaluation").all()
         over = "evaluations" if is_counted else "seconds"
-    runs = one_of("axis", over, {"seconds": _timed, "evaluations": _counted})(table)
+    runs = one_of("axis", over, {"seconds": _timed, "evaluations": _counted})(on_one_scale(table))
     times = _span(runs["steps"], table[over])
     curves = {
-        str(name): 100 * np.mean([_gaps_at(times, run) for _, run in own.iterrows()], axis=0)
+        str(name): scale * np.mean([_gaps_at(times, run) for _, run in own.iterrows()], axis=0)
         for name, own in runs.groupby("solver", sort=False)
     }
     figure, axes = _lines(table, times, curves, over)
     _scale_gaps(axes, np.ravel(list(curves.values())))
-    axes.set(ylabel="Mean gap to the reference (%)")
+    axes.set(ylabel=f"Mean gap to the reference ({unit})")
     return figure
+
+
+def _has_histories(table: pd.DataFrame) -> bool:
+    return "history" in table and all(isinstance(x, list | np.ndarray) for x in table["history"])
 
 
 def _scale_gaps(axes: Any, gaps: Array) -> None:
@@ -94,7 +103,9 @@ def time_to_target_plot(table: pd.DataFrame) -> Figure:
         >>> runs = mdp.compare([problem], ["greedy", "tabu"], seeds=2, iterations=10)
         >>> mdp.time_to_target_plot(runs).savefig("time-to-target.png")
     """
-    times = _span(_timed(table)["steps"], table["seconds"])
+    table = judged_table(table, "seconds", "time_to_target")
+    hits = [[seconds] for seconds in table["time_to_target"].fillna(table["seconds"])]
+    times = _span(_timed(table)["steps"] if _has_histories(table) else hits, table["seconds"])
     curves = {
         str(name): 100 * (reached.to_numpy(float)[:, np.newaxis] <= times).mean(axis=0)
         for name, reached in table.groupby("solver", sort=False)["time_to_target"]
@@ -214,8 +225,10 @@ def indistinguishable(tests: Significance, test: str) -> list[tuple[int, int]]:
     return groups
 
 
-PLOTS: dict[str, Callable[[pd.DataFrame], Figure]] = {
-    "convergence": convergence_plot,
-    "time-to-target": time_to_target_plot,
-    "critical-difference": critical_difference_plot,
-}
+def plots_of(table: pd.DataFrame) -> dict[str, Figure]:
+    """By name, all that the table has the data for."""
+    figures = {"convergence": convergence_plot(table)} if _has_histories(table) else {}
+    return figures | {
+        "time-to-target": time_to_target_plot(table),
+        "critical-difference": critical_difference_plot(table),
+    }

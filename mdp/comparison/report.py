@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..files.output import replacing
 from . import latex
+from .table import judged_table
 
 _PREFIX = "mdp-"  # so that no file of the user's paper is replaced
 
@@ -24,6 +25,7 @@ def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         >>> mdp.write_report(runs, "report.tex")
     """
     path = Path(path)
+    table = judged_table(table, "seed", "value", "reference", "success", "error", "parameters")
     if names_folder(path):
         _write_folder(table, path)
     elif path.suffix.lower() == ".tex":
@@ -51,9 +53,9 @@ def _write(text: str, path: Path) -> None:
 def _write_folder(table: pd.DataFrame, folder: Path) -> None:
     import matplotlib as mpl
 
-    from .plots import PLOTS
+    from .plots import plots_of
 
-    figures = {f"{_PREFIX}{name}.pdf": plot(table) for name, plot in PLOTS.items()}
+    figures = {f"{_PREFIX}{name}.pdf": figure for name, figure in plots_of(table).items()}
     texts = latex.parts(table, list(figures), _PREFIX)
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():

@@ -17,6 +17,8 @@ from mdp_solvers.core.result import IncompleteWarning
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.running.solve import solve
 
+from ..wording import counted
+
 Record = dict[str, Any]
 _LATE_SHARE, _LATE_SECONDS = 0.1, 0.01  # by which stopping a search can miss its deadline
 _CLOCKS = {"wall": "s of wall time", "processor": "s of processor time"}
@@ -42,8 +44,8 @@ class Limits:
         return cls(budget.seconds, budget.iterations, budget.evaluations, clock)
 
     def __str__(self) -> str:
-        counts = {"iterations": self.iterations, "evaluations": self.evaluations}
-        parts = [f"{count:,} {unit}" for unit, count in counts.items() if count is not None]
+        counts = {"iteration": self.iterations, "evaluation": self.evaluations}
+        parts = [counted(count, unit) for unit, count in counts.items() if count is not None]
         if self.seconds is not None:
             parts.append(f"{self.seconds:g} {_CLOCKS[self.clock]}")
         return " or ".join(parts)

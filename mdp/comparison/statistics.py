@@ -11,6 +11,8 @@ from scipy import stats
 
 from mdp_problems.compiling.arrays import Array
 
+from .table import has_absolute_gap, has_failed, judged_table, on_one_scale
+
 LEVEL = 0.05  # below which a p-value counts as significant
 _MOST_PERMUTATIONS = 1000  # enough for six runs of each
 
@@ -29,6 +31,7 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     Solvers are ordered by `mean_rank`, their rank by gap on each problem, where a failed run is
     worse than any other. `expected_seconds` to the reference is all time spent over the runs that
     reached it: the geometric mean over the problems that the solver `solved` at least once.
+    `mean_gap` and `worst_gap` leave out the absolute gaps to a reference of 0, unless all are such.
 
     Example:
         >>> import mdp
@@ -37,8 +40,11 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
         >>> mdp.summarize(runs).index.tolist()
         ['tabu', 'greedy']
     """
+    table = judged_table(table, "success", "seconds", "time_to_target", "error")
     runs = table.assign(
-        spent=table["time_to_target"].fillna(table["seconds"]), failed=has_failed(table)
+        spent=table["time_to_target"].fillna(table["seconds"]),
+        failed=has_failed(table),
+        gap=on_one_scale(table)["gap"],
     )
     totals = runs.groupby(["solver", "problem"])[["spent", "success"]].sum()
     expected = (totals["spent"] / totals["success"])[totals["success"] > 0]
@@ -52,10 +58,6 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     summary.insert(4, "expected_seconds", expected.groupby("solver").agg(stats.gmean))
     summary["mean_rank"] = _mean_gaps(table, "problem").rank(axis=1).mean()
     return summary.sort_values(["mean_rank", "mean_gap", "expected_seconds"], kind="stable")
-
-
-def has_failed(table: pd.DataFrame) -> "pd.Series[bool]":
-    return table["error"].notna() & (table["error"] != "")  # from a CSV file, no error is NaN
 
 
 def _with_ordered_gaps(table: pd.DataFrame) -> pd.DataFrame:
@@ -90,6 +92,7 @@ def significance(table: pd.DataFrame) -> Significance:
         >>> mdp.significance(runs).pairs["better"].tolist()
         ['tabu']
     """
+    table = judged_table(table)
     blocks = "problem" if table["problem"].nunique() > 1 else "seed"
     table = table[table["gap"].notna().groupby(table["solver"]).transform("any")]
     gaps, runs = _mean_gaps(table, blocks).dropna(), _gaps_of_runs(table)
@@ -160,8 +163,13 @@ def _critical_difference(blocks: int, solvers: int) -> float:
 def by_problem(table: pd.DataFrame) -> pd.DataFrame:
     """By problem and solver: the mean `gap`, the `hits` on the reference, the runs that `failed`,
     whether it `is_best`, and Holm's `p` of a Mann-Whitney test against the first that is."""
-    cells = table.assign(failed=has_failed(table)).groupby(["problem", "solver"], sort=False)
-    result = cells.agg(gap=("gap", "mean"), hits=("success", "sum"), failed=("failed", "sum"))
+    marked = table.assign(failed=has_failed(table), is_absolute=has_absolute_gap(table))
+    result = marked.groupby(["problem", "solver"], sort=False).agg(
+        gap=("gap", "mean"),
+        is_absolute=("is_absolute", "any"),
+        hits=("success", "sum"),
+        failed=("failed", "sum"),
+    )
     runs = _gaps_of_runs(table)
     is_best: dict[Any, bool] = {}
     p_values: dict[Any, float] = {}

@@ -57,5 +57,11 @@ def load_runs(path: str | os.PathLike[str]) -> pd.DataFrame:
     if not Path(path).is_file():
         raise ValueError(f"there is no store {path}")
     with open_store(path) as store:
-        rows = store.database.execute("SELECT record FROM runs ORDER BY rowid")
-        return pd.DataFrame([json.loads(record) for (record,) in rows])
+        rows = store.database.execute("SELECT format, record FROM runs ORDER BY rowid")
+        # In format 1, every problem was maximised.
+        return pd.DataFrame(
+            [
+                json.loads(record) | ({"lower_is_better": False} if version == 1 else {})
+                for version, record in rows
+            ]
+        )

@@ -50,6 +50,10 @@ class ListScore:
         chosen = self.chosen(solver, seed, self.lists.objective.diversity)
         return total_value(self.lists, chosen) / len(self.lists.sizes)
 
+    def finds_subset(self, solver: BaseSolver, seed: int) -> bool:
+        firsts = range(min(len(self.lists.sizes), _LISTS_PER_TASK))
+        return _finds_subset((self.lists[index] for index in firsts), solver, seed, self.limits)
+
     def chosen(self, solver: BaseSolver, seed: int, diversity: float) -> Array:
         """The candidates that a solver chooses at some λ."""
         budget = Budget(
@@ -77,6 +81,7 @@ class ProblemScore:
     def __init__(self, problems: list[Problem], limits: Limits, workers: Workers) -> None:
         stop_interpreting()
         self.limits, self.workers, self.shared = limits, workers, workers.share(problems)
+        self.problems = problems
         self.greedy = [(solve(own, "greedy").value, own.lower_is_better) for own in problems]
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
@@ -85,6 +90,19 @@ class ProblemScore:
         values = np.reshape(_values_of_runs(self.workers, self.shared, tasks), (_RUNS, -1))
         gaps = [relative_gap(own, *base) for own, base in zip(values.T, self.greedy, strict=True)]
         return 0 - float(np.mean(gaps))
+
+    def finds_subset(self, solver: BaseSolver, seed: int) -> bool:
+        return _finds_subset(self.problems, solver, seed, self.limits)
+
+
+def _finds_subset(
+    problems: Iterable[Problem], solver: BaseSolver, seed: int, limits: Limits
+) -> bool:
+    """Whether the budget is enough for a first subset on any problem."""
+    if limits.seconds is None and limits.evaluations is None:
+        return True
+    runs = (make_run(problem, solver, seed, limits) for problem in problems)
+    return any(not at_deadline(run, limits.seconds)["error"] for run in runs)
 
 
 def _values_of_runs(workers: Workers, problems: Any, tasks: Iterable[Any]) -> list[float]:

@@ -44,6 +44,8 @@ class StudyRunner:
 
     def __post_init__(self) -> None:
         whole_number("trials", self.trials)
+        if isinstance(self.storage, str | os.PathLike) and "://" not in str(self.storage):
+            self.storage = f"sqlite:///{os.fspath(self.storage)}"
         if whole_number("workers", self.workers) > 1 and _is_in_memory(self.storage):
             raise ValueError(
                 "several workers need a storage to share, such as 'sqlite:///study.db';"

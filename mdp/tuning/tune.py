@@ -1,7 +1,7 @@
 """Tuning a solver's parameters on its objective, or λ on real interactions."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ def tune(
         max_loss: Find the most diversity that loses at most this share of the precision. Without
             it, the study has two objectives and the result is the knee of their front.
         holdout: The share of users or problems that is kept for the report.
-        storage: Any Optuna storage, such as "sqlite:///study.db". `workers` above 1 need one.
+        storage: An SQLite file, or any Optuna storage. `workers` above 1 need one.
         scheduler: A Dask scheduler's address, or a client. Its workers share each trial's runs.
         options: The arguments of `rerank` that define the lists, such as k, vectors and quotas.
 
@@ -113,6 +113,7 @@ def tune(
         1.0
     """
     seed, holdout = whole_number("seed", seed, 0), number("holdout", holdout, 0, 1)
+    _refuse_unknown(options)
     runner = StudyRunner(trials, seed, storage, name, workers)
     limits = Limits.checked(seconds, iterations, evaluations)
     if seconds is not None or evaluations is not None:
@@ -139,7 +140,8 @@ def tune(
         tables = _Tables(candidates, items, k, _options_for(given, runner, options))
         threads = thread_count(tables.options.threads) if workers == 1 else None
     elif options or items is not None or validation is not None:
-        raise ValueError("items, validation and rerank's options need a candidates table")
+        names = [*options, *["items"] * (items is not None), "validation"]
+        raise ValueError(f"{names[0]}= is for re-ranking, so it needs a candidates table")
     else:
         given = as_solver(solver or "memetic")
     start = given.solver if isinstance(given, TunedSolver) else given
@@ -153,6 +155,16 @@ def tune(
             tuned = _diversity(tables, validation, max_loss, setup)
     tuned.solver_name = solver if isinstance(solver, str) and not solver.endswith(".json") else ""
     return tuned
+
+
+def _refuse_unknown(options: dict[str, Any]) -> None:
+    hints = {
+        "objective": "; give it problems, such as mdp.load_instance(name, objective=...)",
+        "clock": "; its seconds are wall time",
+    }
+    known = {"k", *(field.name for field in fields(RerankOptions))}
+    if unknown := [name for name in options if name not in known]:
+        raise ValueError(f"tune takes no {unknown[0]}={hints.get(unknown[0], '')}")
 
 
 def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any]) -> RerankOptions:
@@ -195,8 +207,8 @@ def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
 
 
 def _parameters(
-    score: Callable[[BaseSolver, int], float],
-    held_out: Callable[[BaseSolver, int], float],
+    score: ListScore | ProblemScore,
+    held_out: ListScore | ProblemScore,
     setup: _Setup,
     identity: str,
     format_1_key: str | None = None,
@@ -204,8 +216,15 @@ def _parameters(
     plan = ParameterTrial(setup.solver, score, setup.seed)
     study = setup.runner.run(plan, identity, format_1_key)
     best = plan.solver_of(replayed(study.best_trial, plan))
+    if not score.finds_subset(best, setup.seed):
+        raise ValueError(
+            f"{setup.solver} has no first subset within {setup.limits}, so no setting could be"
+            " told from another; give it a larger budget"
+        )
     contestants = {"start": setup.solver, "tuned": best, "auto": Auto()}
     scores = pd.Series({name: held_out(own, setup.seed + 1) for name, own in contestants.items()})
+    if not held_out.finds_subset(Auto(), setup.seed + 1):
+        scores["auto"] = np.nan  # a gap to an arbitrary subset would flatter
     report = pd.DataFrame({"score": scores, "gap": scores["auto"] - scores})
     return Tuned(best, ObjectiveOptions(), study, report, "")
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -61,14 +62,26 @@ class Tuned:
 
         For a solver of yours that has no entry point, open the file with `load_tuned`.
         """
-        name = self.solver_name or str(self.solver)
-        try:
-            is_found = class_of(as_solver(name)) is class_of(self.solver)
-        except ValueError:
-            is_found = False
-        text = tuned_json(name if is_found else None, self.solver, self.objective)
+        kind = class_of(self.solver)
+        names = self.solver_name, str(self.solver), *_entry_points_beside(kind)
+        name = next((name for name in names if _finds(name, kind)), None)
+        text = tuned_json(name, self.solver, self.objective)
         with replacing(Path(path)) as draft:
             draft.write_text(text, "utf-8")
+
+
+def _entry_points_beside(kind: type) -> list[str]:
+    """The solvers that its package registers, so that no other package is imported."""
+    package = kind.__module__.partition(".")[0]
+    entries = entry_points(group="mdp.solvers")
+    return [entry.name for entry in entries if entry.module.partition(".")[0] == package]
+
+
+def _finds(name: str, kind: type) -> bool:
+    try:
+        return class_of(as_solver(name)) is kind
+    except (ValueError, TypeError):  # no such name, or a class that needs arguments
+        return False
 
 
 def load_tuned(path: str | os.PathLike[str], solver: Any = None) -> BaseSolver:

@@ -1,6 +1,7 @@
 """Any of pymoo's algorithms as a solver."""
 
 from dataclasses import dataclass
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,20 @@ class Pymoo(Adapter):
     library = "pymoo.algorithms.base.genetic"
 
     def drive(self, search: AdaptedSearch) -> None:
+        try:
+            self._evolve(search)
+        except Exception as error:
+            frames = (frame for frame, _ in walk_tb(error.__traceback__))
+            is_ours = any(frame.f_locals.get("self") is search for frame in frames)
+            if self.random_keys or is_ours:  # such as the problem's own error
+                raise
+            cause = (str(error) or repr(error)).splitlines()[0]
+            raise ValueError(
+                f"{self} failed with the operators on subsets ({cause});"
+                " an algorithm on real numbers needs random_keys=True"
+            ) from error
+
+    def _evolve(self, search: AdaptedSearch) -> None:
         from pymoo.core.problem import Problem
         from pymoo.core.termination import NoTermination
 

@@ -1,5 +1,6 @@
 """The solver contract."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,9 @@ from mdp_problems.reranking.objective import ObjectiveOptions
 from .effort import affordable
 from .run import UNLIMITED, Run
 from .space import Range
+
+_ENDED = object()
+_UNPRICED: tuple[list[int], float] = [], -np.inf
 
 
 class Search:
@@ -129,7 +133,8 @@ class Solver(BaseSolver):
     def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
         """Yield k of `problem.candidates` for each iteration. The best is kept for you.
 
-        Each call of `problem.value` is an evaluation, and so is an iteration without any.
+        Each call of `problem.value` is an evaluation, and so is an iteration without any. A
+        subset that it prices can be the result even if it is never yielded.
         With `takes_initial`, the caller's starts come as `initial=`: rows of positions, best first.
         """
 
@@ -144,7 +149,8 @@ class Adopted(Solver):
         self.original = original
 
     def search(self, problem: Problem, rng: np.random.Generator) -> Iterator[npt.ArrayLike]:
-        yield from self.original.search(problem, rng)
+        proposals: Iterator[npt.ArrayLike] = self.original.search(problem, rng)
+        return proposals
 
     def __str__(self) -> str:
         return type(self.original).__name__
@@ -155,41 +161,100 @@ class _Interpreted(Search):
         self.propose, self.problem = propose, problem
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        problem, item_at = copy(self.problem), self.problem.items_by_position()
-        counted = vars(problem)["value"] = _CountedValue(self.problem.value, run)
+        problem = copy(self.problem)
+        prices = _Prices(self.problem, state, subset, run)
+        vars(problem)["value"] = prices.value
         starts = {"initial": problem.candidates[run.initial]} if len(run.initial) else {}
-        record = -np.inf
         with suppress(BudgetSpent):
             proposals = self.propose(problem, np.random.default_rng(int(run.seed)), **starts)
-            while not run.exhausted() and (before := counted.total) < counted.limit:
-                if (proposal := next(proposals, None)) is None:
+            if not isinstance(proposals, Iterator):
+                raise ValueError(
+                    "a solver's search must yield its subsets, but it returned"
+                    f" {reprlib.repr(proposals)}; write yield in place of return"
+                )
+            while not run.exhausted() and (before := prices.total) < prices.limit:
+                if (proposal := next(proposals, _ENDED)) is _ENDED:
                     break
+                if proposal is None:
+                    raise ValueError(
+                        "the solver yielded None in place of a subset; a call that works in place,"
+                        " such as rng.shuffle, returns None"
+                    )
                 run.next_iteration()
-                if counted.total == before:
-                    counted.total += 1
-                items: Array = item_at[positions(proposal, problem.n)]
-                if len(items) != subset.k:
-                    raise ValueError(f"the solver proposed {len(items)} items, but k is {subset.k}")
-                if (items >= 0).all() and subset.rules.permits(items):
-                    if (value := evaluate(state, items)) > record:  # which the history will show
-                        run.afford(counted.total - run.evaluations())
-                        record = value
-                    run.offer(items, value)
-        run.afford(counted.total - run.evaluations())
+                if prices.total == before:
+                    prices.total += 1
+                prices.offer(proposal)
+        prices.offer_record()
+        run.afford(prices.total - run.evaluations())
 
 
 class BudgetSpent(BaseException):
     """Ends a loop that is not ours. Like `GeneratorExit`, it passes `except Exception`."""
 
 
-class _CountedValue:
-    """It counts in a Python number, since the run's arrays are slow to reach from Python."""
+class _Prices:
+    """Counts what a plain solver prices, and passes the best of it on to the run.
 
-    def __init__(self, value: Callable[[Array], float], run: Run) -> None:
-        self.value, self.total, self.limit = value, run.evaluations(), run.evaluation_limit()
+    It keeps Python numbers, since the run's arrays are slow to reach from Python.
+    """
 
-    def __call__(self, selected: Array) -> float:
+    def __init__(self, problem: Problem, state: State, subset: Subset, run: Run) -> None:
+        self.price, self.is_lower, self.k = problem.value, problem.lower_is_better, subset.k
+        self.state, self.subset, self.run = state, subset, run
+        self.item_at = problem.items_by_position()
+        self.total, self.limit = run.evaluations(), run.evaluation_limit()
+        self.record = -np.inf  # of the permitted subsets, as a state has it
+        self.unoffered: tuple[Array, int] | None = None  # its items, and the count at it
+        # What a solver is likely to yield: its latest subset, this iteration's best, or the same.
+        self.latest = self.leading = self.yielded = _UNPRICED
+
+    def value(self, selected: Any) -> float:
         if self.total >= self.limit:
             raise BudgetSpent
         self.total += 1
-        return self.value(selected)
+        value = self.price(selected)
+        if len(selected) == self.k:
+            score = -float(value) if self.is_lower else float(value)
+            members = selected.tolist() if type(selected) is np.ndarray else list(selected)
+            self.latest = members, score
+            if score > self.leading[1]:
+                self.leading = self.latest
+            if score > self.record:
+                with suppress(ValueError):  # a solver may price what is no subset
+                    self.note(self.item_at[positions(members, len(self.item_at))], score)
+        return value
+
+    def note(self, items: Array, score: float) -> None:
+        if self.permits(items):
+            self.record, self.unoffered = score, (items, self.total)
+
+    def permits(self, items: Array) -> bool:
+        return bool((items >= 0).all() and self.subset.rules.permits(items))
+
+    def offer_record(self) -> None:
+        if self.unoffered:
+            (items, count), self.unoffered = self.unoffered, None
+            self.run.afford(count - self.run.evaluations())  # which the history will show
+            self.run.offer(items, self.record)
+
+    def offer(self, proposal: Any) -> None:
+        selected = positions(proposal, len(self.item_at))
+        if len(selected) != self.k:
+            raise ValueError(f"the solver proposed {len(selected)} items, but k is {self.k}")
+        self.offer_record()
+        if self.permits(items := self.item_at[selected]):
+            members = selected.tolist()
+            score = self.score_of(members, items)
+            self.yielded = members, score
+            if score > self.record:
+                self.record = score
+                self.run.afford(self.total - self.run.evaluations())
+            self.run.offer(items, score)
+        self.latest = self.leading = _UNPRICED
+
+    def score_of(self, members: list[int], items: Array) -> float:
+        wanted = set(members)
+        for known, score in self.latest, self.yielded, self.leading:
+            if known and wanted.issuperset(known) and len(set(known)) == self.k:
+                return score
+        return float(evaluate(self.state, items))

@@ -14,7 +14,7 @@ class Range(Protocol):
 
 @dataclass(frozen=True)
 class Between:
-    """A number in a range; a whole one if both ends are.
+    """A number in a range; a whole one if both ends are, unless the parameter is a float.
 
     Example:
         >>> import mdp

@@ -15,7 +15,7 @@ from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions, measure_name
 
 from .solver import Adopted, BaseSolver, Search
-from .space import OrNone, Range
+from .space import Between, OrNone, Range
 
 _FORMAT = 2
 _BINDING = "measure", "relevance", "n_categories", "metric"
@@ -151,12 +151,36 @@ def space_of(solver: BaseSolver) -> dict[str, Range]:
         raise ValueError(f"the solver {solver} declares no parameters to tune")
     if unknown := [name for name in space if name not in values]:
         raise ValueError(f"{solver} has {unknown[0]!r} in its space, but not as a dataclass field")
+    for name, kind in space.items():
+        if not (hasattr(kind, "suggest") and hasattr(kind, "draws")):
+            raise ValueError(
+                f"the space of {solver} gives {name!r} as {kind!r}; use mdp.Between(low, high),"
+                " mdp.OneOf(choices) or mdp.Shares(parts)"
+            )
+    types = declared_types(solver)
+    space = {name: _fitted(kind, values[name], types[name]) for name, kind in space.items()}
     return {
         name: OrNone(kind)
         if values[name] is None and None not in getattr(kind, "choices", ())
         else kind
         for name, kind in space.items()
     }
+
+
+def _fitted(kind: Range, value: Any, types: set[str]) -> Range:
+    """A real parameter stays real between whole numbers."""
+    is_real = isinstance(value, float) or ("float" in types and "int" not in types)
+    if isinstance(kind, Between) and is_real:
+        return dataclasses.replace(kind, low=float(kind.low), high=float(kind.high))
+    return kind
+
+
+def declared_types(solver: Any) -> dict[str, set[str]]:
+    """The names of the types that each parameter's annotation allows."""
+    solver = _unwrapped(solver.solver if isinstance(solver, TunedSolver) else solver)
+    fields = dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
+    texts = {x.name: x.type.__name__ if type(x.type) is type else str(x.type) for x in fields}
+    return {name: set(text.replace(" ", "").split("|")) for name, text in texts.items()}
 
 
 def with_parameters(solver: Any, given: dict[str, Any]) -> BaseSolver:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdp_problems.compiling.checks import whole_number
+from mdp_problems.compiling.checks import one_of, whole_number
 from mdp_problems.core.problem import Problem, as_problem
 
 from ..core.budget import Budget
@@ -19,6 +19,8 @@ from .rounds import Rounds
 from .starts import NONE_GIVEN, checked_starts
 from .threads import TICK, supervise
 from .watching import Population, Watcher
+
+_CLOCKS = {"wall": time.perf_counter, "processor": time.process_time}
 
 
 def solve(
@@ -36,7 +38,7 @@ def solve(
     order: str = "ranked",
     progress: Callable[[float, float], object] | None = None,
     watch: Callable[[Population], object] | None = None,
-    clock: Callable[[], float] = time.perf_counter,
+    clock: str | Callable[[], float] = time.perf_counter,
 ) -> Result:
     """Search for the best k of a problem's n items.
 
@@ -53,8 +55,8 @@ def solve(
         order: "diverse" puts each item where it adds most, so that every prefix is diverse too.
         progress: Called ten times a second with the seconds spent and the best value so far.
         watch: Called with each `Population` of a solver that has one. It then uses one thread.
-        clock: What `seconds` are counted on, such as `time.process_time`. The result's times stay
-            wall time.
+        clock: What `seconds` are counted on: "wall", "processor", or a function that tells the
+            time. The result's times stay wall time.
 
     Raises:
         Interrupted: On Ctrl-C. It is a KeyboardInterrupt that carries the best result so far.
@@ -67,6 +69,7 @@ def solve(
     """
     problem = as_problem(problem)
     solver = as_solver(solver).checked_for(problem)
+    clock = clock if callable(clock) else one_of("clock", clock, _CLOCKS)
     budget = Budget(seed, seconds, iterations, target, evaluations, clock)
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
