@@ -64,6 +64,7 @@ def test_parquet_and_compressed_text_mix(cli, tmp_path):
     assert pd.read_parquet(lists).values.tolist() == [[5, 1, 1, 3], [5, 3, 2, 1]]
 
 
+@pytest.mark.usefixtures("interpreted")
 def test_vectors_and_solver_parameters(rerank):
     np.save("v.npy", np.eye(2)[[0, 0, 1]])
     options = "--vectors", "v.npy", "--solver", "tabu", "--param", "tenure=2"

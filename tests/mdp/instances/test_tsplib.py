@@ -93,6 +93,7 @@ def test_proofs_equal_the_published_optima(data, name, k, objective):
     assert result.value == pytest.approx(known.value, abs=known.tolerance)
 
 
+@pytest.mark.slow
 def test_the_command_compares_with_the_published_value(data, cli):
     path = data / "tsplib/mu1979.tsp.gz"
     _, out, _ = cli("solve", path, "-k", 5, "--objective", "max-min", "--solver", "exact", "--json")

@@ -141,6 +141,7 @@ def test_constraints_on_the_command_line(run, candidates):
     assert "'1,2' is no item" in run("--exclude", "1,2", candidates=candidates)
 
 
+@pytest.mark.usefixtures("interpreted")
 def test_constraints_for_solve(run, cli):
     points = pd.DataFrame({"id": list("pqrs"), "x": [0, 1.5, 5, 9], "shop": [1, 2, 2, 1]})
     points.to_csv("points.csv", index=False)

@@ -13,6 +13,7 @@ CANDIDATES, ITEMS = recommendations(users=8, items=40, length=12)
 CANDIDATES["time"] = np.arange(len(CANDIDATES))[::-1]
 ITEMS["categories"] = ITEMS["categories"].str.split("|")
 VECTORS = np.random.default_rng(0).normal(size=(40, 4)).astype(np.float32)
+pytestmark = pytest.mark.usefixtures("interpreted")
 
 
 def measured(candidates, items):

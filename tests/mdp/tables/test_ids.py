@@ -15,6 +15,8 @@ import pytest
 import mdp
 from mdp.tables.ids import KnownIds
 
+pytestmark = pytest.mark.usefixtures("interpreted")
+
 
 def kept(ids, exclude):
     candidates = pd.DataFrame({"user": 1, "item": ids, "score": 1.0, "category": "x"})

@@ -103,6 +103,7 @@ def test_options_settle_it(solve, folder):
     assert solve("t.csv", "--no-header")["problem"] == "MaxSum(n=4, k=2)"
 
 
+@pytest.mark.usefixtures("interpreted")
 def test_truth_values_and_bit_strings_are_coordinates(solve):
     farthest = pdist(pd.read_csv("booleans.csv").astype(float)).max()
     assert solve("booleans.csv")["value"] == pytest.approx(farthest)

@@ -57,6 +57,7 @@ def test_a_pinned_item_is_the_start_and_existing_items_come_before_it(n, axes):
     assert picks(problem) == textbook(points, 60, first=[7], owned=owned, barred=barred)
 
 
+@pytest.mark.slow
 def test_bits_and_a_matrix():
     flags = np.random.default_rng(2).random((400, 200)) < 0.1
     expected = textbook(flags, 80, "hamming")

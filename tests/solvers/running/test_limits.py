@@ -75,6 +75,7 @@ def test_an_ordering_that_is_cut_short_says_so():
     assert (result.complete, len(set(result.selected))) == (False, 100)
 
 
+@pytest.mark.slow
 def test_close_pins_cap_the_smallest_distance():
     points = np.random.default_rng(0).random((2000, 2))
     points[1] = points[0] + 1e-4
