@@ -128,6 +128,7 @@ def test_a_killed_study_resumes_with_two_workers(cli, kill_midway, tmp_path, mon
 VECTORS = np.random.default_rng(0).normal(size=(300, 1024))
 
 
+@pytest.mark.slow
 def test_a_tuned_file_applies_its_whole_objective(tmp_path):
     objective = {"relevance": "score", "measure": "herfindahl", "n_categories": 20}
     tuned = mdp.tune(CANDIDATES, ITEMS, validation=LIKED, trials=5, **objective)
@@ -179,6 +180,7 @@ def test_a_study_finds_the_narrow_range_in_which_lambda_acts(scale, max_loss):
     assert tuned.report.loc["change", "coverage"] > 0.05
 
 
+@pytest.mark.slow
 def test_a_stored_study_refuses_any_other_input(tmp_path):
     items = ITEMS[["item"]].assign(embedding=list(VECTORS))
     changed = VECTORS.copy()
