@@ -17,7 +17,7 @@ from papers_objective import PAPERS_OBJECTIVE
 from timing import data_folder, median_seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from cases import KINDS, random_builder, random_constraints, random_page
+from cases import BLEND, KINDS, random_builder, random_constraints, random_page
 from oracles import constrained_optimum, meets, page_miss, page_optimum
 
 CASES = 200
@@ -120,7 +120,7 @@ def movielens():
     }
     rows = {}
     for measure in "coverage", "max-sum":
-        given = {"vectors": vectors} if measure == "max-sum" else {}
+        given = {"measure": measure, "vectors": vectors}
         rerank = partial(
             mdp.rerank, items=items, threads=1, on_infeasible="skip", **given, **PAPERS_OBJECTIVE
         )
@@ -145,7 +145,7 @@ def movielens():
 TABLES = {
     "quotas": lambda: {kind: small_cases(kind) for kind in KINDS},
     "lists": movielens,
-    "rules": lambda: {kind: small_pages(kind) for kind in KINDS},
+    "rules": lambda: {kind: small_pages(kind) for kind in (*KINDS, BLEND)},
     "relaxed": lambda: {kind: small_pages(kind, True) for kind in ("coverage", "max-sum")},
     "pages": pages,
 }

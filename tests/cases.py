@@ -9,6 +9,7 @@ import mdp
 PAPER = {"relevance": "rank", "n_categories": "all"}
 CATEGORY_MEASURES = ["coverage", "herfindahl", "calibration"]
 VECTOR_MEASURES = ["max-sum", "max-min", "log-det", "facility-location"]
+BLEND = "coverage + 2*max-sum"
 KINDS = [*CATEGORY_MEASURES, *VECTOR_MEASURES, "MaxSum", "MaxMin"]
 
 
@@ -26,6 +27,8 @@ def random_builder(kind, n, k, rng, is_awkward=False):
     if kind in VECTOR_MEASURES:
         return partial(mdp.Reranking, scores, k, vectors=vectors, **options)
     labels = [set(rng.integers(9, size=rng.integers(1, 4)).tolist()) for _ in range(n + 4)]
+    if kind == BLEND:
+        options["vectors"] = vectors
     return partial(
         mdp.Reranking,
         scores,

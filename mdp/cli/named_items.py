@@ -37,7 +37,7 @@ def _located(ids: list[str], labels: Any, n: int) -> tuple[Any, Any, Any]:
 def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list[int] | None:
     """From ids, a file that lists them, or an earlier report."""
     if not (path := table_in(given)):
-        return positions_of(given, labels, n)
+        return positions_of(given and _separated(given, k), labels, n)
     if format_suffix(path) == ".json":
         ids = _reported(path, labels)
     else:
@@ -47,7 +47,14 @@ def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list
             del ids[0]  # a header
     if not ids:
         raise ValueError(f"{path} lists no items")
-    return positions_of(ids, labels, n)
+    return positions_of(_separated(ids, k), labels, n)
+
+
+def _separated(ids: list[str], k: int) -> list[str]:
+    """One text where several ids are needed has them between commas, or else between spaces."""
+    if len(ids) > 1 or k == 1:
+        return ids
+    return [x.strip() for x in ids[0].split("," if "," in ids[0] else None) if x.strip()] or ids
 
 
 def _reported(path: Path, labels: Any) -> list[str]:

@@ -152,11 +152,15 @@ class TestStartsAndBudgets:
             ("start.txt", "a\nb\n\nd\n"),
             ("start.csv", '\ufeffid\r\n"d"\r\na\r\nb\r\n'),
             ("start.csv", "a, b, d"),
+            ("start.txt", "a b d\n"),
             ("start.json", '["a", "b", "d"]'),
         ],
     )
     def test_a_start_from_a_file(self, solve, folder, name, text):
         assert "ids        a, b, d" in solve("--initial", folder(name, text), "--iterations", 0)[1]
+
+    def test_a_start_between_commas(self, solve):
+        assert "ids        a, b, d" in solve("--initial", "a,b,d", "--iterations", 0)[1]
 
     def test_one_run_goes_on_from_another(self, solve, folder):
         starts = [word for item in "abd" for word in ("--initial", item)]
