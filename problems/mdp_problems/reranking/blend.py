@@ -53,7 +53,7 @@ class Blend:
         >>> import mdp
         >>> by_shop = mdp.Term("coverage", 2, of=["A", "A", "B"])
         >>> blend = mdp.Blend("coverage", by_shop)
-        >>> mdp.diversify([3, 2, 1], 2, categories=["x", "y", "x"], measure=blend).selected
+        >>> mdp.diversify([3, 2, 1], 2, categories=["x", "x", "x"], measure=blend).selected
         array([0, 2])
         >>> print(mdp.Blend("max-sum", mdp.Term("coverage", 2, of="shop")))
         max-sum + 2*coverage:shop

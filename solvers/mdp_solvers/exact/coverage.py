@@ -61,7 +61,7 @@ class _CoverageSearch(Search):
         is_hard = rules.binds() or state.words() > 1
         first_steps, later_steps = _STEPS_UNDER_QUOTAS if rules.binds() else _STEPS
         steps, cheap_nodes = 0, _FEW_CHEAP_NODES if is_hard else _CHEAP_NODES
-        while True:
+        while run.afford(1):  # each node prices one trial
             tree.ban_misfits(rules, subset.n)
             bound, item = self.bound_by_shares(state, rules, trial, run)
             if bound > self.to_beat(run) and not rules.permits(trial):
@@ -180,7 +180,12 @@ class _CoverageSearch(Search):
             lowest = min(lowest, bound)
             if excess > 0:
                 free = free[: self.ban_below(free, self.priced[picks[-1]] - excess)]
-            if excess <= 0 or not slope or not steps or not run.next_iteration():
+            if (
+                excess <= 0
+                or not slope
+                or not steps
+                or not (run.next_iteration() and run.afford(1))
+            ):
                 return lowest, picks[0]
             if unit:
                 self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
