@@ -7,6 +7,7 @@ import pytest
 import mdp
 from cases import CATEGORY_MEASURES, VECTOR_MEASURES, random_builder
 from mdp.testing import check_problem, optimum
+from mdp_problems.compiling import Kernel
 from oracles import coverage_value, default_diversity, default_relevance, textbook_mmr, unit_rows
 
 MEASURES = [*CATEGORY_MEASURES, *VECTOR_MEASURES]
@@ -17,7 +18,6 @@ SHOPS = [{x} for x in "AAABABCAD"]
 ITEMS = pd.DataFrame({"item": range(9), "genres": GENRES, "shop": SHOPS, "vector": list(VECTORS)})
 CANDIDATES = pd.DataFrame({"user": 1, "item": range(9), "score": SCORES})
 BOTH = {"categories": GENRES, "vectors": VECTORS}
-pytestmark = pytest.mark.usefixtures("interpreted")
 
 
 class FirstGenres(mdp.Measure):
@@ -25,6 +25,18 @@ class FirstGenres(mdp.Measure):
         return len({min(self.catalogue.categories[row]) for row in rows}) / 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", ["auto", "mmr"])
+def test_all_measures_compile_in_a_blend_with_prices_and_existing_items(solver, monkeypatch):
+    given = {"history": GENRES, "existing": [1], "prices": np.arange(9) % 4 / 10, **BOTH}
+    problem = mdp.Reranking(SCORES, 3, measure=" + ".join(MEASURES), **given)
+    compiled = mdp.solve(problem, solver)
+    monkeypatch.setattr(Kernel, "version_for", lambda self, *_, **__: self.function)
+    assert compiled.value == pytest.approx(mdp.solve(problem, solver).value)
+    assert solver == "mmr" or compiled.value == pytest.approx(optimum(problem))
+
+
+@pytest.mark.usefixtures("interpreted")
 class TestBlend:
     def test_the_value_is_the_weighted_mean(self):
         shops = mdp.Term("coverage", 3, of=SHOPS)
@@ -68,6 +80,13 @@ class TestBlend:
         ]
         assert values[2] == pytest.approx(np.mean(values[:2]))
 
+    def test_mmr_takes_the_mean_of_the_similarities(self):
+        options = {"solver": "mmr", "relevance": "raw", "order": "diverse"}
+        flags = [[genre in own for genre in range(9)] for own in GENRES]
+        joined = np.hstack([unit_rows(flags), unit_rows(VECTORS)])
+        result = mdp.diversify(SCORES / 20, 5, **BOTH, **options)
+        assert result.selected.tolist() == textbook_mmr(joined, SCORES / 20, 5, 0.5)
+
     def test_categories_and_vectors_both_count_by_default(self):
         vectors, genres = [[1, 0], [1, 0], [1, 0], [0, 1], [0, 1]], list("aabab")
         assert mdp.diversify(
@@ -108,6 +127,7 @@ class TestBlend:
             mdp.diversify(SCORES, 3, measure=measure, **BOTH)
 
 
+@pytest.mark.usefixtures("interpreted")
 class TestPrices:
     @pytest.mark.parametrize("measure", MEASURES)
     def test_the_default_finds_the_best_list_less_its_prices(self, measure):
@@ -132,6 +152,7 @@ class TestPrices:
             mdp.diversify([3, 2, 1], 2, diversity=0, prices=prices)
 
 
+@pytest.mark.usefixtures("interpreted")
 class TestQuery:
     QUERY = RNG.normal(size=6)
     COSINES = unit_rows(VECTORS) @ unit_rows([QUERY])[0]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...compiling import Record, compiled, inline
+from ...compiling import Record, compiled, inline, jitable
 from ...compiling.arrays import Array
 from ...core.subset import Subset
 from ..difference import by_difference
@@ -138,13 +138,15 @@ class _Mean(ListState):
         return self.first.is_blank(item) and self.second.is_blank(item)
 
     def similarity(self, one: int, other: int) -> float:
-        """As for MMR itself, a blank pick repels nothing, and a blank item is like every pick."""
-        first, second = float(not self.first.is_blank(one)), float(not self.second.is_blank(one))
-        if first and not self.first.is_blank(other):
-            first = self.first.similarity(one, other)
-        if second and not self.second.is_blank(other):
-            second = self.second.similarity(one, other)
-        return self.mean(first, second)
+        return self.mean(_likeness(self.first, one, other), _likeness(self.second, one, other))
+
+
+@jitable
+def _likeness(part: ListState, pick: int, item: int) -> float:
+    """As in MMR itself, a blank pick repels nothing, and a blank item is like every pick."""
+    if part.is_blank(pick):
+        return 0.0
+    return 1.0 if part.is_blank(item) else part.similarity(pick, item)
 
 
 @compiled
