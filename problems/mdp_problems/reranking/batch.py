@@ -83,19 +83,10 @@ class RerankingBatch(CompiledProblem):
     def _unpriced_lists(self, k: int) -> Lists:
         objective, existing = self.objective, self.existing
         n = self.longest + (existing.most if existing else 0)
-        lists = Lists(
-            starts=self.starts,
-            all_rows=self.rows,
-            all_scores=self.scores,
-            users=self.users,
-            k=k,
-            kind=objective.relevance_kind,
-            n_categories=objective.n_categories,
-            diversity=objective.diversity,
-            rows=np.empty(n, np.int64),
-            relevance=np.empty(n),
-            weight=np.empty(1),
-        )
+        given = self.starts, self.rows, self.scores, self.users
+        settings = k, objective.relevance_kind, objective.n_categories, objective.diversity
+        rows, relevance, weight = np.empty(n, np.int64), np.empty(n), np.empty(1)
+        lists = Lists(*given, *settings, rows, relevance, weight)
         if existing is None:
             return lists
         return ListsAfterExisting(

@@ -69,17 +69,11 @@ class Objective:
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
         if measure is None:
             measure = _default_measure(catalogue)
-        return cls(
-            k=whole_number("k", k),
-            diversity=0.5 if diversity is None else number("diversity", diversity, 0, 1),
-            relevance_kind=(
-                BY_TOP if relevance is None else one_of("relevance", relevance, RELEVANCES)
-            ),
-            n_categories=0 if n_categories is None else _category_count(n_categories, catalogue),
-            measure=_built(measure, catalogue),
-            catalogue=catalogue,
-            given=given,
-        )
+        k = whole_number("k", k)
+        diversity = 0.5 if diversity is None else number("diversity", diversity, 0, 1)
+        kind = BY_TOP if relevance is None else one_of("relevance", relevance, RELEVANCES)
+        count = 0 if n_categories is None else _category_count(n_categories, catalogue)
+        return cls(k, diversity, kind, count, _built(measure, catalogue), catalogue, given)
 
     @property
     def options(self) -> ObjectiveOptions:

@@ -208,18 +208,11 @@ class VectorMeasure(BaseMeasure):
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         metric, n = self.vectors.metric, len(lists.rows) + 3
-        return ListDistances(
-            metric,
-            *new_cache(n, 8),
-            has_unit=self.vectors.has_unit,
-            needs_direction=isinstance(metric, Cosine),
-            promise=promise,
-            sources=np.zeros(n, np.int64),
-            squares=np.empty(n),
-            scale=np.empty(3),
-            batch=np.empty(4 + lists.k, np.int64),
-            to_existing=np.empty(n),
-        )
+        has_unit, needs_direction = self.vectors.has_unit, isinstance(metric, Cosine)
+        sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
+        scale, batch = np.empty(3), np.empty(4 + lists.k, np.int64)
+        own = has_unit, needs_direction, promise, sources, squares, scale, batch, to_existing
+        return ListDistances(metric, *new_cache(n, 8), *own)
 
 
 class VectorState(ListState):

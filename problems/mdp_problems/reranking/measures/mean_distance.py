@@ -21,14 +21,8 @@ class MeanDistance(VectorMeasure):
         return self.row_cost(n)
 
     def state(self, lists: Lists) -> ListState:
-        gains = new_gains(len(lists.rows))
-        return _MeanDistanceState(
-            distances=self.distances(lists, gains.of),
-            gains=gains,
-            lists=lists,
-            share=np.empty(1),
-            penalty=np.empty(1),
-        )
+        gains, share, penalty = new_gains(len(lists.rows)), np.empty(1), np.empty(1)
+        return _MeanDistanceState(self.distances(lists, gains.of), gains, lists, share, penalty)
 
 
 @compiled
