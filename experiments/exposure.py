@@ -80,10 +80,10 @@ def trade_off(path):
             label = f"floor {floor}" if floor else "no floor"
             axes.plot(own[panel], own["precision"], "o-", markersize=4, label=label)
         for _, row in table[(table["floor"] == FLOORS[-1]) & (table["cap"] < np.inf)].iterrows():
-            point, beside = row[[panel, "precision"]], {"xytext": (6, -5), "fontsize": 8}
-            axes.annotate(f"cap {row['cap']:.0f}", point, textcoords="offset points", **beside)
+            label, point = f"cap {row['cap']:.0f}", row[[panel, "precision"]]
+            axes.annotate(label, point, (-6, 0), textcoords="offset points", ha="right", size=8)
         axes.plot(swarm[panel], swarm["precision"], "k*", markersize=9, label="TDI-PSO")
-        axes.margins(x=0.2)
+        axes.margins(x=0.25)
         axes.locator_params("x", nbins=6)
     for axes, title in zip(grid, ("Calibrated Herfindahl index", *PANELS[1:]), strict=True):
         axes.set_xlabel(title[0].upper() + title[1:])
