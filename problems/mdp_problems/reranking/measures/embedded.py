@@ -211,8 +211,10 @@ class VectorMeasure(BaseMeasure):
         has_unit, needs_direction = self.vectors.has_unit, isinstance(metric, Cosine)
         sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
         scale, batch = np.empty(3), np.empty(4 + lists.k, np.int64)
-        own = has_unit, needs_direction, promise, sources, squares, scale, batch, to_existing
-        return ListDistances(metric, *new_cache(n, 8), *own)
+        cache = metric, *new_cache(n, 8)
+        return ListDistances(
+            *cache, has_unit, needs_direction, promise, sources, squares, scale, batch, to_existing
+        )
 
 
 class VectorState(ListState):
