@@ -96,7 +96,16 @@ def rerank(
             if (other := written.setdefault(path.resolve(), option)) != option:
                 raise ValueError(f"{other} and {option} name the same file")
     grouped_by = constraints.quota_columns(at_least, at_most) + [x.groups for x in spacings]
-    rules = grouped_by, budgets, slots, exposure_at_least, exposure_at_most, prices, diversity == 0
+    rules = (
+        include,
+        exclude,
+        grouped_by,
+        budgets,
+        slots,
+        exposure_at_least,
+        exposure_at_most,
+        prices,
+    )
     exposures = exposure.exposures(exposure_at_least, exposure_at_most)
     labels, limits = columns_named_by(exposures)
     terms = blend.terms if (blend := as_blend(measure)) else []
@@ -110,7 +119,7 @@ def rerank(
         grouped_by=grouped_by + summed,
         summed=summed + limits,
         item_columns=labels + limits + [term.of for term in terms if term.of],
-        may_be_bare=any(rules),
+        may_be_bare=any(rules) or diversity == 0,
     )
     objective = options.objective_options(diversity, measure, relevance, n_categories, metric)
     settings: dict[str, Any] = given.shared | {

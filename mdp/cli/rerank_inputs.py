@@ -12,6 +12,7 @@ from mdp_problems.core.categories import Categories
 
 from ..files.arrays import is_array_file
 from ..files.parquet import ParquetSource, is_parquet
+from ..reranking.candidates import ONLY_USER, is_one_list
 from ..reranking.rule_columns import labels_in
 from ..tables.arrays import from_arrays
 from ..tables.columns import ORDERS, Table
@@ -53,7 +54,9 @@ class RerankInputs(Inputs):
         self.catalogue: pd.DataFrame | None = None
         has_items = "items" in self.paths
         self.streams = may_stream and has_items and is_parquet(self.paths["candidates"])
-        self.candidates = self._candidates() if has_items else self._self_contained()
+        self.candidates = self._with_users(
+            self._candidates() if has_items else self._self_contained()
+        )
         if has_items:
             self.catalogue, vectors = self.items()
         else:
@@ -72,16 +75,18 @@ class RerankInputs(Inputs):
         if "scores" in self.paths:
             arrays = self.array("candidates"), self.array("scores")
             return from_arrays(*arrays).rename(columns=self.renamed)
+        if self.streams:
+            source = ParquetSource(self.paths["candidates"])
+            heading = Table(str(source.path), source.heading(), self.renamed)
+            self.streams = heading.has("user") or "user" in self.renamed  # one list is read whole
         if not self.streams:
-            return self.table("candidates", ("user", "item", *self._order), ("rank",))
-        source = ParquetSource(self.paths["candidates"])
-        heading = Table(str(source.path), source.heading(), self.renamed)
+            return self.table("candidates", ("item", *self._order), ("user", "rank"))
         found = dict(heading.find(*roles) for roles in (("user",), ("item",), *self._order))
         self.note(heading.name, source.rows, found, heading.frame)
         return heading.frame
 
     def _self_contained(self) -> pd.DataFrame:
-        """Candidates that bring their own categories or vectors. They may be a single list."""
+        """Candidates that bring their own categories or vectors."""
         optional = "user", "rank", "categories", "vector"
         frame = self.table("candidates", ("item", *self._order), optional)
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
@@ -90,20 +95,15 @@ class RerankInputs(Inputs):
             raise ValueError(
                 f"{own.name} has no categories or vectors; name a file of items after it"
             )
-        if own.has("user") or "user" in self.renamed:
+        return frame
+
+    def _with_users(self, frame: pd.DataFrame) -> pd.DataFrame:
+        own = Table(str(self.paths["candidates"]), frame, self.renamed)
+        if not is_one_list(own, "query" in self.paths):
             return frame
-        # An item may have a row for each category. Other repeats are signs of several lists.
-        keys = [own.find(*roles)[1] for roles in (("item",), *self._order)]
-        distinct = frame.drop_duplicates(keys)
-        ranks = distinct[own.name_of("rank")] if own.has("rank") else pd.Series([0])
-        if not distinct[own.name_of("item")].is_unique or (ranks == ranks.min()).sum() > 1:
-            raise ValueError(
-                f"{own.name} has no column 'user', but repeats an item or its first rank;"
-                " name the column that tells its lists apart with --column user=NAME"
-            )
         self.added.append("user")
         self._lines.append("one list")
-        return frame.assign(user=0)
+        return frame.assign(user=ONLY_USER)
 
     def _first_rows(self) -> pd.DataFrame:
         ids = Table("candidates", self.candidates, self.renamed).column("item")
@@ -129,7 +129,11 @@ class RerankInputs(Inputs):
     def marked(self, argument: str, values: list[str] | None) -> Any:
         """For `existing=`, `include=` or `exclude=`, from a file or from typed ids."""
         if argument in self.paths:
-            return self.table(argument, ("item",), ("user",))
+            table = self.table(argument, ("item",), ("user",))
+            marks = Table(argument, table, self.renamed)
+            if self.added and not marks.has("user"):  # one list, so no other column names users
+                return table[[marks.name_of(role) for role in ("item", "rank") if marks.has(role)]]
+            return table
         if not values:
             return None
         ids = pd.Series(list(map(typed, values)))
@@ -142,7 +146,7 @@ class RerankInputs(Inputs):
         return ids
 
     def slotted(self, place: int, item: str) -> Any:
-        """For one of `slots=`, from a file or from a typed id, which no file need have."""
+        """For one of `slots=`, from a file or from a typed id."""
         argument = f"slot {place}"
         return self.marked(argument, None) if argument in self.paths else typed(item)
 

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables.frames import Frame, as_frame, collected
+from ..tables.columns import Table
+from ..tables.frames import Frame, as_frame, collected, through_arrow, with_column
 from .builder import items_for
+from .candidates import ONLY_USER, is_one_list
 from .options import RerankOptions, lists_rerank_options
 from .planner import reranker_for
 
@@ -17,7 +19,8 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
 
     Args:
         candidates: `user`, `item`, and `score` or `similarity` (higher first), or `rank` or
-            `distance` (lower first). Any table may be of pandas, Polars or Arrow.
+            `distance` (lower first). Without `user`, they are one list. Any table may be of
+            pandas, Polars or Arrow.
         items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates
             have such a column themselves, or their items are row numbers of `vectors`.
         diversity: λ, by default 0.5. A tuned file as the solver brings its λ and its objective.
@@ -60,9 +63,12 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         0  ann     7     1    0.9
         1  ann     9     2    0.7
     """
-    given = RerankOptions(**options)
+    given = RerankOptions.of("rerank", options)
     candidates = collected(candidates)
     frame = as_frame("candidates", candidates)
+    if is_one_list(Table("candidates", frame, given.columns), given.query is not None):
+        candidates = with_column(candidates, "user", np.full(len(frame), ONLY_USER))
+        return _without_users(rerank(candidates, items, k, **options))
     reranker = reranker_for(items_for(frame, items, given), k, given)
     if given.query is not None:
         candidates = reranker.builder.scored(candidates, is_whole=True)
@@ -81,3 +87,9 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         lists.attrs["unproved"] = reranker.notes.unproved
     lists.attrs |= reranker.attrs
     return lists
+
+
+def _without_users(lists: Frame) -> Frame:
+    if isinstance(lists, pd.DataFrame):
+        return lists.drop(columns="user")
+    return through_arrow(lists, lambda table: table.drop_columns("user"))

@@ -1,5 +1,6 @@
 """Turning a table of candidates into problems."""
 
+import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.spacing import as_spacings, reach_of
 from mdp_problems.core.categories import Categories
-from mdp_problems.core.subset import NEVER_STOPPED
+from mdp_problems.core.meter import NEVER_STOPPED
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.blend import Term, as_blend
 from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective, reads_vectors
+from mdp_problems.reranking.single import BlankItemsWarning
 
 from ..tables.columns import ORDERS, Table
 from ..tables.frames import Frame, as_frame, with_column
@@ -23,13 +26,13 @@ from ..tables.items import Items, OwnItems
 from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
-from .pairs import marks_in, tastes_in
+from .pairs import marks_in, tastes_in, unexplained_columns
 from .prices import ItemPrices
 from .queries import SIMILARITY, UserQueries
 from .rule_columns import ColumnReader
 from .rules import Rules
-from .shown import Shown
-from .slots import WithSlots
+from .shown import PageEnds, Shown
+from .slots import WithSlots, refuse_unknown_item
 
 
 @dataclass
@@ -60,7 +63,9 @@ class ListBuilder:
             catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
         is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
         is_unsaid = objective.diversity is None and objective.measure is None
+        self.names_in_rules: list[str] | None = None  # if only relevance counts, unasked
         if is_bare and is_unsaid and options.has_rules:
+            self.names_in_rules = options.further_columns
             objective = objective._replace(diversity=0)
         if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))
@@ -69,11 +74,12 @@ class ListBuilder:
         if options.history is not None:
             visits = Table("history", options.history, columns)
             self.tasters, catalogue.tastes = tastes_in(visits, self.items)
-        self.objective = Objective.of(catalogue, k, objective)
+        self.objective = Objective.of(catalogue, k, objective, options.query is not None)
         self.blank = None if is_bare else self.objective.measure.blank_rows()
         self.rules = Rules(self.items, self.objective.k, options)
         self.existing = marks_in("existing", options.existing, columns, self.items)
-        self.shown = Shown(self.existing, self.items, self.blank) if self.existing else None
+        reach = reach_of(as_spacings(options.spacing))
+        self.shown = Shown(self.existing, self.items, self.blank, reach) if self.existing else None
         self.prices = self.queries = None
         if options.prices is not None:
             self.prices = ItemPrices(options.prices, columns, self.items)
@@ -95,7 +101,12 @@ class ListBuilder:
 
     def find_columns(self, heading: Frame, read: ColumnReader) -> None:
         """Those that constraints read in the candidates, before any part of them."""
-        self.rules.columns.find_in(Table("candidates", heading, self.columns), read)
+        candidates = Table("candidates", heading, self.columns)
+        self.rules.columns.find_in(candidates, read)
+        for marks in self.rules.slots.values():
+            refuse_unknown_item(marks, read(candidates.name_of("item")))
+        if self.names_in_rules is not None:
+            _warn_of_unread_labels([self.items.table, candidates], self.names_in_rules)
 
     def with_slots(self, table: Candidates) -> Candidates:
         return (
@@ -111,14 +122,14 @@ class ListBuilder:
     def no_notes(self) -> Notes:
         return Notes(Sightings(np.zeros(len(self.items.ids), bool), self.items.ids[:0]))
 
-    def report(self, notes: Notes) -> None:
+    def report(self, notes: Notes, are_all_users: bool = True) -> None:
         """Once all parts are built: refuse ids that have missed their match, and warn."""
         if not self.items.is_by_user:
             self.items.known.check(notes.items, "candidates")
         if self.tasters is not None and self.tasters.key in notes.others:
             self.tasters.check(notes.others[self.tasters.key], "candidates")
         for marks in filter(None, (*self.rules.marks, self.existing)):
-            marks.check(notes.others)
+            marks.check(notes.others, are_all_users)
         notes.warn(self.blank)
 
     def build(self, table: Candidates, stop_flag: Array = NEVER_STOPPED) -> Built:
@@ -129,15 +140,17 @@ class ListBuilder:
         notes.items.met[rows[is_known] if len(notes.items.unknown) else rows] = True
         if not len(rows):
             return Built(None, table_rows, notes)
-        users, existing = table.users.iloc[table_rows[starts[:-1]]], None
+        users, existing, ends = table.users.iloc[table_rows[starts[:-1]]], None, None
         if self.shown:
-            marks = self.shown.marks
-            is_new = ~marks.find(users, table.items.iloc[table_rows], starts, notes.others)
+            marks, ids = self.shown.marks, table.items.iloc[table_rows]
+            is_new = ~marks.find(users, ids, starts, notes.others)
+            ends = self.shown.page_ends(users, ids, starts, table_rows, rows)
             existing = self.shown.existing(users, starts, rows, ~is_new)
             notes.with_blank_existing = int((existing.sizes < marks.counts(users)).sum())
             starts = np.append(0, is_new.cumsum())[starts]
             is_left = np.diff(starts) > 0
             users, existing, starts = users[is_left], existing.take(is_left), np.unique(starts)
+            ends = ends and PageEnds(ends.table_rows[is_left], ends.rows[is_left])
             table_rows, rows, scores = table_rows[is_new], rows[is_new], scores[is_new]
             if not len(rows):
                 return Built(None, table_rows, notes)
@@ -146,7 +159,9 @@ class ListBuilder:
             tastes = self.tasters.locate(users).astype(np.int64)
             notes.others[self.tasters.key] = self.tasters.sightings(users, tastes)
             notes.users, notes.without_taste = len(users), int((tastes == MISSING).sum())
-        constraints = self.rules.constraints(table, starts, table_rows, rows, notes, stop_flag)
+        constraints = self.rules.constraints(
+            table, starts, table_rows, rows, ends, notes, stop_flag
+        )
         lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints, existing)
         if self.prices:
             lists = lists.at_prices(self.prices.of(table.items.iloc[table_rows]))
@@ -158,6 +173,20 @@ def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOpti
     if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
         return items
     return OwnItems(candidates, options.further_columns)
+
+
+def _warn_of_unread_labels(tables: list[Table], read: list[str]) -> None:
+    """They may be categories under a name that we do not know."""
+    for table in tables:
+        for name in unexplained_columns(table, read):
+            if table.frame[name].dtype.kind not in "fbMm":
+                message = (
+                    "only relevance counts, since there are no categories or vectors; if the column"
+                    f" {name!r} or another has them, name it with columns= or --column"
+                    " categories=NAME, and otherwise set diversity to 0"
+                )
+                warnings.warn(message, BlankItemsWarning, stacklevel=6)
+                return
 
 
 def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:

@@ -20,6 +20,7 @@ from ..tables.items import Items
 # Columns that go with the parts of a table.
 CATALOGUE_ROW, IS_ADDED = "mdp: row of the catalogue", "mdp: added for a slot"
 SAMPLE_ROWS = 2000
+ONLY_USER = 0  # of candidates that name none
 
 
 class Candidates:
@@ -87,7 +88,7 @@ class Candidates:
         Returns:
             Where each list starts; and each candidate's table row, catalogue row and score.
         """
-        starts, table_rows = self.starts, np.arange(len(self.keys))
+        starts, table_rows = self.starts, np.arange(len(self.keys), dtype=np.int64)
         if not len(table_rows):
             return starts, table_rows, table_rows, np.empty(0)
         scores, ids = self._scores(), self.items
@@ -111,8 +112,10 @@ class Candidates:
             table_rows, rows, scores = table_rows[order], rows[order], scores[order]
             identities = identities[order]
         keep, seen_in = np.empty(len(rows), bool), np.zeros(identities.max() + 1, np.int32)
-        if _find_eligible(starts, for_kernel(identities), scores, seen_in, keep) < len(rows):
-            starts = np.unique(np.append(0, keep.cumsum())[starts])
+        if _find_eligible(starts, for_kernel(identities, np.int64), scores, seen_in, keep) < len(
+            rows
+        ):
+            starts = np.unique(np.append(0, keep.cumsum(dtype=np.int64))[starts])
             table_rows, rows, scores = table_rows[keep], rows[keep], scores[keep]
         return starts, table_rows, rows, scores
 
@@ -174,13 +177,29 @@ class Candidates:
             )
 
 
+def is_one_list(table: Table, has_query: bool) -> bool:
+    """Whether candidates name no users. It is an error if they seem to be several lists."""
+    if table.has("user") or "user" in table.renamed:
+        return False
+    # An item may have a row for each category. Other repeats are signs of several lists.
+    keys = [table.name_of("item"), *([] if has_query else [table.find(*ORDERS)[1]])]
+    distinct = table.frame.drop_duplicates(keys)
+    ranks = distinct[table.name_of("rank")] if table.has("rank") else pd.Series([0])
+    if not distinct[keys[0]].is_unique or (ranks == ranks.min()).sum() > 1:
+        raise ValueError(
+            f"{table.name} has no column 'user', but repeats an item or its first rank; name the"
+            " column that tells its lists apart with columns= or --column user=NAME"
+        )
+    return True
+
+
 def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
     """The order that groups the rows (None if they are grouped), and where each group starts."""
     values: Any = users.to_numpy() if isinstance(users.dtype, np.dtype) else users.array
     changes = np.flatnonzero(np.asarray(values[1:] != values[:-1], bool)) + 1
     starts = np.concatenate(([0], changes, [len(users)])) if len(users) else np.zeros(1, np.int64)
     if pd.Index(values[starts[:-1]]).is_unique:
-        return None, starts
+        return None, starts.astype(np.int64, copy=False)
     return group_order(users.factorize()[0])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.budgets import warn_of_unpriced
 from mdp_problems.constraints.relaxing import RelaxedWarning
 from mdp_problems.reranking.single import BlankItemsWarning, warn_of_blank_items
 
@@ -48,6 +49,7 @@ class Notes:
     infeasible: dict[Any, str] = field(default_factory=dict)  # the reason, by user
     relaxed: dict[Any, str] = field(default_factory=dict)  # what was eased, by user
     users: int = 0
+    unpriced: int = 0  # candidates that were left out for want of a value under a budget
     without_taste: int = 0
     with_blank_existing: int = 0  # users
     unproved: int = 0  # lists on which the exact solver ran out of budget
@@ -60,6 +62,7 @@ class Notes:
         self.infeasible |= other.infeasible
         self.relaxed |= other.relaxed
         self.users += other.users
+        self.unpriced += other.unpriced
         self.unproved += other.unproved
         self.without_taste += other.without_taste
         self.with_blank_existing += other.with_blank_existing
@@ -69,6 +72,7 @@ class Notes:
         if self.users and self.without_taste == self.users:
             raise ValueError("no user of candidates has a history of items with a category")
         warn_of_blank_items(blank, listed, unknown, self.items.is_complete)
+        warn_of_unpriced(self.unpriced)
         if self.without_taste:
             message = f"{self.without_taste} user(s) have no history, and keep their top items"
             warnings.warn(message, BlankItemsWarning, stacklevel=5)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
+from mdp_problems.compiling.checks import refuse_unknown
 from mdp_problems.constraints.quotas import as_quotas
 from mdp_problems.constraints.spacing import as_spacings
 from mdp_problems.core.problem import Quotas, Spacings
@@ -51,6 +52,11 @@ class RerankOptions:
     scheduler: Any = None
     progress: bool | None = None
 
+    @classmethod
+    def of(cls, function: str, given: dict[str, Any]) -> "RerankOptions":
+        refuse_unknown(function, given, [option.name for option in fields(cls)])
+        return cls(**given)
+
     @property
     def objective(self) -> ObjectiveOptions:
         """As given, with the rest from the solver if that is a tuned file."""
@@ -60,10 +66,8 @@ class RerankOptions:
     @property
     def has_rules(self) -> bool:
         """Whether there is something to solve even without categories or vectors."""
-        return (
-            bool(self.quotas or self.spacing or self.slots or self.exposure)
-            or self.prices is not None
-        )
+        rules = self.include, self.exclude, self.quotas, self.spacing, self.slots, self.prices
+        return bool(self.exposure) or any(rule is not None for rule in rules)
 
     @property
     def wants_vectors(self) -> bool:

@@ -1,5 +1,6 @@
 """Tables of users and items beside the candidates: marked items, and history."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from mdp_problems.compiling.checks import as_list
 from mdp_problems.compiling.sparse import Rows, rows_of
 from mdp_problems.reranking.lists import MISSING
 
-from ..tables.columns import Renamed, Table, matching
-from ..tables.frames import is_frame
+from ..tables.columns import NAMES, Renamed, Table, matching, plain
+from ..tables.frames import is_frame, is_text
 from ..tables.groups import group_order
 from ..tables.ids import KnownIds, Sightings, numbered
 from ..tables.items import Items
@@ -24,8 +25,9 @@ class Marks:
     """Items that are marked for every user, or, given a table with `user`, for some."""
 
     def __init__(self, name: str, given: Any, renamed: Renamed | None, items: Items) -> None:
-        self.users, is_table = None, is_frame(given)
-        if not is_table:
+        self.users, self.is_table = None, is_frame(given)
+        self.suspects: list[KnownIds] = []  # columns that might name users under another name
+        if not self.is_table:
             ids = as_list(given) if pd.api.types.is_list_like(given) else [given]
             given, renamed = pd.DataFrame({"item": ids}), None
         table = Table(name, given, renamed)
@@ -35,11 +37,18 @@ class Marks:
         self.is_catalogued = items.known.locate(distinct.to_series()) != MISSING
         owners = np.zeros(len(codes), np.int64)
         # Its users' column may go by a name that we do not know, which is then an error.
-        looks_paired = is_table and table.frame.shape[1] > 1 and len(self.items) < len(codes)
+        looks_paired = self.is_table and table.frame.shape[1] > 1 and len(self.items) < len(codes)
         if table.has("user") or looks_paired or matching(table.frame.columns, "user", {}):
             owners, distinct = numbered(table.complete("user"))
             self.users = KnownIds("user", name, distinct)
-        pairs = np.unique(owners * len(self.items) + codes)
+        else:
+            self.suspects = [
+                KnownIds(str(column), name, numbered(table.frame[column].dropna())[1])
+                for column in unexplained_columns(table, items.table.frame.columns)
+                if is_text(table.frame[column]) or table.frame[column].dtype.kind in "iu"
+            ]
+        self.table = table
+        pairs, self.table_rows = np.unique(owners * len(self.items) + codes, return_index=True)
         owners, self.codes = np.divmod(pairs, max(len(self.items), 1))
         # With an empty last row, for users who have none.
         self.starts = group_order(owners, owners.max(initial=0) + 2)[1]
@@ -48,20 +57,55 @@ class Marks:
         self, users: "pd.Series[Any]", items: "pd.Series[Any]", starts: Array, seen: Seen
     ) -> Array:
         """Flags for the marked ones among `items`, which are the users' lists end to end."""
-        flags, seen_for = np.empty(len(items), bool), np.full(len(self.items) + 1, MISSING)
+        flags = np.empty(len(items), bool)
+        seen_for = np.full(len(self.items) + 1, MISSING, np.int64)
+        for column in self.suspects:
+            if (column.locate(users) != MISSING).any():
+                raise ValueError(
+                    f"{column.table} has no column 'user', but {column.role!r} has ids of users;"
+                    f" name it with columns= or --column user={column.role}, or drop it if the"
+                    " items are for everyone"
+                )
         codes = for_kernel(self.items.locate(items), np.int64)
         if not self.is_catalogued.all():
             seen[self.items.key] = self.items.sightings(items, codes)
             seen[self.items.key].met |= self.is_catalogued
         if self.users is not None:
             seen[self.users.key] = self.users.sightings(users, self.users.locate(users))
+        starts = for_kernel(starts, np.int64)
         _flag(self.starts, self.codes, self.owners(users), starts, codes, seen_for, flags)
         return flags
 
-    def check(self, seen: Seen) -> None:
+    def check(self, seen: Seen, are_all_users: bool) -> None:
+        """Refuse ids that have missed their match. A sample of the users may well have none."""
         for known in self.users, self.items:
             if known is not None and known.key in seen:
                 known.check(seen[known.key], "candidates", required=False)
+        own = seen.get(self.users.key) if self.users and are_all_users else None
+        if self.users and own and len(own.unknown) and not own.met.any():
+            raise ValueError(
+                f"no user of candidates is in {self.users.table}, which would then do nothing: they"
+                f" are such as {own.unknown[:3].tolist()}, and its own {self.users.ids[:3].tolist()};"
+                " write the ids alike, or give it only the rows of these users, even if none"
+            )
+
+    def latest(self, count: int) -> Array:
+        """A row for each owner with the codes of its last items, the very last first, or MISSING.
+
+        Items go by their rank or, where a user has one twice, as in two pages, by their rows.
+        """
+        sizes = np.diff(self.starts)
+        owners, times = np.arange(len(sizes)).repeat(sizes), self.table_rows
+        if self.table.has("rank"):
+            ranks = self.table.numbers("rank")[self.table_rows]
+            is_repeated = pd.DataFrame({"owner": owners, "rank": ranks}).duplicated().to_numpy()
+            times = np.where(np.isin(owners, owners[is_repeated]), times, ranks)
+        order = np.lexsort((-times, owners))
+        behind = np.arange(len(order)) - self.starts[owners]
+        latest = np.full((len(sizes), min(count, sizes.max())), MISSING, np.int64)
+        is_near = behind < latest.shape[1]
+        latest[owners[is_near], behind[is_near]] = self.codes[order[is_near]]
+        return latest
 
     def counts(self, users: "pd.Series[Any]") -> Array:
         counts: Array = np.diff(self.starts)[self.owners(users)]
@@ -76,8 +120,16 @@ class Marks:
     def owners(self, users: "pd.Series[Any]") -> Array:
         """Each user's row in `starts`."""
         if self.users is None:
-            return np.zeros(len(users), np.int64)
+            return for_kernel(np.zeros(len(users), np.int64))
         return for_kernel(self.users.locate(users) % (len(self.starts) - 1), np.int64)
+
+
+def unexplained_columns(table: Table, known: Iterable[Hashable]) -> list[Hashable]:
+    """Those that have no role, and are not among the known ones."""
+    names, explained = table.frame.columns, {plain(name) for name in known}
+    for role in NAMES:
+        explained.update(map(plain, matching(names, role, table.renamed)))
+    return [name for name in names if plain(name).removeprefix("original") not in explained]
 
 
 def marks_in(name: str, given: Any, renamed: Renamed | None, items: Items) -> Marks | None:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.budgets import Costs
-from mdp_problems.constraints.quotas import Groups, Quota, as_quotas
+from mdp_problems.constraints.quotas import Groups, Quota, as_quotas, no_such_label
 from mdp_problems.constraints.spacing import Spacing, as_spacings
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.labels import label_key
@@ -78,7 +77,7 @@ class RuleColumns:
                     warnings.warn(fault, stacklevel=5)  # one day's batch may well lack it
 
     def groups(self, table: Candidates, table_rows: Array, rows: Array) -> tuple[Groups, Array]:
-        """Those of some candidates, and each one's row in them."""
+        """Those of some candidates, and each one's row in them. Either row may be MISSING."""
         if self.by_item:
             return self.by_item, rows
         rules = []
@@ -92,9 +91,8 @@ class RuleColumns:
             rules.append(replace(rule, groups=groups))
         return Groups.of(rules, len(rows)), np.arange(len(rows))
 
-    def costs(
-        self, table: Candidates, table_rows: Array, rows: Array, starts: Array, is_eligible: Array
-    ) -> Costs | None:
+    def amounts(self, table: Candidates, table_rows: Array, rows: Array) -> list[Array]:
+        """Each budget's values for some candidates."""
         values = []
         for budget in self.budgets:
             if isinstance(budget.values, str):
@@ -103,11 +101,7 @@ class RuleColumns:
                 values.append(np.where(table.is_added(table_rows), np.nan, amounts[table_rows]))
             else:
                 values.append(budget.values[rows])
-        if not values:
-            return None
-        return Costs.of(
-            self.budgets, values, starts, is_eligible, lambda x: table.pair_in(table_rows[x])
-        )
+        return values
 
     def _is_of_items(self, source: Any) -> bool:
         return not isinstance(source, str) or self.items.table.has_named(source)
@@ -137,8 +131,5 @@ def _name_of(source: Any) -> Any:
 
 def _unknown_label(rule: Quota | Spacing, labels: list[Hashable]) -> str:
     if isinstance(rule, Quota) and (absent := rule.labels_beyond(labels)):
-        return (
-            f"no item has the label {absent[0]!r} of quota {rule.name!r};"
-            f" its labels are such as {labels[:5]}"
-        )
+        return no_such_label(absent[0], f"quota {rule.name!r}", labels)
     return ""

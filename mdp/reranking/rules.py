@@ -1,15 +1,19 @@
 """Turning the constraints that `rerank` is given into those of each user's list."""
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import one_of
+from mdp_problems.constraints.budgets import Costs, lacks_a_value
 from mdp_problems.constraints.constraints import Constraints, InfeasibleError, UndecidedError
 from mdp_problems.constraints.counts import EXCLUDED, OPEN, PINNED
-from mdp_problems.constraints.relaxing import relax
+from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.constraints.quotas import Groups
+from mdp_problems.constraints.relaxing import dropped_slot, relax
 
 from ..tables.items import Items
 from .candidates import Candidates
@@ -17,7 +21,14 @@ from .notes import Notes
 from .options import RerankOptions
 from .pairs import Marks, marks_in
 from .rule_columns import RuleColumns
+from .shown import PageEnds
 from .slots import slot_marks
+
+
+class _Pins(NamedTuple):
+    slots: Array | None  # as in `Constraints`
+    lost: dict[int, str]  # by list: the error for a pin that it cannot have
+    dropped: dict[int, list[str]]  # by list: the reports of slots that gave way
 
 
 class Rules:
@@ -41,6 +52,7 @@ class Rules:
         starts: Array,
         table_rows: Array,
         rows: Array,
+        ends: PageEnds | None,
         notes: Notes,
         stop_flag: Array,
     ) -> Constraints | None:
@@ -49,20 +61,29 @@ class Rules:
             return None
         users = table.users.iloc[table_rows[starts[:-1]]]
         ids = table.items.iloc[table_rows if self.marks else table_rows[:0]]
-        statuses, slots, lost_pins = self._statuses(users, ids, starts, notes)
-        groups, group_rows = self.columns.groups(table, table_rows, rows)
-        costs = self.columns.costs(table, table_rows, rows, starts, statuses != EXCLUDED)
-        constraints = Constraints.of(groups, starts, group_rows, statuses, self.k, costs, slots)
-        troubled = sorted({*constraints.unsolved, *lost_pins})
+        amounts = self.columns.amounts(table, table_rows, rows)
+        statuses = np.full(starts[-1], OPEN, np.int8)
+        if self.exclude:
+            statuses[self.exclude.find(users, ids, starts, notes.others)] = EXCLUDED
+        if amounts and self.on_infeasible != "raise":
+            is_unpriced = lacks_a_value(amounts) & (statuses != EXCLUDED)
+            statuses[is_unpriced], notes.unpriced = EXCLUDED, int(is_unpriced.sum())
+        pins = self._pin(statuses, users, ids, starts, notes)
+        costs = None
+        if amounts:
+            name_item = partial(_pair_in, table, table_rows)
+            costs = Costs.of(self.columns.budgets, amounts, starts, statuses != EXCLUDED, name_item)
+        groups, group_rows, shown = self._groups(table, table_rows, rows, ends)
+        deadline = Deadline(stop_flag=stop_flag)
+        constraints = Constraints.of(
+            groups, starts, group_rows, statuses, self.k, deadline, costs, pins.slots, shown
+        )
+        troubled = sorted({*constraints.unsolved, *pins.lost, *pins.dropped})
         for index, user in zip(troubled, users.iloc[troubled].tolist(), strict=True):
             if stop_flag[0]:
                 raise KeyboardInterrupt
             try:
-                if index in lost_pins:
-                    raise InfeasibleError(lost_pins[index])
-                if self.on_infeasible != "relax":
-                    constraints.require(index, None, stop_flag)
-                elif report := relax(constraints, index, stop_flag):
+                if report := self._settle(constraints, index, pins, Deadline(stop_flag=stop_flag)):
                     notes.relaxed[user] = report
             except (InfeasibleError, UndecidedError) as error:
                 if self.on_infeasible == "raise":
@@ -71,29 +92,59 @@ class Rules:
                 constraints.skip(index)
         return constraints
 
-    def _statuses(
-        self, users: "pd.Series[Any]", ids: "pd.Series[Any]", starts: Array, notes: Notes
-    ) -> tuple[Array, Array | None, dict[int, str]]:
-        """Each candidate's status and slot, and the error of each list that lacks a pin."""
-        statuses, lost_pins = np.full(starts[-1], OPEN, np.int8), {}
-        slots = np.zeros(starts[-1], np.int32) if self.slots else None
-        if self.exclude:
-            statuses[self.exclude.find(users, ids, starts, notes.others)] = EXCLUDED
-        pins = ({0: self.include} if self.include else {}) | self.slots
-        for place, marks in pins.items():
+    def _settle(self, constraints: Constraints, index: int, pins: _Pins, deadline: Deadline) -> str:
+        """Give a list a feasible subset, and say what gave way for that."""
+        if index in pins.lost:
+            raise InfeasibleError(pins.lost[index])
+        if self.on_infeasible != "relax":
+            constraints.require(index, deadline)
+            return ""
+        report = [*pins.dropped.get(index, ()), relax(constraints, index, deadline)]
+        return "; ".join(filter(None, report))
+
+    def _groups(
+        self, table: Candidates, table_rows: Array, rows: Array, ends: PageEnds | None
+    ) -> tuple[Groups, Array, Array | None]:
+        """With the rows in them of the candidates, and of the items before each page."""
+        if ends is None:
+            return *self.columns.groups(table, table_rows, rows), None
+        both = np.append(table_rows, ends.table_rows), np.append(rows, ends.rows)
+        groups, own = self.columns.groups(table, *both)
+        return groups, own[: len(rows)], own[len(rows) :].reshape(ends.rows.shape)
+
+    def _pin(
+        self,
+        statuses: Array,
+        users: "pd.Series[Any]",
+        ids: "pd.Series[Any]",
+        starts: Array,
+        notes: Notes,
+    ) -> _Pins:
+        """Set the status of the items that are included or in slots."""
+        pins = _Pins(np.zeros(starts[-1], np.int32) if self.slots else None, {}, {})
+        for place, marks in (({0: self.include} if self.include else {}) | self.slots).items():
             is_pinned = marks.find(users, ids, starts, notes.others) & (statuses != EXCLUDED)
-            if slots is not None and place:
-                is_pinned &= slots == 0
-                slots[is_pinned] = place
+            if pins.slots is not None and place:
+                is_pinned &= pins.slots == 0
+                pins.slots[is_pinned] = place
             statuses[is_pinned] = PINNED
             counts = np.add.reduceat(is_pinned, starts[:-1], dtype=np.int64)
             for index in (counts < marks.counts(users)).nonzero()[0].tolist():
                 own = slice(starts[index], starts[index + 1])
                 lost = marks.first_absent(users.iloc[[index]], ids.iloc[own][is_pinned[own]])
-                lost_pins[index] = (
-                    f"item {lost!r} is for slot {place}, but is also in exclude=, existing= or"
-                    " another slot"
-                    if place
-                    else f"item {lost!r} is to be included, but is excluded or no candidate"
-                )
-        return statuses, slots, lost_pins
+                if place and self.on_infeasible == "relax":
+                    pins.dropped.setdefault(index, []).append(dropped_slot(place, lost))
+                elif place:
+                    pins.lost[index] = (
+                        f"item {lost!r} is for slot {place}, but is also in exclude=, existing= or"
+                        " another slot, or lacks a value under a budget"
+                    )
+                else:
+                    pins.lost[index] = (
+                        f"item {lost!r} is to be included, but is excluded or no candidate"
+                    )
+        return pins
+
+
+def _pair_in(table: Candidates, table_rows: Array, candidate: int) -> str:
+    return table.pair_in(table_rows[candidate])

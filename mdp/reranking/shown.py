@@ -1,6 +1,6 @@
 """The items that users were shown before, as `existing=` names them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,25 @@ from ..tables.items import Items
 from .pairs import Marks
 
 
-class Shown:
-    """The marked items as rows of the catalogue."""
+class PageEnds(NamedTuple):
+    """A row for each list with the items just before it, the last one first, or else MISSING."""
 
-    def __init__(self, marks: Marks, items: Items, blank: Array | None) -> None:
+    table_rows: Array  # among the candidates
+    rows: Array  # of the catalogue
+
+
+class Shown:
+    """The marked items as rows of the catalogue. A spacing looks back on `reach` of them."""
+
+    def __init__(self, marks: Marks, items: Items, blank: Array | None, reach: int) -> None:
         self.marks, self.blank = marks, blank
+        self.latest = marks.latest(reach) if reach else None
         self.of_all: Existing | None = None
+        self.rows = np.full(len(marks.items) + 1, MISSING)  # by code; the last is for MISSING
         if not items.is_by_user:
-            rows = items.known.match(marks.items.ids.to_series(), "existing")[marks.codes]
+            self.rows[:-1] = items.known.match(marks.items.ids.to_series(), "existing")
             owners = np.arange(len(marks.starts) - 1)
-            self.of_all = Existing.of(marks.starts, rows.astype(np.int64), owners, blank)
+            self.of_all = Existing.of(marks.starts, self.rows[marks.codes], owners, blank)
 
     def existing(
         self, users: "pd.Series[Any]", starts: Array, rows: Array, is_shown: Array
@@ -35,3 +44,23 @@ class Shown:
             return self.of_all.take(self.marks.owners(users))
         own_rows = np.where(is_shown, rows, MISSING)
         return Existing.of(starts, own_rows, np.arange(len(users)), self.blank)
+
+    def page_ends(
+        self,
+        users: "pd.Series[Any]",
+        ids: "pd.Series[Any]",
+        starts: Array,
+        table_rows: Array,
+        rows: Array,
+    ) -> PageEnds | None:
+        """The same for a spacing, given each candidate's id and its row in both tables."""
+        if self.latest is None:
+            return None
+        latest, codes = self.latest[self.marks.owners(users)], self.marks.items.locate(ids)
+        ends = PageEnds(np.full_like(latest, MISSING), self.rows[latest])
+        marked = (codes != MISSING).nonzero()[0]
+        lists = np.searchsorted(starts, marked, "right") - 1
+        found, behind = (latest[lists] == codes[marked, np.newaxis]).nonzero()
+        ends.table_rows[lists[found], behind] = table_rows[marked[found]]
+        ends.rows[lists[found], behind] = rows[marked[found]]
+        return ends

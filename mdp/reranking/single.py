@@ -1,16 +1,20 @@
 """Re-ranking one list."""
 
+import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Never
 
 import numpy.typing as npt
 
+from mdp_problems.compiling.checks import number, refuse_unknown
 from mdp_problems.core.problem import Quotas, Spacings
 from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions
 from mdp_problems.reranking.single import Reranking
 from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.result import Result
 from mdp_solvers.running.solve import solve
+
+_FOR_RULES = 0.5  # of a time limit: the most that checking and relaxing them may take
 
 
 def diversify(
@@ -42,6 +46,7 @@ def diversify(
     evaluations: int | None = None,
     initial: Any = None,
     order: str = "ranked",
+    **unknown: Never,
 ) -> Result:
     """Choose k of a list's items that are both relevant and varied.
 
@@ -54,6 +59,8 @@ def diversify(
         >>> mdp.diversify([0.9, 0.8, 0.7, 0.6], k=3, categories=genres).selected
         array([0, 2, 3])
     """
+    if unknown:
+        refuse_unknown("diversify", unknown, inspect.signature(diversify).parameters)
     solver = as_solver(solver)
     given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
     diversity, measure, relevance, n_categories, metric = solver.objective_given(given)
@@ -78,14 +85,18 @@ def diversify(
         slots=slots,
         on_infeasible=on_infeasible,
         category_separator=category_separator,
+        seconds=None if seconds is None else _FOR_RULES * number("seconds", seconds, 0),
     )
-    return solve(
+    result = solve(
         problem,
         solver,
         seed=seed,
-        seconds=seconds,
+        seconds=None if seconds is None else max(seconds - problem.seconds, 0.0),
         iterations=iterations,
         evaluations=evaluations,
         initial=initial,
         order=order,
     )
+    if problem.seconds:
+        result.count_earlier(problem.seconds)
+    return result

@@ -1,5 +1,6 @@
 """Items for slots, which join the candidates of the users who lack them."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,17 @@ def slot_marks(given: Any, k: int, renamed: Renamed | None, items: Items) -> dic
                 raise ValueError(f"slot {place} has several items{whose}")
             slots[place] = marks
     return slots
+
+
+def refuse_unknown_item(slot: Marks, candidates: Iterable["pd.Series[Any]"]) -> None:
+    """An id that was typed, and that no table has, is likely to be a slip."""
+    if slot.is_table or slot.is_catalogued.all():
+        return
+    if not any((slot.items.locate(ids) != MISSING).any() for ids in candidates):
+        raise ValueError(
+            f"the item {slot.items.ids.tolist()[0]!r} of {slot.items.table} is in no table;"
+            " give it a row among the items, or give the slot as a table"
+        )
 
 
 class WithSlots(Candidates):

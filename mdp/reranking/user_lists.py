@@ -23,7 +23,7 @@ class UserLists:
         builder = ListBuilder(items_for(candidates, items, options), k, options)
         table = builder.all_candidates(builder.scored(candidates, is_whole=True))
         built = builder.build(table)
-        builder.report(built.notes)
+        builder.report(built.notes, are_all_users=False)
         if built.lists is None:
             raise ValueError("no user has a candidate")
         self.lists: RerankingBatch = built.lists

@@ -1,6 +1,7 @@
 """Checks on what callers pass in. Each failure is a ValueError that names the cause."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -29,6 +30,14 @@ def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
     return choices[value]
+
+
+def refuse_unknown(function: str, given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            nearest = get_close_matches(name, known, 1)
+            hint = f"; did you mean {nearest[0]}=?" if nearest else ""
+            raise ValueError(f"{function} takes no {name}={hint}")
 
 
 def as_list(values: Any) -> list[Any]:

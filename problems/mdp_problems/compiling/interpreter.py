@@ -18,7 +18,12 @@ Arguments = tuple[object, ...]
 
 _MOST_CELLS = 1_000_000  # in a call's arrays; more would not be done in time
 _NOTICEABLE = 0.05  # seconds
+_OVERFLOWS = FloatingPointError, OverflowError, ZeroDivisionError
 _spent = 0.0
+
+
+class _TooSlow(BaseException):
+    """Our own, so that catching it lets an exception from the caller's signal handler pass."""
 
 
 def stop_interpreting() -> None:
@@ -46,7 +51,7 @@ class Interpreted:
         started = time.perf_counter()
         try:
             result = self._run(args, deadline=started + max(_allowance() - _spent, _NOTICEABLE))
-        except (TimeoutError, ArithmeticError):
+        except (_TooSlow, *_OVERFLOWS):
             for array, original in originals:
                 array[...] = original
         else:
@@ -69,7 +74,7 @@ class Interpreted:
         def check_time(frame: FrameType, *_: object) -> Any:
             """Runs at every call, and at each line of the kernel's own loops."""
             if time.perf_counter() > deadline:
-                raise TimeoutError
+                raise _TooSlow
             return check_time if frame.f_code is self.function.__code__ else None
 
         tracer = sys.gettrace()
@@ -80,6 +85,19 @@ class Interpreted:
                 return self.function(*args)
             finally:
                 sys.settrace(tracer)
+
+
+def never_compiled(function: Function) -> Function:
+    """For `NUMBA_DISABLE_JIT`."""
+
+    def call(*args: object) -> object:
+        try:
+            with np.errstate(all="ignore", over="raise"):
+                return _as_builtin(function(*args))
+        except _OVERFLOWS as error:
+            raise ValueError(f"unset NUMBA_DISABLE_JIT for this input: {error}") from error
+
+    return call
 
 
 def _allowance() -> float:

@@ -14,6 +14,7 @@ from . import cache, interpreter
 from .digest import digest
 from .markers import Function, Record, is_plug_in, within
 from .records import backend
+from .waiting import in_background, off_the_clock
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -56,12 +57,17 @@ class Kernel(Generic[P, R]):
             key = backend.fingerprint(args[:varying]), variant
         except NotImplementedError:
             return self.function
-        return self._compiled.get(key) or self._new_version(key, args)
+        if version := self._compiled.get(key):
+            return version
+        with off_the_clock():
+            return self._new_version(key, args)
 
     def _new_version(self, key: object, args: tuple[object, ...]) -> Function:
         classes = [type(record) for record in within(args, Record)]
         # A plug-in compiles at once, so that code which Numba refuses fails at once.
         may_interpret = interpreter.accepts(args) and not any(map(is_plug_in, classes))
+        if numba.config.DISABLE_JIT:
+            return self._compiled.setdefault(key, interpreter.never_compiled(self.function))
         if may_interpret and key in self._interpreted:
             return self._interpreted[key]
         try:
@@ -69,24 +75,43 @@ class Kernel(Generic[P, R]):
         except ValueError:  # a plain Python object, which only the public fingerprint lets through
             return self._compiled.setdefault(key, self.function)
         name = f"{self.function.__name__}_{digest(self.function, repr(signature), classes)}"
-        build = partial(self._build, key, name, signature, all(map(_is_importable, classes)))
+        build = partial(self._build, key, name, signature, classes)
         interpreted = interpreter.Interpreted(self.function, name, build)
         if may_interpret and not cache.read(name) and not interpreted.has_had_its_time():
             return self._interpreted.setdefault(key, interpreted)
         return build()
 
-    def _build(self, key: object, name: str, signature: object, is_cacheable: bool) -> Function:
-        with _compiling:
-            if key not in self._compiled:
-                source = self.function
-                clone = FunctionType(source.__code__, source.__globals__)
-                clone.__qualname__ = name  # which keeps the versions' symbols apart
-                clone.__annotations__, clone.__dict__ = source.__annotations__, source.__dict__
-                entry = cache.read(name) if is_cacheable else None
-                self._compiled[key], new_entry = backend.build(clone, signature, entry)
-                if new_entry and is_cacheable:
-                    cache.write(name, new_entry)
-        return self._compiled[key]
+    def _build(self, key: object, name: str, signature: object, classes: list[type]) -> Function:
+        is_cacheable = all(map(_is_importable, classes))
+        entry = cache.read(name) if is_cacheable else None
+
+        def build() -> Function:
+            with _compiling:
+                if key not in self._compiled:
+                    version, new_entry = backend.build(self._named(name), signature, entry)
+                    self._compiled[key] = version
+                    if new_entry and is_cacheable:
+                        cache.write(name, new_entry)
+            return self._compiled[key]
+
+        with off_the_clock():
+            return (
+                build() if entry or any(map(_is_being_imported, classes)) else in_background(build)
+            )
+
+    def _named(self, name: str) -> Function:
+        """A copy of the function under a name that keeps the versions' symbols apart."""
+        source = self.function
+        clone = FunctionType(source.__code__, source.__globals__)
+        clone.__qualname__ = name
+        clone.__annotations__, clone.__dict__ = source.__annotations__, source.__dict__
+        return clone
+
+
+def _is_being_imported(cls: type) -> bool:
+    """Another thread that pickles such a class would wait for the import, which waits for it."""
+    specification = getattr(sys.modules.get(cls.__module__), "__spec__", None)
+    return bool(getattr(specification, "_initializing", False))
 
 
 def _is_importable(cls: type) -> bool:

@@ -1,47 +1,79 @@
 """The order of chosen items under spacing and slots."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
-from ..compiling.arrays import Array
+from ..compiling import Kernel, jitable
+from ..compiling.arrays import Array, copy, for_kernel
+from ..core.meter import new_meter
 from .constraints import Constraints
 from .counts import PINNED
-from .feasibility import FOUND
-from .layout import lay_out_lists
-from .milp import MILP_SECONDS
+from .deadline import Deadline, OutOfTimeError
+from .layout import Layout
 from .model import permitted_subset
 from .states import new_layout
 
 
-def arrange(constraints: Constraints, selected: Array) -> None:
-    """Lay out each list's row of permitted items, which come in the preferred order."""
-    outcomes = np.empty(len(selected), np.int64)
-    lay_out_lists(new_layout(constraints), selected, outcomes)
-    for index in (outcomes != FOUND).nonzero()[0]:
-        items = selected[index, : constraints.lengths[index]]
-        items[:] = items[_hard_layout(_among(constraints.alone(index), items))]
+def arrange(constraints: Constraints, selected: Array, found: Array, deadline: Deadline) -> None:
+    """Lay out each list's row of permitted items, which come in the preferred order.
+
+    `found` has the same rows as the search kept them. It could lay them out from that order, so
+    doing that again gives a page whenever the preferred order gives none in time.
+    """
+    is_done = np.zeros(len(selected), bool)
+    _lay_out_lists(new_layout(constraints, deadline.meter()), selected, selected, is_done)
+    if is_done.all():
+        return
+    unhurried = new_meter(stop_flag=for_kernel(deadline.stop_flag))
+    _lay_out_lists(new_layout(constraints, unhurried), selected, found, is_done)
+    for index in () if deadline.stop_flag[0] else (~is_done).nonzero()[0]:
+        items, one = selected[index : index + 1], constraints.alone(index)
+        page = _hard_layout(one, items[0, : one.lengths[0]], deadline.stop_flag)
+        _lay_out_lists(new_layout(one, new_meter()), items, page[np.newaxis], is_done[index:][:1])
 
 
-def _among(one: Constraints, items: Array) -> Constraints:
-    """The layout rules of a list of just these items."""
-    among = replace(one, costs=None).take(slice(1), items, np.array([0, len(items)]))
-    return replace(among, groups=one.groups.only([]), statuses=np.full(len(items), PINNED, np.int8))
-
-
-def _hard_layout(among: Constraints) -> Array:
-    """Any that a MILP finds, and then all exchanges that bring a preferred item forward."""
+def _hard_layout(one: Constraints, items: Array, stop_flag: Array) -> Array:
+    """Any that a MILP finds, for items whose order is lost, as that of a caller's start is."""
+    among = replace(one, costs=None).take(slice(1), items, np.array([0, len(items)], np.int64))
+    among = replace(
+        among, groups=one.groups.only([]), statuses=np.full(len(items), PINNED, np.int8)
+    )
+    deadline = Deadline(stop_flag=stop_flag)
     try:
-        page = permitted_subset(among, MILP_SECONDS, None)
-    except TimeoutError:
-        raise among.undecided(MILP_SECONDS) from None
+        page = permitted_subset(among, deadline)
+    except OutOfTimeError:
+        raise among.undecided(deadline.seconds) from None
     assert page is not None, "a permitted subset has a layout"
-    rules = new_layout(among)
-    rules.read_list(0, len(page))
-    for early, late in combinations(rules.free_places[: rules.layout[0]["free"]], 2):
-        if page[late] < page[early]:
-            page[[early, late]] = page[[late, early]]
-            if not all(rules.is_clear(page, page[place], place) for place in (early, late)):
-                page[[early, late]] = page[[late, early]]
-    return page
+    return np.asarray(items[page])
+
+
+@Kernel
+def _lay_out_lists(rules: Layout, selected: Array, sources: Array, is_done: Array) -> None:
+    """Rearrange each row that is not done yet, if a layout is found from its source's order."""
+    for index in range(len(is_done)):
+        rules.meter.reset()
+        if is_done[index] or rules.meter.is_over(0):
+            continue
+        rules.read_list(index, rules.starts[index + 1] - rules.starts[index])
+        items = selected[index, : rules.lengths[index]]
+        is_done[index] = rules.find_page(sources[index, : len(items)])
+        if is_done[index]:
+            _bring_forward(rules, items, sources[index])
+            copy(rules.page[: len(items)], items)
+
+
+@jitable
+def _bring_forward(rules: Layout, preferred: Array, source: Array) -> None:
+    """If the page was made from another order, make each exchange that suits the preferred one."""
+    page, ranks, places = rules.page, rules.kinds, rules.free_places[: rules.layout[0]["free"]]
+    is_same = True
+    for rank, item in enumerate(preferred):
+        ranks[item], is_same = rank, is_same and item == source[rank]
+    for first, early in enumerate(places[:0] if is_same else places):
+        for late in places[first + 1 :]:
+            one, other = page[early], page[late]
+            if ranks[other] < ranks[one]:
+                page[early], page[late] = other, one
+                if not (rules.is_clear(page, other, early) and rules.is_clear(page, one, late)):
+                    page[early], page[late] = one, other

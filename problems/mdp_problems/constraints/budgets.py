@@ -1,8 +1,10 @@
 """Budgets as users write them, and as rows of the form Σ cost ≤ limit."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from decimal import Decimal
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,17 @@ class Budget:
         return as_decimals(values)
 
 
+def lacks_a_value(values: Sequence[Array]) -> Array:
+    """Flags for the items that some budget cannot count, from each budget's values."""
+    return np.asarray(~np.isfinite(values).all(axis=0))
+
+
+def warn_of_unpriced(count: int) -> None:
+    if count:
+        message = f"{count} candidate(s) have no value under a budget, and are left out"
+        warnings.warn(message, stacklevel=5)
+
+
 def as_decimals(values: Array) -> Array:
     """As 64-bit floats. A narrower 0.1 stays 0.1, where a cast would make it 0.10000000149."""
     if values.dtype.kind != "f" or values.itemsize >= 8:
@@ -95,7 +108,8 @@ class Costs:
             if (is_unknown := is_eligible & ~np.isfinite(own)).any():
                 item = describe(int(is_unknown.argmax()))
                 raise ValueError(
-                    f"{budget.title()} has no finite value for {item}; give it one, or exclude it"
+                    f"{budget.title()} has no finite value for {item}; give it one, exclude it, or"
+                    ' leave out all such items with on_infeasible="relax" or --relax'
                 )
             for sign, limit in budget.sides():
                 sides.append((budget, sign))
@@ -113,6 +127,10 @@ class Costs:
         """With the limits of all other sides lifted."""
         is_kept = np.isin(np.arange(len(self.sides)), kept)
         return replace(self, limits=np.where(is_kept, self.limits, np.inf))
+
+    def sides_by_budget(self) -> list[list[int]]:
+        own = groupby(range(len(self.sides)), lambda side: id(self.sides[side][0]))
+        return [list(sides) for _, sides in own]
 
     def describe(self, side: int) -> str:
         budget, sign = self.sides[side]

@@ -93,23 +93,33 @@ class QuotaCounts(ConstraintState):
             candidate, own = self.starts[index] + item, self.items[item]
             own["status"], own["first"] = self.all_statuses[candidate], entries
             totals["pins"] += own["status"] == PINNED
-            row = self.all_rows[candidate] % (len(self.row_starts) - 1)
             mask = 0
-            for code in self.row_codes[self.row_starts[row] : self.row_starts[row + 1]]:
+            for code in self.codes_in(self.all_rows[candidate]):
                 group = self.memberships[entries] = self.number(code)
                 entries, mask = entries + 1, mask | self.bit(group)
             own["mask"] = mask
         self.items[n]["first"] = entries
 
     @inline
+    def codes_in(self, row: int) -> Array:
+        row %= len(self.row_starts) - 1  # so that -1 is the empty last one
+        return self.row_codes[self.row_starts[row] : self.row_starts[row + 1]]
+
+    @inline
     def bit(self, group: int) -> int:
         return int(np.int64(1) << np.minimum(np.int64(group), 63))
+
+    @inline
+    def is_numbered(self, code: int) -> bool:
+        """Whether an item of the open list is in this group."""
+        group = self.group_of[code]
+        return bool(group < self.totals[0]["groups"] and self.groups[group]["code"] == code)
 
     @inline
     def number(self, code: int) -> int:
         """A group's number within the open list."""
         group, totals = self.group_of[code], self.totals[0]
-        if group >= totals["groups"] or self.groups[group]["code"] != code:
+        if not self.is_numbered(code):
             group = self.group_of[code] = totals["groups"]
             totals["groups"] += 1
             new, limits = self.groups[group], self.limits[code]

@@ -8,6 +8,7 @@ import numpy as np
 from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, copy, fill
 from ..core.constraint_state import NO_ITEM
+from ..core.meter import Meter
 from ..core.tree import FREE, Tree
 from .counts import PINNED, REFUSED
 from .multipliers import Multipliers
@@ -15,10 +16,12 @@ from .multipliers import Multipliers
 FOUND, IMPOSSIBLE, UNDECIDED = range(3)
 _QUICK_PATIENCE, _FULL_PATIENCE, _LATER_PATIENCE = 3, 300, 30  # dead ends
 _REPAIRS = 2000  # items replaced
+_ITEM_COST = 10  # nanoseconds, to look at one
 
 
 @compiled
 class Feasibility(Multipliers):
+    meter: Meter
     tree: Tree
     spares: Array  # with the held items, they make a feasible subset
 
@@ -102,7 +105,8 @@ class Feasibility(Multipliers):
                 outcome = IMPOSSIBLE
             else:
                 dead_ends += 1
-                outcome = FOUND if dead_ends < patience else UNDECIDED
+                self.meter.charge(2 * _ITEM_COST * self.totals[0]["n"])
+                outcome = FOUND if dead_ends < patience and not self.meter.is_over(0) else UNDECIDED
         if outcome == FOUND:
             self.keep_spares(tree.forced_items())
         tree.backtrack(self, np.inf)
@@ -123,14 +127,22 @@ class Feasibility(Multipliers):
             if not self.weigh_broken_limits():
                 is_found = self.is_complete()
                 break
+            self.meter.charge(_ITEM_COST * self.totals[0]["n"] * len(spares))
+            if self.meter.is_over(0):
+                break
             for place, spare in enumerate(spares):
                 self.drop(spare)
                 spares[place] = self.least_harmful(spare + 1)  # so that ties move on
                 self.take(spares[place])
+        self.note_order(spares)
         for spare in spares:
             self.drop(spare)
         self.totals[0]["spares"] = len(spares) * is_found
         return is_found
+
+    @inline
+    def note_order(self, spares: Array) -> None:
+        """Put the held spares in the order in which `is_complete` saw them."""
 
     def least_harmful(self, start: int) -> int:
         """From `start` on, and round again."""
@@ -212,5 +224,6 @@ class Feasibility(Multipliers):
 @Kernel
 def find_feasible_subsets(rules: Feasibility, outcomes: Array) -> None:
     for index in range(len(outcomes)):
+        rules.meter.reset()
         k = rules.open(index, rules.starts[index + 1] - rules.starts[index], 0)
         outcomes[index] = rules.find_feasible_subset() if k else FOUND

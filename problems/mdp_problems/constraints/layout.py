@@ -3,7 +3,7 @@
 With several labels an item that is NP-hard, so the search may give up.
 """
 
-from ..compiling import Kernel, compiled, inline
+from ..compiling import compiled, inline
 from ..compiling.arrays import Array, copy, fill
 from ..core.constraint_state import NO_ITEM
 from .counts import whole_numbers
@@ -11,6 +11,8 @@ from .feasibility import FOUND, IMPOSSIBLE, UNDECIDED
 from .spending import Spending
 
 _QUICK_PATIENCE, _FULL_PATIENCE = 4, 300  # dead ends for each place
+_STEP_COST = 60  # nanoseconds for each free place, after a dead end
+_MOST_WORK = 20_000_000  # nanoseconds of dead ends, for one layout
 _UNKNOWN = -1
 
 PAGE = whole_numbers(
@@ -27,7 +29,9 @@ class Layout(Spending):
 
     aparts: Array  # by list and quota
     all_slots: Array  # each candidate's place from 1, or 0
+    shown: Array  # by list: the rows of the items before its page, the last one first
     layout: Array  # one PAGE
+    openings: Array  # by group: its first place that is far enough from those items
     held: Array
     slotted: Array  # by place: its item if it is a slot, else NO_ITEM
     free_places: Array
@@ -56,6 +60,12 @@ class Layout(Spending):
             if self.slotted[place] == NO_ITEM:
                 self.free_places[layout["free"]] = place
                 layout["free"] += 1
+        fill(self.openings[: self.totals[0]["groups"]], 0)
+        for behind, row in enumerate(self.shown[index]):
+            for code in self.codes_in(row):
+                if self.is_numbered(code):
+                    group = self.group_of[code]
+                    self.openings[group] = max(self.openings[group], self.apart(group) - 1 - behind)
         for group in range(self.totals[0]["groups"]):
             if self.apart(group) > 1:
                 self.groups[group]["upper"] = self.capacity(group)
@@ -83,6 +93,8 @@ class Layout(Spending):
     @inline
     def is_near(self, page: Array, group: int, place: int) -> bool:
         """Whether another place has an item of the group, and is too near."""
+        if place < self.openings[group]:
+            return True
         apart = self.apart(group)
         for other in range(max(place - apart + 1, 0), min(place + apart, self.totals[0]["k"])):
             if other != place and page[other] != NO_ITEM and self.has(page[other], group):
@@ -150,6 +162,10 @@ class Layout(Spending):
                 return True
         return False
 
+    def find_page(self, items: Array) -> bool:
+        """`lay_out` with all patience."""
+        return self.lay_out(items, _FULL_PATIENCE) == FOUND
+
     def can_lay_out(self, items: Array) -> bool:
         # Once there is no proof to lose, a hard subset is not worth the wait.
         outcome = self.lay_out(items, _FULL_PATIENCE if self.is_sure() else _QUICK_PATIENCE)
@@ -168,6 +184,10 @@ class Layout(Spending):
     def is_complete(self) -> bool:
         return bool(self.totals[0]["room"] == 0) and self.can_lay_out(self.held_items())
 
+    @inline
+    def note_order(self, spares: Array) -> None:
+        copy(self.held_items()[self.pins() :], spares)
+
     def is_hopeless(self) -> bool:
         return self.lacks_supply() or self.lay_out(self.held_items(), _QUICK_PATIENCE) == IMPOSSIBLE
 
@@ -180,7 +200,9 @@ class Layout(Spending):
             if self.slot_of(item) == 0:
                 waiting[count], count = item, count + 1
         fill(waiting[count:], NO_ITEM)
+        most_dead_ends = min(patience * free, _MOST_WORK // (_STEP_COST * free + 1))
         depth = start = dead_ends = 0
+        self.meter.charge(_STEP_COST * free)
         while depth < free:
             is_lost = dead_ends > 0 and self.is_cramped(depth)
             origin = free if is_lost else self.next_fit(depth, start)
@@ -190,11 +212,12 @@ class Layout(Spending):
                 depth = start = depth + 1
             elif depth == 0:
                 return IMPOSSIBLE
-            elif dead_ends > patience * free:
+            elif dead_ends > most_dead_ends or self.meter.is_over(0):
                 return UNDECIDED
             else:
                 if dead_ends == 0:
                     self.find_kinds()
+                self.meter.charge(_STEP_COST * free)
                 depth, dead_ends = depth - 1, dead_ends + 1
                 self.move(depth, self.origins[depth])
                 self.page[self.free_places[depth]], start = NO_ITEM, self.origins[depth] + 1
@@ -220,8 +243,9 @@ class Layout(Spending):
         return int(self.layout[0]["free"])
 
     def find_kinds(self) -> None:
-        """An item's kind has a bit for each spaced group that it shares with another. Items of one
-        kind can trade places, unless it has the sign bit, which stands for many groups."""
+        """An item's kind has a bit for each spaced group that it shares with another, also of the
+        page before. Items of one kind can trade places, unless it has the sign bit, which stands
+        for many groups."""
         waiting, bits = self.waiting[: self.layout[0]["free"]], 0
         fill(self.marks[: self.totals[0]["groups"]], 0)
         for items in waiting, self.slotted[: self.totals[0]["k"]]:
@@ -229,7 +253,7 @@ class Layout(Spending):
                 for group in self.groups_or_none(item):
                     self.marks[group] += self.apart(group) > 1
         for group in range(self.totals[0]["groups"]):
-            is_shared = self.marks[group] > 1
+            is_shared = self.marks[group] + (self.openings[group] > 0) > 1
             self.marks[group], bits = self.bit(bits) if is_shared else 0, bits + is_shared
         for item in waiting:
             self.kinds[item] = 0
@@ -274,15 +298,3 @@ class Layout(Spending):
         ):
             place -= 1
         return place
-
-
-@Kernel
-def lay_out_lists(rules: Layout, selected: Array, outcomes: Array) -> None:
-    """Rearrange each list's row of items, where a layout is found."""
-    for index in range(len(outcomes)):
-        n = rules.starts[index + 1] - rules.starts[index]
-        rules.read_list(index, n)
-        items = selected[index, : rules.lengths[index]]
-        outcomes[index] = rules.lay_out(items, _FULL_PATIENCE)
-        if outcomes[index] == FOUND:
-            copy(rules.page[: len(items)], items)

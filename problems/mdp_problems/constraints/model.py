@@ -6,30 +6,37 @@ allowance, how far each group is below its lower limit and above its upper one.
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..compiling.arrays import Array
+from ..core.meter import new_meter
 from .counts import EXCLUDED, PINNED
+from .deadline import Deadline, OutOfTimeError
 from .milp import cheapest_choice
 from .states import new_spending
 
 if TYPE_CHECKING:
     from .constraints import Constraints
 
+_LEAST_SECONDS, _SECONDS_A_VARIABLE = 0.1, 2e-5  # for building a model and a first answer
+
 
 def permitted_subset(
-    given: Constraints, seconds: float, stop_flag: Array | None, costs: Array | None = None
+    given: Constraints, deadline: Deadline, costs: Array | None = None
 ) -> Array | None:
     """The items of one, in the order of a layout, or None. With `costs`, it is the cheapest.
 
     Raises:
-        TimeoutError: As `cheapest_choice` does.
+        OutOfTimeError: At the deadline, or at once if that is too near.
     """
-    model, deadline = _Model(given), time.perf_counter() + seconds
-    while (items := model.solve(costs, deadline - time.perf_counter(), stop_flag)) is not None:
+    is_spaced = given.aparts is not None and (given.aparts > 1).any()
+    variables = len(given.rows) * (int(given.lengths[0]) if is_spaced else 1)
+    if deadline.left() < max(_LEAST_SECONDS, _SECONDS_A_VARIABLE * variables):
+        raise OutOfTimeError
+    model = _Model(given)
+    while (items := model.solve(costs, deadline)) is not None:
         if model.spending.overspent_side(items) < 0:
             break
         model.rule_out(items)  # it is over a budget by less than the solver's tolerance
@@ -51,7 +58,7 @@ class _Model:
         self.rules: list[Any] = []
         self.add(self.k, self.k, items=np.ones((1, self.n)))
         self.add_quotas(has, limits, allowance)
-        self.spending = new_spending(given)
+        self.spending = new_spending(given, new_meter())
         if given.costs:
             self.add_budgets()
         if self.widths["places"]:
@@ -95,24 +102,33 @@ class _Model:
             if is_shared.any():
                 windows = (offsets >= 0) & (offsets < apart)
                 self.add(0, 1, places=kron(has[is_shared.nonzero()[0]], windows.astype(float)))
+        if (is_barred := self.too_near_the_last_page(has, aparts)).any():
+            self.add(0, 0, places=is_barred.reshape(1, -1).astype(float))
         if slots is not None and slots.any():
             items = slots.nonzero()[0]
             self.add(1, 1, places=eye_array(n * k, format="csr")[items * k + slots[items] - 1])
 
+    def too_near_the_last_page(self, has: Any, aparts: Array) -> Array:
+        """Flags by item and place."""
+        members, is_barred = self.given.groups.members, np.zeros((self.n, self.k), bool)
+        for behind, row in enumerate(() if self.given.shown is None else self.given.shown[0]):
+            for group in members.take(np.array([row % len(members)])).codes:
+                is_barred[has[[group]].indices, : max(int(aparts[group]) - 1 - behind, 0)] = True
+        return is_barred
+
     def rule_out(self, items: Array) -> None:
         self.add(0, self.k - 1, items=np.isin(np.arange(self.n), items)[np.newaxis].astype(float))
 
-    def solve(self, costs: Array | None, seconds: float, stop_flag: Array | None) -> Array | None:
+    def solve(self, costs: Array | None, deadline: Deadline) -> Array | None:
         from scipy.optimize import Bounds
 
-        if seconds <= 0:
-            raise TimeoutError
+        if not deadline.left():
+            raise OutOfTimeError
         statuses, (n, places, misses) = self.given.statuses, self.widths.values()
         others = np.zeros(places + misses)
         is_set = cheapest_choice(
             np.r_[np.zeros(n) if costs is None else costs, others],
-            seconds,
-            stop_flag,
+            deadline,
             constraints=self.rules,
             integrality=np.arange(n + places + misses) < n + places,
             bounds=Bounds(

@@ -106,9 +106,27 @@ class Groups:
         totals = [(width, demand * (x in kept)) for x, (width, demand) in enumerate(self.totals)]
         return replace(self, limits=limits, totals=totals)
 
+    def miss(self, rows: Array) -> int:
+        """By how many items these miss the quotas, added up over all labels."""
+        codes = self.members.take(rows % len(self.members)).codes
+        counts, (_, lower, upper) = np.bincount(codes, minlength=len(self.limits)), self.limits.T
+        return int(((lower - counts).clip(0) + (counts - upper).clip(0)).sum())
+
     def aparts(self) -> list[int]:
         """By quota: the least difference between the places of two items with one label."""
         return [min(x.apart, UNLIMITED) if isinstance(x, Spacing) else 1 for x in self.quotas]
+
+    def idle_limit(self) -> str:
+        """A complaint if a limit names a label that no item has, and so would hold in silence."""
+        if not any(isinstance(getattr(x, "at_most", None), Mapping) for x in self.quotas):
+            return ""
+        is_absent = np.bincount(self.members.codes, minlength=len(self.limits)) == 0
+        for group in (is_absent & (self.limits[:, 1] == 0)).nonzero()[0]:
+            number, labels = self.limits[group, 0], self.members.labels
+            own = ((self.limits[:, 0] == number) & ~is_absent).nonzero()[0]
+            title = _title(self.quotas[number], number)
+            return no_such_label(labels[group], title, [labels[x] for x in own[:5]])
+        return ""
 
     def describe(self, number: int) -> str:
         quota = self.quotas[number]
@@ -117,6 +135,10 @@ class Groups:
         limits = ("at least", quota.at_least), ("at most", quota.at_most)
         spelt = ", ".join(f"{side} {limit}" for side, limit in limits if limit is not None)
         return f"{_title(quota, number)} ({spelt})"
+
+
+def no_such_label(label: Hashable, title: str, labels: list[Hashable]) -> str:
+    return f"no item has the label {label!r} of {title}; its labels are such as {labels[:5]}"
 
 
 def as_quotas(quotas: Any) -> tuple[list[Quota], list[Budget]]:

@@ -40,6 +40,11 @@ def as_spacings(spacing: Any) -> list[Spacing]:
     return list(given)
 
 
+def reach_of(spacings: list[Spacing]) -> int:
+    """How many of the items before a page can be too near to one on it."""
+    return max((spacing.apart - 1 for spacing in spacings), default=0)
+
+
 def as_slots(slots: Any, k: int) -> dict[int, Any]:
     """What goes into each place, once the places are known to be on the page."""
     if slots is not None and not isinstance(slots, Mapping):

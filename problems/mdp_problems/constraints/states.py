@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from ..core.meter import Meter
 from ..core.tree import new_tree
 from .counts import GROUP, ITEM, QUOTA, TOTALS
 from .feasibility import Feasibility
@@ -17,21 +18,21 @@ if TYPE_CHECKING:
     from .constraints import Constraints
 
 
-def new_state(given: Constraints) -> Feasibility:
+def new_state(given: Constraints, meter: Meter) -> Feasibility:
     """Of the first kind that can hold these constraints."""
     if given.allowances is not None and given.allowances.any():
         return Tolerance(
-            **_fields(new_layout(given)),
+            **_fields(new_layout(given, meter)),
             allowances=given.allowances,
             excess=np.zeros(1, np.int64),
             cap_slope=np.zeros(1),
         )
     if given.aparts is not None:
-        return new_layout(given)
-    return _new_feasibility(given) if given.costs is None else new_spending(given)
+        return new_layout(given, meter)
+    return (_new_feasibility if given.costs is None else new_spending)(given, meter)
 
 
-def _new_feasibility(given: Constraints) -> Feasibility:
+def _new_feasibility(given: Constraints, meter: Meter) -> Feasibility:
     members, limits, totals = given.groups.members, given.groups.limits, given.groups.totals
     n = len(given.rows) if len(given.lengths) == 1 else int(np.diff(given.starts).max())
     entries = n * sum(width for width, _ in totals)
@@ -52,13 +53,14 @@ def _new_feasibility(given: Constraints) -> Feasibility:
         quotas=np.array([(width, demand, 0, 0, 0) for width, demand in totals], QUOTA),
         totals=np.zeros(1, TOTALS),
         multipliers=np.empty(groups),
+        meter=meter,
         tree=new_tree(n),
         spares=np.empty(min(given.k, n), np.int64),
     )
 
 
-def new_spending(given: Constraints) -> Spending:
-    base, costs = _new_feasibility(given), given.costs
+def new_spending(given: Constraints, meter: Meter) -> Spending:
+    base, costs = _new_feasibility(given, meter), given.costs
     sides = len(costs.sides) if costs else 0
     return Spending(
         **_fields(base),
@@ -72,8 +74,8 @@ def new_spending(given: Constraints) -> Spending:
     )
 
 
-def new_layout(given: Constraints) -> Layout:
-    base, aparts, slots = new_spending(given), given.aparts, given.slots
+def new_layout(given: Constraints, meter: Meter) -> Layout:
+    base, aparts, slots = new_spending(given, meter), given.aparts, given.slots
     k = len(base.spares)
     by_place = "held", "slotted", "free_places", "page", "witness", "waiting", "origins", "due"
     scratch: dict[str, Any] = {name: np.empty(k, np.int64) for name in by_place}
@@ -83,7 +85,9 @@ def new_layout(given: Constraints) -> Layout:
         if aparts is None
         else aparts,
         all_slots=np.zeros(len(given.rows), np.int32) if slots is None else slots,
+        shown=np.empty((len(given.lengths), 0), np.int64) if given.shown is None else given.shown,
         layout=np.zeros(1, PAGE),
+        openings=np.empty(len(base.groups), np.int64),
         kinds=np.empty(len(base.items), np.int64),
         marks=np.empty(len(base.groups), np.int64),
         **scratch,

@@ -16,12 +16,13 @@ from ..compiling.memory import TooLargeError, require_memory
 from ..constraints.budgets import Budget, Costs
 from ..constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
 from ..constraints.counts import EXCLUDED
-from ..constraints.milp import QUICK_SECONDS
+from ..constraints.deadline import QUICK_SECONDS, Deadline
 from ..constraints.quotas import Groups, Quota, as_quotas
 from ..constraints.spacing import Spacing
 from .constraint_state import UNCONSTRAINED
+from .meter import Meter, new_meter
 from .state import State
-from .subset import NEVER_STOPPED, Subset, new_subset
+from .subset import Subset, new_subset
 
 Quotas = Quota | Budget | Sequence[Quota | Budget] | None
 Spacings = Spacing | Sequence[Spacing] | None
@@ -66,7 +67,7 @@ class Problem(ABC):
 
         Item i of a state is `candidates[i]`.
         """
-        return np.arange(self.n)
+        return np.arange(self.n, dtype=np.int64)
 
     @property
     def has_quotas(self) -> bool:
@@ -108,10 +109,11 @@ class Problem(ABC):
         """One that need only name the best addition, if it can do that sooner."""
         return self.state()
 
-    def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
+    def subset(self, meter: Meter | None = None) -> Subset:
         """Fresh storage for one search."""
-        rules = self.constraints.state() if self.constraints else UNCONSTRAINED
-        return new_subset(self.n, self.k, rules, stop_flag)
+        meter = meter or new_meter()
+        rules = self.constraints.state(meter) if self.constraints else UNCONSTRAINED
+        return new_subset(self.n, self.k, rules, meter.stop_flag)
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
@@ -126,40 +128,45 @@ class Problem(ABC):
         """The same in place, for a constructor."""
         if include is None and exclude is None and quotas is None:
             return
-        self.set_constraints(include, exclude, quotas)
-        self.require_feasible()
+        deadline = Deadline()
+        self.set_constraints(include, exclude, quotas, deadline)
+        self.require_feasible(deadline)
 
     def set_constraints(
         self,
         include: Any,
         exclude: Any,
         quotas: Quotas,
+        deadline: Deadline,
         spacings: Sequence[Spacing] = (),
         slots: Array | None = None,
+        shown: Array | None = None,
     ) -> None:
-        """Whether or not they can be met. `slots` is as in `Constraints`."""
+        """Whether or not they can be met. `slots` and `shown` are as in `Constraints`."""
         candidates, (limits, budgets) = self.candidates, as_quotas(quotas)
-        groups, values = (
-            Groups.of([*limits, *spacings], self.n),
-            [x.numbers(self.n) for x in budgets],
-        )
+        groups = Groups.of([*limits, *spacings], self.n)
+        values = [budget.numbers(self.n)[candidates] for budget in budgets]
+        if complaint := groups.idle_limit():
+            self.complain_of_absent_label(complaint)
         statuses = item_statuses(include, exclude, self.n, candidates)
         self.shorten_to(int(np.count_nonzero(statuses != EXCLUDED)))
         if len(candidates) and (groups.quotas or budgets or statuses.any()):
-            starts, costs = np.array([0, len(candidates)]), None
+            starts, costs = np.array([0, len(candidates)], np.int64), None
             if budgets:
-                values, is_eligible = [x[candidates] for x in values], statuses != EXCLUDED
                 costs = Costs.of(
-                    budgets, values, starts, is_eligible, lambda x: f"item {candidates[x]}"
+                    budgets, values, starts, statuses != EXCLUDED, lambda x: f"item {candidates[x]}"
                 )
             self.constraints = Constraints.of(
-                groups, starts, candidates, statuses, self.k, costs, slots
+                groups, starts, candidates, statuses, self.k, deadline, costs, slots, shown
             )
 
-    def require_feasible(self) -> None:
+    def complain_of_absent_label(self, complaint: str) -> None:
+        raise ValueError(complaint)
+
+    def require_feasible(self, deadline: Deadline) -> None:
         if self.constraints and self.constraints.unsolved:
             with suppress(UndecidedError):  # `solve` goes on, within the caller's time limit
-                self.constraints.require(0, QUICK_SECONDS)
+                self.constraints.require(0, deadline.within(QUICK_SECONDS))
 
     def shorten_to(self, eligible: int) -> None:
         """Only this many items are not excluded."""
@@ -175,7 +182,7 @@ class Problem(ABC):
 
     def items_by_position(self) -> Array:
         """The inverse of `candidates`, with -1 for the other positions."""
-        candidates, item_at = self.candidates, np.full(self.n, -1)
+        candidates, item_at = self.candidates, np.full(self.n, -1, np.int64)
         item_at[candidates] = np.arange(len(candidates))
         return item_at
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..compiling import compiled, inline
-from ..compiling.arrays import Array, for_kernel
+from ..compiling.arrays import Array
 from ..compiling.intrinsics import read_shared, whole_blocks
 from .constraint_state import UNCONSTRAINED, ConstraintState
+from .meter import NEVER_STOPPED
 
 if TYPE_CHECKING:
     from .state import State
 
 MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
-NEVER_STOPPED = for_kernel([0], np.int64)
 
 
 @compiled

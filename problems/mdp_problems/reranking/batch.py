@@ -1,5 +1,6 @@
 """Many ranked lists as one problem."""
 
+import warnings
 from copy import copy
 from typing import Any, cast
 
@@ -33,9 +34,9 @@ class RerankingBatch(CompiledProblem):
         existing: Existing | None = None,
         prices: Array | None = None,
     ) -> None:
-        self.objective, self.starts, self.rows, self.scores = objective, starts, rows, scores
-        self.users, self.constraints, self.existing = users, constraints, existing
-        self.prices = prices
+        self.starts, self.rows = np.asarray(starts, np.int64), np.asarray(rows, np.int64)
+        self.objective, self.scores, self.users = objective, scores, np.asarray(users, np.int64)
+        self.constraints, self.existing, self.prices = constraints, existing, prices
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
         self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
 
@@ -60,6 +61,9 @@ class RerankingBatch(CompiledProblem):
         if len(chosen := positions(selected, self.n)) > self.k:
             raise ValueError(f"a list has at most k={self.k} items, not {len(chosen)}")
         return super().value(chosen)
+
+    def complain_of_absent_label(self, complaint: str) -> None:
+        warnings.warn(complaint, stacklevel=6)  # one list may well lack a label
 
     def shorten_to(self, eligible: int) -> None:
         self.k = min(self.objective.k, eligible)

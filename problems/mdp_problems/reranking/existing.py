@@ -24,7 +24,8 @@ class Existing:
         is_kept = rows != MISSING
         if blank is not None:
             is_kept &= ~blank[rows]
-        return cls(np.append(0, is_kept.cumsum())[starts], rows[is_kept], np.array(owners))
+        arrays = np.append(0, is_kept.cumsum())[starts], rows[is_kept], owners
+        return cls(*(np.array(array, np.int64) for array in arrays))
 
     @property
     def sizes(self) -> Array:

@@ -7,9 +7,11 @@ from ..compiling.arrays import Array
 from ..core.state import State
 from ..core.subset import Subset
 
-BY_TOP, BY_RANK, BY_SCORE, RAW = range(4)
+BY_TOP, BY_RANK, BY_SCORE, RAW, BY_QUERY = range(5)  # the last is BY_TOP on similarities
 RELEVANCES = {"top": BY_TOP, "rank": BY_RANK, "score": BY_SCORE, "raw": RAW}
 _BEST_RELEVANCE = 2  # in place of 1, since users miss the best item more than any other
+_RELATED = 1 / 3  # of the top k's mean similarity to the query
+_UNRELATED_COST = 10  # off the mean relevance, which is more than one item's diversity makes up
 _MARGIN = 32  # items
 MISSING = -1  # the row of an item that the catalogue lacks
 
@@ -76,10 +78,10 @@ class Lists:
             self.relevance[item] = (
                 n - item if self.kind == BY_RANK else self.all_scores[start + item]
             )
-        if self.kind == BY_TOP:
-            for item in range(n):
-                self.relevance[item] = 1 - np.sqrt(item / (2 * subset.k))
-            self.relevance[0] = _BEST_RELEVANCE
+        if self.is_scaled_by_top():
+            self.rate_positions(self.all_scores[start : start + n], subset.k)
+        if self.kind == BY_QUERY:
+            self.demote_unrelated(self.all_scores[start : start + n], subset.k)
         if self.kind == BY_SCORE:
             # Halved, so that the widest range of floats does not overflow.
             lowest = self.relevance[n - 1] / 2
@@ -90,9 +92,33 @@ class Lists:
         self.charge(subset, index)
 
     @inline
+    def rate_positions(self, scores: Array, k: int) -> None:
+        """Equal scores all count as the first of their positions."""
+        relevance = self.relevance
+        for item in range(len(scores)):
+            relevance[item] = 1 - np.sqrt(item / (2 * k))
+        for item in range(1, len(scores)):
+            if scores[item] == scores[item - 1]:
+                relevance[item] = relevance[item - 1]
+        # Copies of the best item tie with it, and must not all be kept.
+        if len(scores) == 1 or scores[1] < scores[0]:
+            relevance[0] = _BEST_RELEVANCE
+
+    @inline
+    def demote_unrelated(self, similarities: Array, k: int) -> None:
+        """A hit that has nothing to do with the query is unlike all others, yet no good pick."""
+        total = 0.0
+        for similarity in similarities[:k]:
+            total += similarity
+        floor = max(_RELATED * total / k, 0.0)
+        for item in range(k, len(similarities)):
+            if similarities[item] <= floor and similarities[item] < similarities[k - 1]:
+                self.relevance[item] -= _UNRELATED_COST * k
+
+    @inline
     def is_scaled_by_top(self) -> bool:
         """Whether the measures take their scale from the list's top, as its relevance does."""
-        return self.kind == BY_TOP
+        return self.kind in (BY_TOP, BY_QUERY)
 
     @inline
     def category_share(self, subset: Subset, labels: int, distinct: int) -> float:
@@ -177,6 +203,12 @@ class ListState(State):
 
     def on_shorten(self, subset: Subset) -> None:
         """Until another list is opened, only this subset's n items are asked about."""
+
+    @inline
+    def turn_to_plain_gains(self, subset: Subset, value: float) -> bool:
+        """If this state's gains are not greedy's, and greedy might beat the value, let them be
+        greedy's until another list is opened. Return whether they changed."""
+        return False
 
     def is_settled(self, subset: Subset) -> bool:
         is_plain = not subset.rules.binds() and not self.lists.is_priced()

@@ -8,7 +8,7 @@ from ..compiling.checks import number, one_of, whole_number
 from ..core import plugins
 from ..distances.metrics import METRICS
 from .blend import Blend, as_blend
-from .lists import BY_TOP, RELEVANCES
+from .lists import BY_QUERY, BY_TOP, RELEVANCES
 from .measure import BaseMeasure, Catalogue, CategoryMeasure
 from .measures.blended import Blended
 from .measures.calibration import Calibration
@@ -62,7 +62,9 @@ class Objective:
     given: ObjectiveOptions
 
     @classmethod
-    def of(cls, catalogue: Catalogue, k: int, given: ObjectiveOptions) -> "Objective":
+    def of(
+        cls, catalogue: Catalogue, k: int, given: ObjectiveOptions, has_query: bool = False
+    ) -> "Objective":
         diversity, measure, relevance, n_categories, metric = given
         if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
             one_of("metric", metric, METRICS)
@@ -72,6 +74,9 @@ class Objective:
         k = whole_number("k", k)
         diversity = 0.5 if diversity is None else number("diversity", diversity, 0, 1)
         kind = BY_TOP if relevance is None else one_of("relevance", relevance, RELEVANCES)
+        # Only a similarity has a zero that means "unrelated"; a length does not.
+        if has_query and kind == BY_TOP and catalogue.vectors and not catalogue.vectors.has_unit:
+            kind = BY_QUERY
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
         return cls(k, diversity, kind, count, _built(measure, catalogue), catalogue, given)
 

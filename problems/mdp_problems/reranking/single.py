@@ -9,8 +9,9 @@ import numpy as np
 import numpy.typing as npt
 
 from ..compiling.arrays import Array
-from ..compiling.checks import numeric_array
+from ..compiling.checks import number, numeric_array
 from ..constraints.constraints import listed_positions
+from ..constraints.deadline import Deadline
 from ..core.categories import Categories
 from ..core.problem import Quotas, Spacings
 from .batch import RerankingBatch
@@ -19,7 +20,7 @@ from .existing import Existing
 from .lists import MISSING
 from .measure import Catalogue
 from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions, reads_vectors
-from .page import constrain_page, slotted_positions, with_masked
+from .page import Page
 from .prices import checked_prices
 from .query import Queries
 from .tastes import taste_of
@@ -54,8 +55,9 @@ class Reranking(RerankingBatch):
         n_categories: How many count as full diversity: "top" (the labels on the top k items),
             "all" (the paper's: those of all items), or a number.
         history: For calibration, the categories of the user's past items, or a weight by category.
-        existing: The positions of items that were shown before, such as on page 1. They are not
-            chosen again, and the list keeps away from them. Their scores play no part.
+        existing: The positions of items that were shown before, such as on page 1, in that
+            order. They are not chosen again, and the list keeps away from them, in its spacing
+            too. Their scores play no part.
         prices: A shadow price for each item, from a plan of `Exposure`. A list's value is less
             those of its items.
         include, exclude, quotas: See `constrained`. With any constraint, categories and vectors
@@ -64,6 +66,7 @@ class Reranking(RerankingBatch):
         slots: An item's position by its place in the result, from 1. A masked item may have one.
         on_infeasible: "relax" eases constraints that cannot be met, with a warning.
         category_separator: What joins the labels in a text, if it is not `|`.
+        seconds: The most time to take here for checking and relaxing the constraints.
 
     Example:
         >>> import mdp
@@ -71,6 +74,8 @@ class Reranking(RerankingBatch):
         >>> mdp.solve(problem).selected
         array([0, 2])
     """
+
+    seconds = 0.0  # that the constraints took
 
     def __init__(
         self,
@@ -95,6 +100,7 @@ class Reranking(RerankingBatch):
         slots: Mapping[int, int] | None = None,
         on_infeasible: str = "raise",
         category_separator: str | None = None,
+        seconds: float | None = None,
     ) -> None:
         if query is not None or scores is None:
             scores = _scores_from(query, scores, vectors, metric or DEFAULT_METRIC)
@@ -111,29 +117,33 @@ class Reranking(RerankingBatch):
         if history is not None:
             catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
         is_bare = categories is None and vectors is None and not catalogue.terms
-        has_rules = quotas is not None or spacing is not None or slots is not None
-        if is_bare and diversity is None and measure is None:
-            diversity = 0 if quotas or spacing or slots or prices is not None else None
+        has_marks = include is not None or exclude is not None
+        has_rules = has_marks or quotas is not None or spacing is not None or slots is not None
+        if is_bare and diversity is None and measure is None and (has_rules or prices is not None):
+            diversity = 0
         if is_bare and diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(values))
-        objective = Objective.of(
-            catalogue, k, ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
-        )
+        given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
+        objective = Objective.of(catalogue, k, given, query is not None)
         blank, shown, listed = objective.measure.blank_rows(), None, []
         if existing is not None and (listed := listed_positions("existing", existing, len(values))):
             values[listed] = -np.inf
             shown = Existing.of(np.array([0, len(listed)]), np.sort(listed), np.array([0]), blank)
-        order, places = _rank_order(values), {}
-        if slots is not None:
-            places = slotted_positions(slots, objective.k, len(values))
-            order = with_masked(order, values, [x for x in places if x not in listed])
-        starts = np.array([0, len(order)])
-        super().__init__(objective, starts, order, values[order], np.array([user]), None, shown)
+        order, page = _rank_order(values), None
+        if has_rules or on_infeasible != "raise":
+            rules = include, exclude, quotas, spacing, slots
+            page = Page.of(values, objective.k, *rules, listed, on_infeasible)
+            order = page.with_masked(order, values) if page.places else order
+        starts = np.array([0, len(order)], np.int64)
+        users = np.array([user], np.int64)
+        super().__init__(objective, starts, order, values[order], users, None, shown)
         self.n = len(values)
         if prices is not None:
             self.prices = checked_prices(prices, self.n)[order]
-        if has_rules or include is not None or exclude is not None or on_infeasible != "raise":
-            constrain_page(self, include, exclude, quotas, spacing, places, on_infeasible)
+        if page:
+            deadline = Deadline(None if seconds is None else number("seconds", seconds, 0))
+            page.constrain(self, deadline)
+            self.seconds = deadline.spent()
         if not is_bare:
             warn_of_blank_items(blank, order)
 

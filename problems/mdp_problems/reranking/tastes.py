@@ -34,5 +34,7 @@ def taste_of(
         weights[label_key(label)] += unit
     total = sum(weights.values())
     shares = np.array([weights[label_key(label)] for label in categories.labels]) / (total or 1)
-    row = Rows(np.array([0, len(shares)]), np.arange(len(shares), dtype=np.uint32), shares)
+    row = Rows(
+        np.array([0, len(shares)], np.int64), np.arange(len(shares), dtype=np.uint32), shares
+    )
     return row, 0 if total else MISSING

@@ -39,6 +39,10 @@ class Budget:
         if self.evaluations is not None:
             self.evaluations = min(whole_number("evaluations", self.evaluations), UNLIMITED - 1)
 
+    @property
+    def is_default(self) -> bool:
+        return self.seconds is None and self.iterations is None and self.evaluations is None
+
     def iterations_for(self, solver: BaseSolver, problem: Problem) -> int:
         if self.evaluations is not None:
             if not solver.counts_evaluations:

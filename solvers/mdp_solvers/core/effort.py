@@ -7,6 +7,7 @@ from mdp_problems.core.problem import Problem
 from .run import Run
 
 _NANOSECONDS = 5 * 10**9
+FOR_RULES = 2 * 10**9  # on a `Meter`: steps whose cost cannot be known ahead
 
 
 def affordable(cost: int) -> int:

@@ -35,7 +35,7 @@ class Result:
         selected: Positions in the input: best first for re-ranking, otherwise ascending.
         value: Its objective, recomputed from scratch.
         bound: A value that no subset betters; infinite if the solver proves none.
-        seconds: The time spent searching, without compiling.
+        seconds: The time spent on constraints, the search and the order, without compiling.
         evaluations: The subsets and moves that were priced; None if the solver does not count.
         lower_is_better: Whether the problem is minimised.
         complete: False if the budget ran out before the solver had a subset, or had put it in
@@ -79,6 +79,11 @@ class Result:
     def history_evaluations(self) -> list[int]:
         """The evaluations that had been made at each step of `history`."""
         return [step[3] for step in self._steps()]
+
+    def count_earlier(self, seconds: float) -> None:
+        """Add the time of a phase before the search."""
+        self.seconds += seconds
+        self._log = self._log[0] - seconds, self._log[1]
 
     def _steps(self) -> list[tuple[float, int, float, int]]:
         sign = -1 if self.lower_is_better else 1  # the log has the states' values

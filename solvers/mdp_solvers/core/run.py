@@ -4,9 +4,10 @@ import numpy as np
 
 from mdp_problems.compiling import compiled, inline, jitable
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
-from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, call_back, read_clock, read_shared
+from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, call_back, read_clock
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.meter import Meter
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
@@ -16,6 +17,7 @@ UNLIMITED = 2**62
 NO_STARTS = for_kernel(np.empty((0, 0), np.int64))
 _HISTORY_ROWS = 512
 _ROUNDING = 2e-15
+_ITERATION = 100  # evaluations that one counts for on the meter, besides those it affords
 _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
 # A new run's cells, which are quicker to copy than to make.
 _NO_STATE, _NO_COUNTS = np.zeros(1, np.uint64), np.zeros(6, np.int64)
@@ -49,7 +51,8 @@ class Run:
     initial: Array  # a row of items for each subset to start from, the best first
     watcher: int  # the address of a callback, or 0
     shortlist: Shortlist
-    stop_flag: Array  # one cell, which another thread sets
+    meter: Meter
+    evaluation_cost: int  # in nanoseconds on the meter
     clock: int  # 0 keeps no history
     random: Random
     best: Array
@@ -79,8 +82,9 @@ class Run:
 
     @inline
     def interrupted(self) -> bool:
-        """Whether time is up or the user has pressed Ctrl-C."""
-        return read_shared(self.stop_flag) != 0
+        """Whether time is up, the user has pressed Ctrl-C, or the meter has run out."""
+        evaluations = self.counts[_EVALUATIONS] + _ITERATION * self.counts[_ITERATIONS]
+        return self.meter.is_over(self.evaluation_cost * evaluations)
 
     @inline
     def stopped(self) -> bool:
@@ -264,7 +268,8 @@ def new_run(
     k: int,
     seed: int,
     target: float,
-    stop_flag: Array,
+    meter: Meter,
+    evaluation_cost: int,
     timed: bool,
     evaluations: int = UNLIMITED,
     initial: Array = NO_STARTS,
@@ -272,6 +277,6 @@ def new_run(
     shortlist: Shortlist = NO_SHORTLIST,
 ) -> Run:
     clock, random = CLOCK_ADDRESS if timed else 0, Random(_NO_STATE.copy())
-    found = np.arange(k), _NO_VALUE.copy(), _NO_BOUND.copy(), _NO_COUNTS.copy()
-    asked = seed, target, evaluations, initial, watcher, shortlist, stop_flag, clock
+    found = np.arange(k, dtype=np.int64), _NO_VALUE.copy(), _NO_BOUND.copy(), _NO_COUNTS.copy()
+    asked = seed, target, evaluations, initial, watcher, shortlist, meter, evaluation_cost, clock
     return Run(*asked, random, *found, np.empty((_HISTORY_ROWS, 4)))

@@ -1,10 +1,9 @@
 """The true front of relevance and coverage: for each number of categories, the best list."""
 
-import time
-
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.deadline import Deadline, OutOfTimeError
 from mdp_problems.constraints.milp import cheapest_choice
 from mdp_problems.reranking.measures.coverage import CoverageState
 
@@ -17,7 +16,7 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
     from scipy import sparse
     from scipy.optimize import Bounds, LinearConstraint
 
-    items, deadline = state.useful(), time.perf_counter() + seconds
+    items, deadline = state.useful(), Deadline(seconds)
     has = state.memberships(items)
     n, count = has.shape
     relevance = state.lists.relevance[items]
@@ -31,12 +30,12 @@ def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:
         try:
             is_chosen = cheapest_choice(
                 np.append(losses, np.zeros(count)),
-                deadline - time.perf_counter(),
+                deadline,
                 constraints=[*rules, LinearConstraint((~is_item).astype(float), covered + 1)],
                 integrality=is_item.astype(int),
                 bounds=Bounds(0, 1),
             )
-        except TimeoutError:
+        except OutOfTimeError:
             message = f"the true front takes over {seconds:g} s; allow more, or use nsga2"
             raise ValueError(message) from None
         if is_chosen is None:

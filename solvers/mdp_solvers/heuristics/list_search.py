@@ -10,7 +10,7 @@ from mdp_problems.reranking.lists import ListState
 
 from ..core.effort import affordable, default_moves
 from ..core.run import Run
-from ..operators.construction import start
+from ..operators.construction import build, start
 from ..operators.descent import descend
 from .tabu import Tabu, TabuSearch, new_walk
 
@@ -40,14 +40,18 @@ class BriefTabu(Tabu):
 class _ListSearch(TabuSearch):
     def search(self, state: ListState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         is_brief = run.limit() <= _BRIEF and not subset.rules.binds() and not len(run.initial)
+        near = self.shortened(state, subset, state.greedy_depth(subset)) if is_brief else subset
+        if not start(state, near, run):
+            return
         if is_brief:
-            subset = self.shortened(state, subset, state.greedy_depth(subset))
-        if start(state, subset, run):
-            if is_brief:
-                run.set_limit(run.limit() // state.swap_dearness(subset))
-                subset = self.shortened(state, subset, state.swap_depth(subset))
+            run.set_limit(run.limit() // state.swap_dearness(near))
+            near = self.shortened(state, near, state.swap_depth(near))
+        descend(state, near, run, self.free_moves)
+        self.walk_and_restart(state, near, run)
+        if run.stopped() or not state.turn_to_plain_gains(subset, run.best_value()):
+            return
+        if build(state, subset, run, subset.items[:0], 0.0):
             descend(state, subset, run, self.free_moves)
-            self.walk_and_restart(state, subset, run)
 
     @inline
     def shortened(self, state: ListState, subset: Subset, depth: int) -> Subset:

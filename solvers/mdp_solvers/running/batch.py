@@ -7,6 +7,7 @@ import numpy as np
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.arranging import arrange
+from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.batch import RerankingBatch
@@ -40,18 +41,18 @@ def solve_lists(
         if is_relaxed.any() and not is_relaxed.all():
             return _solve_apart(lists, is_relaxed, solver, budget, reorders)
     solver, unproved = solver.checked_for(lists), 0
-    selected, values = np.full((len(sizes), lists.k), lists.longest), np.zeros(len(sizes))
+    selected, values = np.full((len(sizes), lists.k), lists.longest, np.int64), np.zeros(len(sizes))
     if isinstance(solver, Solver):  # plain Python, which wants to see each list as a problem
         for index in range(len(sizes)):
             own = slice(index, index + 1)
             _solve_into(selected[own], values[own], lists[index], solver, budget)
     else:
         unproved = _solve_into(selected, values, lists, solver, budget)
-    selected.sort(axis=1)
+    found, selected = selected, np.sort(selected, axis=1)
     if reorders and lists.k and not budget.stop_flag[0]:
         ordering(lists, solver, sizes, selected, budget.stop_flag)()
     if constraints and constraints.has_layout and not budget.stop_flag[0]:
-        arrange(constraints, selected)
+        arrange(constraints, selected, found, Deadline(stop_flag=budget.stop_flag))
     owners, places = (selected < lists.longest).nonzero()
     chosen = lists.starts[owners] + selected[owners, places]
     return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0, values)
@@ -80,7 +81,7 @@ def _solve_into(
         return 0
     shapes = lists.sizes * (lists.k + 1) + (lists.constraints.lengths if lists.constraints else 0)
     _, examples, shape_of = np.unique(shapes, return_index=True, return_inverse=True)
-    limits = np.array([budget.iterations_for(solver, lists[index]) for index in examples])
+    limits = np.array([budget.iterations_for(solver, lists[index]) for index in examples], np.int64)
     call = CompiledCall(lists, solver, budget, budget.seed, lists.sizes, limits[shape_of], selected)
     call()
     values[:] = call.values

@@ -1,17 +1,24 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from mdp_problems.compiling import Kernel, Record
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
+from mdp_problems.compiling.markers import is_plug_in
+from mdp_problems.core.meter import UNMETERED, new_meter
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
 from ..core.budget import Budget
+from ..core.effort import FOR_RULES
 from ..core.run import NO_STARTS, UNLIMITED, Run, new_run
 from ..core.shortlist import NO_SHORTLIST, Shortlist
 from ..core.solver import BaseSolver, Search
+
+BRIEF_NANOSECONDS = 10**8
 
 
 class CompiledCall:
@@ -19,6 +26,7 @@ class CompiledCall:
 
     `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
     `values` gets each one's value, and `unproved` counts the lists that end below their bound.
+    If it `may_try`, it is a trial, which is interrupted once it has done a moment's work.
     """
 
     def __init__(
@@ -33,23 +41,31 @@ class CompiledCall:
         initial: Array = NO_STARTS,
         watcher: int = 0,
         shortlist: Shortlist = NO_SHORTLIST,
+        may_try: bool = False,
     ) -> None:
-        stop_flag = for_kernel(budget.stop_flag)  # or a restart would clear it
-        subset, state = problem.subset(stop_flag), solver.state_for(problem)
+        state = solver.state_for(problem)
         search = self.search = solver.prepare(problem, state)
+        self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
+        # What a step of a plug-in costs is unknown, and plain Python hears Ctrl-C by itself.
+        self.is_trial = may_try and self.is_compiled and not _is_foreign(type(state), type(search))
+        most, cost = FOR_RULES if budget.is_default else UNMETERED, 0
+        if self.is_trial:
+            most, cost = BRIEF_NANOSECONDS, 1 + problem.move_cost // (problem.n * problem.k)
+        meter = new_meter(most, for_kernel(budget.stop_flag))  # or a restart would clear the flag
+        subset = problem.subset(meter)
         goal, evaluations = budget.goal_for(problem), budget.evaluations or UNLIMITED
         self.run = new_run(
             problem.k,
             seed,
             goal,
-            stop_flag,
+            meter,
+            cost,
             len(sizes) == 1,
             evaluations,
             initial,
             watcher,
             shortlist,
         )
-        self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         self.values = self.run.value if len(sizes) == 1 else np.zeros(len(sizes))
         self._arguments = search, state, subset, self.run, sizes, iterations, selected, self.values
         self.unproved: int | None = None  # until it has run
@@ -67,6 +83,11 @@ class CompiledCall:
         return getattr(self._kernel, "restarted", 0.0)
 
 
+@lru_cache(256)
+def _is_foreign(*classes: type) -> bool:
+    return any(map(is_plug_in, classes))
+
+
 @Kernel
 def _search_each(
     search: Search,
@@ -80,6 +101,7 @@ def _search_each(
 ) -> int:
     unproved = 0
     for index in range(len(sizes)):
+        run.meter.reset()
         subset = storage.opened(index, sizes[index])
         if subset.k == 0:
             values[index] = 0
@@ -99,6 +121,6 @@ def _search_each(
         unproved += run.bound[0] > run.value[0]
         for place in range(subset.k):
             selected[index, place] = best[place]
-        if run.interrupted():
+        if subset.is_interrupted():
             break
     return unproved

@@ -9,6 +9,8 @@ from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.compiling.checks import one_of
 from mdp_problems.constraints.arranging import arrange
+from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.core.meter import new_meter
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -18,6 +20,7 @@ from ..core.solver import BaseSolver, Search
 from ..heuristics.greedy import Greedy
 
 _IS_DIVERSE = {"ranked": False, "diverse": True}
+_FOR_LAYOUT = 0.1  # of a time limit
 
 
 def is_diverse(order: str) -> bool:
@@ -30,12 +33,17 @@ def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
     return solver.picks_in_diverse_order and is_searched
 
 
-def laid_out(problem: Problem, selected: Array) -> Array:
-    """A result's positions, as near to their order as spacing and slots allow."""
-    if not (problem.constraints and problem.constraints.has_layout):
-        return selected
-    items = problem.items_by_position()[selected]
-    arrange(problem.constraints, items[np.newaxis])
+def laid_out(problem: Problem, items: Array, found: Array, seconds: float | None) -> Array:
+    """The positions of some items, as near to their order as spacing and slots allow.
+
+    `found` is another order, as `arrange` takes it, and `seconds` the limit of the whole call.
+    """
+    if problem.constraints and problem.constraints.has_layout:
+        found = found if set(found.tolist()) == set(items.tolist()) else items
+        items, found = np.array([items], np.int64), np.array([found], np.int64)
+        deadline = Deadline(None if seconds is None else _FOR_LAYOUT * seconds)
+        arrange(problem.constraints, items, found, deadline)
+        items = items[0]
     return np.asarray(problem.candidates[items])
 
 
@@ -44,10 +52,10 @@ def ordering_of_one(
 ) -> Callable[[], bool]:
     """The same for the items of one problem."""
     if not isinstance(problem, DistanceProblem):
-        sizes = np.array([len(problem.candidates)])
+        sizes = np.array([len(problem.candidates)], np.int64)
         return ordering(problem, solver, sizes, items[np.newaxis], stop_flag)
     # The other items play no part, and a row of distances to them all would cost n / k times more.
-    places, sizes = np.arange(len(items)), np.array([len(items)])
+    places, sizes = np.arange(len(items), dtype=np.int64), np.array([len(items)], np.int64)
     order_places = ordering(problem.among(items), Greedy(), sizes, places[np.newaxis], stop_flag)
 
     def order_items() -> bool:
@@ -63,7 +71,7 @@ def ordering(
 ) -> Callable[[], bool]:
     """A call, compiled by now, that reorders each list's row of chosen items so that each adds
     most to those before it. It returns False if it was stopped first."""
-    state, subset = problem.state(), problem.subset(for_kernel(stop_flag))
+    state, subset = problem.state(), problem.subset(new_meter(stop_flag=for_kernel(stop_flag)))
     arguments = solver.prepare(problem, state), state, subset, sizes, selected
     return partial(_arrange_each.version_for(*arguments), *arguments)
 

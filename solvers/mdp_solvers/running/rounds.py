@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from mdp_problems.compiling import working_clock
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.problem import Problem
 from mdp_problems.reranking.batch import RerankingBatch
@@ -16,15 +17,12 @@ from ..core.result import Result
 from ..core.run import UNLIMITED, Run, is_beyond
 from ..core.solver import BaseSolver
 from .best_few import best_first, new_shortlist
-from .call import CompiledCall
+from .call import BRIEF_NANOSECONDS, CompiledCall
 from .ordering import laid_out
 from .starts import Starts
 from .watching import Watcher
 
-# n · k up to which a default search, or a single pass, is over before anyone could press Ctrl-C.
-_SMALL, _SMALL_FOR_ONE_PASS = 20_000, 100_000
-_TINY = 20  # items, of which any default search is as brief
-_BRIEF_NANOSECONDS = 10**8
+_TINY = 20  # items, of which a default search usually ends long before its budget does
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 _NOISE = 1e-12  # relative; what the order of a sum can change
 
@@ -32,13 +30,16 @@ _NOISE = 1e-12  # relative; what the order of a sum can change
 @lru_cache(256)
 def _cell(count: int) -> Array:
     """Shared between calls, which only read it."""
-    return np.array([count])
+    return np.array([count], np.int64)
 
 
 class Rounds:
     """A budget cut into independent searches, which threads take in turn.
 
     The cuts and the seeds do not depend on the number of threads, and so neither does the result.
+
+    A thread for the search costs more than most searches of a list. So if it `may_try`, a search
+    that could be brief runs in the calling thread first, until its meter shows that it is not.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Rounds:
         starts: Starts,
         keep: int,
         watcher: Watcher | None,
+        may_try: bool,
     ) -> None:
         self.problem, self.solver, self.budget, self.starts = problem, solver, budget, starts
         self.keep, self.watcher = keep, watcher
@@ -60,6 +62,7 @@ class Rounds:
         self.indices = itertools.count()  # which is safe to share between threads
         self.runs: dict[int, Run] = {}
         self.sizes = _cell(len(problem.candidates))
+        self.may_try = may_try and not watcher and budget.is_default and self.could_be_brief()
         self.first = self.call(0)
         self.created = time.perf_counter()
 
@@ -67,17 +70,24 @@ class Rounds:
     def started(self) -> float:
         return max(self.created, self.first.restarted)
 
-    def needs_no_supervisor(self) -> bool:
-        """Whether the search hears Ctrl-C by itself, as plain Python does, or is soon over."""
+    def could_be_brief(self) -> bool:
+        """The meter is read between steps, so those must be short."""
         problem = self.problem
-        if not self.first.is_compiled:
-            return True
-        small = _SMALL_FOR_ONE_PASS if self.total <= 1 else _SMALL
-        is_default = self.budget.iterations is None and self.budget.evaluations is None
-        if not is_default or problem.n * problem.k > small:
+        ends_early = isinstance(problem, RerankingBatch) or problem.n <= _TINY
+        moves = problem.k if ends_early else max(self.total, problem.k)
+        return self.total <= self.length and moves * problem.move_cost < BRIEF_NANOSECONDS
+
+    def finish_unsupervised(self) -> bool:
+        """Run a search that hears Ctrl-C by itself, as plain Python does, or is soon over.
+        If it returns False, the work is still to be done."""
+        if self.first.is_compiled and not self.first.is_trial:
             return False
-        is_short = isinstance(problem, RerankingBatch) or problem.n <= _TINY
-        return is_short or self.total * problem.move_cost < _BRIEF_NANOSECONDS
+        self.work()
+        if not (self.first.is_trial and self.first.run.interrupted()):
+            return True
+        self.created, self.may_try, self.indices = self.started, False, itertools.count()
+        self.first = self.call(0)
+        return False
 
     def call(self, index: int) -> CompiledCall:
         left = UNLIMITED if self.is_endless else self.total - index * self.length
@@ -95,6 +105,7 @@ class Rounds:
             self.starts.items,
             self.watcher.address if self.watcher else 0,
             new_shortlist(self.problem, self.keep),
+            self.may_try,
         )
         if self.watcher:
             self.watcher.follow(call, self.solver)
@@ -145,9 +156,8 @@ class Rounds:
             bound = min(bound, run.best_bound())
             if run.has_subset() and (run.value > best.value or not best.has_subset()):
                 best = run
-        items, value = best.best, best.value.item()
-        if not keeps_order:
-            items.sort()
+        found, value = best.best, best.value.item()
+        items = found if keeps_order else np.sort(found)
         if is_cut:
             value = problem.signed(float(problem.value(problem.candidates[items])))
         if value < self.starts.best_value:  # by rounding
@@ -155,18 +165,18 @@ class Rounds:
         runners_up: tuple[tuple[Array, float], ...] = ()
         if self.keep > 1:
             (items, value), *others = self.best_few(runs, items, value)
-            runners_up = tuple(
-                (laid_out(problem, problem.candidates[x]), problem.signed(v)) for x, v in others
-            )
+            runners_up = tuple((self.page_of(x, x), problem.signed(v)) for x, v in others)
         bound = value if value > bound else bound
         complete = bound == value or best.has_subset()
         if problem.lower_is_better:
             value, bound = problem.signed(value), problem.signed(bound)
+        stopwatch = working_clock()
+        selected = self.page_of(items, found)
         return Result(  # by position, since keywords would take 1% of a small call
-            laid_out(problem, problem.candidates[items]),
+            selected,
             value,
             bound,
-            seconds,
+            seconds + working_clock() - stopwatch,
             iterations,
             str(self.solver),
             (started, logs),
@@ -175,6 +185,10 @@ class Rounds:
             problem.lower_is_better,
             runners_up,
         )
+
+    def page_of(self, items: Array, found: Array) -> Array:
+        """The positions of some items. `found` may be the same ones as the search kept them."""
+        return laid_out(self.problem, items, found, self.budget.seconds)
 
     def best_few(self, runs: list[Run], items: Array, value: float) -> list[tuple[Array, float]]:
         """The search's best stays first, unless inexact gains let it pass a better one by."""

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.compiling import working_clock
 from mdp_problems.compiling.checks import one_of, whole_number
+from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.problem import Problem, as_problem
 
 from ..core.budget import Budget
@@ -74,31 +76,31 @@ def solve(
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
+    deciding = 0.0
     if problem.constraints and problem.constraints.unsolved:
-        started = time.perf_counter()
-        problem.constraints.require(0, budget.seconds)
-        budget.set_aside(time.perf_counter() - started)
+        problem.constraints.require(0, deadline := Deadline(budget.seconds))
+        budget.set_aside(deciding := deadline.spent())
     starts = NONE_GIVEN if initial is None else checked_starts(initial, problem, solver)
     for_ordering = 0.0
     if reorders and budget.seconds is not None and not is_picked_in_order(problem, solver):
         budget.set_aside(for_ordering := min(budget.seconds / 2, 2e-9 * problem.value_cost))
     watcher = None if watch is None else Watcher(watch, problem, budget)
-    rounds = Rounds(problem, solver, budget, starts, whole_number("keep", keep), watcher)
-    is_inline = seconds is None and not progress and rounds.needs_no_supervisor()
+    may_try = seconds is None and not progress
+    rounds = Rounds(problem, solver, budget, starts, whole_number("keep", keep), watcher, may_try)
     try:
-        if is_inline:
-            rounds.work()
-        else:
+        if not (is_inline := may_try and rounds.finish_unsupervised()):
             supervise(
                 [rounds.work] * (1 if watcher else threads),
                 threads,
                 budget,
                 on_tick=lambda: progress and progress(rounds.elapsed(), rounds.best_value()),
-                may_stop=rounds.has_subset,
+                may_stop=lambda: problem.has_quotas or rounds.has_subset(),
             )
     except KeyboardInterrupt:
         raise Interrupted(rounds.result()) from None
     result = rounds.result(reorders)
+    if deciding:
+        result.count_earlier(deciding)
     if reorders and not is_picked_in_order(problem, solver):
         limit = None if seconds is None else for_ordering + TICK
         _put_in_order(result, problem, solver, Budget(seconds=limit, clock=clock), is_inline)
@@ -117,12 +119,15 @@ def solve(
 def _put_in_order(
     result: Result, problem: Problem, solver: BaseSolver, budget: Budget, is_inline: bool
 ) -> None:
-    items = np.sort(problem.items_by_position()[result.selected])
+    page = problem.items_by_position()[result.selected]
+    items = np.sort(page)
     put_in_order = ordering_of_one(problem, solver, items, budget.stop_flag)
 
     def work() -> None:
+        started = working_clock()
         result.complete &= put_in_order()
-        result.selected = laid_out(problem, problem.candidates[items])
+        result.selected = laid_out(problem, items, page, budget.seconds)
+        result.seconds += working_clock() - started
 
     try:
         if is_inline:

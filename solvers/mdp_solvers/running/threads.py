@@ -1,6 +1,7 @@
 """Running tasks elsewhere while the calling thread keeps the time and hears Ctrl-C."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,6 +11,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from mdp_problems.compiling.checks import whole_number
+from mdp_problems.compiling.waiting import give_up_compiling_on
 
 from ..core.budget import Budget
 
@@ -67,10 +69,12 @@ def _call(function: Callable[[Any, T], R], task: T, value: Any) -> R:
 @contextmanager
 def open_threads(count: int) -> Iterator[Pool]:
     """No thread outlives the block, so a later fork is safe."""
-    executor = ThreadPoolExecutor(count)
+    is_over = threading.Event()
+    executor = ThreadPoolExecutor(count, initializer=give_up_compiling_on, initargs=(is_over,))
     try:
         yield Pool(executor.submit, count)
     finally:
+        is_over.set()
         executor.shutdown(cancel_futures=True)
 
 

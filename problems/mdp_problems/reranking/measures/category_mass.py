@@ -37,7 +37,7 @@ class MassMeasure(CategoryMeasure):
             existing=np.zeros(categories if lists.may_have_existing() else 0),
             scratch=np.zeros(categories),
             holdings=np.empty((lists.k * self.most_categories, 3), np.int64),
-            first_holding=np.full(categories, _NO_HOLDING),
+            first_holding=np.full(categories, _NO_HOLDING, np.int64),
             twins=np.zeros(n + 1, np.int64),
             contenders=np.zeros(n + 1, np.int64),
             additions=np.empty(n),
@@ -45,7 +45,7 @@ class MassMeasure(CategoryMeasure):
             swaps=np.empty(n),
             table=np.empty(2 << n.bit_length(), np.int64),
             totals=np.zeros(3),
-            counts=np.array([0, 0, NO_ITEM, NO_ITEM]),
+            counts=np.array([0, 0, NO_ITEM, NO_ITEM], np.int64),
         )
         return lists, self.members, mass
 

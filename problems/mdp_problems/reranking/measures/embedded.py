@@ -15,6 +15,8 @@ _BLANK = -1.0
 _FACTOR, _CAP, _CLOSEST = range(3)
 _FULL_DISTANCE = 2  # times the top's mean. Further is no better, so outliers gain nothing
 _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
+NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
+COPY_COST = 3  # in units of relevance: more than the best item has over the last of the top k
 _BETWEEN_COPIES = 1e-200  # so that only a blank item is at exactly 0
 
 
@@ -47,7 +49,7 @@ class ListDistances(RowCache):
             unit = _FULL_DISTANCE * self.mean_among_first(top, n)
             self.scale[_FACTOR], self.scale[_CAP] = 1 / unit, 1
         elif self.has_unit:
-            self.scale[_FACTOR] = 1 / self.longest_from_best(n)
+            self.scale[_FACTOR] = 1 / self.longest_from_best(n + len(lists.existing()))
 
     @inline
     def shorten(self, n: int) -> None:
@@ -103,7 +105,7 @@ class ListDistances(RowCache):
                 for item in range(n):
                     longest = max(longest, self.compute(best, item))
                 break
-        return longest if longest else 1.0
+        return longest if longest > _BETWEEN_COPIES else 1.0
 
     @inline
     def most(self) -> float:
@@ -224,6 +226,13 @@ class VectorState(ListState):
     def open_distances(self, subset: Subset) -> None:
         top = subset.k if self.lists.is_scaled_by_top() else 0
         self.distances.open(self.lists, subset.n, top)
+
+    @inline
+    def charges_for_copies(self, subset: Subset) -> bool:
+        """Whether two of the top k are copies of each other, or one is of an existing item."""
+        if not self.lists.is_scaled_by_top():
+            return False
+        return self.distances.closest_in_top(subset.k, self.lists.existing()) < NEAR_COPY
 
     @inline
     def nearest_existing(self, item: int) -> float:

@@ -1,8 +1,9 @@
 """Diversity as how well a list stands for the candidates.
 
 It sums, over its clients, the similarity to the nearest chosen item: one minus their distance, and
-at least 0. By default the clients are the top 4k candidates and the sum is divided by k. Otherwise
-it is the mean over all candidates. Only what a list adds to the existing items counts.
+at least 0. By default the clients are the top 4k candidates, with any that tie with them, and a
+client counts as 4 ÷ their number, at most 1 ÷ k. Otherwise it is the mean over all candidates. Only
+what a list adds to the existing items counts.
 """
 
 import numpy as np
@@ -62,11 +63,19 @@ class _FacilityState(NearestState):
     entering: Array  # one cell
     entering_gain: Array  # one cell
 
-    def on_open(self, subset: Subset) -> None:
+    def begin(self, subset: Subset, index: int) -> None:
+        self.lists.open(subset, index)
         self.open_distances(subset)
         self.find_nearest_existing()
         if self.lists.is_scaled_by_top():
-            self.clients[0], self.share[0] = min(subset.n, _CLIENTS * subset.k), 1 / subset.k
+            usual = _CLIENTS * subset.k
+            scores, clients = (
+                self.lists.all_scores[self.lists.starts[index] :],
+                min(subset.n, usual),
+            )
+            while clients < subset.n and scores[clients] == scores[clients - 1]:
+                clients += 1
+            self.clients[0], self.share[0] = clients, _CLIENTS / max(clients, usual)
         else:
             with_vectors = 0
             for item in range(subset.n):

@@ -8,10 +8,7 @@ from ...compiling.intrinsics import either, larger
 from ...core.subset import Subset
 from ...dispersion.pairwise import PairwiseState, new_gains
 from ..lists import Lists, ListState
-from .embedded import ListDistances, VectorMeasure, VectorState
-
-_NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
-_COPY_COST = 3  # in units of one item's relevance; a mean alone would hardly notice one pair
+from .embedded import COPY_COST, NEAR_COPY, ListDistances, VectorMeasure, VectorState
 
 
 class MeanDistance(VectorMeasure):
@@ -37,12 +34,8 @@ class _MeanDistanceState(VectorState, PairwiseState):
         self.gains.reach[0] = 0
         k, existing = subset.k, self.lists.existing()
         self.share[0] = 1 / max(1, k * (k - 1) // 2 + k * len(existing))
-        self.penalty[0] = 0
-        if (
-            self.lists.is_scaled_by_top()
-            and self.distances.closest_in_top(k, existing) < _NEAR_COPY
-        ):
-            self.penalty[0] = _COPY_COST / (k * self.share[0])
+        # A mean alone would hardly notice one pair.
+        self.penalty[0] = COPY_COST / (k * self.share[0]) * self.charges_for_copies(subset)
         if self.lists.may_have_existing():
             self.sum_existing(self.distances.to_existing[: subset.n], existing)
 
@@ -97,7 +90,7 @@ class _MeanDistanceState(VectorState, PairwiseState):
     @inline
     def counted(self, distance: float) -> float:
         """A pair's distance, less the penalty in so far as they are copies."""
-        likeness = larger(1 - distance * (1 / _NEAR_COPY), 0.0)
+        likeness = larger(1 - distance * (1 / NEAR_COPY), 0.0)
         return float(distance - self.penalty[0] * either(likeness, 0.0, distance > 0))
 
     @inline

@@ -10,12 +10,14 @@ from ...compiling.arrays import Array, fill
 from ...core.subset import Subset
 from ...distances.reader import smallest_distance
 from ..lists import Lists, ListState, well_beyond
-from .embedded import ListDistances, VectorMeasure
+from .embedded import COPY_COST, NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest
 
-# The smallest distance, the most that an item's leaving gains, and the distance worth keeping.
-_SMALLEST, _BEST_EXIT, _AIM = range(3)
+# The smallest distance, the most that an item's leaving gains, the distance worth keeping, and
+# what a pair of copies counts below 0.
+_SMALLEST, _BEST_EXIT, _AIM, _PENALTY = range(4)
 _GOLDEN_CUT, _TRIALS = 0.382, 9
+_ROUNDING = 1e-12
 _MOST_NOTED, _UNKNOWN = 1000, -1.0
 _NOTED, _AIMED = range(2)  # depths: of the notes, and for a search that keeps to the aim
 
@@ -43,7 +45,7 @@ class MinDistance(VectorMeasure):
             "nearest": new_nearest(n),
             "gains": gains,
             "rest": np.empty(n),
-            "cells": np.empty(3),
+            "cells": np.empty(4),
         }
 
 
@@ -64,12 +66,14 @@ class _MinDistanceState(NearestState):
 
     @inline
     def rated(self, smallest: float) -> float:
-        return smallest if smallest < np.inf else 0.0
+        penalty = self.cells[_PENALTY] * max(1 - smallest * (1 / NEAR_COPY), 0.0)
+        return float(smallest - penalty) if smallest < np.inf else 0.0
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
         self.find_nearest_existing()
         fill(self.gains, 0)
+        self.cells[_PENALTY] = COPY_COST * self.charges_for_copies(subset)
         self.cells[_AIM] = self.aim(subset)
 
     def aim(self, subset: Subset) -> float:
@@ -141,6 +145,35 @@ class _AimedState(_MinDistanceState):
     def greedy_depth(self, subset: Subset) -> int:
         return subset.n if self.lists.is_priced() else int(self.depths[_AIMED])
 
+    def turn_to_plain_gains(self, subset: Subset, value: float) -> bool:
+        is_plain = not subset.rules.binds() and not self.lists.is_priced()
+        if is_plain and self.plain_greedy_value(subset) <= value + _ROUNDING:
+            return False
+        self.open_distances(subset)
+        self.cells[_AIM] = np.inf
+        return True
+
+    def plain_greedy_value(self, subset: Subset) -> float:
+        """From the noted distances, and only as far down the list as an item could still win."""
+        smallest, weight = np.inf, self.lists.diversity
+        for count in range(subset.k):
+            best, highest, best_smallest = 0, -np.inf, smallest
+            most = self.rated(smallest) if smallest < np.inf else self.distances.most()
+            most = most if count or len(self.lists.existing()) else 0.0
+            for item in range(subset.n):
+                worth, is_picked = self.item_worth(item), False
+                if worth + weight * most <= highest:
+                    break
+                for pick in self.picks[:count]:
+                    is_picked |= pick == item
+                if not is_picked:
+                    after = min(smallest, self.nearest_pick(item, self.picks[:count], 0.0))
+                    if worth + weight * self.rated(after) > highest:
+                        best, best_smallest = item, after
+                        highest = worth + weight * self.rated(after)
+            self.picks[count], smallest = best, best_smallest
+        return self.lists.worth(self.picks[: subset.k]) + weight * self.rated(smallest)
+
     def aim(self, subset: Subset) -> float:
         """The best spacing that a golden-section search finds."""
         self.depths[_NOTED], self.depths[_AIMED] = 0, subset.n
@@ -179,7 +212,7 @@ class _AimedState(_MinDistanceState):
                     value = worth + self.lists.diversity * self.rated(smallest)
                     if not value <= to_beat:
                         self.depths[_AIMED] = well_beyond(self.picks[:count])
-                    return value, self.rated(smallest)
+                    return value, smallest if smallest < np.inf else 0.0
         return -np.inf, 0.0
 
     @inline
