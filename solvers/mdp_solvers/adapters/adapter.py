@@ -18,7 +18,7 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.reranking.lists import ListState, objectives
 
-from ..core.run import Run
+from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver, BudgetSpent, Search
 from ..core.space import Between, Range
 from ..operators.crossover import Offspring, compile_offspring
@@ -113,6 +113,11 @@ class AdaptedSearch(Search):
             f"{self.solver} made something other than {k} distinct items from 0 to {n - 1}; use the"
             " given operators or, for a pymoo algorithm on real numbers, random_keys=True"
         )
+
+    def planned_generations(self, children: int) -> int:
+        """How many the budget allows, or the default number if it has only a time limit."""
+        allowed = min(self.run.limit(), self.offspring.evaluations_left() // children)
+        return max(2, allowed if allowed < UNLIMITED // children // 2 else _GENERATIONS)
 
     def require_time(self) -> None:
         if self.run.stopped():

@@ -1,5 +1,6 @@
 """Any of pymoo's algorithms as a solver."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from traceback import walk_tb
 from typing import Any
@@ -50,8 +51,10 @@ class Pymoo(Adapter):
             ) from error
 
     def _evolve(self, search: AdaptedSearch) -> None:
+        from pymoo.algorithms.moo.rvea import RVEA
         from pymoo.core.problem import Problem
         from pymoo.core.termination import NoTermination
+        from pymoo.termination.max_gen import MaximumGenerationTermination
 
         n, k = search.subset.n, search.subset.k
 
@@ -66,12 +69,18 @@ class Pymoo(Adapter):
         variables, highest = (n, 1) if self.random_keys else (k, n - 1)
         kind = type("Subsets", (Problem,), {"_evaluate": evaluate})
         problem = kind(n_var=variables, n_obj=self.objectives, xl=0, xu=highest)
-        algorithm = self.algorithm(**({} if self.random_keys else _operators(search)))
+        # A copy, since pymoo's default arguments, such as SPEA2's survival, remember earlier runs.
+        algorithm = deepcopy(self.algorithm(**({} if self.random_keys else _operators(search))))
         seed = int(search.offspring.rng.integers(1, 2**31))
-        algorithm.setup(problem, termination=NoTermination(), seed=seed)
+        end = NoTermination()
+        if is_paced := isinstance(algorithm, RVEA):  # by the share of its generations that is over
+            end = MaximumGenerationTermination(search.planned_generations(algorithm.n_offsprings))
+        algorithm.setup(problem, termination=end, seed=seed)
         while algorithm.has_next():
             search.require_time()
             generation = algorithm.n_iter
+            if is_paced:  # only our budget may end the run
+                end.n_max_gen = max(end.n_max_gen, (generation or 0) + 1)
             algorithm.next()  # which in some, such as MOEA/D, makes only one child
             if algorithm.n_iter != generation:
                 search.members = lambda: subsets(algorithm.pop.get("X"))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from deap import algorithms
 from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.algorithms.moo.rvea import RVEA
 from pymoo.algorithms.moo.sms import SMSEMOA
 from pymoo.algorithms.moo.spea2 import SPEA2
 from pymoo.algorithms.soo.nonconvex.de import DE
@@ -90,3 +91,20 @@ def test_bad_settings_are_refused():
         mdp.Pymoo(GA())
     with pytest.raises(ValueError, match="only re-ranking has two objectives"):
         mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5], 2), SOLVERS[1])
+
+
+def test_an_earlier_run_leaves_no_trace():
+    def members(problem):
+        seen, solver = [], mdp.Pymoo(partial(SPEA2, pop_size=10), objectives=2)
+        mdp.solve(problem, solver, iterations=5, watch=seen.append)
+        return [population.members.tolist() for population in seen]
+
+    first = members(LIST)
+    members(mdp.Reranking(np.arange(11) * 9, 3, categories=list("aabbccddeef"), relevance="raw"))
+    assert members(LIST) == first
+
+
+@pytest.mark.parametrize("budget", [{"iterations": 9}, {"evaluations": 300}, {"seconds": 60}])
+def test_rvea_is_paced_by_the_budget(budget):
+    solver, best = mdp.Pymoo(partial(RVEA, DIRECTIONS), objectives=2), mdp.solve(LIST).value
+    assert mdp.solve(LIST, solver, target=best, **budget).value == pytest.approx(best)
