@@ -32,8 +32,10 @@ class Store:
 @contextmanager
 def open_store(path: str | os.PathLike[str] | None) -> Iterator[Store]:
     """An SQLite file, or without a path one in memory."""
+    # SQLite may take a relative name that starts with "file:" for a URI.
+    name = ":memory:" if path is None or path == ":memory:" else Path(path).absolute()
     try:
-        with closing(sqlite3.connect(":memory:" if path is None else path)) as database:
+        with closing(sqlite3.connect(name)) as database:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, format, record)"
             )

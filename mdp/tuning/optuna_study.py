@@ -7,10 +7,12 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
+from urllib.parse import unquote
 
 import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy import URL
 
 from mdp_problems.compiling.checks import whole_number
 
@@ -45,7 +47,7 @@ class StudyRunner:
     def __post_init__(self) -> None:
         whole_number("trials", self.trials)
         if isinstance(self.storage, str | os.PathLike) and "://" not in str(self.storage):
-            self.storage = f"sqlite:///{os.fspath(self.storage)}"
+            self.storage = URL.create("sqlite", database=os.fspath(self.storage)).render_as_string()
         if whole_number("workers", self.workers) > 1 and _is_in_memory(self.storage):
             raise ValueError(
                 "several workers need a storage to share, such as 'sqlite:///study.db';"
@@ -100,6 +102,7 @@ class StudyRunner:
 def _is_in_memory(storage: Any) -> bool:
     url = getattr(storage, "url", storage)
     if isinstance(url, str):
+        url = unquote(url)
         return url.rstrip("/") == "sqlite:" or ":memory:" in url or "mode=memory" in url
     return storage is None or isinstance(storage, optuna.storages.InMemoryStorage)
 

@@ -1,5 +1,6 @@
 import itertools
 import json
+import sys
 import time
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -308,3 +309,17 @@ class TestBudgetsAndOwnSolvers:
         )
         with pytest.raises(ValueError, match="unknown solver"):
             mdp.load_tuned(path)
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("name", ["a%20b.db", "what?.db", "{x}#é.db", "file:a.db"])
+def test_a_study_and_a_store_have_the_name_that_was_given(tmp_path, monkeypatch, name):
+    if sys.platform == "win32" and set(name) & set("?:"):
+        pytest.skip("Windows has no such names")
+    monkeypatch.chdir(tmp_path)
+    problems = [mdp.MaxSum.from_vectors([0, 1, 5, 9], 2)]
+    for trials in 1, 2:
+        tuned = mdp.tune(problems, solver="tabu", trials=trials, iterations=2, storage=name)
+    mdp.compare(problems, ["tabu"], seeds=1, iterations=2, store=name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert (len(tuned.study.trials), len(mdp.load_runs(name))) == (2, 1)
