@@ -109,7 +109,7 @@ class EvaluationData:
     def found_in(self, pairs: Rows) -> tuple[Array, Array]:
         """Which list entries are among `pairs`, and how many distinct pairs each user has."""
         found, counts = np.empty(len(self.owners), bool), np.zeros(len(self.users), np.int64)
-        find_pairs(self.lists, pairs, np.full(self.item_count, -1), found, counts)
+        find_pairs(self.lists, pairs, np.full(self.item_count, -1, np.int64), found, counts)
         return found, counts
 
     def by_user(self, values: Array) -> Array:

@@ -59,7 +59,7 @@ def alpha_ndcgs(
     used_by: Array,
     scores: Array,
 ) -> None:
-    """α-nDCG (Clarke and others 2008) with categories as subtopics, and the greedy ideal list."""
+    """α-nDCG (Clarke and others 2008) with the greedy ideal list. `members` has the subtopics."""
     for user in range(len(scores)):
         relevant, gained, ideal = test.columns_of(user), 0.0, 0.0
         _refresh(relevant, members, worth)

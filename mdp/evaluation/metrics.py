@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -18,6 +19,7 @@ from ..tables.frames import Frame, like
 from ..tables.items import Items
 from .data import EvaluationData
 from .list_kernels import SetJaccard, alpha_ndcgs, mean_distances
+from .subtopics import categories_as_subtopics, judged_subtopics, subtopic_column
 
 
 def evaluate(
@@ -40,8 +42,8 @@ def evaluate(
         lists: `user` and `item`, ordered by `rank`, else by `score`, `similarity` or `distance`,
             else as they are.
         test: `user`, `item`, and an optional `rating` and `grade`, where 0 is not relevant.
-            A user without any has NaN accuracy.
-        items: As for `rerank`. Without them, no metric of diversity is possible.
+            A user without any has NaN accuracy. α-nDCG reads a `subtopic` column, if there is one.
+        items: As for `rerank`. Without them, no other metric of diversity is possible.
         train: Like `test`. Novelty and serendipity need it, and the relevant metrics its ratings.
         k: Where the lists are cut. By default, at the length of the longest.
         metrics: By default, all that the input allows.
@@ -72,13 +74,15 @@ def evaluate(
     trained, tagged = train_table is not None, catalogue.has_categories
     rated = train_table is not None and train_table.has("rating")
     judged = rated and test_table.has("rating")
+    subtopics = subtopic_column(test_table)
+    alpha_ndcg = partial(_alpha_ndcg, number("alpha", alpha, 0, 1), subtopics)
     # Each metric, whether the input allows it, and whether it needs the user to have a test item.
     known: dict[str, tuple[Callable[[EvaluationData], Array], bool, bool]] = {
         "precision": (_precision, True, True),
         "relevant_precision": (_relevant_precision, judged, True),
         "recall": (_recall, True, True),
         "ndcg": (_ndcg, True, True),
-        "alpha_ndcg": (partial(_alpha_ndcg, number("alpha", alpha, 0, 1)), tagged, True),
+        "alpha_ndcg": (alpha_ndcg, tagged or subtopics is not None, True),
         "coverage": (_coverage, tagged, False),
         "relevant_coverage": (_relevant_coverage, tagged and rated, False),
         "test_coverage": (_test_coverage, tagged, True),
@@ -131,11 +135,12 @@ def _ndcg(data: EvaluationData) -> Array:
     return np.nan_to_num(_ratio(data.by_user(gains * discounts[data.places]), ideals))
 
 
-def _alpha_ndcg(alpha: float, data: EvaluationData) -> Array:
-    scores = np.empty(len(data.users))
-    scratch = np.empty(data.members.shape[1]), np.full(data.item_count, -1)
-    test = rows_of(data.matrix(*data.test_pairs))  # sorted, so that row order breaks no tie
-    alpha_ndcgs(data.lists, data.hits, test, data.member_rows, data.k, alpha, *scratch, scores)
+def _alpha_ndcg(alpha: float, subtopics: "pd.Series[Any] | None", data: EvaluationData) -> Array:
+    lists, relevant, members, (rows, columns) = (
+        categories_as_subtopics(data) if subtopics is None else judged_subtopics(data, subtopics)
+    )
+    scores, scratch = np.empty(len(data.users)), (np.empty(columns), np.full(rows, -1, np.int64))
+    alpha_ndcgs(lists, data.hits, relevant, members, data.k, alpha, *scratch, scores)
     return scores
 
 
@@ -162,7 +167,7 @@ def _relevant_test_coverage(data: EvaluationData) -> Array:
 def _intra_list_distance(data: EvaluationData) -> Array:
     vectors, means = data.items.catalogue.vectors, np.empty(len(data.users))
     metric = (
-        SetJaccard(data.member_rows, np.full(data.members.shape[1], -1))
+        SetJaccard(data.member_rows, np.full(data.members.shape[1], -1, np.int64))
         if vectors is None
         else vectors.metric
     )

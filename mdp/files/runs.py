@@ -32,7 +32,7 @@ TREC_RUN = _Layout(
 TREC_QRELS = _Layout(
     "TREC qrels",
     "query 0 document relevance",
-    r"(?P<user>\S+)\s+Q?\d{1,2}\s+(?P<item>\S+)\s+(?P<grade>-?\d{1,3})",
+    r"(?P<user>\S+)\s+Q?(?P<iteration>\d{1,2}(?:\.\d+)?)\s+(?P<item>\S+)\s+(?P<grade>-?\d{1,3})",
 )
 _RATINGS = _Layout(
     "MovieLens ratings",
@@ -70,6 +70,10 @@ def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] 
             is_found = fits[:1].any() and 2 * fits.sum() > len(fits)
         if is_found:
             fields = _fields(*_lines(text), layout, name)
+            if layout is TREC_QRELS:
+                iterations = fields.pop("iteration")
+                if iterations.nunique() > 1:  # they may be subtopics
+                    fields["iteration"] = iterations
             return _one_pair_a_row(fields, name) if "pairs" in fields else fields, layout.name
     return None
 

@@ -90,3 +90,31 @@ def test_vectors_on_the_command_line(evaluate, folder):
     assert evaluate("l.csv", "l.csv", "l.csv", "--vectors", "v.csv")["intra_list_distance"] == 1
     options = "--vectors", "v.csv", "--metric", "euclidean"
     assert evaluate("l.csv", "l.csv", "l.csv", *options)["intra_list_distance"] == 2.5
+
+
+@pytest.mark.parametrize("k", [1, 5, 20])
+def test_subtopics_score_as_in_ir_measures(evaluate, folder, k):
+    rng, run, qrels = np.random.default_rng(k), [], []
+    for query in range(30):
+        run += [f"q{query} Q0 d{x} 0 {-at} name\n" for at, x in enumerate(rng.permutation(25)[:20])]
+        for pair in rng.permutation(100)[: rng.integers(1, 50)]:
+            qrels.append(f"q{query} {pair % 5} d{pair // 5} {rng.integers(3)}\n")
+    files = folder("run", "".join(run)), folder("qrels", "".join(qrels))
+    judgments = list(ir_measures.read_trec_qrels("qrels"))
+    found = ir_measures.iter_calc(
+        [ir_measures.alpha_nDCG @ k], judgments, ir_measures.read_trec_run("run")
+    )
+    theirs = {query: value for query, _, value in found}
+    items = folder("items.csv", "item,categories\n" + "".join(f"d{x},a\n" for x in range(25)))
+    for given in files, (*files, items):
+        evaluate(*given, "-k", k, "-o", "users.csv")
+        ours = pd.read_csv("users.csv", index_col="user")["alpha_ndcg"]
+        assert ours.to_dict() == pytest.approx(theirs)
+    lists, test = pd.DataFrame(ir_measures.read_trec_run("run")), pd.DataFrame(judgments)
+    for table in test, test.rename(columns={"iteration": "subtopic"}):
+        assert mdp.evaluate(lists, table, k=k)["alpha_ndcg"].to_dict() == pytest.approx(theirs)
+
+
+def test_rounds_of_judging_are_no_subtopics(evaluate, folder):
+    report = evaluate("ranks-all-zero.trec", folder("qrels", "q 4.5 c 2\nq 1 a 0\n"), "-k", 1)
+    assert (report["precision"], report["recall"], "alpha_ndcg" in report) == (1, 1, False)
