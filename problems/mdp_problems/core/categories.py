@@ -36,8 +36,8 @@ class Categories:
     ) -> "Categories":
         """From a collection of labels, text joined by `|`, one label or None for each item.
 
-        A two-dimensional array of zeros and ones has a column for each category. Spellings of one
-        label are one category, under the first of them.
+        A matrix or table of zeros and ones has a column for each category. Spellings of one label
+        are one category, under the first of them.
         """
         groups = _label_groups(categories, separator)
         try:
@@ -47,6 +47,8 @@ class Categories:
                 codes, labels = _numbered([map(name_in, group) for group in groups])
             except TypeError as error:
                 raise ValueError(f"a category must be text or a number: {error}") from None
+        if len(labels) == 2 and _are_rows_of_flags(groups, labels):
+            return cls.of(np.array(groups, bool))
         starts = np.add.accumulate(_as_array([0, *map(len, groups)]))
         if not _are_distinct_and_real(frozenset(labels), voids):
             starts, codes, labels = _cleaned(starts, codes, labels, voids)
@@ -82,14 +84,14 @@ class Categories:
     def take(self, rows: Array) -> "Categories":
         """The categories of these rows, in this order."""
         sizes = self.sizes[rows]
-        starts = np.append(0, sizes.cumsum())
+        starts = np.append(0, sizes.cumsum(dtype=np.int64))
         entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], sizes)
         return Categories(starts, self.codes[entries], self.labels)
 
     def merged(self, owners: Array, count: int) -> "Categories":
         """`count` rows, each with the categories of all the rows that it owns."""
         entry_owners = np.repeat(owners, self.sizes)
-        starts = np.append(0, np.bincount(entry_owners, minlength=count).cumsum())
+        starts = np.append(0, np.bincount(entry_owners, minlength=count).cumsum(dtype=np.int64))
         codes = self.codes[entry_owners.argsort(kind="stable")]
         return Categories(starts, codes, self.labels)
 
@@ -106,13 +108,36 @@ def _drop_repeats(starts: Array, codes: Array, seen_in: Array) -> None:
 
 
 def _label_groups(categories: Any, separator: str | None) -> list[Any]:
-    if isinstance(categories, (str, dict, set)) or not hasattr(categories, "__iter__"):
-        raise ValueError(f"labels need an entry for each item, not a {type(categories)}")
-    if getattr(categories, "ndim", 1) == 2:
+    if len(getattr(categories, "shape", ())) == 2:
+        if hasattr(categories, "tocsr"):
+            return _flagged_columns(categories)
         categories = np.asarray(categories)
         if categories.dtype.kind in "biuf" and np.isin(categories, (0, 1)).all():
             return [np.flatnonzero(flags).tolist() for flags in categories]
+    if isinstance(categories, (str, bytes, dict, set)) or not hasattr(categories, "__iter__"):
+        raise ValueError(f"labels need an entry for each item, not a {type(categories)}")
     return labels_of_each(as_list(categories), separator)
+
+
+def _flagged_columns(sparse: Any) -> list[list[int]]:
+    rows = sparse.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    if len(others := rows.data[rows.data != 1]):
+        raise ValueError(
+            f"a sparse matrix of labels must hold 0 and 1, not {others[0]}; pass matrix != 0"
+        )
+    columns = rows.indices.tolist()
+    return [columns[start:end] for start, end in itertools.pairwise(rows.indptr.tolist())]
+
+
+def _are_rows_of_flags(groups: list[Any], labels: list[Hashable]) -> bool:
+    """Whether these are a 0/1 matrix in lists. Only [0, 1] in every row could be two labels."""
+    if set(labels) != {0, 1} or not all(isinstance(group, list | tuple) for group in groups):
+        return False
+    width = len(groups[0])
+    is_matrix = width > 1 and all(len(group) == width for group in groups)
+    return is_matrix and (width > 2 or any(group != groups[0] for group in groups))
 
 
 def _numbered(groups: list[Any]) -> tuple[Array, list[Hashable]]:
@@ -135,9 +160,10 @@ def _cleaned(
         if key not in voids:
             first_spellings.setdefault(key, label)
     code_of = {key: code for code, key in enumerate(first_spellings)}
-    codes = np.array([code_of.get(key, -1) for key in keys])[codes]
+    codes = np.array([code_of.get(key, -1) for key in keys], np.int64)[codes]
     kept = codes >= 0
-    return np.append(0, kept.cumsum())[starts], codes[kept], list(first_spellings.values())
+    starts = np.append(0, kept.cumsum(dtype=np.int64))[starts]
+    return starts, codes[kept], list(first_spellings.values())
 
 
 def _as_array(numbers: list[int]) -> Array:

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 # As `label_key` spells them. For a quota, "NA" can be a region and "unknown" a brand.
 NO_LABEL = frozenset({"", "nan", "<na>", "null", "n/a", "#n/a", "\\n"})
 NO_CATEGORY = NO_LABEL | {"na", "none", "-", "unknown", "(no genres listed)"}
@@ -21,7 +23,8 @@ def label_key(label: Any) -> str:
     """The same for all spellings of one label, such as "Nike" and "NIKE", or 7 and 7.0."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    return "" if label is None else unicodedata.normalize("NFKC", str(label)).strip().casefold()
+    text = "" if label is None else str(_decoded(label))
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def labels_of_each(entries: list[Any], separator: str | None) -> list[Any]:
@@ -29,6 +32,8 @@ def labels_of_each(entries: list[Any], separator: str | None) -> list[Any]:
     kinds = set(map(type, entries))
     if kinds <= _COLLECTIONS:
         return entries
+    if bytes in kinds or np.bytes_ in kinds:
+        return labels_of_each(list(map(_decoded, entries)), separator)
     if separator == "":
         raise ValueError("category_separator is empty")
     if separator is None:
@@ -45,6 +50,10 @@ def name_in(label: Any) -> Any:
         if key in label:
             return label[key]
     raise ValueError(f"the category {label!r} has none of the keys {', '.join(_NAME_KEYS)}")
+
+
+def _decoded(label: Any) -> Any:
+    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else label
 
 
 def _refuse_doubtful(texts: list[str]) -> None:
@@ -66,7 +75,7 @@ def _labels(entry: Any, separator: str) -> Iterable[Hashable]:
         entry = entry.tolist()
     if isinstance(entry, Mapping) and not set(entry).isdisjoint(_NAME_KEYS):
         return [name_in(entry)]
-    return list(entry) if isinstance(entry, Iterable) and type(entry) is not bytes else [entry]
+    return list(entry) if isinstance(entry, Iterable) else [entry]
 
 
 @lru_cache(4096)

@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import mdp
 from mdp.files.tables import read_table
@@ -97,3 +101,43 @@ def test_ids_numbered_afresh_in_each_query(column, values, options):
     table = pd.DataFrame({"query": list("pppqqq"), "id": [0, 1, 2] * 2, "score": [3, 2, 1] * 2})
     lists = mdp.rerank(table.assign(**{column: values}), k=2, **{"diversity": 0.9} | options)
     assert lists["id"].tolist() == [0, 2, 0, 1]
+
+
+FLAGS = np.array([[1, 0, 0], [1, 0, 0], [0, 1, 1], [0, 0, 1]])
+COLUMNS = dict(zip("abc", FLAGS.T, strict=True))
+TEXTS = [b"x", b"X", "y|é".encode(), "É".encode()]
+SAME_LABELS = {
+    "bytes": TEXTS,
+    "numpy bytes": np.array(TEXTS),
+    "arrow bytes": pa.array(TEXTS),
+    "lists of bytes": [text.split(b"|") for text in TEXTS],
+    "csr": sparse.csr_matrix(FLAGS),
+    "coo": sparse.coo_array(FLAGS > 0),
+    "numpy": FLAGS,
+    "lists": FLAGS.tolist(),
+    "pandas": pd.DataFrame(COLUMNS).astype({"a": bool, "b": "Int64"}),
+    "polars": pl.DataFrame(COLUMNS),
+    "polars arrays": pl.Series(FLAGS),
+    "arrow": pa.table(COLUMNS),
+    "arrow lists": pa.array(FLAGS.tolist()),
+}
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("labels", SAME_LABELS.values(), ids=SAME_LABELS)
+def test_bytes_and_matrices(labels):
+    assert (Categories.of(labels).matrix().toarray() == FLAGS).all()
+    scores, quota = [4, 3, 2, 1], mdp.Quota(labels, at_most=1)
+    assert mdp.diversify(scores, 2, categories=labels).selected.tolist() == [0, 2]
+    assert mdp.diversify(scores, 2, quotas=[quota]).selected.tolist() == [0, 2]
+    assert mdp.diversify(scores, 3, spacing=[mdp.Spacing(labels)]).selected.tolist() == [0, 2, 1]
+    candidates = pd.DataFrame({"user": 1, "item": range(4), "score": scores})
+    lists = mdp.rerank(candidates, candidates[["item"]], k=2, diversity=0, quotas=[quota])
+    assert lists["item"].tolist() == [0, 2]
+
+
+def test_what_is_no_matrix_of_flags():
+    assert Categories.of([[0, 1], [0], [1]]).sizes.tolist() == [2, 1, 1]
+    assert Categories.of([[0, 1]])[0] == {0, 1}
+    with pytest.raises(ValueError, match="must hold 0 and 1, not 2"):
+        Categories.of(sparse.csr_array(2 * FLAGS))
