@@ -64,6 +64,8 @@ def _problem_key(problem: Problem) -> str | None:
     is_dense = isinstance(source, Matrix) or source.is_dense
     if problem.constraints or problem.existing is not None or not is_dense:
         return None
+    if problem.size < problem.n:  # zero vectors, which misled the searches of that time
+        return None
     probes = (rng.choice(problem.candidates, problem.k, replace=False) for _ in range(_PROBES))
     values = [f"{problem.value(probe):.9g}" for probe in probes]
     data = source.table if isinstance(source, Matrix) else source[:]

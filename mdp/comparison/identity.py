@@ -110,6 +110,8 @@ def _parts(thing: Any) -> list[Any]:
         return [uuid.uuid4().hex]
     if isinstance(reduced, str):
         return [reduced]
+    if isinstance(thing, Matrix | Vectors):
+        del reduced[2][1]["loan"]  # it changes no result, and older stores do not have it
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
@@ -136,6 +138,8 @@ def _problem_parts(problem: Problem) -> list[Any]:
         source = problem.distances
         data = source.table if isinstance(source, Matrix) else [type(source.metric), _rows(source)]
         parts += [data, source.unit]
+        if not np.array_equal(problem.candidates, np.arange(problem.n)):
+            parts.append(problem.candidates)
         return parts if problem.existing is None else [*parts, problem.existing]
     objective, rows = problem.objective, problem.rows
     catalogue, known = objective.catalogue, rows[rows >= 0]

@@ -11,6 +11,7 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import as_list
 from mdp_problems.core.categories import Categories
+from mdp_problems.distances.storage import row_count
 from mdp_problems.reranking.lists import MISSING
 from mdp_problems.reranking.measure import Catalogue
 
@@ -54,8 +55,8 @@ class Items:
         """A column of vectors beside one of categories is read only if it is wanted."""
         self.wants_vectors = wants_vectors
         own = frame if isinstance(frame, OwnItems) else None
-        if frame is None and np.ndim(vectors):
-            frame, renamed = pd.DataFrame({"item": np.arange(np.shape(vectors)[0])}), None
+        if frame is None and hasattr(vectors, "__len__") and not isinstance(vectors, str):
+            frame, renamed = pd.DataFrame({"item": np.arange(row_count(vectors))}), None
         self.table = (
             Table("candidates", own.candidates, renamed) if own else Table("items", frame, renamed)
         )
@@ -106,7 +107,11 @@ class Items:
         return vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
 
     def groups(self, labels: Any) -> Categories:
-        """For a quota: from a column's name, or a label for each row of the table."""
+        """For a quota: from a column's name, or the labels of each row of the table."""
+        if len(getattr(labels, "shape", ())) == 2:
+            rows = Categories.of_groups(labels)
+            self._require_one_a_row(len(rows), "a quota", "labels")
+            return rows.merged(self.owners, len(self.ids)).distinct()
         column = self._column(labels, "a quota", "labels")
         if self.has_categories and column.equals(self.table.column("categories")):
             return self.categories().distinct()
@@ -133,9 +138,12 @@ class Items:
         column = self.table.named(given) if isinstance(given, str) else given
         if not isinstance(column, pd.Series):
             column = pd.Series(as_list(column), dtype=object)
-        if len(column) != len(self.owners):
-            raise ValueError(f"items has {len(self.owners)} rows, but {rule} {len(column)} {cells}")
+        self._require_one_a_row(len(column), rule, cells)
         return column
+
+    def _require_one_a_row(self, count: int, rule: str, cells: str) -> None:
+        if count != len(self.owners):
+            raise ValueError(f"items has {len(self.owners)} rows, but {rule} {count} {cells}")
 
     def matched_rows(self, table: Table) -> Array:
         """The row of each of a table's items or `MISSING`, which they must not all be."""

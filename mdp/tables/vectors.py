@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.checks import numeric_array
+from mdp_problems.distances.fingerprints import is_fingerprint
 
 from .frames import as_text, is_text, matches
 from .numbers import NUMBER, is_number, parse_numbers
@@ -34,11 +35,15 @@ def holds_vectors(cells: "pd.Series[Any]") -> bool:
 def vectors_in(cells: "pd.Series[Any]", where: Callable[[int], str]) -> Array:
     """From arrays, bit strings, or text as Python, NumPy or a database prints a list.
 
+    RDKit's fingerprints stay as they are, since a sparse one may have billions of columns.
+
     Args:
         where: Names a cell, given its position, for an error.
     """
     if cells.hasnans:
         raise ValueError(f"{where(int(cells.isna().argmax()))}: the vector is missing")
+    if len(cells) and is_fingerprint(cells.iloc[0]):
+        return cells.to_numpy(object)
     if not is_text(cells):
         return numeric_array(f"the column {cells.name!r}", cells.to_numpy(object))
     texts = as_text(cells)

@@ -1,5 +1,7 @@
 """What the classic problems share: k of n items with a distance between every two."""
 
+import warnings
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -9,16 +11,27 @@ import numpy.typing as npt
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array
-from ..constraints.constraints import listed_positions
+from ..constraints.constraints import InfeasibleError, listed_positions
+from ..core.constraint_state import UNCONSTRAINED
 from ..core.problem import CompiledProblem, Quotas, positions, subset_size
+from ..core.subset import NEVER_STOPPED, Subset, new_subset
+from ..distances.features import column_names
 from ..distances.matrix import Matrix
+from ..distances.storage import row_count
 from ..distances.vectors import Vectors
+from ..reranking.single import BlankItemsWarning
+from .zero_vectors import WithZeros
 
 _NOTHING = np.empty(0, np.int64)
 
 
 class DistanceProblem(CompiledProblem):
+    """`distances` has a row for each candidate. Only zero vectors can fail to be candidates."""
+
     counts_only_nearest: ClassVar[bool] = False  # of the existing items
+    is_ruined_by_zeros: ClassVar[bool] = False  # whether a subset with a zero vector is worth 0
+    _with_zeros: WithZeros | None = None
+    _candidates: Array | None = None  # None for all items
 
     def __init__(
         self,
@@ -37,15 +50,17 @@ class DistanceProblem(CompiledProblem):
                 them, and the distances among them do not count.
             include, exclude, quotas: See `constrained`.
         """
-        self.distances = (
-            distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
-        )
+        source = distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
+        self.distances = source.copied_if_small()
         self.n = len(self.distances)
         self.k = subset_size(k, self.n)
-        # The existing items are rows of `with_owned`, whose first n rows are the items.
+        # The existing items are rows of `with_owned`, whose first rows are the candidates.
         self.with_owned, self.owned = self.distances, _NOTHING
         if existing is not None and np.size(existing):
             self.owned = positions(existing, self.n).astype(np.int64)
+        if with_zeros := WithZeros.of(self.distances, self.n, self.owned):
+            self._with_zeros = with_zeros
+            warnings.warn(with_zeros.description(), BlankItemsWarning, stacklevel=3)
         self.constrain(include, exclude, quotas)
 
     @classmethod
@@ -72,38 +87,90 @@ class DistanceProblem(CompiledProblem):
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.
         """
-        if existing is None or not _row_count(existing):
+        if existing is None or not row_count(existing):
             source = Vectors.of(vectors, metric, standardize)
             return cls(source, k, include=include, exclude=exclude, quotas=quotas)
         both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
-        n = _row_count(vectors)
+        n = row_count(vectors)
         problem = cls(both.take(slice(n)), k, include=include, exclude=exclude, quotas=quotas)
-        problem.with_owned, problem.owned = both, np.arange(n, len(both))
+        owned = np.arange(n, len(both), dtype=np.int64)
+        if with_zeros := WithZeros.of(both, n, owned):
+            problem._with_zeros, problem._candidates = with_zeros, None
+            problem.constrain(include, exclude, quotas)
+        else:
+            problem.with_owned, problem.owned = both, owned
         return problem
 
+    @property
+    def candidates(self) -> Array:
+        return np.arange(self.n, dtype=np.int64) if self._candidates is None else self._candidates
+
+    @property
+    def size(self) -> int:
+        """The number of candidates."""
+        return len(self.distances)
+
+    def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
+        rules = self.constraints.state() if self.constraints else UNCONSTRAINED
+        return new_subset(self.size, self.k, rules, stop_flag)
+
     def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
-        if len(self.owned) and self.owned[0] < self.n:  # they are among the items
-            exclude = [*listed_positions("exclude", exclude, self.n), *self.owned.tolist()]
+        zeros = self._with_zeros
+        owned = zeros.owned if zeros else self.owned
+        if len(owned) and owned[0] < self.n:  # they are among the items
+            exclude = [*listed_positions("exclude", exclude, self.n), *owned.tolist()]
+        if zeros:
+            pinned = listed_positions("include", include, self.n)
+            excluded = listed_positions("exclude", exclude, self.n)
+            if self.is_ruined_by_zeros and self.k > 1:
+                zeros.refuse_among(pinned)
+            self._choose_among(zeros, zeros.fewest_needed(self.k, pinned, excluded))
+            with suppress(InfeasibleError):
+                super().constrain(include, exclude, quotas)
+                return
+            self._choose_among(zeros, zeros.positions)  # a quota may need any of them
         super().constrain(include, exclude, quotas)
+
+    def _choose_among(self, zeros: WithZeros, admitted: Array) -> None:
+        """Let the other items and these zero vectors be the candidates, without constraints."""
+        candidates, self.constraints = zeros.candidates_with(admitted), None
+        if self._candidates is None or not np.array_equal(candidates, self._candidates):
+            self.__dict__ = self.__getstate__()
+            self._candidates, self.with_owned = candidates, zeros.rows_for(candidates)
+            self.distances = self.with_owned.take(slice(len(candidates)))
+            self.owned = np.arange(len(candidates), len(self.with_owned), dtype=np.int64)
+
+    def value(self, selected: npt.ArrayLike) -> float:
+        """The objective of these positions."""
+        if zeros := self._with_zeros:
+            chosen = positions(selected, self.n)
+            if zeros.is_zero[chosen].any():  # which may be no candidates
+                return self._on(zeros.rows_for(chosen), len(chosen)).value(np.arange(len(chosen)))
+        elif self.distances.loan is not None:
+            self.distances.require_unchanged(positions(selected, self.n))
+        return super().value(selected)
 
     @cached_property
     def existing(self) -> Array | None:
         """Each item's distance to the nearest existing item, or its sum of distances to them."""
         if not len(self.owned):
             return None
-        totals = np.empty(self.n)
-        for start in range(0, self.n, step := 1 + 10**6 // len(self.owned)):  # to hear Ctrl-C
+        totals = np.empty(self.size)
+        for start in range(0, self.size, step := 1 + 10**6 // len(self.owned)):  # to hear Ctrl-C
             part = totals[start : start + step]
             _measure(self.with_owned.metric, self.owned, self.counts_only_nearest, start, part)
         return totals
 
     def among(self, items: Array) -> Self:
         """The problem of choosing all of these items, without constraints."""
+        return self._on(self.with_owned.take(np.concatenate([items, self.owned])), len(items))
+
+    def _on(self, rows: Matrix | Vectors, k: int) -> Self:
+        """The same for the first k of these rows, of which the others are existing items."""
         problem = copy(self)
-        problem.with_owned = self.with_owned.take(np.concatenate([items, self.owned]))
-        problem.distances, problem.constraints = self.distances.take(items), None
-        problem.n = problem.k = len(items)
-        problem.owned = len(items) + np.arange(len(self.owned))
+        problem.with_owned, problem.distances = rows, rows.take(np.arange(k))
+        problem.owned, problem.n, problem.k = np.arange(k, len(rows), dtype=np.int64), k, k
+        problem.constraints = problem._with_zeros = problem._candidates = None
         return problem
 
     def __getstate__(self) -> dict[str, Any]:
@@ -122,24 +189,23 @@ class DistanceProblem(CompiledProblem):
     @property
     def move_cost(self) -> int:
         # Where quotas block the best pairs, a good share of the others is tried.
-        return 5 * self.distances.row_cost // 2 + (self.n * self.k // 8 if self.has_quotas else 0)
+        return 5 * self.distances.row_cost // 2 + (
+            self.size * self.k // 8 if self.has_quotas else 0
+        )
 
     @property
     def default_moves(self) -> int:
-        return 1000 + 2 * self.k * (self.n - self.k)  # twice the number of possible swaps
-
-
-def _row_count(vectors: Any) -> int:
-    return int(vectors.shape[0] if hasattr(vectors, "tocsr") else len(vectors))
+        return 1000 + 2 * self.k * (self.size - self.k)  # twice the number of possible swaps
 
 
 def _with_columns_of(table: Any, existing: Any) -> Any:
     """Named columns in the table's order."""
-    if not (hasattr(table, "dtypes") and hasattr(existing, "dtypes") and np.ndim(table) == 2):
+    names, theirs = column_names(table), column_names(existing)
+    if not (names and theirs):
         return existing
-    if missing := [name for name in table.columns if name not in existing.columns]:
+    if missing := [name for name in names if name not in theirs]:
         raise ValueError(f"the existing items have no column {missing[0]!r}")
-    return existing[list(table.columns)]
+    return existing.select(names) if hasattr(existing, "to_pylist") else existing[names]
 
 
 @Kernel

@@ -22,12 +22,12 @@ class EquityProblem(DistanceProblem):
     @property
     def move_cost(self) -> int:
         row_cost = self.distances.row_cost  # steering keeps the chosen items' rows
-        return 4 * self.k * (self.n if self.suits_steering else row_cost) + row_cost
+        return 4 * self.k * (self.size if self.suits_steering else row_cost) + row_cost
 
     @property
     def suits_steering(self) -> bool:
         """Whether a `SteeredState` pays. It could pass the optimum of a tiny problem by."""
-        pairs = self.n * self.k
+        pairs = self.size * self.k
         is_affordable = pairs <= _MOST_PAIRS and pairs * self.k <= _MOST_PRODUCTS
         return is_affordable and pairs >= _FEWEST_PAIRS and self.k >= _FEWEST_PICKS
 
@@ -35,11 +35,11 @@ class EquityProblem(DistanceProblem):
         """Those of an `ItemSumsState`."""
         return {
             "distances": self.distances.reader(),
-            "gains": new_gains(self.n),
+            "gains": new_gains(self.size),
             "unit": self.distances.unit,
             "least": self.distances.lowest,
-            "to_existing": np.zeros(self.n) if self.existing is None else self.existing,
-            "urgencies": np.empty(self.n),
+            "to_existing": np.zeros(self.size) if self.existing is None else self.existing,
+            "urgencies": np.empty(self.size),
             "by_urgency": np.empty(RANKED + self.k, np.int64),
         }
 

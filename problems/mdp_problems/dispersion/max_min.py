@@ -28,7 +28,7 @@ class MaxMin(DistanceProblem):
         4.0
     """
 
-    counts_only_nearest = True
+    counts_only_nearest = is_ruined_by_zeros = True
 
     @property
     def move_cost(self) -> int:
@@ -37,28 +37,31 @@ class MaxMin(DistanceProblem):
     @property
     def drop_cost(self) -> int:
         """Roughly the nanoseconds that dropping a pick and adding the farthest item take."""
-        looked_at = self.n // 4 if self._buckets is None else self.n // 100 + 40 * self.n // self.k
+        looked_at = (
+            self.size // 4 if self._buckets is None else self.size // 100 + 40 * self.size // self.k
+        )
         return 1000 + (looked_at + 3 * (self.k + len(self.owned))) * self.distances.pair_cost
 
     def state(self) -> "MaxMinState":
-        source, gains = self.distances, new_gains(self.n, self.k + 2)
+        source, gains = self.distances, new_gains(self.size, self.k + 2)
         return MaxMinState(
             distances=source.reader(),
             gains=gains,
             unit=source.unit,
-            existing=np.full(self.n, np.inf) if self.existing is None else self.existing,
-            clearance=np.empty(self.n),
+            existing=np.full(self.size, np.inf) if self.existing is None else self.existing,
+            clearance=np.empty(self.size),
             bar=np.empty(1),
             just_raised=np.zeros(1, bool),
             credit=np.empty(1),
         )
 
     def greedy_state(self) -> FarthestPointState:
+        self.distances.require_unchanged()
         metric: Any = self.with_owned.metric
         picks = len(self.owned) + self.k
         clearances: Clearances
         if self._buckets is None:
-            clearances = new_lazy_clearances(metric, self.n, picks)
+            clearances = new_lazy_clearances(metric, self.size, picks)
         else:
             clearances = new_boxed_clearances(metric, self._buckets, picks)
         return FarthestPointState(
@@ -67,7 +70,7 @@ class MaxMin(DistanceProblem):
             unit=self.distances.unit,
             gaps=np.empty(picks),
             partners=np.empty(picks, np.int64),
-            is_picked=np.zeros(self.n, bool),
+            is_picked=np.zeros(self.size, bool),
             has_dropped=np.zeros(1, bool),
             contender=np.empty(1, np.int64),
         )

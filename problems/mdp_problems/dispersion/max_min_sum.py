@@ -23,6 +23,8 @@ class MaxMinSum(EquityProblem):
         (array([0, 2]), 4.0)
     """
 
+    is_ruined_by_zeros = True
+
     def state(self) -> "MaxMinSumState":
         return MaxMinSumState(**self.state_fields())
 

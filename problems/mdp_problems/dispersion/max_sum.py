@@ -52,7 +52,7 @@ class MaxSum(DistanceProblem):
             return self.state()
         plain: Any = self.state()
         shared = plain._replace(distances=SharedRows(plain.distances, self._twins.first))
-        in_play, sides = np.zeros((2, whole_blocks(self.n)), np.int8)
+        in_play, sides = np.zeros((2, whole_blocks(self.size)), np.int8)
         return _TwinsState(**shared._asdict(), twins=self._twins, in_play=in_play, sides=sides)
 
     @cached_property
@@ -65,7 +65,9 @@ class MaxSum(DistanceProblem):
 
     def _state_on(self, source: Matrix | Vectors) -> "MaxSumState":
         largest = max(-source.lowest, source.highest) * (self.k + 1)
-        gains = new_gains(self.n, largest if source.is_whole and self.existing is None else np.inf)
+        gains = new_gains(
+            self.size, largest if source.is_whole and self.existing is None else np.inf
+        )
         narrow = gains.of.dtype.type
         offset = min(max(0.0, source.lowest), source.highest)
         least = source.lowest - offset

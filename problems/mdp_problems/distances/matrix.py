@@ -10,6 +10,7 @@ from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.checks import numeric_array
 from ..compiling.memory import require_memory
+from .loans import COPY_UP_TO, Loan
 from .metrics import Four, FourRows
 from .reader import Distances
 
@@ -29,6 +30,7 @@ class Matrix:
     lowest: float
     highest: float
     unit: float = 1.0
+    loan: Loan | None = None  # if the table may be the caller's own
 
     @classmethod
     def of(cls, distances: Any) -> "Matrix":
@@ -56,7 +58,8 @@ class Matrix:
             dtype = next(fitting, "float32" if single else "float64")
             with np.errstate(invalid="ignore", over="ignore"):  # on the diagonal
                 table = table.astype(dtype, copy=False)
-        return cls(for_kernel(table), lowest, highest)
+        loan = Loan.of(table) if np.may_share_memory(table, given) else None
+        return cls(for_kernel(table), lowest, highest, loan=loan)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -78,7 +81,16 @@ class Matrix:
         return _Table(self.table)
 
     def take(self, rows: Array) -> "Matrix":
-        return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]))
+        return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]), loan=None)
+
+    def copied_if_small(self) -> "Matrix":
+        if self.loan is None or self.table.nbytes > COPY_UP_TO:
+            return self
+        return Matrix(for_kernel(self.table.copy()), self.lowest, self.highest, self.unit)
+
+    def require_unchanged(self, rows: Array | slice = slice(None)) -> None:
+        if self.loan is not None:
+            self.loan.require_unchanged(self.table, rows, "distances")
 
     def dense(self) -> Array:
         """A float64 copy with zeros on the diagonal."""
@@ -100,6 +112,7 @@ class Matrix:
         return Matrix(for_kernel(table), -limit, limit)
 
     def reader(self) -> Distances:
+        self.require_unchanged()
         return _Table(self.table)
 
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ..compiling.arrays import Array
-from ..compiling.checks import numeric_array
+from ..compiling.checks import as_list, numeric_array
 from ..compiling.memory import require_memory
-from .bits import PackedBits, bits_in
+from .bits import PackedBits, first_of, from_texts
+from .fingerprints import from_rdkit, is_fingerprint
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,15 +19,27 @@ Stored: TypeAlias = "Array | PackedBits | csr_array"
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 
-def stored(vectors: Any, only_presence: bool) -> Stored:
-    """With `only_presence`, any number but 0 counts as 1."""
+def row_count(vectors: Any) -> int:
+    return int(vectors.shape[0] if hasattr(vectors, "tocsr") else len(vectors))
+
+
+def stored(vectors: Any, only_presence: bool, may_be_bits: bool = False) -> Stored:
+    """With `only_presence`, any number but 0 counts as 1. If the metric is one for bits, bytes that
+    look packed are refused."""
     if type(vectors) is not np.ndarray or vectors.dtype.kind not in "biuf":
+        first = first_of(vectors)
+        if isinstance(first, bytes):
+            raise ValueError(
+                "these vectors are bytes; if they hold bits, pass mdp.PackedBits(vectors)"
+            )
+        if isinstance(first, str):
+            return from_texts(as_list(vectors))
+        if is_fingerprint(first):
+            vectors = from_rdkit(as_list(vectors))
         if isinstance(vectors, PackedBits):
             return vectors
         if hasattr(vectors, "tocsr"):
             return _sparse(vectors, only_presence)
-        if (bits := bits_in(vectors)) is not None:
-            return bits
         vectors = numeric_array("vectors", vectors)
     points: Array = vectors[:, np.newaxis] if vectors.ndim == 1 else vectors
     if points.ndim != 2 or points.shape[1] == 0:
@@ -37,10 +50,22 @@ def stored(vectors: Any, only_presence: bool) -> Stored:
         return PackedBits.of_flags(points != 0)
     if kind == "f":
         return points
+    if may_be_bits and could_be_packed(points):
+        raise ValueError(
+            "these vectors are bytes that could be counts or packed bits; pass"
+            " mdp.PackedBits(vectors) for bits, or vectors.astype('float32') for counts"
+        )
     is_wide = points.shape[1] >= _PACK_FROM and len(points) > 0
     if kind == "b" or only_presence or (is_wide and 0 <= points.min() <= points.max() <= 1):
         return PackedBits.of_flags(points)
     return points
+
+
+def could_be_packed(points: Array) -> bool:
+    """Counts rarely need the highest bit of a byte. Signs, as 1 and -1, are not packed either."""
+    if points.dtype == np.uint8:
+        return bool(points.max(initial=0) >= 128)
+    return bool(points.dtype == np.int8 and points.min(initial=0) < -1)
 
 
 def require_finite(points: Array, rows: Array | None = None) -> None:
@@ -59,6 +84,11 @@ def as_dense(rows: Stored) -> Array:
 
 def stacked(first: Stored, second: Stored) -> Stored:
     """In the storage of both, or else in the sparse or the dense one."""
+    if getattr(first, "has_known_order", True) != getattr(second, "has_known_order", True):
+        raise ValueError(
+            "PackedBits of bytes need a bit order to be compared with vectors in another form; give"
+            " bitorder='little' for RDKit's BitVectToBinaryText, or 'big' for np.packbits"
+        )
     if first.shape[1] != second.shape[1]:
         raise ValueError(
             f"the vectors have {first.shape[1]} columns, but the existing ones {second.shape[1]};"

@@ -10,9 +10,12 @@ from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.checks import one_of
 from ..compiling.memory import require_memory
-from .bits import PackedBits
+from .bits import PackedBits, first_of
 from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows
-from .features import column_names, for_gower, on_the_sphere, standardized
+from .features import column_names, on_the_sphere, standardized
+from .fingerprints import counts_as_bits, holds_counts
+from .gower import for_gower
+from .loans import COPY_UP_TO, Loan
 from .metrics import (
     EARTH_RADIUS,
     METRICS,
@@ -41,6 +44,7 @@ class Vectors:
     unit: float = 1.0
     lowest: float = 0.0
     is_whole: bool = False
+    loan: Loan | None = None  # if the points may be the caller's own
 
     @classmethod
     def of(
@@ -54,11 +58,14 @@ class Vectors:
         if kind is Gower:
             rows = for_gower([vectors] if more is None else [vectors, more])
         else:
-            rows = stored(vectors, metric == "jaccard")
+            may_be_bits = kind is Tanimoto or kind is Hamming
+            rows = stored(vectors, metric == "jaccard", may_be_bits)
             if more is not None:
-                rows = stacked(rows, stored(more, metric == "jaccard"))
+                rows = stacked(rows, stored(more, metric == "jaccard", may_be_bits))
             if kind is GreatCircle:
                 rows = on_the_sphere(as_dense(rows), column_names(vectors))
+            elif metric == "tanimoto" and holds_counts(first_of(vectors)):
+                rows = counts_as_bits(rows)
             elif standardize:
                 rows = standardized(as_dense(rows))
         measured, extremes = _with_squares(kind, rows)
@@ -67,7 +74,9 @@ class Vectors:
             rows, exponent = _rescaled(rows, each_row=kind is Cosine)
             measured = _with_squares(kind, rows)[0]
             unit = 2.0**exponent if kind in (Euclidean, Manhattan) else 1.0
-        return cls(measured, bool(extremes) and not measured.squares.all(), unit)
+        is_new = more is not None or standardize or kind in (Gower, GreatCircle)
+        loan = None if is_new or isinstance(measured, SparseRows) else Loan.of(measured.points)
+        return cls(measured, bool(extremes) and not measured.squares.all(), unit, 0.0, False, loan)
 
     def __len__(self) -> int:
         return len(self.metric.squares)
@@ -85,11 +94,28 @@ class Vectors:
         """Some of the rows. A slice of dense or packed ones is not copied."""
         metric: Any = self.metric
         if isinstance(self.metric, SparseRows):
-            return replace(
-                self, metric=_sparse_metric(type(metric), self._stored(rows), metric.squares[rows])
-            )
-        points, squares = for_kernel(metric.points[rows]), metric.squares[rows]
-        return replace(self, metric=metric._replace(points=points, squares=squares))
+            metric = _sparse_metric(type(metric), self._stored(rows), metric.squares[rows])
+        else:
+            points, squares = for_kernel(metric.points[rows]), metric.squares[rows]
+            metric = metric._replace(points=points, squares=squares)
+        has_zeros = self.has_zeros and not metric.squares.all()
+        return replace(self, metric=metric, has_zeros=has_zeros, loan=None)
+
+    def copied_if_small(self) -> "Vectors":
+        metric: Any = self.metric
+        if self.loan is None or metric.points.nbytes > COPY_UP_TO:
+            return self
+        metric = metric._replace(points=for_kernel(metric.points.copy()))
+        return Vectors(metric, self.has_zeros, self.unit)
+
+    def require_unchanged(self, rows: Array | slice = slice(None)) -> None:
+        if self.loan is not None:
+            self.loan.require_unchanged(self.metric.points, rows, "vectors")
+
+    def blank_rows(self) -> Array | None:
+        """Flags for the zero vectors, if there are any and the metric needs a direction."""
+        has_any = self.has_zeros and isinstance(self.metric, Cosine)
+        return self.metric.squares == 0 if has_any else None
 
     def _stored(self, rows: Array | slice) -> Any:
         metric: Any = self.metric
@@ -153,6 +179,7 @@ class Vectors:
         return matrix
 
     def reader(self) -> Distances:
+        self.require_unchanged()
         return RowCache(self.metric, *new_cache(len(self), 2))
 
 

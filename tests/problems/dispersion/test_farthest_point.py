@@ -125,3 +125,12 @@ def test_drop_add_with_every_index_checked(kind, n):
 def test_drop_add_names_what_it_does_not_take():
     with pytest.raises(ValueError, match="only MaxMin without quotas"):
         mdp.solve(mdp.MaxSum.from_vectors([1, 2, 3], 2), "drop-add")
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("options", [{}, {"include": [7]}, {"existing": [[0.5, 0.5]]}])
+def test_greedys_value_bounds_the_covering_radius(options):
+    points = np.random.default_rng(0).random((60, 2))
+    result = mdp.solve(mdp.MaxMin.from_vectors(points, 6, **options), "greedy")
+    centres = [*points[result.selected], *options.get("existing", [])]
+    assert cdist(points, centres).min(axis=1).max() <= result.value

@@ -1,6 +1,7 @@
 """Packed bits, sparse rows, places and mixed tables, against SciPy and published values."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -112,6 +113,9 @@ class TestDistances:
             ([b"\x01", b"\x02"], "jaccard", "mdp.PackedBits"),
             (sparse.csr_array([[1, 0], [0, np.nan]]), "cosine", "row 1 has a NaN"),
             ([[139.7, 35.7], [0, 0]], "great-circle", "latitude in row 0 is 139.7"),
+            (np.packbits(FLAGS, axis=1), "tanimoto", "could be counts or packed bits"),
+            (list(np.packbits(FLAGS, axis=1)), "jaccard", "could be counts or packed bits"),
+            (np.packbits(FLAGS, axis=1).view(np.int8), "hamming", "could be counts or packed bits"),
             (np.eye(3), "great-circle", "not 3 columns"),
             (
                 pd.DataFrame({"age": [1, None], "x": "a"}),
@@ -152,3 +156,50 @@ def test_sparse_rows_are_never_made_dense():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e6  # one dense row would be twenty times that
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("bitorder", ["big", "little"])
+def test_bytes_need_their_bit_order_beside_another_form(bitorder):
+    rows = list(map(bytes, np.packbits(FLAGS, axis=1, bitorder=bitorder)))
+    for vectors, existing in [
+        (PackedBits(rows, 75, bitorder=bitorder), TEXTS[:1]),
+        (PackedBits(rows), PackedBits(rows[:1])),
+    ]:
+        problem = mdp.MaxMin.from_vectors(vectors, 1, "tanimoto", existing=existing)
+        assert problem.existing == pytest.approx(scipys(FLAGS, "jaccard")[0])
+    for vectors, existing in (PackedBits(rows), TEXTS[:1]), (TEXTS, PackedBits(rows)):
+        with pytest.raises(ValueError, match="bitorder='little' for RDKit"):
+            mdp.MaxMin.from_vectors(vectors, 1, "tanimoto", existing=existing)
+
+
+def stand_in(name, **answers):
+    """An object of a class with this name, whose methods give these answers."""
+    kind = STAND_INS.setdefault(name, type(name, (SimpleNamespace,), {}))
+    return kind(**{method: lambda answer=answer: answer for method, answer in answers.items()})
+
+
+STAND_INS = {}
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_sparse_and_count_fingerprints():
+    counts = FLAGS * np.random.default_rng(0).integers(1, 5, FLAGS.shape)
+    features = [{int(x) << 25: row[x] for x in row.nonzero()[0]} for row in counts]
+    bits = [stand_in("SparseBitVect", GetNumBits=2**32 - 1, GetOnBits=x) for x in features]
+    counted = [
+        stand_in("ULongSparseIntVect", GetLength=2**64 - 1, GetNonzeroElements=x) for x in features
+    ]
+    min_max = [1 - np.minimum(x, counts[0]).sum() / np.maximum(x, counts[0]).sum() for x in counts]
+    for vectors, metric, expected in [
+        (bits, "tanimoto", scipys(FLAGS, "jaccard")[0]),
+        (counted, "jaccard", scipys(FLAGS, "jaccard")[0]),
+        (counted, "cosine", scipys(counts, "cosine")[0]),
+        (counted, "tanimoto", min_max),
+    ]:
+        problem = mdp.MaxMin.from_vectors(vectors, 1, metric, existing=vectors[:1])
+        assert problem.existing == pytest.approx(expected)
+    candidates = pd.DataFrame({"user": 1, "item": range(9), "score": range(9, 0, -1)})
+    items = pd.DataFrame({"item": range(9), "vector": counted})
+    expected = mdp.diversify(range(9, 0, -1), 3, vectors=counts, diversity=1).selected.tolist()
+    assert mdp.rerank(candidates, items, k=3, diversity=1)["item"].tolist() == expected

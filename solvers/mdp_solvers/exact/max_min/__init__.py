@@ -23,7 +23,7 @@ def spreads_best(problem: Problem) -> bool:
     """Whether the proof's own search finds better subsets than the general heuristics do."""
     if not isinstance(problem, MaxMin) or not is_clustered(problem):
         return False
-    return problem.k * points.axes_of(problem) <= _MOST_COORDINATES and problem.n <= _MOST_POINTS
+    return problem.k * points.axes_of(problem) <= _MOST_COORDINATES and problem.size <= _MOST_POINTS
 
 
 def default_iterations(problem: MaxMin) -> int:

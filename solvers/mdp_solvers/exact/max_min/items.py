@@ -19,7 +19,7 @@ _BISECTIONS = 12
 
 
 def new_search(problem: MaxMin, state: MaxMinState) -> Search:
-    size, clearances = problem.n if problem.n <= _MOST_ITEMS else 0, clearances_of(problem)
+    size, clearances = problem.size if problem.size <= _MOST_ITEMS else 0, clearances_of(problem)
     alone = 0.0 if problem.existing is None else np.inf  # the most that a single item is worth
     highest = problem.distances.highest if problem.k > 1 else alone
     return _ItemSearch(

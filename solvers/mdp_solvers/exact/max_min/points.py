@@ -52,7 +52,7 @@ def new_search(problem: MaxMin, state: MaxMinState) -> Search:
         clearances=clearances_of(problem),
         boxes=boxes,
         spreader=new_spreader(boxes, problem.k, movable),
-        clusters=new_clusters(problem.n, movable),
+        clusters=new_clusters(problem.size, movable),
         found=np.empty(problem.k, np.int64),
     )
 

@@ -17,7 +17,7 @@ _TOLERANCE = 1e-13  # more than two ways to compute one distance can differ by
 def clearances_of(problem: MaxMin) -> Array:
     """The most that a subset with each item can be worth, in the state's unit."""
     existing = problem.existing
-    return np.full(problem.n, np.inf) if existing is None else np.array(existing, np.float64)
+    return np.full(problem.size, np.inf) if existing is None else np.array(existing, np.float64)
 
 
 @jitable

@@ -31,7 +31,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> Search:
         return neighbours.new_search(problem, state)
     if is_concave(problem):
         return concave.new_search(problem, state)
-    if isinstance(source, Matrix) and problem.n <= _MOST_TESTED:
+    if isinstance(source, Matrix) and problem.size <= _MOST_TESTED:
         return _Tested(
             concave.new_search(problem, state),
             neighbours.new_search(problem, state),

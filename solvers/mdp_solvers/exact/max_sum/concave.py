@@ -30,16 +30,16 @@ _FIRST_BRANCHING = 100_000  # iterations
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> "ConcaveSearch":
-    in_core = min(problem.n, _MOST_IN_CORE)
+    in_core = min(problem.size, _MOST_IN_CORE)
     is_tested = not isinstance(problem.distances, Vectors)
     return ConcaveSearch(
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem),
         steps=2000 + 2 * problem.k,
         root=new_root(problem, state),
-        core=new_core(in_core, problem.n if is_tested else 0, problem.distances.row_cost),
-        tree=new_tree(problem.n),
-        rounded=np.empty(problem.n, np.int64),
+        core=new_core(in_core, problem.size if is_tested else 0, problem.distances.row_cost),
+        tree=new_tree(problem.size),
+        rounded=np.empty(problem.size, np.int64),
     )
 
 

@@ -183,7 +183,7 @@ def new_relaxation(linear: Array, offset: float) -> Relaxation:
     n = len(linear)
     return Relaxation(
         offset=offset,
-        items=np.arange(n),
+        items=np.arange(n, dtype=np.int64),
         linear=linear,
         shifts=np.zeros(n),
         low=np.empty(n),

@@ -45,11 +45,11 @@ def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
     if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState) and is_concave(problem)):
         return search
     steps = 100 + 3 * problem.k
-    rows = min(problem.n, problem.k + 2 * steps)
-    cost = rows * problem.n * problem.distances.pair_cost + 8 * steps * problem.n
+    rows = min(problem.size, problem.k + 2 * steps)
+    cost = rows * problem.size * problem.distances.pair_cost + 8 * steps * problem.size
     if cost > _CHEAP:
         return _Bounded(search, new_relaxation(np.empty(0), 0.0), new_tree(0), steps=0)
-    return _Bounded(search, new_root(problem, state), new_tree(problem.n), steps)
+    return _Bounded(search, new_root(problem, state), new_tree(problem.size), steps)
 
 
 @compiled

@@ -16,7 +16,7 @@ _TOLERANCE = 2e-13
 def linear_terms(problem: MaxSum) -> Array:
     """What each item scores on its own."""
     existing = problem.existing
-    return np.zeros(problem.n) if existing is None else np.array(existing, np.float64)
+    return np.zeros(problem.size) if existing is None else np.array(existing, np.float64)
 
 
 @jitable

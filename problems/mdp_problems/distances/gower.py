@@ -1,0 +1,112 @@
+"""Tables of numbers, times and labels, as the coordinates of Gower's distance."""
+
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..compiling.arrays import Array
+from ..compiling.checks import as_list
+from ..core.labels import label_key
+from .features import column_names
+
+_NO_RANK = 2.0  # at least 1 from every scaled rank, so it differs fully from all of them
+
+
+def for_gower(tables: list[Any]) -> Array:
+    """The tables' rows, with numbers and ranks scaled to their range, and labels numbered."""
+    first, *others = map(_columns, tables)
+    for columns in others:
+        if len(columns) != len(first):
+            raise ValueError(
+                f"the table has {len(first)} columns, but the existing items {len(columns)}"
+            )
+    names = column_names(tables[0]) or range(len(first))
+    parts = zip(names, first, *others, strict=True)
+    return np.column_stack([_encoded(name, columns) for name, *columns in parts])
+
+
+def _columns(table: Any) -> list[Any]:
+    """Those of pandas, Polars and Arrow keep their types."""
+    if names := column_names(table):
+        is_pandas = hasattr(table, "iloc")  # whose names may repeat
+        return [table.iloc[:, at] if is_pandas else table[name] for at, name in enumerate(names)]
+    if _type_name(table):
+        return [table]
+    cells = np.asarray(table, object)
+    if cells.ndim not in (1, 2):
+        raise ValueError(f"a table must have a row for each item, not the shape {cells.shape}")
+    return list(cells.reshape(len(cells), -1).T)
+
+
+def _type_name(column: Any) -> str:
+    """That of a column of pandas, Polars or Arrow. Anything else has none."""
+    if hasattr(column, "to_pylist"):
+        return str(column.type)
+    return str(column.dtype).lower() if hasattr(column, "to_list") else ""
+
+
+def _ranked_levels(column: Any) -> list[Any] | None:
+    """The categories from lowest to highest, if they have an order."""
+    kind = _type_name(column)
+    if kind.startswith("dictionary") and "ordered=1" in kind:
+        import pyarrow as pa
+
+        whole = column if hasattr(column, "to_pylist") else pa.array(column)
+        return as_list(
+            pa.chunked_array(getattr(whole, "chunks", [whole])).combine_chunks().dictionary
+        )
+    if kind.startswith("enum") or (kind == "category" and column.dtype.ordered):
+        return as_list(column.dtype.categories)
+    return None
+
+
+def _encoded(name: Any, parts: list[Any]) -> Array:
+    """One column, from its part in each table. The first part's type counts."""
+    # NaN and pandas' NA are not equal to themselves.
+    cells = [x if str(x == x) == "True" else None for part in parts for x in as_list(part)]
+    if (levels := _ranked_levels(parts[0])) is not None:
+        return _scaled_ranks(name, cells, levels)
+    cells = list(map(_times_in_seconds, cells))
+    is_labels = _type_name(parts[0]).startswith(("categor", "dictionary"))
+    if is_labels or not all(isinstance(cell, Real | Decimal | None) for cell in cells):
+        code_of: dict[str, int] = {}
+        return np.array([code_of.setdefault(label_key(x), len(code_of)) for x in cells], np.float64)
+    numbers = np.array(cells, np.float64)
+    if not (is_finite := np.isfinite(numbers)).all():
+        raise ValueError(f"column {name!r} has no finite number in row {is_finite.argmin()}")
+    return _scaled(numbers)
+
+
+def _scaled_ranks(name: Any, cells: list[Any], levels: list[Any]) -> Array:
+    rank_of = {label_key(level): rank for rank, level in enumerate(levels)}
+    rank_of |= {level: rank for rank, level in enumerate(levels)}  # "a" and "A" may be two levels
+    ranks = np.full(len(cells), _NO_RANK)
+    rows = [row for row, cell in enumerate(cells) if cell is not None]
+    for row in rows:
+        key = cells[row] if cells[row] in rank_of else label_key(cells[row])
+        if key not in rank_of:
+            raise ValueError(f"{cells[row]!r} is none of the ordered categories of column {name!r}")
+        ranks[row] = rank_of[key]
+    if rows:
+        ranks[rows] = _scaled(ranks[rows])
+    return ranks
+
+
+def _scaled(numbers: Array) -> Array:
+    scaled: Array = (numbers - numbers.min()) / (np.ptp(numbers) or 1)
+    return scaled
+
+
+def _times_in_seconds(cell: Any) -> Any:
+    if isinstance(cell, date):
+        return cell.timestamp() if isinstance(cell, datetime) else 86_400.0 * cell.toordinal()
+    if isinstance(cell, time):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
+    if isinstance(cell, np.datetime64):
+        cell = cell - np.datetime64(0, "s")
+    if isinstance(cell, np.timedelta64):
+        return cell / np.timedelta64(1, "s")
+    return cell.total_seconds() if isinstance(cell, timedelta) else cell
