@@ -80,7 +80,8 @@ class DistanceProblem(CompiledProblem):
 
         Args:
             vectors: An array, a SciPy sparse matrix, strings of 0 and 1, RDKit fingerprints or
-                `PackedBits`. Bits are stored packed, and sparse rows stay sparse.
+                `PackedBits`. Bits are stored packed, and sparse rows stay sparse. Under the
+                cosine, a zero vector is picked last.
             metric: euclidean, cosine, manhattan, jaccard, tanimoto or hamming; great-circle, in
                 kilometres between latitudes and longitudes; or gower, for numbers and text.
             existing: The vectors of items that you already have. The k new ones keep away from
@@ -111,6 +112,7 @@ class DistanceProblem(CompiledProblem):
         return len(self.distances)
 
     def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
+        """Storage for the candidates alone, as a state has."""
         rules = self.constraints.state() if self.constraints else UNCONSTRAINED
         return new_subset(self.size, self.k, rules, stop_flag)
 
@@ -135,7 +137,7 @@ class DistanceProblem(CompiledProblem):
         """Let the other items and these zero vectors be the candidates, without constraints."""
         candidates, self.constraints = zeros.candidates_with(admitted), None
         if self._candidates is None or not np.array_equal(candidates, self._candidates):
-            self.__dict__ = self.__getstate__()
+            self.__dict__ = self.__getstate__()  # which drops what was derived from the old rows
             self._candidates, self.with_owned = candidates, zeros.rows_for(candidates)
             self.distances = self.with_owned.take(slice(len(candidates)))
             self.owned = np.arange(len(candidates), len(self.with_owned), dtype=np.int64)

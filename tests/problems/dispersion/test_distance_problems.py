@@ -51,6 +51,7 @@ def test_the_proof_alone_finds_the_optimum(kind, combine, as_vectors, seed):
 
 @pytest.mark.parametrize(("kind", "combine"), OBJECTIVES)
 @pytest.mark.parametrize("zero_vectors", [0, 3])
+@pytest.mark.filterwarnings("ignore::mdp.BlankItemsWarning")
 def test_bounds_hold_for_problems_too_large_to_branch_on(kind, combine, zero_vectors, monkeypatch):
     monkeypatch.setattr(neighbours, "_MOST_ITEMS", 0)
     monkeypatch.setattr(items, "_MOST_ITEMS", 0)
