@@ -55,7 +55,7 @@ class Items:
         """A column of vectors beside one of categories is read only if it is wanted."""
         self.wants_vectors = wants_vectors
         own = frame if isinstance(frame, OwnItems) else None
-        if frame is None and hasattr(vectors, "__len__") and not isinstance(vectors, str):
+        if frame is None and vectors is not None and not isinstance(vectors, str):
             frame, renamed = pd.DataFrame({"item": np.arange(row_count(vectors))}), None
         self.table = (
             Table("candidates", own.candidates, renamed) if own else Table("items", frame, renamed)

@@ -20,7 +20,10 @@ _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 
 def row_count(vectors: Any) -> int:
-    return int(vectors.shape[0] if hasattr(vectors, "tocsr") else len(vectors))
+    """Without making an array of a list, whose sparse fingerprints would not fit in memory."""
+    if hasattr(vectors, "tocsr"):
+        return int(vectors.shape[0])
+    return len(vectors if hasattr(vectors, "__len__") else np.atleast_1d(vectors))
 
 
 def stored(vectors: Any, only_presence: bool, may_be_bits: bool = False) -> Stored:
