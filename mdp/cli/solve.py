@@ -13,6 +13,7 @@ import mdp
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import problem_from_distances
 from mdp_problems.distances.metrics import METRICS
+from mdp_problems.distances.storage import could_be_packed
 from mdp_solvers.core.result import Interrupted, Result, relative_gap
 
 from ..progress import progress_bar
@@ -155,16 +156,12 @@ def solve(
         labels = points.ids
         quotas += quotas_on(lambda name: columns[name].groups(), at_least, at_most)
         quotas += [replace(x, values=columns[x.values].amounts()) for x in budgets]
-        if packed is None and metric in _ON_BITS and _could_be_packed(points.array):
-            raise ValueError(
-                f"{source} has bytes that could be counts or bits; give --packed or --no-packed"
-            )
-        vectors = mdp.PackedBits(points.array) if packed else points.array
+        vectors = _bits_or_counts(source, points.array, metric, packed)
         owned: Any
         if path := table_in(existing):
             owned = read_existing(path, points, replace(layout, metric=metric), header)
             reading += f"; {path}: {len(owned):,} existing"
-            owned = mdp.PackedBits(owned) if packed else owned
+            owned = _bits_or_counts(path, owned, metric, packed)
         else:
             owned = positions_of(existing, labels, len(vectors))
         problem = problem_from_distances(
@@ -214,9 +211,16 @@ def _is_table(path: Path) -> bool:
     return path.is_dir() or has_table_name(path)
 
 
-def _could_be_packed(array: Any) -> bool:
-    """Counts rarely need the highest bit of a byte."""
-    return bool(array.dtype == np.uint8 and array.max(initial=0) >= 128)
+def _bits_or_counts(path: Path, array: Any, metric: str | None, packed: bool | None) -> Any:
+    if packed:
+        return mdp.PackedBits(array)
+    if metric not in _ON_BITS or not could_be_packed(array):
+        return array
+    if packed is None:
+        raise ValueError(
+            f"{path} has bytes that could be counts or bits; give --packed or --no-packed"
+        )
+    return array.astype(np.float32)
 
 
 def _gap(problem: Problem, value: float, reference: float | None) -> float | None:

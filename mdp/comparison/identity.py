@@ -35,7 +35,10 @@ from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
 from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.reranking.lists import BY_QUERY, BY_TOP
 from mdp_problems.reranking.measure import Catalogue
+from mdp_problems.reranking.measures.blended import Blended
+from mdp_problems.reranking.measures.min_distance import MinDistance
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
@@ -130,7 +133,11 @@ def _problem_parts(problem: Problem) -> list[Any]:
         parts += [given.statuses, given.rows, _label_sets(groups)]
         costs = given.costs and [given.costs.amounts, given.costs.limits]
         parts += _given(
-            costs=costs, slots=given.slots, aparts=given.aparts, allowances=given.allowances
+            costs=costs,
+            slots=given.slots,
+            aparts=given.aparts,
+            allowances=given.allowances,
+            shown=given.shown,
         )
     if is_plug_in(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
         return [*parts, _attributes(problem)]
@@ -149,9 +156,19 @@ def _problem_parts(problem: Problem) -> list[Any]:
         parts.append(shown)
         known = np.concatenate([known, *shown])
     parts += _catalogue_parts(catalogue, known, problem.users[problem.users >= 0])
-    parts += _given(prices=problem.prices)
+    parts += _given(prices=problem.prices, revised=_is_revised(problem) or None)
     # A measure of the user's may read the whole catalogue.
     return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
+
+
+def _is_revised(lists: RerankingBatch) -> bool:
+    """Whether a run that was stored in format 2 may have had another objective for these lists."""
+    measure, kind = lists.objective.measure, lists.objective.relevance_kind
+    parts = measure.parts if isinstance(measure, Blended) else [measure]
+    if kind not in (BY_TOP, BY_QUERY):
+        return lists.existing is not None and lists.objective.catalogue.has_vectors
+    has_ties = (lists.scores[1:] == lists.scores[:-1]).any()
+    return bool(has_ties or kind == BY_QUERY or any(isinstance(x, MinDistance) for x in parts))
 
 
 def _given(**options: Any) -> list[Any]:

@@ -57,6 +57,7 @@ class ListBuilder:
             metric,
             options.category_separator,
             options.wants_vectors,
+            allows_gaps=options.query is None,
         )
         catalogue, self.tasters = self.items.catalogue, None
         if blend := as_blend(objective.measure):
@@ -80,6 +81,8 @@ class ListBuilder:
         self.existing = marks_in("existing", options.existing, columns, self.items)
         reach = reach_of(as_spacings(options.spacing))
         self.shown = Shown(self.existing, self.items, self.blank, reach) if self.existing else None
+        if self.shown:
+            catalogue.refuse_gaps(self.shown.rows)
         self.prices = self.queries = None
         if options.prices is not None:
             self.prices = ItemPrices(options.prices, columns, self.items)
@@ -134,6 +137,7 @@ class ListBuilder:
 
     def build(self, table: Candidates, stop_flag: Array = NEVER_STOPPED) -> Built:
         starts, table_rows, rows, scores = table.ranked(self.items)
+        self.objective.catalogue.refuse_gaps(rows)
         notes, is_known = self.no_notes(), rows != MISSING
         if not is_known.all():
             notes.items.unknown = numbered(table.items.iloc[table_rows[~is_known]])[1]

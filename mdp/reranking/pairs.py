@@ -83,10 +83,11 @@ class Marks:
                 known.check(seen[known.key], "candidates", required=False)
         own = seen.get(self.users.key) if self.users and are_all_users else None
         if self.users and own and len(own.unknown) and not own.met.any():
+            theirs, ours = own.unknown[:3].tolist(), self.users.ids[:3].tolist()
             raise ValueError(
                 f"no user of candidates is in {self.users.table}, which would then do nothing: they"
-                f" are such as {own.unknown[:3].tolist()}, and its own {self.users.ids[:3].tolist()};"
-                " write the ids alike, or give it only the rows of these users, even if none"
+                f" are such as {theirs}, and its own {ours}; write the ids alike, or give it only"
+                " the rows of these users, even if there are none"
             )
 
     def latest(self, count: int) -> Array:

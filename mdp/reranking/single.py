@@ -87,16 +87,14 @@ def diversify(
         category_separator=category_separator,
         seconds=None if seconds is None else _FOR_RULES * number("seconds", seconds, 0),
     )
-    result = solve(
+    return solve(
         problem,
         solver,
         seed=seed,
-        seconds=None if seconds is None else max(seconds - problem.seconds, 0.0),
+        seconds=seconds,
         iterations=iterations,
         evaluations=evaluations,
         initial=initial,
         order=order,
+        spent=problem.seconds,
     )
-    if problem.seconds:
-        result.count_earlier(problem.seconds)
-    return result

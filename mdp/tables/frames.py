@@ -99,7 +99,8 @@ def with_plain_types(table: pa.Table) -> pa.Table:
         if pa.types.is_string_view(kind):
             column = column.cast(pa.large_string())
         elif pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
-            column = column.cast(pa.dictionary(pa.int64(), kind.value_type))  # as Polars has them
+            # As Polars has them.
+            column = column.cast(pa.dictionary(pa.int64(), kind.value_type, kind.ordered))
         elif getattr(kind, "extension_name", None) == "arrow.uuid":
             stored = column.combine_chunks().storage.dictionary_encode()
             texts = [str(uuid.UUID(bytes=value)) for value in stored.dictionary.to_pylist()]

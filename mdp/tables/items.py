@@ -51,8 +51,12 @@ class Items:
         metric: str = "cosine",
         separator: str | None = None,
         wants_vectors: bool = False,
+        allows_gaps: bool = False,
     ) -> None:
-        """A column of vectors beside one of categories is read only if it is wanted."""
+        """A column of vectors beside one of categories is read only if it is wanted.
+
+        If it `allows_gaps` in vectors, the caller refuses those that it uses, through the catalogue.
+        """
         self.wants_vectors = wants_vectors
         own = frame if isinstance(frame, OwnItems) else None
         if frame is None and vectors is not None and not isinstance(vectors, str):
@@ -79,6 +83,8 @@ class Items:
             vectors = self.vectors_in(cells)
         self.vectors = vectors
         self.catalogue = Catalogue.of(len(self.ids), None, vectors, metric)
+        if not allows_gaps:
+            self.catalogue.refuse_gaps(slice(None))
         if self.has_categories:
             self.categories()
 

@@ -147,6 +147,7 @@ def _mixed_points(
     if not layout.coordinates:
         features = [*used, *_label_features(frame, layout)]
         features += [name for name, cells in frame.items() if are_dates(cells)]
+        features += [name for name, cells in frame.items() if _is_ranks_or_durations(cells)]
         named_id = id_name if layout.id_column else None
         used = [name for name in frame.columns if name in features and name != named_id]
     columns = {name: _feature(frame[name], partial(where, name), separator) for name in used}
@@ -155,7 +156,14 @@ def _mixed_points(
     return Points(pd.DataFrame(columns), False, frame[ids[0]] if ids else None, roles, "gower")
 
 
+def _is_ranks_or_durations(cells: "pd.Series[Any]") -> bool:
+    return cells.dtype.kind == "m" or bool(getattr(cells.dtype, "ordered", False))
+
+
 def _feature(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str) -> Any:
+    is_category = isinstance(cells.dtype, pd.CategoricalDtype) and not are_dates(cells)
+    if is_category or _is_ranks_or_durations(cells):
+        return cells.array  # Gower's distance reads these types itself
     if are_dates(cells):
         try:
             return (parse_times(cells, None) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().array

@@ -27,7 +27,7 @@ def arrange(constraints: Constraints, selected: Array, found: Array, deadline: D
         return
     unhurried = new_meter(stop_flag=for_kernel(deadline.stop_flag))
     _lay_out_lists(new_layout(constraints, unhurried), selected, found, is_done)
-    for index in () if deadline.stop_flag[0] else (~is_done).nonzero()[0]:
+    for index in () if deadline.stop_flag[0] else (~is_done).nonzero()[0].tolist():
         items, one = selected[index : index + 1], constraints.alone(index)
         page = _hard_layout(one, items[0, : one.lengths[0]], deadline.stop_flag)
         _lay_out_lists(new_layout(one, new_meter()), items, page[np.newaxis], is_done[index:][:1])

@@ -13,11 +13,13 @@ class OutOfTimeError(Exception):
 
 
 class Deadline:
-    """So many seconds from now, without compiling; or as soon as the flag is set."""
+    """So many seconds, of which some may be spent, without compiling; or as soon as the flag is set."""
 
-    def __init__(self, seconds: float | None = None, stop_flag: Array = NEVER_STOPPED) -> None:
+    def __init__(
+        self, seconds: float | None = None, stop_flag: Array = NEVER_STOPPED, spent: float = 0.0
+    ) -> None:
         self.seconds = USUAL_SECONDS if seconds is None else seconds
-        self.stop_flag, self.started = stop_flag, working_clock()
+        self.stop_flag, self.started = stop_flag, working_clock() - spent
 
     def spent(self) -> float:
         return working_clock() - self.started

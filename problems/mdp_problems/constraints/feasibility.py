@@ -87,7 +87,8 @@ class Feasibility(Multipliers):
         if outcome == UNDECIDED and self.is_hopeless():
             outcome = IMPOSSIBLE
         elif outcome == UNDECIDED:
-            outcome = FOUND if self.repair() else self.complete(_FULL_PATIENCE + len(subset))
+            is_found = self.fill_places() or self.repair()
+            outcome = FOUND if is_found else self.complete(_FULL_PATIENCE + len(subset))
         copy(self.kept_spares(), subset[pins:])
         return UNDECIDED if outcome == IMPOSSIBLE and not self.is_sure() else outcome
 
@@ -111,6 +112,11 @@ class Feasibility(Multipliers):
             self.keep_spares(tree.forced_items())
         tree.backtrack(self, np.inf)
         return outcome
+
+    @inline
+    def fill_places(self) -> bool:
+        """Look for spares one place of the page at a time, if there is a spacing."""
+        return False
 
     def repair(self) -> bool:
         """Look for spares by the breakout method (Morris 1993): replace each in turn by the item

@@ -11,7 +11,7 @@ from .feasibility import FOUND, IMPOSSIBLE, UNDECIDED
 from .spending import Spending
 
 _QUICK_PATIENCE, _FULL_PATIENCE = 4, 300  # dead ends for each place
-_STEP_COST = 60  # nanoseconds for each free place, after a dead end
+_STEP_COST = 100  # nanoseconds for each free place, after a dead end
 _MOST_WORK = 20_000_000  # nanoseconds of dead ends, for one layout
 _UNKNOWN = -1
 
@@ -19,6 +19,9 @@ PAGE = whole_numbers(
     "free",  # how many places are no slots
     "witness",  # the outcome of laying out the held items, or _UNKNOWN
     "doubts",  # how often `can_lay_out` gave up
+    "has_last_page",
+    "place",  # that `fill_places` wants an item for, or _UNKNOWN
+    "most_labels",  # that are spaced, of such an item
 )
 
 
@@ -37,6 +40,7 @@ class Layout(Spending):
     free_places: Array
     page: Array  # by place: the item that the search has put there
     witness: Array  # the same for the held items
+    last_page: Array  # and for them with the spares
     waiting: Array  # the items for the free places; first those that are placed
     origins: Array  # where in `waiting` each placed item came from
     due: Array  # scratch, by place
@@ -46,12 +50,14 @@ class Layout(Spending):
     read_labels_and_costs = Spending.read_list
     count_labels_and_costs = Spending.count
     allows_limits = Spending.allows
+    is_free_and_fits = Spending.is_available
     lacks_supply = Spending.is_hopeless
 
     def read_list(self, index: int, n: int) -> None:
         self.read_labels_and_costs(index, n)
         k, layout = self.totals[0]["k"], self.layout[0]
         layout["free"], layout["witness"], layout["doubts"] = 0, _UNKNOWN, 0
+        layout["has_last_page"], layout["place"] = False, _UNKNOWN
         fill(self.slotted, NO_ITEM)
         for item in range(n):
             if 0 < self.slot_of(item) <= k:
@@ -182,7 +188,64 @@ class Layout(Spending):
 
     @inline
     def is_complete(self) -> bool:
-        return bool(self.totals[0]["room"] == 0) and self.can_lay_out(self.held_items())
+        if self.totals[0]["room"] or not self.can_lay_out(self.held_items()):
+            return False
+        copy(self.page, self.last_page)
+        self.layout[0]["has_last_page"] = True
+        return True
+
+    def copy_last_page(self, target: Array) -> None:
+        copy(self.last_page[: self.totals[0]["k"] * self.layout[0]["has_last_page"]], target)
+
+    def fill_places(self) -> bool:
+        """With many items to choose from, that finds pages which no choice of a subset would.
+
+        If the first items leave a place without a fit, it tries those with a single label.
+        """
+        pins = self.pins()
+        for most_labels in len(self.groups), 1:
+            copy(self.slotted, self.page)
+            for place in self.free_places[: self.layout[0]["free"]]:
+                self.page[place] = self.item_for(place, most_labels)
+                if self.page[place] == NO_ITEM:
+                    break
+            is_found = self.is_complete()
+            self.keep_spares(self.held_items()[pins:])
+            for spare in self.kept_spares():
+                self.drop(spare)
+            if is_found:
+                return True
+        self.keep_spares(self.held[:0])
+        return False
+
+    def item_for(self, place: int, most_labels: int) -> int:
+        """A pin that has no place yet, or else an item that is held from now on, or NO_ITEM."""
+        for pin in self.held[: self.pins()]:
+            is_placed = False
+            for other in self.page[: self.totals[0]["k"]]:
+                is_placed |= other == pin
+            if not is_placed and self.is_clear(self.page, pin, place):
+                return int(pin)
+        layout, item = self.layout[0], NO_ITEM
+        for most in most_labels, len(self.groups):
+            if item == NO_ITEM and self.totals[0]["room"]:
+                layout["place"], layout["most_labels"] = place, most
+                item = self.most_needed()
+        layout["place"] = _UNKNOWN
+        if item != NO_ITEM:
+            self.take(item)
+        return item
+
+    @inline
+    def is_available(self, item: int) -> bool:
+        is_any_place = self.layout[0]["place"] == _UNKNOWN
+        return self.is_free_and_fits(item) and (is_any_place or self.suits_the_place(item))
+
+    def suits_the_place(self, item: int) -> bool:
+        layout, labels = self.layout[0], 0
+        for group in self.groups_of(item):
+            labels += self.apart(group) > 1
+        return labels <= layout["most_labels"] and self.is_clear(self.page, item, layout["place"])
 
     @inline
     def note_order(self, spares: Array) -> None:

@@ -77,7 +77,8 @@ def new_spending(given: Constraints, meter: Meter) -> Spending:
 def new_layout(given: Constraints, meter: Meter) -> Layout:
     base, aparts, slots = new_spending(given, meter), given.aparts, given.slots
     k = len(base.spares)
-    by_place = "held", "slotted", "free_places", "page", "witness", "waiting", "origins", "due"
+    pages = "slotted", "page", "witness", "last_page"
+    by_place = *pages, "held", "free_places", "waiting", "origins", "due"
     scratch: dict[str, Any] = {name: np.empty(k, np.int64) for name in by_place}
     return Layout(
         **_fields(base),

@@ -86,6 +86,10 @@ class ConstraintState:
         return True
 
     @inline
+    def copy_last_page(self, target: Array) -> None:
+        """Under spacing, the permitted subset that `admits` found last, if any, in its layout."""
+
+    @inline
     def branching_item(self, items: Array, status: Array) -> int:
         """For k items that are not permitted, a free item that has a part in that, if any."""
         return NO_ITEM

@@ -111,9 +111,12 @@ class Problem(ABC):
 
     def subset(self, meter: Meter | None = None) -> Subset:
         """Fresh storage for one search."""
+        return self.subset_among(self.n, meter)
+
+    def subset_among(self, n: int, meter: Meter | None) -> Subset:
         meter = meter or new_meter()
         rules = self.constraints.state(meter) if self.constraints else UNCONSTRAINED
-        return new_subset(self.n, self.k, rules, meter.stop_flag)
+        return new_subset(n, self.k, rules, meter.stop_flag)
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the

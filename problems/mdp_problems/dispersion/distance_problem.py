@@ -12,9 +12,9 @@ import numpy.typing as npt
 from ..compiling import Kernel
 from ..compiling.arrays import Array
 from ..constraints.constraints import InfeasibleError, listed_positions
-from ..core.constraint_state import UNCONSTRAINED
+from ..core.meter import Meter
 from ..core.problem import CompiledProblem, Quotas, positions, subset_size
-from ..core.subset import NEVER_STOPPED, Subset, new_subset
+from ..core.subset import Subset
 from ..distances.features import column_names
 from ..distances.matrix import Matrix
 from ..distances.storage import row_count
@@ -111,10 +111,9 @@ class DistanceProblem(CompiledProblem):
         """The number of candidates."""
         return len(self.distances)
 
-    def subset(self, stop_flag: Array = NEVER_STOPPED) -> Subset:
+    def subset(self, meter: Meter | None = None) -> Subset:
         """Storage for the candidates alone, as a state has."""
-        rules = self.constraints.state() if self.constraints else UNCONSTRAINED
-        return new_subset(self.size, self.k, rules, stop_flag)
+        return self.subset_among(self.size, meter)
 
     def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
         zeros = self._with_zeros

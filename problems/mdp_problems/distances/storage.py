@@ -19,6 +19,11 @@ Stored: TypeAlias = "Array | PackedBits | csr_array"
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 
+class NotFiniteError(ValueError):
+    def __str__(self) -> str:
+        return f"the vector in row {self.args[0]} has a NaN or an infinity"
+
+
 def row_count(vectors: Any) -> int:
     """Without making an array of a list, whose sparse fingerprints would not fit in memory."""
     if hasattr(vectors, "tocsr"):
@@ -75,7 +80,21 @@ def require_finite(points: Array, rows: Array | None = None) -> None:
     """`rows` numbers the points, if they are only some."""
     if not (is_finite := np.isfinite(points).all(axis=1)).all():
         row = is_finite.argmin() if rows is None else rows[is_finite.argmin()]
-        raise ValueError(f"the vector in row {row} has a NaN or an infinity")
+        raise NotFiniteError(row)
+
+
+def without_gaps(vectors: Any) -> tuple[Any, Array]:
+    """A copy with zeros for the rows that have a NaN or an infinity, and flags for those."""
+    if hasattr(vectors, "tocsr"):
+        rows = vectors.tocsr(copy=True)
+        owners = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
+        is_gap = np.bincount(owners, ~np.isfinite(rows.data), rows.shape[0]) > 0
+        rows.data[is_gap[owners]] = 0
+        return rows, is_gap
+    points = numeric_array("vectors", vectors).copy()
+    is_gap = ~np.isfinite(points).reshape(len(points), -1).all(axis=1)
+    points[is_gap] = 0
+    return points, is_gap
 
 
 def as_dense(rows: Stored) -> Array:
@@ -120,7 +139,7 @@ def _sparse(matrix: Any, only_presence: bool) -> csr_array:
     rows.sum_duplicates()
     if not (is_finite := np.isfinite(rows.data)).all():
         row = np.searchsorted(rows.indptr, is_finite.argmin(), "right") - 1
-        raise ValueError(f"the vector in row {row} has a NaN or an infinity")
+        raise NotFiniteError(row)
     rows.eliminate_zeros()
     if only_presence:
         rows.data[:] = 1

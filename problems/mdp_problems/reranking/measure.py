@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..compiling.arrays import Array
 from ..compiling.sparse import Rows
 from ..core.categories import Categories
 from ..core.problem import INTERPRETED_COST
+from ..distances.storage import NotFiniteError, without_gaps
 from ..distances.vectors import Vectors
 from .lists import MISSING, Lists, ListState
 
@@ -27,19 +30,31 @@ class Catalogue:
     vectors: Vectors | None = None
     tastes: Rows | None = None  # users × categories: the shares in each one's history
     terms: "dict[int, Catalogue] | None" = None  # by a blend's term that has its own data
+    gaps: Array | None = None  # flags for the vectors that had a NaN or an infinity
 
     @classmethod
     def of(
         cls, size: int, categories: Any, vectors: Any, metric: str, separator: str | None = None
     ) -> "Catalogue":
-        catalogue = cls(
-            None if categories is None else Categories.of(categories, separator),
-            None if vectors is None else Vectors.of(vectors, metric),
-        )
+        """Call `refuse_gaps` with the rows that play a part. The others may have any vector."""
+        catalogue = cls(None if categories is None else Categories.of(categories, separator))
+        try:
+            catalogue.vectors = None if vectors is None else Vectors.of(vectors, metric)
+        except NotFiniteError:
+            vectors, catalogue.gaps = without_gaps(vectors)
+            catalogue.vectors = Vectors.of(vectors, metric)
         for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):
             if given is not None and len(given) != size:
                 raise ValueError(f"there are {size} items, but {name} has {len(given)} rows")
         return catalogue
+
+    def refuse_gaps(self, rows: Array | slice) -> None:
+        """MISSING may be among the rows."""
+        if self.gaps is not None and np.append(self.gaps, False)[rows].any():
+            used = np.arange(len(self.gaps) + 1)[rows]
+            raise NotFiniteError(used[np.append(self.gaps, False)[used]].min())
+        for term in self.terms.values() if self.terms else ():
+            term.refuse_gaps(rows)
 
     @property
     def has_vectors(self) -> bool:

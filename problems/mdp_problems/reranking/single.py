@@ -134,6 +134,7 @@ class Reranking(RerankingBatch):
             rules = include, exclude, quotas, spacing, slots
             page = Page.of(values, objective.k, *rules, listed, on_infeasible)
             order = page.with_masked(order, values) if page.places else order
+        catalogue.refuse_gaps(order if shown is None else np.append(order, listed))
         starts = np.array([0, len(order)], np.int64)
         users = np.array([user], np.int64)
         super().__init__(objective, starts, order, values[order], users, None, shown)

@@ -59,12 +59,17 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
         if run.stopped():
             if rules.permits(subset.items[:k]):
                 run.fall_back_on(subset.items[:k])  # the picks so far, then the first other items
+            elif not run.has_subset():
+                rules.copy_last_page(run.best)
             return False
         tried += 1
         if rules.admits(item):
             subset.add(state, item)
     run.consider(state, subset)
-    return True
+    if rules.is_sure() or run.has_subset():
+        return True
+    rules.copy_last_page(run.best)  # the same items, which were too hard to lay out afresh
+    return load(state, subset, run, run.best[:k])
 
 
 @jitable

@@ -1,7 +1,5 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from mdp_problems.compiling import Kernel, Record
@@ -47,7 +45,8 @@ class CompiledCall:
         search = self.search = solver.prepare(problem, state)
         self.is_compiled = isinstance(search, Record) and isinstance(state, Record)
         # What a step of a plug-in costs is unknown, and plain Python hears Ctrl-C by itself.
-        self.is_trial = may_try and self.is_compiled and not _is_foreign(type(state), type(search))
+        has_plug_in = is_plug_in(type(state)) or is_plug_in(type(search))
+        self.is_trial = may_try and self.is_compiled and not has_plug_in
         most, cost = FOR_RULES if budget.is_default else UNMETERED, 0
         if self.is_trial:
             most, cost = BRIEF_NANOSECONDS, 1 + problem.move_cost // (problem.n * problem.k)
@@ -81,11 +80,6 @@ class CompiledCall:
     def restarted(self) -> float:
         """When it started again compiled, if plain Python was too slow; else 0."""
         return getattr(self._kernel, "restarted", 0.0)
-
-
-@lru_cache(256)
-def _is_foreign(*classes: type) -> bool:
-    return any(map(is_plug_in, classes))
 
 
 @Kernel

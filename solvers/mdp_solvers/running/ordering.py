@@ -29,7 +29,7 @@ def is_diverse(order: str) -> bool:
 
 def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
     """Whether the solver's own order is the diverse one. With k = n it picks nothing."""
-    is_searched = isinstance(problem, DistanceProblem) and problem.k < problem.n
+    is_searched = isinstance(problem, DistanceProblem) and problem.k < problem.size
     return solver.picks_in_diverse_order and is_searched
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.compiling import working_clock
-from mdp_problems.compiling.checks import one_of, whole_number
+from mdp_problems.compiling.checks import number, one_of, whole_number
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.problem import Problem, as_problem
 
@@ -41,6 +41,7 @@ def solve(
     progress: Callable[[float, float], object] | None = None,
     watch: Callable[[Population], object] | None = None,
     clock: str | Callable[[], float] = time.perf_counter,
+    spent: float = 0.0,
 ) -> Result:
     """Search for the best k of a problem's n items.
 
@@ -59,6 +60,8 @@ def solve(
         watch: Called with each `Population` of a solver that has one. It then uses one thread.
         clock: What `seconds` are counted on: "wall", "processor", or a function that tells the
             time. The result's times stay wall time.
+        spent: Seconds that are gone already, as on building the problem. They count towards
+            `seconds`, and in the result.
 
     Raises:
         Interrupted: On Ctrl-C. It is a KeyboardInterrupt that carries the best result so far.
@@ -76,10 +79,12 @@ def solve(
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
-    deciding = 0.0
     if problem.constraints and problem.constraints.unsolved:
-        problem.constraints.require(0, deadline := Deadline(budget.seconds))
-        budget.set_aside(deciding := deadline.spent())
+        deadline = Deadline(budget.seconds, spent=spent)
+        problem.constraints.require(0, deadline)
+        spent = deadline.spent()
+    if spent:
+        budget.set_aside(number("spent", spent, 0))
     starts = NONE_GIVEN if initial is None else checked_starts(initial, problem, solver)
     for_ordering = 0.0
     if reorders and budget.seconds is not None and not is_picked_in_order(problem, solver):
@@ -99,8 +104,8 @@ def solve(
     except KeyboardInterrupt:
         raise Interrupted(rounds.result()) from None
     result = rounds.result(reorders)
-    if deciding:
-        result.count_earlier(deciding)
+    if spent:
+        result.count_earlier(spent)
     if reorders and not is_picked_in_order(problem, solver):
         limit = None if seconds is None else for_ordering + TICK
         _put_in_order(result, problem, solver, Budget(seconds=limit, clock=clock), is_inline)

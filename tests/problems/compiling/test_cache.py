@@ -27,6 +27,15 @@ class Heaviest(mdp.CompiledProblem):
         return Weights(np.array([1.0, 2.0, 4.0]))
 """
 HELPER = "import numba\nFACTOR = {}\n@numba.njit\ndef scaled(x):\n    return FACTOR * x\n"
+# Root may write anywhere. As on Windows, nothing but a failed write shows that it may not.
+REFUSE_WRITES = """
+import os, pathlib
+def write_bytes(path, content, write=pathlib.Path.write_bytes):
+    if path.is_relative_to(os.environ["NUMBA_CACHE_DIR"]):
+        raise PermissionError(13, "Access is denied")
+    return write(path, content)
+pathlib.Path.write_bytes = write_bytes
+"""
 REPORT = """
 from numba.core import event
 with event.install_recorder("numba:compile") as compiles:
@@ -85,8 +94,7 @@ def test_with_no_writable_folder_it_compiles_each_time(python):
 def test_a_read_only_cache_is_used_and_a_damaged_entry_heals_elsewhere(python, tmp_path):
     assert python("from plug import *" + REPORT) == "6.0 compiled"
     (tmp_path / "cache/mdp").chmod(0o555)
-    # Root may write anywhere, so the folder is also reported as read-only.
-    read_only = "import os; os.access = lambda *_: False; from plug import *" + REPORT
+    read_only = REFUSE_WRITES + "from plug import *" + REPORT
     assert python(read_only) == "6.0 cached"
     for path in tmp_path.glob("cache/mdp/*"):
         path.write_bytes(path.read_bytes()[:-1])
@@ -172,3 +180,18 @@ def test_a_full_disk_costs_only_the_cache(python):
     full = "import resource as r, plug; r.setrlimit(r.RLIMIT_FSIZE, (500, 500)); from plug import *"
     assert python(full + REPORT) == "6.0 compiled"
     assert python("from plug import *" + REPORT) == "6.0 compiled"
+
+
+def test_a_plug_in_can_compile_while_its_module_is_imported(python, tmp_path):
+    (tmp_path / "eager.py").write_text(PLUG_IN + REPORT)
+    assert python("import eager") == "6.0 compiled"
+
+
+def test_without_the_compiler_everything_runs_as_plain_python(python):
+    code = """
+import mdp, mdp.synthetic
+print(mdp.diversify([3, 2, 1], 2, categories=list("aab"), seconds=9).selected)
+print(len(mdp.rerank(*mdp.synthetic.recommendations(users=3))))
+print(mdp.solve(mdp.MaxSum.from_vectors([0, 1, 5, 9], 2)).value)
+"""
+    assert python(code, NUMBA_DISABLE_JIT="1").splitlines() == ["[0 2]", "30", "9.0"]

@@ -1,7 +1,11 @@
 """Plain Python first, and the switch to compiled code."""
 
+import signal
 import sys
+import threading
 import time
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +13,9 @@ from numba.core import event
 
 import mdp
 from cases import KINDS, random_builder, random_constraints
-from mdp_problems.compiling import Kernel, interpreter, jitable
+from mdp_problems.compiling import Kernel, interpreter, jitable, kernels
+from mdp_solvers.core.budget import Budget
+from mdp_solvers.running.threads import supervise
 
 
 @pytest.fixture
@@ -136,3 +142,52 @@ def test_both_modes_make_the_same_picks(kind, is_constrained, monkeypatch):
     compiled = [outcome(*case) for case in cases]
     monkeypatch.setattr(Kernel, "version_for", lambda self, *_, **__: self.function)
     assert [outcome(*case) for case in cases] == compiled
+
+
+@pytest.fixture
+def alarm():
+    """Call it to have the handler of a signal raise an error after so many seconds."""
+
+    def set_alarm(seconds, error):
+        def ring(*_):
+            raise error
+
+        signal.signal(signal.SIGALRM, ring)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+    before = signal.getsignal(signal.SIGALRM)
+    yield set_alarm
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, before)
+
+
+@pytest.mark.parametrize("error", [TimeoutError, ArithmeticError, KeyboardInterrupt])
+def test_the_callers_exception_passes_the_interpreter(error, alarm, compiles):
+    alarm(0.05, error)
+    with pytest.raises(error):
+        Kernel(count)(np.zeros(1, int), 10**8)
+    assert not compiles
+
+
+@pytest.mark.parametrize("in_a_worker", [False, True])
+@pytest.mark.parametrize("error", [TimeoutError, KeyboardInterrupt])
+def test_the_callers_exception_passes_the_compiler(
+    error, in_a_worker, alarm, compiles, monkeypatch
+):
+    """Numba's search for an overload would take it for a mismatch, and go on."""
+    is_released, build = threading.Event(), kernels.backend.build
+
+    def swallowing_build(*arguments):
+        with suppress(BaseException):
+            assert is_released.wait(60)
+        return build(*arguments)
+
+    monkeypatch.setenv("MDP_INTERPRET_SECONDS", "0")
+    monkeypatch.setattr(kernels.backend, "build", swallowing_build)
+    call = partial(Kernel(count), np.zeros(1, int), 3)
+    alarm(0.3, error)
+    with pytest.raises(error):
+        supervise([call], 1, Budget()) if in_a_worker else call()
+    assert not is_released.is_set()
+    is_released.set()
+    assert call() == 3

@@ -97,3 +97,7 @@ def test_the_command(cli, folder):
     )
     assert (code, '"selected": [3, 4]' in out) == (0, True)
     assert "zero vector" in messages[0]
+
+
+def test_greedy_orders_the_candidates_when_all_are_picked():
+    assert picks(built(mdp.MaxMin, POINTS, 4), order="diverse") == [1, 4, 3, 2]

@@ -55,3 +55,12 @@ def test_existing_items_are_ranked_by_the_tables_order():
     assert [problem.value([item]) for item in range(3)] == [0.125, 0.25, 0.25]
     with pytest.raises(ValueError, match="'XS' is none of the ordered categories of column 'size'"):
         mdp.MaxMin.from_vectors(table, 1, "gower", existing=[["XS", "red"]])
+
+
+def test_the_command_reads_ranks_and_durations(cli, folder):
+    sizes = pl.Series(SIZES, dtype=pl.Enum(LEVELS))
+    pl.DataFrame({"id": list("abc"), "size": sizes, "wait": HOURS}).write_ipc("t.feather")
+    pd.DataFrame({"id": list("abc"), "size": RANKED, "wait": HOURS}).to_parquet("t.parquet")
+    for name in "t.feather", "t.parquet":
+        options = "--metric", "gower", "--objective", "max-min", "--json"
+        assert '"value": 0.25,' in cli("solve", name, "-k", 3, *options)[1]

@@ -57,3 +57,10 @@ def test_a_loan_is_no_part_of_an_identity(points):
     lent = vectors.Vectors.of(points, "cosine")
     assert lent.loan is not None
     assert fingerprint(lent) == fingerprint(lent.copied_if_small())
+
+
+def test_a_list_to_re_rank(points):
+    problem = mdp.Reranking(range(9), 3, vectors=points)
+    points[7] *= 3
+    with pytest.raises(ValueError, match="vectors were changed in place"):
+        mdp.solve(problem)

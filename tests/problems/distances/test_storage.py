@@ -203,3 +203,10 @@ def test_sparse_and_count_fingerprints():
     items = pd.DataFrame({"item": range(9), "vector": counted})
     expected = mdp.diversify(range(9, 0, -1), 3, vectors=counts, diversity=1).selected.tolist()
     assert mdp.rerank(candidates, items, k=3, diversity=1)["item"].tolist() == expected
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_the_command_takes_bytes_as_counts_when_told(cli, folder):
+    np.save("counts.npy", np.array([[200, 0, 0], [200, 200, 0]], np.uint8))
+    options = "--metric", "tanimoto", "--no-packed", "--json"
+    assert '"value": 0.5,' in cli("solve", "counts.npy", "-k", 2, *options)[1]

@@ -127,3 +127,96 @@ def test_on_movielens_the_default_is_worth_shipping(data):
         assert changes[-1]["coverage"] > 0.1
         assert lists["item"][::10].tolist() == deep["item"][::500].tolist()
     assert changes[0].tolist() == pytest.approx(changes[1].tolist(), abs=0.02)
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestTies:
+    def test_equal_scores_leave_the_choice_to_diversity(self):
+        labels = ["a"] * 50 + list("bcdefghijk") * 5
+        for measure in "coverage", "herfindahl":
+            found = mdp.diversify([1] * 100, 10, categories=labels, measure=measure)
+            assert len({labels[item] for item in found.selected}) == 10
+
+    @pytest.mark.parametrize("measure", VECTOR_MEASURES)
+    def test_the_same_for_vectors(self, measure):
+        directions = np.array([0] * 24 + [1, 2, 3] * 4)
+        found = mdp.diversify([1] * 36, 4, vectors=np.eye(4)[directions], measure=measure)
+        assert sorted(directions[found.selected]) == [0, 1, 2, 3]
+
+    def test_a_tie_counts_as_its_first_position(self):
+        problem = mdp.Reranking([9, 5, 5, 5, 1], 2, diversity=0)
+        expected = [2, 0.5, 0.5, 0.5, 0]
+        assert [2 * problem.value([item]) for item in range(5)] == pytest.approx(expected)
+
+    def test_the_papers_relevance_keeps_the_input_order(self):
+        problem = mdp.Reranking([5, 5, 5, 5], 1, diversity=0, relevance="rank")
+        assert [problem.value([item]) for item in range(4)] == [1, 0.75, 0.5, 0.25]
+
+    @pytest.mark.parametrize("solver", ["auto", "mmr"])
+    @pytest.mark.parametrize("measure", VECTOR_MEASURES)
+    def test_a_copy_of_the_best_item_is_not_kept_for_its_score(self, measure, solver):
+        rows = [0, *range(12)]
+        scores = -np.array(rows)
+        found = mdp.diversify(scores, 4, vectors=np.eye(12)[rows], measure=measure, solver=solver)
+        assert sorted(scores[found.selected]) == [-3, -2, -1, 0]
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestUnrelatedHits:
+    @pytest.mark.parametrize("measure", VECTOR_MEASURES)
+    @pytest.mark.parametrize("stray", [[-1, 0, 0], [0, 0, -1], [0.1, 0, -1]])
+    @pytest.mark.parametrize("step", [0, 0.01])
+    def test_they_are_not_promoted(self, measure, stray, step):
+        hits = [[1, 0.2, 0], [1, -0.2 - step, 0], [1, 0, 0.2 + 2 * step], stray]
+        found = mdp.diversify(query=[1, 0, 0], vectors=hits, k=3, measure=measure)
+        assert found.selected.tolist() == [0, 1, 2]
+
+    def test_not_even_over_copies(self):
+        hits = [[1, 0.1]] * 3 + [[0, -1]]
+        assert mdp.diversify(query=[1, 0], vectors=hits, k=3).selected.tolist() == [0, 1, 2]
+        table = pd.DataFrame({"user": 1, "item": range(4)})
+        assert mdp.rerank(table, k=3, vectors=hits, query=[1, 0])["item"].tolist() == [0, 1, 2]
+
+    def test_they_still_fill_a_list(self):
+        hits = [[1, 0.1], [1, 0.2], [-1, 0]]
+        found = mdp.diversify(query=[1, 0], vectors=hits, k=2, exclude=[0])
+        assert found.selected.tolist() == [1, 2]
+
+
+@pytest.mark.usefixtures("interpreted")
+class TestMaxMin:
+    @pytest.mark.parametrize(("copies", "k"), [(2, 3), (4, 4), (3, 2)])
+    @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+    def test_page_2_has_new_directions(self, copies, k, metric):
+        given = {"vectors": np.eye(8).repeat(copies, 0), "measure": "max-min", "metric": metric}
+        scores = -np.arange(8 * copies)
+        first = mdp.diversify(scores, k, **given).selected
+        second = mdp.diversify(scores, k, existing=first, **given).selected
+        assert sorted(np.append(first, second) // copies) == list(range(2 * k))
+
+    @pytest.mark.parametrize("offset", [0, 1e-9])
+    def test_lengths_are_scaled_by_the_existing_items_too(self, offset):
+        vectors = [[0, 0], [3, 4], [3, 4 + offset]]
+        given = {"vectors": vectors, "metric": "euclidean", "relevance": "rank"}
+        assert mdp.diversify([3, 2, 1], 2, existing=[0], **given).value == pytest.approx(
+            (0.75 + 2 / 3) / 2
+        )
+
+    def test_nothing_but_copies_has_no_diversity(self):
+        given = {"vectors": [[3, 4]] * 3, "metric": "euclidean", "relevance": "rank"}
+        assert mdp.diversify([3, 2, 1], 2, diversity=1, **given).value == pytest.approx(0)
+
+
+def test_max_mins_default_is_never_below_greedy():
+    rng = np.random.default_rng(0)
+    for _ in range(1500):
+        n = rng.choice([12, 40, 100, 250])
+        problem = mdp.Reranking(
+            rng.random(n),
+            rng.integers(2, 11),
+            vectors=rng.normal(rng.choice([0, 1]), 1, (n, rng.choice([3, 8, 32]))),
+            measure="max-min",
+            diversity=rng.choice([0.3, 0.5, 0.9]),
+            relevance=str(rng.choice(["top", "rank", "score"])),
+        )
+        assert mdp.solve(problem).value >= mdp.solve(problem, "greedy").value - 1e-12

@@ -12,8 +12,10 @@ import psutil
 import pytest
 
 import mdp
+from mdp_problems.constraints import relaxing
 from mdp_solvers.core.budget import Budget
 from mdp_solvers.core.registry import as_solver
+from oracles import is_laid_out
 
 
 @contextmanager
@@ -150,14 +152,14 @@ class TestQuotasThatOnlyALongMilpCouldSettle:
 
     @pytest.mark.parametrize("in_a_batch", [False, True])
     def test_ctrl_c(self, in_a_batch, monkeypatch):
-        monkeypatch.setattr("mdp_problems.constraints.constraints.MILP_SECONDS", 3600)
+        monkeypatch.setattr("mdp_problems.constraints.deadline.USUAL_SECONDS", 3600)
         before = psutil.Process().children()
         with ctrl_c_after(1):
             self.rerank(self.candidates) if in_a_batch else self.diversify()
         assert psutil.Process().children() == before
 
     def test_the_user_is_named_or_skipped(self, monkeypatch):
-        monkeypatch.setattr("mdp_problems.constraints.constraints.MILP_SECONDS", 0.1)
+        monkeypatch.setattr("mdp_problems.constraints.deadline.USUAL_SECONDS", 0.2)
         candidates = pd.concat([self.candidates, self.candidates[:1].assign(user="easy")])
         with pytest.raises(ValueError, match="user 'hard': no way to meet"):
             self.rerank(candidates)
@@ -168,3 +170,55 @@ class TestQuotasThatOnlyALongMilpCouldSettle:
         monkeypatch.setattr("mdp_problems.constraints.milp.QUICK_SECONDS", 0)
         front = mdp.pareto(mdp.Reranking([3, 2, 1], 2, categories=list("aab")), "exact")
         assert front.selected.tolist() == [[0, 1], [0, 2]]
+
+
+def skewed_genres(n, seed=1):
+    rng, shares = np.random.default_rng(seed), 1 / np.arange(1, 19) ** 0.8
+    sizes = rng.integers(1, 4, size=n)
+    return [set(rng.choice(18, size, False, shares / shares.sum()).tolist()) for size in sizes]
+
+
+class TestSpacingOnSeveralLabels:
+    """Each subset is hard to lay out, however short the list."""
+
+    def page(self, n, k, apart, quotas=None, **options):
+        genres = skewed_genres(n)
+        rules = {"spacing": [mdp.Spacing(genres, apart)], "quotas": quotas}
+        return mdp.diversify(-np.arange(n), k, categories=genres, **rules, **options), rules
+
+    def test_the_default_budget_ends_with_a_page(self):
+        result, rules = self.page(100, 30, 6)
+        assert len(result.selected) == 30
+        assert is_laid_out(result.selected.tolist(), rules["spacing"])
+        assert result.iterations < 10_000  # of a budget of 50,000
+
+    def test_ctrl_c_is_heard(self, monkeypatch):
+        self.page(20, 3, 2)  # so that the signal does not come while it compiles
+        monkeypatch.setattr("mdp_solvers.running.call.FOR_RULES", 2**62)
+        monkeypatch.setattr("mdp.Exact.default_iterations", lambda *_: 10**12)
+        with ctrl_c_after(1):
+            self.page(100, 30, 6)
+
+    def test_a_search_that_outgrows_the_calling_thread_gives_the_same_page(self, monkeypatch):
+        usual = self.page(60, 12, 4)[0]
+        monkeypatch.setattr("mdp_solvers.running.call.BRIEF_NANOSECONDS", 1000)
+        again = self.page(60, 12, 4)[0]
+        assert (again.selected.tolist(), again.value) == (usual.selected.tolist(), usual.value)
+        assert again.iterations == usual.iterations > 0
+
+    def test_a_long_page_is_filled_without_easing(self, monkeypatch):
+        monkeypatch.setattr("mdp_solvers.running.call.FOR_RULES", 10**8)
+        result, rules = self.page(1000, 100, 6, on_infeasible="relax")
+        assert len(result.selected) == 100
+        assert is_laid_out(result.selected.tolist(), rules["spacing"])
+
+    @pytest.mark.filterwarnings("ignore::mdp.IncompleteWarning")
+    @pytest.mark.parametrize("seconds", [0, 0.02])
+    def test_relaxing_needs_no_milp_in_a_hurry_and_is_counted(self, seconds, monkeypatch):
+        monkeypatch.setattr("mdp_problems.constraints.model._Model", None)
+        ease = relaxing._Easing.ease
+        monkeypatch.setattr(relaxing._Easing, "ease", lambda own: (ease(own), time.sleep(0.3)))
+        with pytest.warns(mdp.RelaxedWarning, match="eased to"):
+            result, _ = self.page(200, 24, 23, on_infeasible="relax", seconds=seconds)
+        assert len(set(result.selected)) == 24
+        assert result.seconds >= 0.3

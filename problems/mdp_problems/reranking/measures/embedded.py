@@ -194,10 +194,7 @@ class VectorMeasure(BaseMeasure):
         self.layout = self.vectors.layout
 
     def blank_rows(self) -> Array | None:
-        metric = self.vectors.metric
-        return (
-            metric.squares == 0 if self.vectors.has_zeros and isinstance(metric, Cosine) else None
-        )
+        return self.vectors.blank_rows()
 
     def value_cost(self, n: int, k: int) -> int:
         return k * self.row_cost(2 * k)
@@ -209,6 +206,8 @@ class VectorMeasure(BaseMeasure):
         return n * (1 + self.vectors.pair_cost // 8)  # in blocks
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
+        # As many rows as a list has, so that a large catalogue adds nothing to a request.
+        self.vectors.require_unchanged(slice(len(lists.rows)))
         metric, n = self.vectors.metric, len(lists.rows) + 3
         has_unit, needs_direction = self.vectors.has_unit, isinstance(metric, Cosine)
         sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
