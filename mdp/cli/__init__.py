@@ -71,7 +71,10 @@ def main(arguments: list[str] | None = None) -> int:
 def run() -> NoReturn:
     """The program's entry point."""
     gc.set_threshold(100_000)  # collecting during the imports takes a tenth of a short run
-    signal.signal(signal.SIGTERM, _stop)
+    for number in signal.Signals:
+        # Windows has no SIGHUP, and under nohup it must stay ignored.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             encoding = "utf-8" if stream.encoding == "ascii" else None

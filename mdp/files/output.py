@@ -2,8 +2,8 @@
 
 import re
 import shutil
+import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,6 +17,7 @@ from ..terminal import printable
 from .delimited import delimited_lines
 from .parquet import is_parquet
 from .runs import trec_lines
+from .scratch import scratch_folder
 from .text import STANDARD_STREAM, format_suffix, open_bytes
 
 _NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".npy", ".npz", ".feather", ".arrow", ".json", ".jsonl"}
@@ -53,8 +54,10 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".mdp-", dir=target.parent) as folder:
-        draft = Path(folder, path.name)
+    with scratch_folder(target.parent) as folder:
+        draft = folder / path.name
+        if target.exists():  # so that the draft of a private file is private too
+            draft.touch(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
         yield draft
         if target.exists():
             shutil.copymode(target, draft)

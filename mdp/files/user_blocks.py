@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -98,17 +97,20 @@ def _cut_between_users(batches: Iterator[pa.Table], user: str) -> Iterator[pa.Ta
 def _regrouped(batches: Iterator[pa.Table], source: ParquetSource, user: str) -> Iterator[pa.Table]:
     """By way of temporary files, among which the users are shared out by their hashes."""
     count = min(-(-source.rows // _BLOCK_ROWS), _MOST_FILES)
-    with tempfile.TemporaryDirectory(prefix="mdp-") as folder:
-        paths = [str(Path(folder, str(number))) for number in range(count)]
-        with ExitStack() as stack:
-            schema = source.empty().schema
-            writers = [stack.enter_context(pa.ipc.new_stream(path, schema)) for path in paths]
+    schema = source.empty().schema
+    with ExitStack() as stack:
+        # These files have no names, so they vanish however the process ends.
+        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(count)]
+        with ExitStack() as writing:
+            writers = [writing.enter_context(pa.ipc.new_stream(file, schema)) for file in files]
             for batch in batches:
                 ends, hashes = _runs(batch[user])
                 shares = (hashes % count).astype(np.int64).repeat(np.diff(ends, prepend=0))
                 order, starts = group_order(shares, count)
                 for writer, rows in zip(writers, np.split(order, starts[1:-1]), strict=True):
                     writer.write(batch.take(rows))
-        for path in paths:
-            with pa.OSFile(path) as file:
-                yield pa.ipc.open_stream(file).read_all()
+        for file in files:
+            with file:
+                file.seek(0)
+                block = pa.ipc.open_stream(file).read_all()
+            yield block

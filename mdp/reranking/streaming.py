@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..files.output import check_table_destination, table_writer
 from ..files.parquet import ParquetSource
+from ..files.scratch import remove_abandoned
 from ..files.user_blocks import user_blocks
 from ..tables.columns import Table
 from ..tables.frames import Frame, from_arrow
@@ -70,6 +71,7 @@ def rerank_file(
         check_table_destination(output, [source.path])
     if given.save_prices is not None:
         check_table_destination(Path(given.save_prices), [source.path, output])
+    remove_abandoned()
     builder.find_columns(source.heading(), source.column)
     heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()

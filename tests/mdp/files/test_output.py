@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from mdp.files.output import write_table
+from mdp.files.output import replacing, write_table
 from mdp.files.tables import read_table
 
 AWKWARD = st.sampled_from(
@@ -98,18 +98,56 @@ def test_help_in_a_windows_code_page():
 
 
 @on_posix
-def test_nothing_is_left_after_sigterm(folder):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_nothing_is_left_after_a_signal(folder, name):
     pd.read_csv("two-sessions.csv").to_parquet("c.parquet")
     before = set(Path().iterdir())
     endless = "--solver", "tdi-pso", "--iterations", str(10**12), "-k", "1", "-o", "o.csv"
-    with subprocess.Popen([*MDP, "rerank", "c.parquet", "two-sessions.csv", *endless]) as process:
+    command = [*MDP, "rerank", "c.parquet", "two-sessions.csv", *endless]
+    usual = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    with subprocess.Popen(command) as process:
+        signal.signal(signal.SIGHUP, usual)
         try:
             while set(Path().iterdir()) == before:
                 assert process.poll() is None
                 time.sleep(0.02)
             time.sleep(0.1)
-            process.terminate()
-            assert process.wait(60) == 128 + signal.SIGTERM
+            process.send_signal(signal.Signals[name])
+            assert process.wait(60) == 128 + signal.Signals[name]
         finally:
             process.kill()
     assert set(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize(("name", "separator"), [("o.csv", ","), ("o.tsv", "\t")])
+def test_a_cell_that_looks_like_rows_reads_back(tmp_path, name, separator):
+    note = "a\nv,j,2,b".replace(",", separator)
+    table = pd.DataFrame({"user": ["u"], "item": "i", "score": 1.0, "note": note})
+    write_table(table, tmp_path / name)
+    assert read_table(tmp_path / name, ("item",), {})[0].frame["note"].tolist() == [note]
+
+
+@on_posix
+def test_a_later_run_removes_the_drafts_of_a_killed_one_only(tmp_path):
+    script = (
+        "import pathlib, sys; from mdp.files.output import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as draft:\n"
+        "    draft.write_text('half'); print(draft, flush=True); input()"
+    )
+    command, table = [sys.executable, "-c", script, tmp_path / "a.csv"], pd.DataFrame({"x": [1]})
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        draft = Path(process.stdout.readline().decode().strip())
+        write_table(table, tmp_path / "b.csv")
+        assert draft.read_text() == "half"
+        process.kill()
+    write_table(table, tmp_path / "b.csv")
+    assert list(tmp_path.iterdir()) == [tmp_path / "b.csv"]
+
+
+@on_posix
+def test_a_draft_has_the_rights_of_its_folder_or_of_the_file_it_replaces(tmp_path):
+    (plain := tmp_path / "plain").mkdir()
+    (private := tmp_path / "private.csv").touch(0o600)
+    with replacing(private) as draft:
+        assert draft.parent.stat().st_mode == plain.stat().st_mode
+        assert draft.stat().st_mode == private.stat().st_mode
