@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +46,14 @@ class ParquetSource:
                 )
         with _reading(path):
             self.dataset = pyarrow.dataset.dataset(path, format="parquet")
-            if path.is_dir() and (keys := _partition_keys(self.dataset, path)):
-                partitioning = pyarrow.dataset.partitioning(keys, flavor="hive")
-                self.dataset = pyarrow.dataset.dataset(path, partitioning=partitioning)
+            if path.is_dir() and self.dataset.files:
+                schema = _common_schema(self.dataset)
+                keys = _partition_keys(self.dataset.files, schema, path)
+                self.dataset = pyarrow.dataset.dataset(
+                    path,
+                    pa.schema([*schema, *keys], schema.metadata),
+                    partitioning=pyarrow.dataset.partitioning(keys, flavor="hive"),
+                )
             self.rows: int = self.dataset.count_rows()
         fields = (field for field in self.dataset.schema if not field.name.startswith("__index_"))
         self.schema = pa.schema(fields)
@@ -85,13 +90,25 @@ class ParquetSource:
                     yield with_plain_types(pa.table(columns, schema.names).cast(schema))
 
 
-def _partition_keys(dataset: Any, folder: Path) -> pa.Schema:
+def _common_schema(dataset: Any) -> pa.Schema:
+    """Arrow would take that of the first file, where a column may be absent, null or narrower."""
+    fields: dict[str, pa.Field] = {}
+    for fragment in dataset.get_fragments():
+        for field in fragment.physical_schema:
+            if (known := fields.setdefault(field.name, field)) != field:
+                with suppress(pa.ArrowException):  # then later files are cast to the earlier type
+                    both = [pa.schema([known]), pa.schema([field])]
+                    fields[field.name] = pa.unify_schemas(both, promote_options="permissive")[0]
+    return pa.schema(fields.values(), dataset.schema.metadata)
+
+
+def _partition_keys(files: list[str], stored: pa.Schema, folder: Path) -> pa.Schema:
     """The columns that only folders such as `user=7` hold. Arrow would read `007` as 7 too."""
     values: dict[str, set[str]] = {}
-    for file in dataset.files:
+    for file in files:
         for part in Path(file).resolve().parent.parts[len(folder.resolve().parts) :]:
             key, is_key, value = part.partition("=")
-            if is_key and key not in dataset.schema.names and value != _NO_VALUE:
+            if is_key and key not in stored.names and value != _NO_VALUE:
                 values.setdefault(key, set()).add(value)
     return pa.schema(
         (key, pa.int64() if all(re.fullmatch(INTEGER, x) for x in own) else pa.string())

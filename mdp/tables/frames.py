@@ -14,11 +14,13 @@ Frame = Any  # a table of pandas, Polars or Arrow
 
 
 def is_frame(given: object) -> bool:
-    return isinstance(given, pd.DataFrame) or _wrapped(given) is not None
+    return isinstance(given, pd.DataFrame) or _is_dask(given) or _wrapped(given) is not None
 
 
 def as_frame(name: str, given: Frame) -> pd.DataFrame:
     """A pandas DataFrame, with the named levels of its index as columns."""
+    if _is_dask(given):
+        given = collected(given)
     if not isinstance(given, pd.DataFrame):
         if (wrapped := _wrapped(given)) is None:
             kind = type(given).__name__
@@ -35,6 +37,8 @@ def as_frame(name: str, given: Frame) -> pd.DataFrame:
 
 def collected(given: Frame) -> Frame:
     """A lazy table is run once, since another run may give its rows in another order."""
+    if _is_dask(given):
+        return given.compute()
     return given if (wrapped := _wrapped(given)) is None else wrapped.to_native()
 
 
@@ -94,20 +98,39 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def with_plain_types(table: pa.Table) -> pa.Table:
     """Without the types that few of Arrow's functions take. UUIDs become text."""
+    table = _without_views(table)
     for position, field in enumerate(table.schema):
-        kind, column = field.type, table[position]
-        if pa.types.is_string_view(kind):
-            column = column.cast(pa.large_string())
-        elif pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
-            column = column.cast(pa.dictionary(pa.int64(), kind.value_type))  # as Polars has them
-        elif getattr(kind, "extension_name", None) == "arrow.uuid":
-            stored = column.combine_chunks().storage.dictionary_encode()
+        if getattr(field.type, "extension_name", None) == "arrow.uuid":
+            stored = table[position].combine_chunks().storage.dictionary_encode()
             texts = [str(uuid.UUID(bytes=value)) for value in stored.dictionary.to_pylist()]
             column = pa.array(texts, pa.large_string()).take(stored.indices)
-        else:
-            continue
-        table = table.set_column(position, field.name, column)
+            table = table.set_column(position, field.name, column)
     return table
+
+
+def _without_views(table: pa.Table) -> pa.Table:
+    for position, field in enumerate(table.schema):
+        if (kind := _plain_type(field.type)) != field.type:
+            table = table.set_column(position, field.name, table[position].cast(kind))
+    return table
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    """In place of the views and unsigned codes that Polars has, at any depth."""
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_dictionary(kind):
+        codes = pa.int64() if pa.types.is_unsigned_integer(kind.index_type) else kind.index_type
+        return pa.dictionary(codes, _plain_type(kind.value_type), kind.ordered)
+    fields = [kind.field(position) for position in range(kind.num_fields)]
+    plain = [field.with_type(_plain_type(field.type)) for field in fields]
+    if plain == fields:
+        return kind
+    if pa.types.is_map(kind):
+        return pa.map_(*plain[0].type)
+    return pa.struct(plain) if pa.types.is_struct(kind) else pa.large_list(plain[0])
 
 
 def is_text(cells: "pd.Series[Any] | pd.Index") -> bool:
@@ -135,12 +158,18 @@ def matches(texts: pa.Array, pattern: str) -> Array:
     return np.asarray(found, bool)
 
 
+def _is_dask(given: object) -> bool:
+    return hasattr(type(given), "npartitions") and getattr(given, "ndim", None) == 2
+
+
 def _wrapped(given: object) -> Any:
     """Narwhals' view of a table that is not pandas', or None."""
     if isinstance(given, pd.DataFrame) or not hasattr(type(given), "schema"):
         return None
     import narwhals
 
+    if isinstance(given, pa.Table):
+        given = _without_views(given)
     wrapped = narwhals.from_native(given, pass_through=True)
     if isinstance(wrapped, narwhals.LazyFrame):
         return wrapped.collect()

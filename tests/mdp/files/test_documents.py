@@ -4,7 +4,13 @@ import io
 from pathlib import Path
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
+
+import mdp
+from mdp.files.parquet import read_parquet
 
 TABLE = pd.DataFrame(
     {"user": 5, "item": ["007", "7", "é"], "score": [0.9, 0.75, 0.5], "genre": list("xxy")}
@@ -50,3 +56,36 @@ def test_of_several_sheets_only_a_clear_one_is_read(cli, folder):
 )
 def test_damage_is_named(cli, folder, text, message):
     assert message in cli("rerank", folder("t.txt", text))[2][0]
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+def test_arrow_as_polars_writes_it(cli, folder, kind):
+    columns = {"user": ["u"] * 3, "item": list("abc"), "score": [3.0, 2.0, 1.0]}
+    frame = pl.DataFrame(columns | {"tags": [["x"], ["x"], ["y"]], "more": [{"a": "b"}] * 3})
+    frame = frame.cast({"item": kind, "tags": pl.List(kind)})
+    assert mdp.rerank(pa.table(frame), k=2)["item"].to_pylist() == ["a", "c"]
+    frame.write_ipc("t.feather")
+    out = cli("rerank", "t.feather", "-k", 2)[1]
+    assert [line[:3] for line in out.splitlines()[1:]] == ["u,a", "u,c"]
+
+
+def test_the_files_of_a_parquet_folder_may_differ_in_types(cli, folder):
+    Path("parts").mkdir()
+    first = {"user": [1], "item": ["a"], "score": [3], "note": [None]}
+    second = {"user": [2], "item": ["b"], "score": [0.5], "note": ["n"], "late": ["l"]}
+    for number, part in enumerate([first, second]):
+        parquet.write_table(pa.table(part), f"parts/{number}.parquet")
+    expected = "user,item,rank,score,note,late\n1,a,1,3.0,,\n2,b,1,0.5,n,l\n"
+    items = folder("i.csv", "item,genre\na,x\nb,y\n")
+    assert cli("rerank", "parts", items, "-k", 1)[1] == expected
+    assert read_parquet(Path("parts"))["score"].tolist() == [3, 0.5]
+
+
+def test_a_dask_frame_is_computed():
+    import dask.dataframe as dd
+
+    for table in TABLE, TABLE.set_index("user"):
+        lazy = dd.from_pandas(table, npartitions=2, sort=False)
+        assert mdp.rerank(lazy, k=2)["item"].tolist() == ["007", "é"]
+    items = dd.from_pandas(TABLE[["item", "genre"]], npartitions=2)
+    assert mdp.rerank(TABLE.drop(columns="genre"), items, k=2)["item"].tolist() == ["007", "é"]
