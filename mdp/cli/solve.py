@@ -54,7 +54,7 @@ def solve(
         Path,
         Argument(
             help="An instance's name (MDG-a_21), an MDPLIB or TSPLIB file, or a matrix or table"
-            " of vectors as CSV, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
+            " of vectors as text, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
         ),
     ],
     k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
@@ -106,6 +106,12 @@ def solve(
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the first row has names.")
     ] = None,
+    spaces: Annotated[
+        bool | None, Option("--spaces/--no-spaces", help="Whether spaces separate the columns.")
+    ] = None,
+    skip_incomplete: Annotated[
+        bool, Option("--skip-incomplete", help="Leave out the rows that lack a coordinate.")
+    ] = False,
     pairs: Annotated[bool, Option("--pairs", help="Each row is two ids and a distance.")] = False,
     lower_triangle: Annotated[
         bool, Option("--lower-triangle", help="The distances are one list, in RDKit's order.")
@@ -121,25 +127,30 @@ def solve(
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
     configured = configured_solver(solver, parameters)
-    budgets, labels = budgets_in(budget), None
+    budgets, labels, rows = budgets_in(budget), None, None
     grouped_by = list(dict.fromkeys(quota_columns(at_least, at_most) + [x.values for x in budgets]))
     for_tables = existing, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
     for_vectors = metric, standardize, packed
     quotas: list[mdp.Quota | mdp.Budget] = []
-    if not _is_table(source):
-        if any(for_tables) or any(for_vectors) or header is not None:
+    has_table_options = any([*for_tables, *for_vectors, skip_incomplete]) or header is not None
+    if spaces is None and not _is_table(source, has_table_options):
+        if has_table_options:
             raise ValueError(
                 f"{source} is taken for an MDPLIB or TSPLIB instance, which has no columns,"
                 " metric or quotas; name a table .csv or .tsv"
             )
         (problem,) = instances([source], k, objective, quiet)
     else:
+        import pandas as pd
+
         from ..tables.points import Layout
         from .point_inputs import read_existing, read_points
 
         are_distances = matrix or pairs or lower_triangle
-        if are_distances and any(for_vectors):
-            raise ValueError("--metric, --standardize and --packed cannot go with distances")
+        if are_distances and (any(for_vectors) or skip_incomplete):
+            raise ValueError(
+                "--metric, --standardize, --packed and --skip-incomplete cannot go with distances"
+            )
         if k is None:
             raise ValueError(f"{source} does not say how many items to choose; give -k")
         layout = Layout(
@@ -149,10 +160,15 @@ def solve(
             True if are_distances else False if any(for_vectors) else None,
             pairs,
             metric,
+            header,
+            spaces,
+            skip_incomplete,
         )
-        points, columns, reading = read_points(source, layout, header, lower_triangle, grouped_by)
+        points, columns, reading = read_points(source, layout, lower_triangle, grouped_by)
         metric = None if points.are_distances else points.metric or metric or "euclidean"
-        labels = points.ids
+        labels, rows = points.ids, points.rows
+        if labels is None and rows is not None:  # options name items by their rows in the file
+            labels = pd.Series(rows)
         quotas += quotas_on(lambda name: columns[name].groups(), at_least, at_most)
         quotas += [replace(x, values=columns[x.values].amounts()) for x in budgets]
         if packed is None and metric in _ON_BITS and _could_be_packed(points.array):
@@ -162,7 +178,7 @@ def solve(
         vectors = mdp.PackedBits(points.array) if packed else points.array
         owned: Any
         if path := table_in(existing):
-            owned = read_existing(path, points, replace(layout, metric=metric), header)
+            owned = read_existing(path, points, replace(layout, metric=metric))
             reading += f"; {path}: {len(owned):,} existing"
             owned = mdp.PackedBits(owned) if packed else owned
         else:
@@ -204,14 +220,20 @@ def solve(
             )
         except Interrupted as interruption:
             result, code = interruption.result, _INTERRUPTED
-    report = _report(problem, result, labels) | {"seed": seed, "interrupted": bool(code)}
+    report = _report(problem, result, labels, rows) | {"seed": seed, "interrupted": bool(code)}
     print(json.dumps(report, default=str) if as_json else printable(_as_text(report)))
     return code
 
 
-def _is_table(path: Path) -> bool:
+def _is_table(path: Path, has_table_options: bool) -> bool:
     """Whether it is not an MDPLIB or TSPLIB instance, by name or in a file."""
-    return path.is_dir() or has_table_name(path)
+    from ..instances import holds_instance
+
+    if path.is_dir() or has_table_name(path):
+        return True
+    if not path.is_file():  # a pipe can be read only once
+        return path.exists() and has_table_options
+    return not holds_instance(path, or_matrix=not has_table_options)
 
 
 def _could_be_packed(array: Any) -> bool:
@@ -226,10 +248,10 @@ def _gap(problem: Problem, value: float, reference: float | None) -> float | Non
     return float(relative_gap(value, reference, problem.lower_is_better))
 
 
-def _report(problem: Problem, result: Result, labels: Any) -> dict[str, Any]:
+def _report(problem: Problem, result: Result, labels: Any, rows: Any) -> dict[str, Any]:
     def named(selected: Any) -> dict[str, Any]:
         ids = None if labels is None else labels.iloc[selected].tolist()
-        return {"selected": selected.tolist(), "ids": ids}
+        return {"selected": (selected if rows is None else rows[selected]).tolist(), "ids": ids}
 
     known = mdp.best_known(problem)
     bound = result.bound if math.isfinite(result.bound) else None

@@ -83,6 +83,7 @@ def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
 
     Padding around a cell is dropped, and within its quotes it is kept.
     """
+    text = _with_stray_quotes_as_text(text, head, name)
     columns = _columns(text, head, name)
     trimmed = [pc.utf8_trim_whitespace(column) for column in columns]
     if '"' in text and not all(map(pa.ChunkedArray.equals, columns, trimmed)):
@@ -100,6 +101,52 @@ def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
         table[rows[0] : rows[-1] + 1] if is_unbroken else table.take(rows)
     ).to_pandas()
     return cells.set_axis(rows + 1)
+
+
+def _with_stray_quotes_as_text(text: str, head: Head, name: str) -> str:
+    """A cell that merely starts with a quotation mark must not swallow the rows below it.
+
+    Programs often write tabs without any quoting, so there the mark is text. Elsewhere it is an
+    error. A quoted header shows that the writer did quote.
+    """
+    separator = re.escape(head.separator)
+    if head.has_quoted_header or head.width < 2 or '"' not in text:
+        return text
+    row_marks = r"\t\n" if head.separator == "\t" else r"\n"
+    suspect = rf'(?:^|[{separator}\n])"(?:[^"]|"")*?[{row_marks}]'
+    if not pc.match_substring_regex(pa.scalar(text, pa.large_string()), suspect).as_py():
+        return text
+    quoted = re.compile(rf'(?<![^{separator}\r\n])"(?:[^"]++|"")*+"?')
+    bare = re.compile(rf"[^{separator}\r\n]*")
+    pieces, copied, position = [], 0, 0
+    while cell := quoted.search(text, position):
+        start, position = cell.span()
+        if not re.search(f"[{row_marks}]", cell[0]) or not _spans_whole_rows(
+            text, start, position, head
+        ):
+            continue
+        if head.separator != "\t":
+            line = text.count("\n", 0, start) + 1
+            raise ValueError(
+                f"{name}, line {line}: a quotation mark is never closed in its row, and would"
+                " swallow the rows below; remove it, or quote the cell and double the mark"
+            )
+        position = next(bare.finditer(text, start)).end()
+        pieces += [text[copied:start], '"', text[start:position].replace('"', '""'), '"']
+        copied = position
+    return "".join([*pieces, text[copied:]])
+
+
+def _spans_whole_rows(text: str, start: int, end: int, head: Head) -> bool:
+    """Whether each line that a quoted cell touches would be a row by itself."""
+    first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+    lines = text[first : last if last >= 0 else None].split("\n")
+    rows = [line.split(head.separator) for line in lines if line.strip()]
+    if any(len(row) != head.width for row in rows):
+        return False
+    # Prose has commas too, so it takes a column of numbers to tell rows from it.
+    columns = zip(*rows, strict=True)
+    return head.separator == "\t" or any(all(is_number(x.strip()) for x in own) for own in columns)
 
 
 def _columns(text: str, head: Head, name: str) -> list[pa.ChunkedArray]:
@@ -162,8 +209,10 @@ def delimited_lines(table: pd.DataFrame, separator: str, with_header: bool) -> s
     between = pa.scalar(separator, pa.large_string())
     lines = pc.binary_join_element_wise(*columns, between).to_pylist()
     if with_header:
-        names = _written(pd.Series(table.columns, dtype=object), _SEPARATORS)
-        lines.insert(0, separator.join(names.to_pylist()))
+        names = _written(pd.Series(table.columns, dtype=object), _SEPARATORS).to_pylist()
+        if not names[0].startswith('"') and any("\n" in line for line in lines):
+            names[0] = f'"{names[0]}"'  # so that no cell of several lines is read as rows
+        lines.insert(0, separator.join(names))
     return "\n".join([*lines, ""])
 
 

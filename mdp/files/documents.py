@@ -1,47 +1,13 @@
-"""Workbooks, JSON and Feather."""
+"""JSON and Feather."""
 
-import csv
-import io
 import json
-import warnings
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from ..tables.frames import from_arrow
-from .delimited import Rating, sniff
 from .parquet import ARROW_ERRORS
-
-
-def workbook_text(data: bytes, name: str, rating: Rating) -> str:
-    """As tab-separated text: the only sheet with cells, or the only one with the best header."""
-    import python_calamine
-
-    try:
-        # Its versions differ in whether they want to be told about merged cells.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-            cells = {
-                sheet: workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-                for sheet in workbook.sheet_names
-            }
-    except python_calamine.CalamineError as error:
-        raise ValueError(f"{name} is not a workbook that can be read: {error}") from None
-    sheets = {sheet: _sheet_text(rows) for sheet, rows in cells.items() if rows}
-    ratings = {sheet: sniff(text, rating).rating for sheet, text in sheets.items()}
-    best = [sheet for sheet in sheets if ratings[sheet] == max(ratings.values())]
-    if len(best) > 1:
-        raise ValueError(f"{name} has several sheets that could be meant, {best}; save one alone")
-    return sheets[best[0]] if best else ""
-
-
-def _sheet_text(rows: list[list[Any]]) -> str:
-    def spelt(cell: Any) -> Any:  # a sheet stores every number as a float
-        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-    csv.writer(text := io.StringIO(), delimiter="\t").writerows(map(spelt, row) for row in rows)
-    return text.getvalue()
 
 
 def json_table(text: str, name: str) -> pd.DataFrame:

@@ -14,19 +14,24 @@ from ..tables.columns import as_numbers
 from ..tables.distances import from_lower_triangle
 from ..tables.frames import as_text, matches
 from ..tables.numbers import NUMBER, TRUTH, is_number, parse_numbers
-from ..tables.points import Points, is_matrix, names_ids
+from ..tables.points import Points, is_matrix, is_vocabulary, names_ids
 from .delimited import Head, read_cells, sniff
-from .tables import Source, name_of, read_content, with_header
+from .spaced import is_spaced, with_tabs
+from .tables import Source, read_content, with_header
 from .text import format_suffix, read_text
 
 _VALUE = re.compile(rf"{NUMBER}|{TRUTH}|[\[(].*", re.IGNORECASE | re.DOTALL)
 _SAY_WHICH = "give --header or --no-header"
 
 
-def read_point_table(path: Path, has_header: bool | None) -> Source:
-    name, content = name_of(path), read_content(path, lambda _: 0)
+def read_point_table(path: Path, has_header: bool | None, has_spaces: bool | None = None) -> Source:
+    name, content = read_content(path, lambda _: 0)
     if not isinstance(content, str):
         return Source(name, content)
+    if has_spaces is None:
+        has_spaces = is_spaced(content, name)
+    if has_spaces:
+        content = with_tabs(content)
     head = _with_short_header(sniff(content, lambda _: 0), name)
     cells = read_cells(content, head, name)
     if cells.empty:
@@ -68,6 +73,8 @@ def _starts_with_header(cells: pd.DataFrame, head: Head, name: str) -> bool:
         return True
     sample = below.iloc[:20].to_numpy(object).T
     numeric = [at for at, column in enumerate(sample) if any(map(_VALUE.fullmatch, column))]
+    if numeric[1:] and numeric[0] == 0 and is_vocabulary(cells.iloc[:, 0]):
+        del numeric[0]
     above = [top[at] for at in numeric]
     words = [x for x in above if not _VALUE.fullmatch(x) and label_key(x) not in NO_CATEGORY]
     if not numeric or words:
@@ -164,4 +171,12 @@ def read_phylip(path: Path) -> Points:
     if first == 1:
         values = np.delete(values, sizes.cumsum() - 1)
     matrix = from_lower_triangle(values) if first in counts else values.reshape(n, n)
-    return Points(matrix, True, texts.take(starts).to_pandas())
+    ids = texts.take(starts).to_pandas()
+    if len(unknown := np.argwhere(matrix <= -1)):
+        one, other = unknown[0]
+        raise ValueError(
+            f"{path}: {ids[one]!r} and {ids[other]!r} have the distance {matrix[one, other]:g},"
+            " which PHYLIP writes for an infinite one; put a large distance in its place, or"
+            " remove one of the two"
+        )
+    return Points(matrix, True, ids)

@@ -11,13 +11,15 @@ import pandas as pd
 
 from ..tables.columns import ORDERS, Renamed, Table, as_numbers, matching
 from ..tables.frames import as_frame, as_text, matches
+from ..tables.ids import refuse_rounded
 from ..tables.numbers import NUMBER, names_a_summary, refuse_totals
 from .arrays import is_array_file, read_candidate_arrays
 from .delimited import Head, Rating, read_cells, sniff
-from .documents import arrow_table, json_table, workbook_text
+from .documents import arrow_table, json_table
 from .parquet import is_parquet, read_parquet
 from .runs import read_run
 from .text import STANDARD_STREAM, decoded, format_suffix, read_bytes
+from .workbooks import read_sheet
 
 _NUMERIC_ROLES = {*ORDERS, "rating", "grade", "weight"}
 _JSON_START = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
@@ -42,23 +44,24 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
-def read_content(path: Path, rating: Rating) -> pd.DataFrame | str:
-    """The table of a format that has types, or else the text."""
+def read_content(path: Path, rating: Rating) -> tuple[str, pd.DataFrame | str]:
+    """A name for messages, and the table of a format that has types, or else the text."""
     name, suffix = name_of(path), format_suffix(path)
     if path != STANDARD_STREAM and not path.exists():
         raise ValueError(f"{path} does not exist")
     if is_parquet(path):
-        return as_frame(name, read_parquet(path))
+        return name, as_frame(name, read_parquet(path))
     data = read_bytes(path)
     if data.startswith((b"PAR1\x15", b"ARROW1\0")) or suffix in (".feather", ".arrow"):
-        return as_frame(name, arrow_table(data, name))
-    is_workbook = data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or suffix == ".xlsx"
-    text = workbook_text(data, name, rating) if is_workbook else decoded(data, name)
+        return name, as_frame(name, arrow_table(data, name))
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or suffix == ".xlsx":
+        return read_sheet(data, name, rating)
+    text = decoded(data, name)
     if not text or text.isspace():
         raise ValueError(f"{name} is empty")
-    looks_like_json = _JSON_START.match(text) and suffix not in (".csv", ".tsv") and not is_workbook
+    looks_like_json = _JSON_START.match(text) and suffix not in (".csv", ".tsv")
     is_json = looks_like_json or suffix in (".json", ".jsonl", ".ndjson")
-    return as_frame(name, json_table(text, name)) if is_json else text
+    return name, as_frame(name, json_table(text, name)) if is_json else text
 
 
 def read_table(
@@ -73,9 +76,8 @@ def read_table(
         found = [_has(names, role, renamed) for role in (*roles, *optional)]
         return sum(found) + len(optional) * sum(found[: len(roles)])
 
-    name = name_of(path)
-    content = (
-        read_candidate_arrays(path).rename(columns=renamed)
+    name, content = (
+        (name_of(path), read_candidate_arrays(path).rename(columns=renamed))
         if is_array_file(path)
         else read_content(path, rating)
     )
@@ -130,8 +132,10 @@ def _settle_types(source: Source, found: dict[str, Hashable]) -> None:
                 and not (numbers % 1).any()
             )
             frame[name] = numbers.astype(np.int64) if is_count else numbers
-        elif role in ("user", "item") and (blank := frame[name] == "").any():
-            raise ValueError(f"{source.name}, line {blank.idxmax()}: no {role}")
+        elif role in ("user", "item"):
+            if (blank := frame[name] == "").any():
+                raise ValueError(f"{source.name}, line {blank.idxmax()}: no {role}")
+            refuse_rounded(frame[name], partial(source.where, name))
 
 
 def _choices(role: str | tuple[str, ...]) -> tuple[str, ...]:

@@ -53,13 +53,13 @@ def format_suffix(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, only_start: bool = False) -> bytes:
     """In growing pieces, since a compressed file does not tell how large it is."""
     try:
         is_piped = path == STANDARD_STREAM
         with io.BytesIO(sys.stdin.buffer.read()) if is_piped else open_bytes(path, "rb") as file:
             data: bytes = file.read(_SMALL)
-            while len(data) >= _SMALL and (more := file.read(len(data) // 2)):
+            while not only_start and len(data) >= _SMALL and (more := file.read(len(data) // 2)):
                 data += more
                 require_memory(
                     _BYTES_PER_BYTE * len(data), f"the first {len(data):,} bytes of {path}"

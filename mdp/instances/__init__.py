@@ -6,10 +6,10 @@ from pathlib import Path
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import problem_from_distances
 
-from ..files.text import read_text
+from ..files.text import decoded, read_bytes, read_text
 from .generated import generate
-from .layouts import Contents, read_mdplib
-from .published import BestKnown, best_known, key_of, published
+from .layouts import Contents, has_mdplib_header, read_mdplib, starts_as_matrix
+from .published import BestKnown, Namesake, best_known, differs_from_published, key_of, published
 from .tsplib import is_tsplib, read_tsplib
 
 __all__ = ["BestKnown", "best_known", "load_instance"]
@@ -30,10 +30,10 @@ def load_instance(
     MaxSum(n=500, k=50)
     """
     path = Path(source)
-    usual = published().get(key_of(path.name))
+    name, usual = path.name, published().get(key_of(path.name))
     if path.exists():
-        text = read_text(path)
-        contents = (read_tsplib if is_tsplib(text) else read_mdplib)(path, text)
+        contents = _read(path)
+        name = Namesake(name) if differs_from_published(name, contents) else name
     elif usual and _is_name_of(usual, str(source)) and (generated := generate(key_of(path.name))):
         contents = Contents(generated[0], k=generated[1])
     else:
@@ -46,10 +46,29 @@ def load_instance(
     if k is None and (k := contents.k or (usual.k if usual else None)) is None:
         raise ValueError(f"{source} does not say how many items to choose; give k")
     objective = objective or (usual.objective if usual else "max-sum")
-    metric = "euclidean" if contents.is_vectors else None
-    problem = problem_from_distances(objective, contents.array, k, metric)
-    problem.name = path.name
+    problem = problem_from_distances(objective, contents.array, k, contents.metric)
+    problem.name = name
     return problem
+
+
+def _read(path: Path) -> Contents:
+    text = read_text(path)
+    if is_tsplib(text):
+        return read_tsplib(path, text)
+    try:
+        return read_mdplib(path, text)
+    except ValueError as error:
+        if has_mdplib_header(text) or starts_as_matrix(text) or not text.strip():
+            raise
+        raise ValueError(
+            f"{error}; if it is a table of points, use `mdp solve` or `from_vectors`"
+        ) from None
+
+
+def holds_instance(path: Path, or_matrix: bool) -> bool:
+    """Whether a file starts as an instance does. A bare matrix is a table as well."""
+    text = decoded(read_bytes(path, only_start=True), path)
+    return is_tsplib(text) or has_mdplib_header(text) or (or_matrix and starts_as_matrix(text))
 
 
 def _is_name_of(known: BestKnown, source: str) -> bool:

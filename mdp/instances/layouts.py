@@ -1,5 +1,6 @@
 """The text layouts of MDPLIB's files."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +11,32 @@ import pyarrow.compute as pc
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
-from ..tables.numbers import parse_numbers
+from ..files.spaced import first_lines
+from ..tables.numbers import is_number, parse_numbers
 
 
 @dataclass
 class Contents:
     array: Array
-    is_vectors: bool = False
+    metric: str | None = None  # between its rows, unless it holds distances
     k: int | None = None
+
+
+def has_mdplib_header(text: str) -> bool:
+    """Whether one or two counts stand above rows of another width that start with a number."""
+    rows = [line.split() for line in first_lines(text)]
+    if len(rows) < 2 or len(rows[0]) > 2 or not all(map(str.isdecimal, rows[0])):
+        return False
+    return is_number(rows[1][0]) and len(set(map(len, rows))) > 1
+
+
+def starts_as_matrix(text: str) -> bool:
+    """Whether it has zeros on its diagonal, and no more lines than columns."""
+    rows = [line.split() for line in first_lines(text)]
+    return len(rows) > 1 and all(
+        at < len(row) and re.fullmatch(r"0+(\.0*)?([eE][+-]?0+)?", row[at])
+        for at, row in enumerate(rows)
+    )
 
 
 def read_mdplib(path: Path, text: str) -> Contents:
@@ -98,7 +117,7 @@ class Lines:
         rows = self.whole_table(first, n, dimension + 1, "points")
         if len(wrong := np.flatnonzero(rows[:, 0] != np.arange(n) + (rows[0, 0] == 1))):
             raise self.fault(first + wrong[0], f"point {rows[wrong[0], 0]:g} is out of order")
-        return Contents(rows[:, 1:], is_vectors=True)
+        return Contents(rows[:, 1:], "euclidean")
 
 
 def _matrix(lines: Lines, triples: Array, n: int, base: int, is_dense: bool = False) -> Array:

@@ -11,7 +11,18 @@ from .frames import as_text, matches
 from .ids import numbered
 
 _DAY_AND_MONTH = r"^\D*?(\d{1,2})([./-])\s*(\d{1,2})[./-]\s*(\d{2,4})"
-_DATE = r"(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})(?:[ t]\d\d?:.*)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:1[6-9]|20)\d\d"
+_DATE_FORMS = (
+    r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}",
+    r"\d\d?/\d\d?/\d\d|[0-3]\d[.-][0-3]\d[.-]\d\d",
+    rf"{_DAY}[ /-]?{_MONTH},?[ /-]?(?:{_YEAR}|\d\d)",
+    rf"{_MONTH}[ /-](?:{_DAY},?[ /-])?{_YEAR}|{_MONTH}-\d\d|{_YEAR}[ /-]{_MONTH}(?:[ /-]\d\d?)?",
+    rf"{_YEAR}[/-](?:0\d|1[0-2])",
+    rf"{_DAY}[ -]\pL{{3,9}}\.?[ -]{_YEAR}",  # a month in another language
+)
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_DATE = rf"(?:{_WEEKDAY})?(?:{'|'.join(_DATE_FORMS)})(?:,?[ t]\d\d?:.*)?"
 _CLOCK = r"(?:0 days )?\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _YEAR_LAST = r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$"  # 01022024, perhaps without its first zero
 _SAY_FORMAT = "give time_format= or --time-format, such as"
@@ -34,12 +45,11 @@ def times_in(table: Table, day_first: bool | None, form: str | None) -> "pd.Seri
 
 
 def are_dates(cells: "pd.Series[Any]") -> bool:
-    """Whether a column that nobody has called a time holds dates in digits."""
+    """Whether a column that nobody has called a time holds mostly dates."""
     if cells.dtype.kind in "Mbiuf":
         return cells.dtype.kind == "M"
     texts = as_text(cells)
-    is_date = matches(texts, _DATE)
-    return bool(is_date.any() and (is_date | ~matches(texts, ".+")).all())
+    return bool(2 * matches(texts, _DATE).sum() > matches(texts, ".+").sum())
 
 
 def parse_times(

@@ -5,6 +5,7 @@ or another letter case, are other ids. But if each table has an id that the othe
 another spelling, the match would be missed in silence, and that is an error.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -173,6 +174,19 @@ def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[
         if ((narrowed := numbers.astype(kind)) == numbers).all():
             return narrowed
     return numbers
+
+
+def refuse_rounded(ids: "pd.Series[Any]", where: Callable[[int], str]) -> None:
+    """Refuse ids that were in a spreadsheet as numbers of more than its 15 digits."""
+    texts = as_text(ids)
+    if not pc.any(pc.match_substring(texts, "+")).as_py():  # far quicker than the pattern
+        return
+    if (is_rounded := matches(texts, r"\d[.,]\d+e\+(?:1[5-9]|[2-9]\d)")).any():
+        row = int(is_rounded.argmax())
+        raise ValueError(
+            f"{where(row)}: the id {texts[row].as_py()} is a number of over 15 digits, which"
+            " spreadsheets round; save ids as text"
+        )
 
 
 def twins_among(ids: "pd.Series[Any]") -> list[str]:

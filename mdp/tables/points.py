@@ -17,6 +17,7 @@ from .columns import NAMES, Table, as_numbers, matching, plain
 from .dates import are_dates, parse_times
 from .distances import from_pairs
 from .frames import as_text, is_text, matches
+from .ids import refuse_rounded
 from .numbers import NUMBER, TRUTH, is_number, refuse_totals
 from .vectors import holds_vectors, vectors_in
 
@@ -24,6 +25,7 @@ NO_IDS = "none"
 _LABEL_NAMES = {"", "index", "unnamed0", "name", "label", "title", "sample", "rowname", "rownames"}
 _ENDS_IN_ID = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _WITH_UNIT = rf"[+-]?[$€£¥]\s?{NUMBER}|{NUMBER}\s?(?:[%$€£¥°]|[a-zµ]{{1,3}})"
+_GAP = r"|nan?|n/a|#n/a|<na>|null|none|\\n|[-?]"
 _ROUNDING = 1e-5  # of the largest distance; float32 leaves less on the diagonal of 1 − X·Xᵀ
 _SAY_WHICH = "give --matrix, or --metric for vectors"
 
@@ -38,6 +40,9 @@ class Layout:
     are_distances: bool | None = None
     are_pairs: bool = False
     metric: str | None = None
+    has_header: bool | None = None
+    has_spaces: bool | None = None
+    skips_incomplete: bool = False
 
 
 @dataclass
@@ -47,6 +52,7 @@ class Points:
     ids: "pd.Series[Any] | None" = None
     roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
     metric: str | None = None  # that the columns call for
+    rows: Array | None = None  # the table's row for each item, if some were skipped
 
 
 def names_ids(name: Hashable) -> bool:
@@ -75,16 +81,45 @@ def points_in(
             "distance": [name],
         }
         return Points(matrix.to_numpy(), True, matrix.index.to_series(), roles)
-    id_name, used = _roles(table, frame, layout)
+    labels, used = _roles(table, frame, layout)
     if layout.metric == "gower":
-        return _mixed_points(frame, id_name, used, layout, where, separator)
+        used = _features(frame, labels, used, layout)
+        labels = [name for name in labels if name not in used]
+    id_name, rows = _id_column(frame, labels, layout), None
+    if id_name is not None and is_text(frame[id_name]):
+        refuse_rounded(frame[id_name], partial(where, id_name))
+    could_be_matrix = layout.are_distances is not False and len(used) == len(frame)
+    if layout.skips_incomplete:
+        if could_be_matrix:
+            raise ValueError(f"{table.name} is square; to skip rows of vectors, give --metric too")
+        rows = _complete_rows(frame[used], table.name, layout)
+        frame, where = frame.iloc[rows], partial(_where_among, rows, where)
+    if layout.metric == "gower":
+        points = _mixed_points(frame[used], where, separator)
+    else:
+        points = _numeric_points(frame, used, table.name, layout, where, separator)
+        for name in labels:
+            refuse_totals(table.name, frame[name].iloc[-1], points.array)
+    points.ids, points.rows = None if id_name is None else frame[id_name], rows
+    points.roles = {"id": [] if id_name is None else [id_name], **points.roles}
+    return points
+
+
+def _numeric_points(
+    frame: pd.DataFrame,
+    used: list[Hashable],
+    table: str,
+    layout: Layout,
+    where: Callable[[Hashable, int], str],
+    separator: str,
+) -> Points:
     place = place_columns(used)
     used = place if len(place) == len(used) else used
     if place and not layout.are_distances and layout.metric in (None, *ON_THE_SPHERE):
         if len(used) > 2:
             other = next(name for name in used if name not in place)
             raise ValueError(
-                f"{table.name} has {other!r} beside its latitude and longitude; give"
+                f"{table} has {other!r} beside its latitude and longitude; give"
                 f" --coordinates {place[0]} --coordinates {place[1]} for distances on the Earth, or"
                 " --metric euclidean or gower to use all columns"
             )
@@ -92,38 +127,69 @@ def points_in(
     vector_names = [name for name in used if holds_vectors(frame[name])]
     if vector_names and len(used) > 1 and not layout.coordinates:
         raise ValueError(
-            f"{table.name} has vectors in {vector_names[0]!r} and numbers in"
+            f"{table} has vectors in {vector_names[0]!r} and numbers in"
             f" {next(name for name in used if name != vector_names[0])!r};"
             " name the columns to use with --coordinates"
         )
     if not used:
-        raise ValueError(f"{table.name} has no numbers")
+        raise ValueError(f"{table} has no numbers")
     cells, blocks = _with_both_triangles(frame[used]), []
     for name, column in cells.items():
         read = vectors_in if name in vector_names else partial(as_numbers, separator=separator)
-        try:
-            blocks.append(read(column, partial(where, name)))
-        except ValueError as error:
-            raise ValueError(
-                f"{error}; correct it, or leave the column out with --ignore"
-            ) from None
+        blocks.append(_read_column(read, column, partial(where, name)))
     array = np.column_stack(blocks)
-    points = points_of(array, table.name, layout.are_distances)
+    points = points_of(array, table, False if layout.skips_incomplete else layout.are_distances)
     points.metric = layout.metric
     is_open = layout.are_distances is None and not (layout.coordinates or vector_names)
     if is_open and not points.are_distances and (labels := _label_features(frame, layout)):
         raise ValueError(
-            f"{table.name} has both numbers and labels, such as {labels[0]!r}; give --metric gower"
+            f"{table} has both numbers and labels, such as {labels[0]!r}; give --metric gower"
             " to use them all, or --metric euclidean for the numbers alone"
         )
-    if id_name is not None:
-        points.ids = frame[id_name]
-        refuse_totals(table.name, points.ids.iloc[-1], array)
-    points.roles = {
-        "id": [] if id_name is None else [id_name],
-        "distances" if points.are_distances else "coordinates": used,
-    }
+    points.roles = {"distances" if points.are_distances else "coordinates": used}
     return points
+
+
+def _read_column(
+    read: Callable[..., Array], cells: "pd.Series[Any]", where: Callable[[int], str]
+) -> Array:
+    """Its numbers, or an error that names the way on."""
+    try:
+        numbers = read(cells, where)
+        if not np.isnan(numbers).any():
+            return numbers
+        fault = f"{where(int(np.argwhere(np.isnan(numbers))[0, 0]))}: a number is missing"
+    except ValueError as error:
+        fault = str(error)
+    gaps, way_on = _gaps(cells), "the column out with --ignore"
+    if gaps.any() and not gaps.all():
+        row = int(gaps.argmax())
+        fault = f"{where(row)}: {str(cells.iloc[row])!r} is not a number"
+        way_on = f"such rows out with --skip-incomplete, or {way_on}"
+    raise ValueError(f"{fault}; correct it, or leave {way_on}")
+
+
+def _gaps(cells: "pd.Series[Any]") -> Array:
+    """Flags for the cells that have no value, or a word for none."""
+    is_missing: Array = cells.isna().to_numpy()
+    return is_missing | matches(as_text(cells), _GAP) if is_text(cells) else is_missing
+
+
+def _complete_rows(cells: pd.DataFrame, table: str, layout: Layout) -> Array:
+    is_complete = np.ones(len(cells), bool)
+    for name, column in cells.items():
+        if layout.metric == "gower" and _is_words(column) and not are_dates(column):
+            continue  # a missing label is a label of its own
+        is_complete &= ~_gaps(column)
+        if not is_complete.any():
+            raise ValueError(f"{table} has no complete row; leave {name!r} out with --ignore")
+    return np.flatnonzero(is_complete)
+
+
+def _where_among(
+    rows: Array, where: Callable[[Hashable, int], str], name: Hashable, row: int
+) -> str:
+    return where(name, rows[row])
 
 
 def _label_features(frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
@@ -136,35 +202,42 @@ def _label_features(frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
     ]
 
 
+def _features(
+    frame: pd.DataFrame, labels: list[Hashable], used: list[Hashable], layout: Layout
+) -> list[Hashable]:
+    """The columns for Gower's distance: numbers, dates and repeated labels."""
+    if layout.coordinates:
+        return used
+    features = [*used, *_label_features(frame, layout)]
+    features += [name for name, cells in frame.items() if are_dates(cells)]
+    named_id = labels[:1] if layout.id_column not in (None, NO_IDS) else []
+    return [name for name in frame.columns if name in features and name not in named_id]
+
+
 def _mixed_points(
-    frame: pd.DataFrame,
-    id_name: Hashable,
-    used: list[Hashable],
-    layout: Layout,
-    where: Callable[[Hashable, int], str],
-    separator: str,
+    frame: pd.DataFrame, where: Callable[[Hashable, int], str], separator: str
 ) -> Points:
-    if not layout.coordinates:
-        features = [*used, *_label_features(frame, layout)]
-        features += [name for name, cells in frame.items() if are_dates(cells)]
-        named_id = id_name if layout.id_column else None
-        used = [name for name in frame.columns if name in features and name != named_id]
-    columns = {name: _feature(frame[name], partial(where, name), separator) for name in used}
-    ids = [] if id_name is None or id_name in used else [id_name]
-    roles = {"id": ids, "coordinates": used}
-    return Points(pd.DataFrame(columns), False, frame[ids[0]] if ids else None, roles, "gower")
+    columns = {
+        name: _feature(cells, partial(where, name), separator) for name, cells in frame.items()
+    }
+    return Points(pd.DataFrame(columns), False, None, {"coordinates": list(frame)}, "gower")
 
 
 def _feature(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str) -> Any:
     if are_dates(cells):
-        try:
-            return (parse_times(cells, None) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().array
-        except ValueError as error:
-            cause = str(error).split(";")[0]
-            raise ValueError(f"in {cells.name!r}, {cause}; write it like 2024-01-31") from None
+        return _read_column(_seconds, cells, where)
     if _is_words(cells):
         return as_text(cells).to_pandas().map(label_key).to_numpy()
-    return as_numbers(cells, where, separator)
+    return _read_column(partial(as_numbers, separator=separator), cells, where)
+
+
+def _seconds(dates: "pd.Series[Any]", _: object) -> Array:
+    try:
+        times = parse_times(dates, None)
+    except ValueError as error:
+        cause = str(error).split(";")[0]
+        raise ValueError(f"in {dates.name!r}, {cause}; write it like 2024-01-31") from None
+    return np.asarray((times - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), float)
 
 
 def points_of(array: Array, name: str, are_distances: bool | None) -> Points:
@@ -205,13 +278,18 @@ def _has_zero_diagonal(array: Array) -> bool:
     return bool(not diagonal or diagonal <= _ROUNDING * np.abs(array).max())
 
 
-def _roles(table: Table, frame: pd.DataFrame, layout: Layout) -> tuple[Hashable, list[Hashable]]:
-    """The column of ids, if any, and the columns of numbers."""
+def _roles(
+    table: Table, frame: pd.DataFrame, layout: Layout
+) -> tuple[list[Hashable], list[Hashable]]:
+    """The columns that could be ids, the likeliest first, and the columns of numbers."""
     chosen = [table.named(name).name for name in layout.coordinates]
     free = [name for name in frame.columns if name not in chosen]
     labels: list[Hashable] = [name for name in free if _is_words(frame[name])]
+    labels.sort(key=lambda name: are_dates(frame[name]))
+    if free[:1] == [frame.columns[0]] and free[0] not in labels and is_vocabulary(frame[free[0]]):
+        labels.insert(0, free[0])
     if layout.id_column == NO_IDS:
-        return None, chosen or [name for name in free if name not in labels]
+        return [], chosen or [name for name in free if name not in labels]
     named = [table.named(layout.id_column).name] if layout.id_column else []
     named += [*matching(free, "item", {}), *filter(names_ids, free)]
     labels = list(dict.fromkeys([*named, *labels]))
@@ -219,13 +297,30 @@ def _roles(table: Table, frame: pd.DataFrame, layout: Layout) -> tuple[Hashable,
     if not labels and not chosen and len(used) > 1 and len(frame) > 3:
         first = as_text(frame[used[0]])
         if len(used) == len(frame) + 1 and first.to_pylist() == list(map(str, used[1:])):
-            return used[0], used[1:]  # a matrix has its ids both above and beside it
+            return used[:1], used[1:]  # a matrix has its ids both above and beside it
         if _could_be_ids(first, frame[used[1]]):
             raise ValueError(
                 f"{table.name}: the first column has rising whole numbers, so it could be ids or a"
                 f" coordinate; give --id-column {used[0]!r} or --id-column {NO_IDS}"
             )
-    return labels[0] if labels else None, used
+    return labels, used
+
+
+def _id_column(frame: pd.DataFrame, labels: list[Hashable], layout: Layout) -> Hashable:
+    """The first of the labels that tells all rows apart. One that is called the id need not."""
+    if layout.id_column:
+        return next(iter(labels), None)
+    called_id = [name for name in matching(labels, "item", {}) if plain(name).endswith("id")]
+    distinct = [name for name in labels if not as_text(frame[name]).to_pandas().duplicated().any()]
+    return next(iter([*called_id, *distinct]), None)
+
+
+def is_vocabulary(cells: "pd.Series[Any]") -> bool:
+    """Whether the cells are mostly distinct words, among which one such as 2008 is a word too."""
+    if not is_text(cells) or not 2 * matches(as_text(cells), NUMBER).sum() < len(cells):
+        return False
+    words = cells[~matches(as_text(cells), NUMBER) & ~_gaps(cells)]
+    return 2 * words.nunique() > len(cells) and _is_words(words)
 
 
 def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
@@ -239,11 +334,12 @@ def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
 
 def _is_words(cells: "pd.Series[Any]") -> bool:
     """A column with any number in it is meant to be numbers, so its other cells are errors."""
-    if _starts_with_number(cells) or holds_vectors(cells):
+    if _starts_with_number(cells):
+        return False
+    filled = cells[~_gaps(cells)]
+    if len(filled) and (holds_vectors(filled) or matches(as_text(filled), TRUTH).all()):
         return False
     texts = as_text(cells)
-    if matches(texts, TRUTH).all():
-        return False
     is_filled = matches(texts, ".+")
     has_units = is_filled.any() and matches(texts, _WITH_UNIT)[is_filled].all()
     return not (has_units or matches(texts, NUMBER).any() or not is_filled.any())

@@ -46,7 +46,7 @@ def keywords(path):
 
 
 def points(path):
-    return len(read_points(path, Layout(), None, False, [])[0].array)
+    return len(read_points(path, Layout(), False, [])[0].array)
 
 
 def dataset(path):

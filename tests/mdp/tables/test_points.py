@@ -1,6 +1,8 @@
 """Tables of points and of distances, for `mdp solve`."""
 
+import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -137,3 +139,118 @@ def test_triangles_and_pairs_in_python():
     assert (mdp.from_pairs(pairs).to_numpy() == TREES).all()
     with pytest.raises(ValueError, match="the pair 0 and 1 has two distances"):
         mdp.from_pairs(pd.DataFrame({"a": 0, "b": 1, "d": [1, 2]}))
+
+
+CLOUD = np.array([[90.5, 0.5, 0.5], *([x + 0.5, 0.5, 0.5] for x in range(5))])
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.txt", "t.xyz", "t.txt.gz", "t", "-"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"header": "x y z"},
+        {"header": "Scan 7, 2024\nin metres", "footer": "end"},
+        {"fmt": "%9.2f"},
+    ],
+)
+def test_what_savetxt_writes(solve, monkeypatch, name, options):
+    np.savetxt(name, CLOUD, **options)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path(name).read_bytes())))
+    report = solve(name)
+    assert (report["problem"], report["value"]) == ("MaxSum(n=6, k=2)", 90)
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("0 0\n3 4\n1 1\n", None),
+        ("0,0 0,5\n3,0 4,5\n1,5 1,5\n", None),
+        ("x y\n100 200\n103 204\n101 201\n", None),
+        ('"x" "y"\n"New York" 0 0\n"b" 3 4\n"c" 1 1\n', ["New York", "b"]),
+        ('the 1 1\n, 1 2\n" 0 0\n2008 3 4\n# 2 2\n( 2 1\nof 1 0\n', ['"', "2008"]),
+        ("3 2\na 0 0\nb 3 4\nc 1 1\n", ["a", "b"]),
+    ],
+    ids=["whole", "decimal-commas", "header", "r", "glove", "word2vec"],
+)
+def test_other_text_with_spaces(solve, folder, text, ids):
+    report = solve(folder("t.txt", text))
+    assert (report["value"], report["ids"] and sorted(report["ids"])) == (5, ids)
+
+
+def test_spaces_may_group_thousands(solve, folder):
+    assert solve("cloud-with-spaces.csv")["value"] == 90
+    assert solve(folder("t.csv", "x\n1 200\n4 204\n2 201\n"))["value"] == 3004
+    assert "--spaces or --no-spaces" in solve(folder("t.csv", "1 200\n4 204\n2 201\n"))
+    assert [solve("t.csv", x)["value"] for x in ("--spaces", "--no-spaces")] == [5, 3004]
+
+
+def test_a_damaged_instance_is_not_taken_for_a_table(solve, folder):
+    assert "2 of 3 pairs" in solve(folder("t.txt", "3 2\n0 1 1\n0 2 1\n"))
+    np.savetxt("t.txt", TREES[:2])
+    assert "2 of 5 rows" in solve("t.txt")
+
+
+def test_a_table_of_any_name(solve):
+    report = solve("occurrence.txt")  # 1.5° by 0.5° at the equator, where a degree is 111.2 km
+    assert (sorted(report["ids"]), round(report["value"])) == (["902", "903"], 176)
+
+
+def test_stray_quotes_swallow_no_rows(solve, folder):
+    report = solve("stray-quotes.tsv", k=4)
+    assert sorted(report["ids"]) == ["s1", "s2", "s3", "s4"]
+    text = 'id\tx\tnote\n"a\t1\t"b"\nc\t2\t"d\ne\t3\tf"\n'
+    assert sorted(solve(folder("t.tsv", text), k=3)["ids"]) == ['"a', "c", "e"]
+    assert "line 3: a quotation mark" in solve(folder("t.csv", text.replace("\t", ",")))
+    prose = 'x,note\n1.5,"one\ntwo, three"\n4,five\n2,six\n'
+    assert solve(folder("t.csv", prose))["problem"] == "MaxSum(n=3, k=2)"
+
+
+@pytest.mark.parametrize(
+    "form", ["%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%m/%d/%y", "%d%b%Y", "%a, %d %b %Y %H:%M"]
+)
+def test_gower_takes_dates_in_any_spelling(solve, form):
+    table = pd.read_csv("month-names.csv")
+    table.assign(sown=pd.to_datetime(table["sown"]).dt.strftime(form)).to_csv("t.csv", index=False)
+    report = solve("t.csv", "--metric", "gower")
+    assert (sorted(report["ids"]), report["value"]) == (["v1", "v3"], pytest.approx(0.9))
+
+
+@pytest.mark.parametrize("date", ["soon", "30 Mär 2024"])
+def test_gower_drops_no_dates_in_silence(solve, folder, date):
+    text = Path("month-names.csv").read_text().replace("30 Jun 2024", date)
+    assert f"{date!r} is not a date" in solve(folder("t.csv", text), "--metric", "gower")
+
+
+def test_ids_tell_the_rows_apart(solve, folder):
+    assert solve("stores.csv", "--coordinates", "lat", "--coordinates", "lon")["ids"] is None
+    folder("t.csv", "region_id,town,shop,x\n1,Rome,a,0.5\n1,Rome,b,2\n2,Oslo,c,1\n")
+    assert sorted(solve("t.csv", "--coordinates", "x")["ids"]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["missing-places.csv", "na.csv", "t.parquet", "t.json"])
+def test_incomplete_rows_are_skipped_on_request(solve, name):
+    table = pd.read_csv("missing-places.csv")
+    table.to_csv("na.csv", na_rep="NA", index=False)
+    table.to_parquet("t.parquet")
+    table.to_json("t.json", orient="records")
+    for options in [], ["--metric", "gower"]:
+        assert "--skip-incomplete" in solve(name, *options)
+        report = solve(name, "--skip-incomplete", *options)
+        assert (sorted(report["ids"]), sorted(report["selected"])) == (["r1", "r3"], [0, 2])
+
+
+def test_skipped_rows_keep_their_positions(solve, folder):
+    folder("t.csv", "x,kind\n,a\n0.5,a\n9,a\n5,b\n")
+    assert solve("t.csv", "--skip-incomplete", "--at-most", "kind=1")["value"] == 4.5
+    np.save("t.npy", [[np.nan], [0.5], [9], [5]])
+    assert "--skip-incomplete" in solve("t.npy")
+    assert sorted(solve("t.npy", "--skip-incomplete", "--include", 3)["selected"]) == [1, 3]
+    folder("t.csv", 'id,vector\na,\nb,"[0, 0]"\nc,"[3, 4]"\n')
+    assert "--skip-incomplete" in solve("t.csv")
+    assert solve("t.csv", "--skip-incomplete")["value"] == 5
+
+
+@pytest.mark.parametrize("rows", ["a\nb 1\nc -1.000000 2", "a 0 1 -1\nb 1 0 2\nc -1 2 0"])
+def test_phylips_infinite_distance_is_named(solve, folder, rows):
+    assert "'a' and 'c' have the distance -1" in solve(folder("t.phy", f"3\n{rows}\n"))

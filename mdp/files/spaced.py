@@ -1,0 +1,79 @@
+"""Points with spaces between their columns, as NumPy, R, scanners and GloVe write them."""
+
+import re
+from itertools import islice
+from statistics import mode
+
+from ..tables.numbers import is_number
+
+_HEAD_LINES = 50
+_CELL = re.compile(r'"((?:[^"]|"")*)"(?![^ \t])|([^ \t]+)')
+_DECIMAL_COMMAS = re.compile(r"-?\d+(,\d+)?( +-?\d+(,\d+)?)+")
+_HAS_OTHER_LAYOUT = re.compile(r"[\t;,|]|[\])}]$")  # separators, or a printed vector
+
+
+def first_lines(text: str) -> list[str]:
+    """Some that are not blank."""
+    lines = (found[0].strip() for found in re.finditer(r"[^\r\n]+", text))
+    return list(islice(filter(None, lines), _HEAD_LINES))
+
+
+def is_spaced(text: str, name: str) -> bool:
+    """Whether most of the first lines have a number, and only spaces between their cells."""
+    lines = [line for line in first_lines(text) if not line.startswith("#")]
+    spaced = [line for line in lines if _has_spaced_numbers(line)]
+    if not spaced or 2 * len(spaced) < len(lines):
+        return False
+    if " " not in lines[0] and not is_number(lines[0]):  # the header of a single column
+        return False
+    if not all(map(is_number, spaced)):
+        return True
+    # Each line could also be one number with grouped thousands.
+    if len({len(line.split()) for line in lines}) > 1:
+        return False
+    if is_number(lines[0]):
+        raise ValueError(
+            f"{name}: {lines[0]!r} could be one number or several; give --spaces or --no-spaces"
+        )
+    return True
+
+
+def _has_spaced_numbers(line: str) -> bool:
+    first, _, rest = line.partition(" ")
+    if _DECIMAL_COMMAS.fullmatch(line):
+        return True
+    if not rest or _HAS_OTHER_LAYOUT.search(rest if first in ",;" else line):  # GloVe's words too
+        return False
+    return any(map(is_number, line.split()))
+
+
+def with_tabs(text: str) -> str:
+    """The same lines as tab-separated text, in which comments are blank."""
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", text.rstrip())]
+    widths = [len(_cells(line)) for line in first_lines(text) if not line.startswith("#")]
+    width, is_above_rows = mode(widths[::-1] or [1]), True
+    if lines[0].split() == [str(len(lines) - 1), str(width - 1)] and not _is_all_numbers(lines[1]):
+        lines[0] = ""  # word2vec starts with the numbers of words and of dimensions
+    for number, line in enumerate(lines):
+        cells = _cells(line)
+        if line.startswith("#") and not (len(cells) == width and all(map(is_number, cells[1:]))):
+            names, below = _cells(line.lstrip("# ")), "".join(lines[number + 1 : number + 2])
+            is_header = is_above_rows and len(names) == width and _is_all_numbers(below)
+            cells = names if is_header else []  # NumPy writes its header as a comment
+        is_above_rows = is_above_rows and not cells
+        lines[number] = "\t".join(cells)
+    return "\n".join(lines)
+
+
+def _is_all_numbers(line: str) -> bool:
+    return bool(line) and all(map(is_number, line.split()))
+
+
+def _cells(line: str) -> list[str]:
+    """In quotes where they need them. A quotation mark without its partner is text."""
+    if line.isascii() and '"' not in line:
+        return line.split()
+    return [
+        '"{}"'.format(bare.replace('"', '""') or quoted) if bare[:1] in '"' else bare
+        for quoted, bare in _CELL.findall(line)
+    ]
