@@ -1,13 +1,20 @@
 """Best-known values on MDPLIB and TSPLIB. They are for reporting, and no solver reads them."""
 
 import csv
+import math
 import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from mdp_problems.core.problem import Problem
 from mdp_problems.core.registry import PROBLEMS
+
+from .layouts import Contents
+
+_ALIKE = 1e-9  # how far the spreads of one instance may differ, relatively
 
 
 class BestKnown(NamedTuple):
@@ -30,6 +37,10 @@ class BestKnown(NamedTuple):
         return 0.05 if is_float32 or self.instance.startswith("GKD") else 0.005
 
 
+class Namesake(str):
+    """The name of a file that is called like a published instance, but holds other numbers."""
+
+
 def best_known(problem: Problem) -> BestKnown | None:
     """The published value for an instance from `load_instance`, under its k and objective.
 
@@ -39,11 +50,38 @@ def best_known(problem: Problem) -> BestKnown | None:
     """
     if problem.constraints or len(getattr(problem, "owned", ())):
         return None
+    if isinstance(problem.name, Namesake):
+        return None
     for known in _by_instance().get(key_of(problem.name), ()):
         is_same_size = (known.n, known.k) == (problem.n, problem.k)
         if is_same_size and type(problem) is PROBLEMS[known.objective]:
             return known
     return None
+
+
+def differs_from_published(name: str, contents: Contents) -> bool:
+    """Whether the instance of this name is known to have other numbers."""
+    known = _spreads().get(key_of(name))
+    return known is not None and not math.isclose(spread_of(contents), known, rel_tol=_ALIKE)
+
+
+def is_published(contents: Contents) -> bool:
+    """Whether these are the numbers of a published instance, under whatever name."""
+    return bool(np.isclose(spread_of(contents), list(_spreads().values()), _ALIKE, 0).any())
+
+
+def spread_of(contents: Contents) -> float:
+    """The mean distance, or for points that to their centre. It ignores the order of the items."""
+    array = contents.array
+    with np.errstate(all="ignore"):
+        if contents.metric:
+            array = np.linalg.norm(array - array.mean(axis=0), axis=1)
+        return float(array.mean())
+
+
+@cache
+def _spreads() -> dict[str, float]:
+    return {key_of(name): float(spread) for name, spread in _rows("spreads.csv")}
 
 
 def key_of(name: str) -> str:
@@ -66,10 +104,13 @@ def _by_instance() -> dict[str, list[BestKnown]]:
     return found
 
 
-def _read(file_name: str) -> list[BestKnown]:
+def _rows(file_name: str) -> list[list[str]]:
     with Path(__file__).with_name(file_name).open(encoding="utf-8", newline="") as file:
-        _, *rows = csv.reader(file)
+        return list(csv.reader(file))[1:]
+
+
+def _read(file_name: str) -> list[BestKnown]:
     return [
         BestKnown(name, int(n), int(k), objective, float(value), proven == "True", source)
-        for name, n, k, objective, value, proven, source in rows
+        for name, n, k, objective, value, proven, source in _rows(file_name)
     ]

@@ -10,6 +10,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
 from .layouts import Contents, Lines
+from .published import is_published
 
 _FIRST_LINE = re.compile(r"\s*(NAME|TYPE|COMMENT|DIMENSION|EDGE_WEIGHT_TYPE)\s*:")
 _KEYWORD = re.compile(r"^[ \t]*([A-Z][A-Z_]+)[ \t]*(?::(.*)|\r?)$", re.MULTILINE)
@@ -27,7 +28,10 @@ def is_tsplib(text: str) -> bool:
 
 
 def read_tsplib(path: Path, text: str) -> Contents:
-    """The file's coordinates, as the papers on diversity use them, or else its matrix."""
+    """The distances that the file states, but for a published instance those of the papers.
+
+    The papers on diversity take any coordinates for points in a plane.
+    """
     keywords = list(_KEYWORD.finditer(text))
     header = {found[1]: (found[2] or "").strip() for found in keywords}
     ends = [found.start() for found in keywords[1:]] + [len(text)]
@@ -46,11 +50,21 @@ def read_tsplib(path: Path, text: str) -> Contents:
         raise ValueError(f"{path}: EDGE_WEIGHT_TYPE {edge_type} is not one of {', '.join(_AXES)}")
     for name in "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION":
         if name in spans:
-            return section(name).points(0, n, _AXES[edge_type])
+            points = section(name).points(0, n, _AXES[edge_type])
+            if edge_type == "GEO" and not is_published(points):
+                return Contents(_in_degrees(points.array), "great-circle")
+            if "EDGE_WEIGHT_SECTION" not in spans or is_published(points):
+                return points
     if "EDGE_WEIGHT_SECTION" not in spans:
         raise ValueError(f"{path} has neither a NODE_COORD_SECTION nor an EDGE_WEIGHT_SECTION")
     layout = header.get("EDGE_WEIGHT_FORMAT", "FULL_MATRIX")
     return Contents(_matrix(section("EDGE_WEIGHT_SECTION"), n, layout))
+
+
+def _in_degrees(places: Array) -> Array:
+    """TSPLIB writes 38° 24′ as 38.24."""
+    minutes, degrees = np.modf(places)
+    return np.asarray(degrees + minutes * 100 / 60)
 
 
 def _matrix(lines: Lines, n: int, layout: str) -> Array:

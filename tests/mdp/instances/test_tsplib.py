@@ -99,3 +99,31 @@ def test_the_command_compares_with_the_published_value(data, cli):
     _, out, _ = cli("solve", path, "-k", 5, "--objective", "max-min", "--solver", "exact", "--json")
     report = json.loads(out)
     assert (report["best_known"], report["gap"], report["optimal"]) == (3845, 0, True)
+
+
+def test_a_known_name_with_other_points_has_no_published_value(folder, cli):
+    points = "".join(f"{i} {i} {i * i % 17}\n" for i in range(1, 53))
+    folder("berlin52.tsp", f"DIMENSION: 52\nNODE_COORD_SECTION\n{points}")
+    assert mdp.best_known(mdp.load_instance("berlin52.tsp", 26)) is None
+    assert "best known" not in cli("solve", "berlin52.tsp", "-k", 26, "--iterations", 0)[1]
+
+
+def test_the_true_files_keep_their_published_values(data):
+    for name, k in ("berlin52", 26), ("gr96", 48), ("bays29", 15):
+        assert mdp.best_known(mdp.load_instance(data / f"tsplib/{name}.tsp.gz", k)).proven
+    for name in "Geo/Geo_100_1.txt", "Ran/Ran_100_1.txt", "MDG-a/MDG-a_1_n500_m50.txt":
+        assert mdp.best_known(mdp.load_instance(data / "mdplib" / name))
+
+
+def test_a_file_of_ones_own_has_the_distances_that_it_states(folder):
+    places = "DIMENSION: 2\nEDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 0 179.30\n2 0 -179.30\n"
+    one_degree = np.radians(6371.0088)
+    assert mdp.load_instance(folder("a.tsp", places), 2).value([0, 1]) == pytest.approx(one_degree)
+    drawn = places.replace("GEO", "EXPLICIT").replace("NODE_COORD", "DISPLAY_DATA")
+    folder("a.tsp", drawn + "EDGE_WEIGHT_SECTION\n0 7\n7 0\n")
+    assert mdp.load_instance("a.tsp", 2).value([0, 1]) == 7
+
+
+def test_a_table_is_no_instance(folder):
+    with pytest.raises(ValueError, match="if it is a table of points, use `mdp solve`"):
+        mdp.load_instance("occurrence.txt", 2)
