@@ -42,6 +42,8 @@ def _has_spaced_numbers(line: str) -> bool:
     first, _, rest = line.partition(" ")
     if _DECIMAL_COMMAS.fullmatch(line):
         return True
+    if "\t" in line and "." in line.split()[0] and _is_all_numbers(line):  # tabs among the spaces
+        return not all(is_number(cell.strip()) for cell in line.split("\t") if cell.strip())
     if not rest or _HAS_OTHER_LAYOUT.search(rest if first in ",;" else line):  # GloVe's words too
         return False
     return any(map(is_number, line.split()))
@@ -52,8 +54,9 @@ def with_tabs(text: str) -> str:
     lines = [line.strip() for line in re.split(r"\r\n?|\n", text.rstrip())]
     widths = [len(_cells(line)) for line in first_lines(text) if not line.startswith("#")]
     width, is_above_rows = mode(widths[::-1] or [1]), True
-    if lines[0].split() == [str(len(lines) - 1), str(width - 1)] and not _is_all_numbers(lines[1]):
-        lines[0] = ""  # word2vec starts with the numbers of words and of dimensions
+    sizes = [str(len(lines) - 1)], [str(len(lines) - 1), str(width - 1)]
+    if lines[0].split() in sizes and len(lines) > 1 and not lines[1].split(" ")[0].isdecimal():
+        lines[0] = ""  # a cloud may start with its number of points, and word2vec with its shape
     for number, line in enumerate(lines):
         cells = _cells(line)
         if line.startswith("#") and not (len(cells) == width and all(map(is_number, cells[1:]))):

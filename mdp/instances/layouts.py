@@ -12,7 +12,9 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
 from ..files.spaced import first_lines
-from ..tables.numbers import is_number, parse_numbers
+from ..tables.numbers import parse_numbers
+
+_WHOLE = re.compile(r"-?\d+([.,]0*)?([eE][+-]?\d+)?")
 
 
 @dataclass
@@ -23,11 +25,11 @@ class Contents:
 
 
 def has_mdplib_header(text: str) -> bool:
-    """Whether one or two counts stand above rows of another width that start with a number."""
+    """Whether one or two counts stand above rows of another width that start with an integer."""
     rows = [line.split() for line in first_lines(text)]
     if len(rows) < 2 or len(rows[0]) > 2 or not all(map(str.isdecimal, rows[0])):
         return False
-    return is_number(rows[1][0]) and len(set(map(len, rows))) > 1
+    return bool(_WHOLE.fullmatch(rows[1][0])) and len(set(map(len, rows))) > 1
 
 
 def starts_as_matrix(text: str) -> bool:

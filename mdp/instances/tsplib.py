@@ -62,7 +62,7 @@ def read_tsplib(path: Path, text: str) -> Contents:
 
 
 def _in_degrees(places: Array) -> Array:
-    """TSPLIB writes 38° 24′ as 38.24."""
+    """TSPLIB writes 38 degrees and 24 minutes as 38.24."""
     minutes, degrees = np.modf(places)
     return np.asarray(degrees + minutes * 100 / 60)
 

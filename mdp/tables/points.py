@@ -96,10 +96,12 @@ def points_in(
         frame, where = frame.iloc[rows], partial(_where_among, rows, where)
     if layout.metric == "gower":
         points = _mixed_points(frame[used], where, separator)
+        numbers = points.array.select_dtypes("number").to_numpy()
     else:
         points = _numeric_points(frame, used, table.name, layout, where, separator)
-        for name in labels:
-            refuse_totals(table.name, frame[name].iloc[-1], points.array)
+        numbers = points.array
+    for name in labels if numbers.size else ():
+        refuse_totals(table.name, frame[name].iloc[-1], numbers)
     points.ids, points.rows = None if id_name is None else frame[id_name], rows
     points.roles = {"id": [] if id_name is None else [id_name], **points.roles}
     return points
@@ -163,8 +165,8 @@ def _read_column(
         fault = str(error)
     gaps, way_on = _gaps(cells), "the column out with --ignore"
     if gaps.any() and not gaps.all():
-        row = int(gaps.argmax())
-        fault = f"{where(row)}: {str(cells.iloc[row])!r} is not a number"
+        row, kind = int(gaps.argmax()), "date" if are_dates(cells) else "number"
+        fault = f"{where(row)}: {str(cells.iloc[row])!r} is not a {kind}"
         way_on = f"such rows out with --skip-incomplete, or {way_on}"
     raise ValueError(f"{fault}; correct it, or leave {way_on}")
 

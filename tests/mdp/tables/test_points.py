@@ -170,8 +170,10 @@ def test_what_savetxt_writes(solve, monkeypatch, name, options):
         ('"x" "y"\n"New York" 0 0\n"b" 3 4\n"c" 1 1\n', ["New York", "b"]),
         ('the 1 1\n, 1 2\n" 0 0\n2008 3 4\n# 2 2\n( 2 1\nof 1 0\n', ['"', "2008"]),
         ("3 2\na 0 0\nb 3 4\nc 1 1\n", ["a", "b"]),
+        ("3\n0.5 0\n3.5 4\n1.5 1\n", None),
+        ("0.5\t0 7\n3.5\t4 7\n1.5\t1 7\n2.5\t2 7\n", None),
     ],
-    ids=["whole", "decimal-commas", "header", "r", "glove", "word2vec"],
+    ids=["whole", "decimal-commas", "header", "r", "glove", "word2vec", "counted", "some-tabs"],
 )
 def test_other_text_with_spaces(solve, folder, text, ids):
     report = solve(folder("t.txt", text))
@@ -254,3 +256,8 @@ def test_skipped_rows_keep_their_positions(solve, folder):
 @pytest.mark.parametrize("rows", ["a\nb 1\nc -1.000000 2", "a 0 1 -1\nb 1 0 2\nc -1 2 0"])
 def test_phylips_infinite_distance_is_named(solve, folder, rows):
     assert "'a' and 'c' have the distance -1" in solve(folder("t.phy", f"3\n{rows}\n"))
+
+
+def test_gower_refuses_a_row_of_totals(solve, folder):
+    folder("t.csv", "id,x,kind\na,1.5,p\nb,2,p\nc,4,q\nTotal,7.5,\n")
+    assert "sums up the others" in solve("t.csv", "--metric", "gower")
