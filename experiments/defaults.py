@@ -39,11 +39,12 @@ def item_vectors(train, items):
 def changes(candidates, lists, rate):
     """Relative to the plain top k, in per cent."""
     before, after = rate(candidates), rate(lists)
-    best = candidates.drop_duplicates("user")[["user", "item"]]
+    best = candidates[candidates["score"] == candidates.groupby("user")["score"].transform("max")]
+    kept = best[["user", "item"]].merge(lists)["user"].nunique()
     return {
         "precision": 100 * (after.iloc[0] / before.iloc[0] - 1),
         "diversity": 100 * (after.iloc[1] / before.iloc[1] - 1),
-        "best stays": 100 * len(best.merge(lists)) / len(best),
+        "best stays": 100 * kept / best["user"].nunique(),
         "unproved": lists.attrs.get("unproved", 0),
     }
 
@@ -90,6 +91,9 @@ def on_questions(model, vectors):
             candidates = mdp.from_arrays(top, np.take_along_axis(cosines, top, axis=1))
             lists = mdp.rerank(candidates, k=8, vectors=vectors, measure=measure)
             yield (measure, model, depth), changes(candidates, lists, rate)
+            query = dict(enumerate(vectors[queries]))
+            lists = mdp.rerank(candidates, k=8, vectors=vectors, measure=measure, query=query)
+            yield (measure, f"{model}, query=", depth), changes(candidates, lists, rate)
 
 
 if __name__ == "__main__":

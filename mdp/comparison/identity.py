@@ -165,8 +165,8 @@ def _is_revised(lists: RerankingBatch) -> bool:
     """Whether a run that was stored in format 2 may have had another objective for these lists."""
     measure, kind = lists.objective.measure, lists.objective.relevance_kind
     parts = measure.parts if isinstance(measure, Blended) else [measure]
-    if kind not in (BY_TOP, BY_QUERY):
-        return lists.existing is not None and lists.objective.catalogue.has_vectors
+    if lists.existing is not None or kind not in (BY_TOP, BY_QUERY):
+        return lists.existing is not None
     has_ties = (lists.scores[1:] == lists.scores[:-1]).any()
     return bool(has_ties or kind == BY_QUERY or any(isinstance(x, MinDistance) for x in parts))
 

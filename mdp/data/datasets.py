@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..files.scratch import scratch_folder
 from ..files.text import read_text
 from ..tables.ids import INTEGER
 
@@ -54,10 +54,10 @@ def load_dataset(source: str | os.PathLike[str]) -> Dataset:
         return _read_folder(path, path)
     if not path.name.lower().endswith(_ARCHIVES):
         return _sogou([path])
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         safely: dict[str, Any] = {} if path.suffix.lower() == ".zip" else {"filter": "data"}
         shutil.unpack_archive(path, folder, **safely)
-        return _read_folder(Path(folder), path)
+        return _read_folder(folder, path)
 
 
 def _download(name: str) -> Path:

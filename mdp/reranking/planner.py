@@ -1,7 +1,6 @@
 """Re-ranking under limits on exposure, which tie all users' lists together."""
 
 import itertools
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_solvers.core.budget import Budget
 
 from ..files.output import check_table_destination
+from ..files.scratch import scratch_folder
 from ..planning.audience import Audience
 from ..planning.limits import Limits, as_exposures
 from ..planning.parts import NOTHING, Assignment, Part, Solving
@@ -73,7 +73,7 @@ class Planner(Reranker):
             show = stack.enter_context(progress_bar("Re-ranking", None, self.progress))
             folder, rounds = None, itertools.count(1)
             if self.spills:
-                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mdp-")))
+                folder = stack.enter_context(scratch_folder())
             solving = Solving(builder.objective, self.solver, self.budget, self.reorders)
             audience = Audience(
                 solving, builder.items, workers, folder, lambda: show(0, f"round {next(rounds)}")

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..files.output import check_table_destination, table_writer
 from ..files.parquet import ParquetSource
+from ..files.scratch import remove_abandoned
 from ..files.user_blocks import user_blocks
 from ..tables.columns import Table
 from ..tables.frames import Frame, from_arrow
@@ -60,7 +61,7 @@ def rerank_file(
     >>> len(pd.read_csv("lists.csv"))
     15
     """
-    source, given = ParquetSource(Path(candidates)), RerankOptions(**options)
+    source, given = ParquetSource(Path(candidates)), RerankOptions.of("rerank_file", options)
     if items is None and given.vectors is None:
         items = _bare_items(source, given)
     reranker = reranker_for(items, k, given, streams=True)
@@ -70,6 +71,7 @@ def rerank_file(
         check_table_destination(output, [source.path])
     if given.save_prices is not None:
         check_table_destination(Path(given.save_prices), [source.path, output])
+    remove_abandoned()
     builder.find_columns(source.heading(), source.column)
     heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()

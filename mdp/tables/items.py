@@ -1,5 +1,6 @@
 """The items table: ids with their categories or vectors."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from .columns import Renamed, Table, as_amounts
 from .frames import Frame, as_text, is_text
 from .ids import KnownIds, numbered
 from .vectors import vectors_in
+
+_QUOTED_TOKENS = re.compile(r"""\s*['"].*['"]\s*""")
 
 
 @dataclass
@@ -55,7 +58,7 @@ class Items:
     ) -> None:
         """A column of vectors beside one of categories is read only if it is wanted.
 
-        If it `allows_gaps` in vectors, the caller refuses those that it uses, through the catalogue.
+        If it `allows_gaps` in vectors, the caller must use `Catalogue.refuse_gaps`.
         """
         self.wants_vectors = wants_vectors
         own = frame if isinstance(frame, OwnItems) else None
@@ -101,9 +104,8 @@ class Items:
         """The categories, or the error that their column is missing."""
         if self.catalogue.categories is None:
             cells = self.table.column("categories")
-            is_recbole = str(cells.name).endswith(":token_seq")
-            separator = " " if is_recbole and self.separator is None else self.separator
-            parse = partial(Categories.of, separator=separator)
+            is_recbole = str(cells.name).endswith(":token_seq") and self.separator is None
+            parse = _of_tokens if is_recbole else partial(Categories.of, separator=self.separator)
             self.catalogue.categories = self._by_item(cells, parse)
         return self.catalogue.categories
 
@@ -185,6 +187,16 @@ class Items:
             return parsed.take(codes)
         owners, codes = np.divmod(pd.unique(self.owners * len(distinct) + codes), len(distinct))
         return parsed.take(codes).merged(owners, len(self.ids))
+
+
+def _of_tokens(cells: Any) -> Categories:
+    """RecBole puts spaces between labels, or else lists them in quotes."""
+    listed = [
+        f"[{cell}]" if isinstance(cell, str) and _QUOTED_TOKENS.fullmatch(cell) else cell
+        for cell in cells
+    ]
+    is_quoted = any(isinstance(cell, str) and cell.startswith(("['", '["')) for cell in listed)
+    return Categories.of(listed, "|" if is_quoted else " ")
 
 
 def groups_in(cells: "pd.Series[Any]") -> Categories:

@@ -1,5 +1,6 @@
 """Tuning a solver's parameters on its objective, or λ on real interactions."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.compiling.checks import number, whole_number
+from mdp_problems.compiling.checks import number, refuse_unknown, whole_number
 from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions
 from mdp_solvers.core.registry import as_solver
 from mdp_solvers.core.solver import BaseSolver
@@ -163,8 +164,9 @@ def _refuse_unknown(options: dict[str, Any]) -> None:
         "clock": "; its seconds are wall time",
     }
     known = {"k", *(field.name for field in fields(RerankOptions))}
-    if unknown := [name for name in options if name not in known]:
-        raise ValueError(f"tune takes no {unknown[0]}={hints.get(unknown[0], '')}")
+    for name in hints.keys() & options.keys():
+        raise ValueError(f"tune takes no {name}={hints[name]}")
+    refuse_unknown("tune", options, {*known, *inspect.signature(tune).parameters})
 
 
 def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any]) -> RerankOptions:

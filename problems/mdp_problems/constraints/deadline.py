@@ -13,7 +13,7 @@ class OutOfTimeError(Exception):
 
 
 class Deadline:
-    """So many seconds, of which some may be spent, without compiling; or as soon as the flag is set."""
+    """After so many seconds without compiling, or as soon as the flag is set."""
 
     def __init__(
         self, seconds: float | None = None, stop_flag: Array = NEVER_STOPPED, spent: float = 0.0

@@ -11,15 +11,32 @@ from .storage import require_finite
 
 ON_THE_SPHERE = "great-circle", "haversine"  # the metric's names
 _PLACE_NAMES = r"lat|.*latitude[\W_]*(deg\W*)?", r"lon|lng|long|.*longitude[\W_]*(deg\W*)?"
+_PLACE_WORDS = "lat(?:itude)?", "long?(?:itude)?|lng"
+_DIRECTION = r"(?<![a-z])(?:[nsewxy]|north|east)(?![a-z])|[\W_]"
 
 
 def place_columns(names: Sequence[Hashable]) -> list[Hashable]:
-    """The latitude's and the longitude's, if there is one of each."""
+    """The latitude's and the longitude's: by the usual names, or as in `stop_lat`, `stop_lon`."""
     found = [
         [name for name in names if re.fullmatch(own, str(name).strip(" .").casefold())]
         for own in _PLACE_NAMES
     ]
-    return [own[0] for own in found] if all(len(own) == 1 for own in found) else []
+    if all(len(own) == 1 for own in found):
+        return [own[0] for own in found]
+    latitudes, longitudes = (_by_rest_of_name(names, word) for word in _PLACE_WORDS)
+    for rest, name in latitudes.items():
+        if rest in longitudes and not rest.endswith(("rad", "radians")):
+            return [name, longitudes[rest]]
+    return []
+
+
+def _by_rest_of_name(names: Sequence[Hashable], word: str) -> dict[str, Hashable]:
+    """The names that have this word, by what stands around it."""
+    found = {}
+    for name in names:
+        if parts := re.fullmatch(f"(.*)(?:{word})(.*)", str(name).casefold()):
+            found[re.sub(_DIRECTION, "", " ".join(parts.groups()))] = name
+    return found
 
 
 def column_names(table: Any) -> list[Hashable]:

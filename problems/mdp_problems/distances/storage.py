@@ -92,9 +92,9 @@ def without_gaps(vectors: Any) -> tuple[Any, Array]:
         rows.data[is_gap[owners]] = 0
         return rows, is_gap
     points = numeric_array("vectors", vectors).copy()
-    is_gap = ~np.isfinite(points).reshape(len(points), -1).all(axis=1)
-    points[is_gap] = 0
-    return points, is_gap
+    gaps = np.asarray(~np.isfinite(points).reshape(len(points), -1).all(axis=1))
+    points[gaps] = 0
+    return points, gaps
 
 
 def as_dense(rows: Stored) -> Array:

@@ -170,7 +170,7 @@ class ListState(State):
         return type(self).similarity is not ListState.similarity
 
     def similarity(self, one: int, other: int) -> float:
-        """From -1 to 1, for MMR. Neither item is blank, and `one` is chosen or existing."""
+        """Usually from -1 to 1, for MMR. Neither item is blank, and `one` is chosen or existing."""
         raise NotImplementedError
 
     def is_blank(self, item: int) -> bool:

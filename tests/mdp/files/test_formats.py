@@ -142,3 +142,10 @@ def test_an_ambiguous_date_is_never_guessed(cli, tmp_path):
     )
     assert cli("split", log, "-o", tmp_path, "--month-first")[0] == 0
     assert pd.read_csv(tmp_path / "train.csv")["item"].tolist() == [5]
+
+
+def test_recboles_quoted_labels_keep_their_spaces(cli, folder):
+    folder("c.csv", "user,item,score\nu,d1,3\nu,d2,2\nu,d3,1\n")
+    limit = "--at-most", "categories:Science Fiction=1"
+    out = cli("rerank", "c.csv", "quoted.item", "-k", 2, "--diversity", 0, *limit)[1]
+    assert [line.split(",")[1] for line in out.splitlines()[1:]] == ["d1", "d3"]

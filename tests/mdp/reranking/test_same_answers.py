@@ -53,7 +53,12 @@ def random_case(rng):
     options = {name: value for name, value in drawn.items() if rng.random() < 0.3}
     options |= {"k": int(rng.integers(2, 5)), "measure": str(rng.choice(MEASURES))}
     options["diversity"] = float(rng.choice([0.3, 0.5, 0.8]))
-    match rng.integers(24):
+    fault = rng.integers(24)
+    if fault < 8 and "slot" in options:  # with two faults, either could be named first
+        options["slot"] = 1, rows[4]
+    if fault < 8 and "include" in options:
+        options["include"] = rows[1:2]
+    match fault:
         case 0:
             items.loc[rows[-1], "score"] = np.nan
         case 1:

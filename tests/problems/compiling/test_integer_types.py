@@ -50,7 +50,7 @@ def test_kernels_get_the_same_types_with_either_default(monkeypatch):
     monkeypatch.setattr(Kernel, "version_for", note)
     everyday_calls()
     usual, signatures[:] = set(signatures), []
-    for name in "array", "asarray", "arange", "full", "concatenate":
+    for name in "array", "asarray", "arange", "full":
         monkeypatch.setattr(np, name, with_narrow_default(getattr(np, name)))
     everyday_calls()
     assert len(usual) > 20

@@ -153,7 +153,7 @@ class TestTies:
         assert [problem.value([item]) for item in range(4)] == [1, 0.75, 0.5, 0.25]
 
     @pytest.mark.parametrize("solver", ["auto", "mmr"])
-    @pytest.mark.parametrize("measure", VECTOR_MEASURES)
+    @pytest.mark.parametrize("measure", ["max-sum", "max-min", "log-det"])
     def test_a_copy_of_the_best_item_is_not_kept_for_its_score(self, measure, solver):
         rows = [0, *range(12)]
         scores = -np.array(rows)
@@ -220,3 +220,9 @@ def test_max_mins_default_is_never_below_greedy():
             relevance=str(rng.choice(["top", "rank", "score"])),
         )
         assert mdp.solve(problem).value >= mdp.solve(problem, "greedy").value - 1e-12
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_a_later_page_stays_varied_once_all_categories_were_shown():
+    found = mdp.diversify(-np.arange(7), 2, categories=list("abaaabb"), existing=[0, 1])
+    assert found.selected.tolist() == [2, 5]

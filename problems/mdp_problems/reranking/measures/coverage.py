@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...compiling import compiled, inline
-from ...compiling.arrays import Array, fill
+from ...compiling.arrays import Array, copy, fill
 from ...compiling.intrinsics import count_bits
 from ...compiling.memory import require_memory
 from ...compiling.rng import Random
@@ -137,12 +137,17 @@ class CoverageState(ListState):
         self.share[0] = self.lists.category_share(subset, labels, distinct)
 
     def drop_existing_categories(self, n: int) -> None:
+        """Once a user has seen them all, the default starts afresh, so later pages stay varied."""
+        left = 0
         for word in range(self.words()):
             shown = 0
             for item in self.lists.existing():
                 shown |= self.whole_masks[item, word]
             for item in range(n):
                 self.masks[item, word] = self.whole_masks[item, word] & ~shown
+                left |= self.masks[item, word]
+        for item in range(0 if left or self.lists.n_categories else n):
+            copy(self.whole_masks[item], self.masks[item])
 
     @inline
     def entries(self, item: int) -> tuple[int, int]:

@@ -255,4 +255,7 @@ class VectorState(ListState):
 
     @inline
     def similarity(self, one: int, other: int) -> float:
-        return 1 - self.distances.between(one, other)
+        distance = self.distances.between(one, other)
+        # A copy ties with its original, and so would often be picked for its relevance.
+        is_charged = distance < NEAR_COPY and self.lists.is_scaled_by_top()
+        return 1 - distance + (1 - distance / NEAR_COPY if is_charged else 0.0)
