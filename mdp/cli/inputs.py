@@ -145,7 +145,7 @@ class Inputs:
         names: Sequence[Any] | pd.DataFrame,
     ) -> None:
         self._found |= set(found)
-        roles = {role: [column] for role, column in found.items()}
+        roles = {role: [found[role]] for role in sorted(found, key=lambda role: role != "user")}
         named = dict.fromkeys([*self.grouped_by, *self.item_columns])
         roles["rules"] = [x for own in named for x in matching(names, "", {"": own})]
         self._lines.append(described(name, rows, roles, names))

@@ -64,9 +64,10 @@ class ListBuilder:
             catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
         is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
         is_unsaid = objective.diversity is None and objective.measure is None
-        self.names_in_rules: list[str] | None = None  # if only relevance counts, unasked
-        if is_bare and is_unsaid and options.has_rules:
-            self.names_in_rules = options.further_columns
+        has_marks = options.include is not None or options.exclude is not None
+        self.names_in_rules, self.has_rules = options.further_columns, options.has_rules
+        self.lacks_diversity = is_bare and is_unsaid and (self.has_rules or has_marks)
+        if self.lacks_diversity:
             objective = objective._replace(diversity=0)
         if is_bare and objective.diversity == 0:  # relevance under constraints
             catalogue.categories = Categories.of([()] * len(self.items.ids))
@@ -108,8 +109,26 @@ class ListBuilder:
         self.rules.columns.find_in(candidates, read)
         for marks in self.rules.slots.values():
             refuse_unknown_item(marks, read(candidates.name_of("item")))
-        if self.names_in_rules is not None:
-            _warn_of_unread_labels([self.items.table, candidates], self.names_in_rules)
+        if self.lacks_diversity:
+            self._point_out_unread_labels([self.items.table, candidates])
+
+    def _point_out_unread_labels(self, tables: list[Table]) -> None:
+        """They may be categories under a name that we do not know."""
+        unread = [
+            name
+            for table in tables
+            for name in unexplained_columns(table, self.names_in_rules)
+            if table.frame[name].dtype.kind not in "fbMm"
+        ]
+        if unread and not self.has_rules:  # pins and exclusions alone are seldom the whole job
+            self.items.table.name_of("categories")  # which names the column that is missing
+        if unread:
+            message = (
+                "only relevance counts, since there are no categories or vectors; if the column"
+                f" {unread[0]!r} or another has them, name it with columns= or --column"
+                " categories=NAME, and otherwise set diversity to 0"
+            )
+            warnings.warn(message, BlankItemsWarning, stacklevel=6)
 
     def with_slots(self, table: Candidates) -> Candidates:
         return (
@@ -177,20 +196,6 @@ def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOpti
     if items is not None or not (options.vectors is None or isinstance(options.vectors, str)):
         return items
     return OwnItems(candidates, options.further_columns)
-
-
-def _warn_of_unread_labels(tables: list[Table], read: list[str]) -> None:
-    """They may be categories under a name that we do not know."""
-    for table in tables:
-        for name in unexplained_columns(table, read):
-            if table.frame[name].dtype.kind not in "fbMm":
-                message = (
-                    "only relevance counts, since there are no categories or vectors; if the column"
-                    f" {name!r} or another has them, name it with columns= or --column"
-                    " categories=NAME, and otherwise set diversity to 0"
-                )
-                warnings.warn(message, BlankItemsWarning, stacklevel=6)
-                return
 
 
 def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:

@@ -66,7 +66,7 @@ class RerankOptions:
     @property
     def has_rules(self) -> bool:
         """Whether there is something to solve even without categories or vectors."""
-        rules = self.include, self.exclude, self.quotas, self.spacing, self.slots, self.prices
+        rules = self.quotas, self.spacing, self.slots, self.prices
         return bool(self.exposure) or any(rule is not None for rule in rules)
 
     @property

@@ -79,7 +79,7 @@ def test_vectors_and_solver_parameters(rerank):
         ([], {"candidates": "user,item,score\nZoë,4,0,5,6\n"}, "line 2"),
         ([], {"candidates": CANDIDATES + ",4,1\n"}, "line 5: no user"),
         ([], {"candidates": "user;item;score\na;1;1.234\na;2;987\n"}, "decimals or thousands"),
-        ([], {"candidates": "a,b\n1,2\n"}, "no column 'user'"),
+        ([], {"candidates": "a,b\n1,2\n"}, "no column 'item'"),
         ([], {"candidates": CANDIDATES + "Total,6,2.15\n"}, "sums up the others"),
         ([], {"candidates": ""}, "is empty"),
         ([], {"items": ITEMS + '4,"Drama, War"\n'}, "--category-separator"),

@@ -11,7 +11,10 @@ import pytest
 import mdp
 from mdp.synthetic import recommendations
 
-pytestmark = pytest.mark.usefixtures("interpreted")
+pytestmark = [
+    pytest.mark.usefixtures("interpreted"),
+    pytest.mark.filterwarnings("ignore:only relevance counts"),
+]
 
 CANDIDATES = pd.DataFrame(
     {
@@ -164,7 +167,10 @@ def test_slots_and_spacing_hold_under_limits_on_exposure(rerank):
             "price of item 1 differs between its rows",
         ),
         ({"slots": {1: [1, 2]}}, "slot 1 has several items"),
-        ({"slots": {1: "sale"}}, "slot 1 has the item 'sale', but the candidates' are numbers"),
+        (
+            {"slots": {1: pd.DataFrame({"item": ["sale"]})}},
+            "slot 1 has the item 'sale', but the candidates' are numbers",
+        ),
         ({"slots": {1: 9, 2: 9}}, "user 'ann': item 9 is for slot 2, but"),
         ({"slots": {1: 9}, "exclude": [9]}, "item 9 is for slot 1, but is also in exclude="),
         ({"slots": {5: 9}, "k": 5}, "user 'bob': there is a slot at place 5, but only 4"),

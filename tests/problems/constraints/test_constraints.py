@@ -170,7 +170,7 @@ def test_local_search_finds_a_subset_that_the_first_picks_rule_out():
     tags = [{first % 8, (first * 3 + 1) % 8} for first in range(40)] + [{x} for x in range(8)]
     quota = mdp.Quota(tags, at_most=1)
     problem = mdp.Reranking(-np.arange(48), 8, diversity=0, quotas=quota)
-    rules = problem.constraints.state()
+    rules = problem.subset().rules
     rules.open(0, 48, 8)
     assert rules.repair()
     assert sorted(rules.kept_spares()) == list(range(40, 48))

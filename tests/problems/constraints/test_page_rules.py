@@ -1,5 +1,6 @@
 """Budgets, spacing, slots and relaxed constraints on one problem."""
 
+import itertools
 import pickle
 import warnings
 from decimal import Decimal
@@ -69,15 +70,18 @@ class TestAgainstBruteForce:
         """As if every quick search for a subset or for the final layout had given up."""
         from mdp_problems.constraints import arranging, feasibility
 
-        def give_up(rules, selected, outcomes):
+        def undecided(rules, outcomes):
             outcomes[:] = feasibility.UNDECIDED
 
-        def undecided(rules, outcomes):
-            give_up(rules, None, outcomes)
+        lay_out, calls = arranging._lay_out_lists, itertools.count()
+
+        def give_up_twice(*arguments):
+            if next(calls) >= 2:
+                lay_out(*arguments)
 
         monkeypatch.setattr(feasibility.find_feasible_subsets, "function", undecided)
         assert gaps_to_brute_force("coverage", 7, relaxes=relaxes).max() < 1e-9
-        monkeypatch.setattr(arranging, "lay_out_lists", give_up)
+        monkeypatch.setattr(arranging, "_lay_out_lists", give_up_twice)
         page = top(5, spacing=NEVER_ADJACENT, slots={2: 4})
         assert is_laid_out(page, [NEVER_ADJACENT], {2: 4})
         assert sorted(page) == [0, 1, 2, 3, 4]

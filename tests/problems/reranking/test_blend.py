@@ -180,7 +180,8 @@ class TestQuery:
         items = ITEMS[["item", "vector"]]
         lists = mdp.rerank(pairs, items, 3, query=queries)
         for user, scores in ("a", self.COSINES), ("b", -self.COSINES):
-            own, expected = lists[lists["user"] == user], mdp.diversify(scores, 3, vectors=VECTORS)
+            own, query = lists[lists["user"] == user], self.QUERY if user == "a" else -self.QUERY
+            expected = mdp.diversify(query=query, k=3, vectors=VECTORS)
             assert own["item"].tolist() == expected.selected.tolist()
             assert own["query_similarity"].tolist() == pytest.approx(scores[expected.selected])
         for name, table in ("c", pairs), ("i", items), ("q", queries):

@@ -145,7 +145,7 @@ def test_bad_input_is_named(options, message):
 
 
 def test_a_misspelt_parameter_is_an_error():
-    with pytest.raises(TypeError, match="diversty"):
+    with pytest.raises(ValueError, match="diversty"):
         mdp.diversify(SCORES, 2, vectors=VECTORS, diversty=0.1)
 
 

@@ -226,10 +226,11 @@ class _AimedState(_MinDistanceState):
         for pick in picks:
             if nearest < spacing:
                 break
-            distance = self.noted[place, pick] if is_noted else _UNKNOWN
+            has_note = is_noted and pick < place
+            distance = self.noted[place, pick] if has_note else _UNKNOWN
             if distance == _UNKNOWN:
                 distance = self.distances.compute(self.lists.by_worth(pick), item)
-                if is_noted:
+                if has_note:
                     self.noted[place, pick] = distance
             nearest = min(nearest, distance)
         return nearest
