@@ -99,7 +99,9 @@ class RerankInputs(Inputs):
 
     def _with_users(self, frame: pd.DataFrame) -> pd.DataFrame:
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
-        if not is_one_list(own, "query" in self.paths):
+        # A file without another for its items has their other columns too.
+        known = self.grouped_by if "items" in self.paths else frame.columns
+        if not is_one_list(own, "query" in self.paths, known):
             return frame
         self.added.append("user")
         self._lines.append("one list")

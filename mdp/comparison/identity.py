@@ -37,8 +37,6 @@ from mdp_problems.distances.vectors import Vectors
 from mdp_problems.reranking.batch import RerankingBatch
 from mdp_problems.reranking.lists import BY_QUERY, BY_TOP
 from mdp_problems.reranking.measure import Catalogue
-from mdp_problems.reranking.measures.blended import Blended
-from mdp_problems.reranking.measures.min_distance import MinDistance
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
@@ -163,12 +161,10 @@ def _problem_parts(problem: Problem) -> list[Any]:
 
 def _is_revised(lists: RerankingBatch) -> bool:
     """Whether a run that was stored in format 2 may have had another objective for these lists."""
-    measure, kind = lists.objective.measure, lists.objective.relevance_kind
-    parts = measure.parts if isinstance(measure, Blended) else [measure]
-    if lists.existing is not None or kind not in (BY_TOP, BY_QUERY):
+    if lists.existing is not None or lists.objective.relevance_kind not in (BY_TOP, BY_QUERY):
         return lists.existing is not None
-    has_ties = (lists.scores[1:] == lists.scores[:-1]).any()
-    return bool(has_ties or kind == BY_QUERY or any(isinstance(x, MinDistance) for x in parts))
+    has_ties = bool((lists.scores[1:] == lists.scores[:-1]).any())
+    return has_ties or lists.objective.catalogue.has_vectors
 
 
 def _given(**options: Any) -> list[Any]:

@@ -66,7 +66,8 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
     given = RerankOptions.of("rerank", options)
     candidates = collected(candidates)
     frame = as_frame("candidates", candidates)
-    if is_one_list(Table("candidates", frame, given.columns), given.query is not None):
+    has_query = given.query is not None
+    if is_one_list(Table("candidates", frame, given.columns), has_query, given.further_columns):
         candidates = with_column(candidates, "user", np.full(len(frame), ONLY_USER))
         return _without_users(rerank(candidates, items, k, **options))
     reranker = reranker_for(items_for(frame, items, given), k, given)

@@ -26,12 +26,12 @@ from ..tables.items import Items, OwnItems
 from .candidates import Candidates
 from .notes import Notes
 from .options import RerankOptions
-from .pairs import marks_in, tastes_in, unexplained_columns
+from .pairs import marks_in, tastes_in
 from .prices import ItemPrices
 from .queries import SIMILARITY, UserQueries
 from .rule_columns import ColumnReader
 from .rules import Rules
-from .shown import PageEnds, Shown
+from .shown import Shown
 from .slots import WithSlots, refuse_unknown_item
 
 
@@ -114,12 +114,7 @@ class ListBuilder:
 
     def _point_out_unread_labels(self, tables: list[Table]) -> None:
         """They may be categories under a name that we do not know."""
-        unread = [
-            name
-            for table in tables
-            for name in unexplained_columns(table, self.names_in_rules)
-            if table.frame[name].dtype.kind not in "fbMm"
-        ]
+        unread = [name for table in tables for name in table.unexplained(self.names_in_rules)]
         if unread and not self.has_rules:  # pins and exclusions alone are seldom the whole job
             self.items.table.name_of("categories")  # which names the column that is missing
         if unread:
@@ -173,7 +168,7 @@ class ListBuilder:
             starts = np.append(0, is_new.cumsum())[starts]
             is_left = np.diff(starts) > 0
             users, existing, starts = users[is_left], existing.take(is_left), np.unique(starts)
-            ends = ends and PageEnds(ends.table_rows[is_left], ends.rows[is_left])
+            ends = ends and ends.of_lists(is_left)
             table_rows, rows, scores = table_rows[is_new], rows[is_new], scores[is_new]
             if not len(rows):
                 return Built(None, table_rows, notes)

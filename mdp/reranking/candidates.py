@@ -1,6 +1,6 @@
 """The candidates table: who was recommended what, turned into ranked lists."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -13,7 +13,7 @@ from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.reranking.lists import MISSING
 
 from ..tables.columns import ORDERS, Table, as_numbers
-from ..tables.frames import Frame, rows_like
+from ..tables.frames import Frame, is_text, rows_like
 from ..tables.groups import group_order
 from ..tables.items import Items
 
@@ -177,8 +177,11 @@ class Candidates:
             )
 
 
-def is_one_list(table: Table, has_query: bool) -> bool:
-    """Whether candidates name no users. It is an error if they seem to be several lists."""
+def is_one_list(table: Table, has_query: bool, known: Iterable[Hashable]) -> bool:
+    """Whether candidates name no users. It is an error if they could be several lists.
+
+    `known` are the columns that cannot be the users'.
+    """
     if table.has("user") or "user" in table.renamed:
         return False
     # An item may have a row for each category. Other repeats are signs of several lists.
@@ -190,6 +193,13 @@ def is_one_list(table: Table, has_query: bool) -> bool:
             f"{table.name} has no column 'user', but repeats an item or its first rank; name the"
             " column that tells its lists apart with columns= or --column user=NAME"
         )
+    for name in table.unexplained(known):
+        could_be_ids = is_text(cells := table.frame[name]) or cells.dtype.kind in "iu"
+        if could_be_ids and 1 < cells.nunique() < len(cells):
+            raise ValueError(
+                f"{table.name} has no column 'user', but {name!r} could tell lists apart; name"
+                f" it with columns= or --column user={name}, or drop it to get one list"
+            )
     return True
 
 

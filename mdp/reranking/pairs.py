@@ -1,10 +1,11 @@
 """Tables of users and items beside the candidates: marked items, and history."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
@@ -12,7 +13,7 @@ from mdp_problems.compiling.checks import as_list
 from mdp_problems.compiling.sparse import Rows, rows_of
 from mdp_problems.reranking.lists import MISSING
 
-from ..tables.columns import NAMES, Renamed, Table, matching, plain
+from ..tables.columns import Renamed, Table, matching
 from ..tables.frames import is_frame, is_text
 from ..tables.groups import group_order
 from ..tables.ids import KnownIds, Sightings, numbered
@@ -25,12 +26,21 @@ class Marks:
     """Items that are marked for every user, or, given a table with `user`, for some."""
 
     def __init__(self, name: str, given: Any, renamed: Renamed | None, items: Items) -> None:
+        if isinstance(given, Mapping):
+            given, renamed = pd.DataFrame(given.items(), columns=["user", "item"]), None
+        elif isinstance(given, pd.Series) and given.index.name is not None:
+            given = given.to_frame(str((renamed or {}).get("item", "item")))
         self.users, self.is_table = None, is_frame(given)
         self.suspects: list[KnownIds] = []  # columns that might name users under another name
         if not self.is_table:
-            ids = as_list(given) if pd.api.types.is_list_like(given) else [given]
-            given, renamed = pd.DataFrame({"item": ids}), None
+            given, renamed = pd.DataFrame({"item": _ids_in(given)}), None
         table = Table(name, given, renamed)
+        cells = table.column("item")
+        if cells.dtype.kind == "O" and not is_text(cells) and cells.map(is_list_like).any():
+            rows = table.frame.assign(**{str(cells.name): cells.map(_ids_in)}).explode(
+                str(cells.name)
+            )
+            table = Table(name, rows.dropna(subset=str(cells.name)).infer_objects(), renamed)
         codes, distinct = numbered(table.complete("item"))
         self.items = KnownIds("item", name, distinct)
         # An id that the catalogue has is spelt right, whatever others look like it.
@@ -44,7 +54,7 @@ class Marks:
         else:
             self.suspects = [
                 KnownIds(str(column), name, numbered(table.frame[column].dropna())[1])
-                for column in unexplained_columns(table, items.table.frame.columns)
+                for column in table.unexplained(items.table.frame.columns)
                 if is_text(table.frame[column]) or table.frame[column].dtype.kind in "iu"
             ]
         self.table = table
@@ -60,9 +70,9 @@ class Marks:
         flags = np.empty(len(items), bool)
         seen_for = np.full(len(self.items) + 1, MISSING, np.int64)
         for column in self.suspects:
-            if (column.locate(users) != MISSING).any():
+            if self.table.frame.shape[1] == 2 or (column.locate(users) != MISSING).any():
                 raise ValueError(
-                    f"{column.table} has no column 'user', but {column.role!r} has ids of users;"
+                    f"{column.table} has no column 'user', but {column.role!r} may name users;"
                     f" name it with columns= or --column user={column.role}, or drop it if the"
                     " items are for everyone"
                 )
@@ -91,7 +101,7 @@ class Marks:
             )
 
     def latest(self, count: int) -> Array:
-        """A row for each owner with the codes of its last items, the very last first, or MISSING.
+        """A row for each owner with its last entries of `codes`, the very last first, or MISSING.
 
         Items go by their rank or, where a user has one twice, as in two pages, by their rows.
         """
@@ -105,7 +115,7 @@ class Marks:
         behind = np.arange(len(order)) - self.starts[owners]
         latest = np.full((len(sizes), min(count, sizes.max())), MISSING, np.int64)
         is_near = behind < latest.shape[1]
-        latest[owners[is_near], behind[is_near]] = self.codes[order[is_near]]
+        latest[owners[is_near], behind[is_near]] = order[is_near]
         return latest
 
     def counts(self, users: "pd.Series[Any]") -> Array:
@@ -125,12 +135,8 @@ class Marks:
         return for_kernel(self.users.locate(users) % (len(self.starts) - 1), np.int64)
 
 
-def unexplained_columns(table: Table, known: Iterable[Hashable]) -> list[Hashable]:
-    """Those that have no role, and are not among the known ones."""
-    names, explained = table.frame.columns, {plain(name) for name in known}
-    for role in NAMES:
-        explained.update(map(plain, matching(names, role, table.renamed)))
-    return [name for name in names if plain(name).removeprefix("original") not in explained]
+def _ids_in(given: Any) -> list[Any]:
+    return as_list(given) if is_list_like(given) else [given]
 
 
 def marks_in(name: str, given: Any, renamed: Renamed | None, items: Items) -> Marks | None:

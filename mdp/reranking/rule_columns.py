@@ -19,6 +19,7 @@ from ..tables.columns import Table, as_amounts
 from ..tables.items import Items, groups_in
 from .candidates import Candidates
 from .options import RerankOptions
+from .shown import PageEnds
 
 # All of a column of the candidates, in pieces, given its name.
 ColumnReader = Callable[[Hashable], Iterable["pd.Series[Any]"]]
@@ -76,20 +77,28 @@ class RuleColumns:
                 if fault := _unknown_label(rule, self.all_labels[rule.groups]):
                     warnings.warn(fault, stacklevel=5)  # one day's batch may well lack it
 
-    def groups(self, table: Candidates, table_rows: Array, rows: Array) -> tuple[Groups, Array]:
-        """Those of some candidates, and each one's row in them. Either row may be MISSING."""
-        if self.by_item:
-            return self.by_item, rows
-        rules = []
+    def groups(
+        self, table: Candidates, table_rows: Array, rows: Array, ends: PageEnds | None
+    ) -> tuple[Groups, Array, Array | None]:
+        """With the rows in them of some candidates, and of the items before each page."""
+        if self.by_item and (ends is None or not ((ends.rows < 0) & (ends.own_rows >= 0)).any()):
+            return self.by_item, rows, ends.rows if ends else None
+        count, rules = len(rows), []
+        if ends:
+            table_rows, rows = np.append(table_rows, ends.table_rows), np.append(rows, ends.rows)
         for rule in self.labelled:
+            groups, own_rows = rule.groups, rows
             if isinstance(rule.groups, str):
-                own = groups_in(table.table[self.own[rule.groups]])
-                own.labels = _united(own.labels, self.all_labels.get(rule.groups, []))
-                groups = _taken(own, np.where(table.is_added(table_rows), -1, table_rows))
-            else:
-                groups = _taken(rule.groups, rows)
-            rules.append(replace(rule, groups=groups))
-        return Groups.of(rules, len(rows)), np.arange(len(rows))
+                groups = groups_in(table.table[self.own[rule.groups]])
+                groups.labels = _united(groups.labels, self.all_labels.get(rule.groups, []))
+                own_rows = np.where(table.is_added(table_rows), -1, table_rows)
+            if ends and isinstance(rule, Spacing) and rule.name and ends.own.has_named(rule.name):
+                spare = np.append(np.full(count, -1), ends.own_rows)
+                own_rows = np.where((own_rows < 0) & (spare >= 0), len(groups) + spare, own_rows)
+                groups = _followed_by(groups, groups_in(ends.own.named(rule.name)))
+            rules.append(replace(rule, groups=_taken(groups, own_rows)))
+        shown = np.arange(count, len(rows)).reshape(ends.rows.shape) if ends else None
+        return Groups.of(rules, len(rows)), np.arange(count), shown
 
     def amounts(self, table: Candidates, table_rows: Array, rows: Array) -> list[Array]:
         """Each budget's values for some candidates."""
@@ -117,6 +126,14 @@ def labels_in(pieces: Iterable["pd.Series[Any]"]) -> list[Hashable]:
 def _united(labels: list[Hashable], others: list[Hashable]) -> list[Hashable]:
     known = set(map(label_key, labels)) if others else set()
     return labels + [label for label in others if label_key(label) not in known]
+
+
+def _followed_by(first: Categories, second: Categories) -> Categories:
+    labels = _united(first.labels, second.labels)
+    code_of = {label_key(label): code for code, label in enumerate(labels)}
+    codes = np.array([code_of[label_key(label)] for label in second.labels], np.int64)[second.codes]
+    starts = np.append(first.starts[:-1], first.starts[-1] + second.starts)
+    return Categories(starts, np.append(first.codes, codes), labels)
 
 
 def _taken(groups: Categories, rows: Array) -> Categories:

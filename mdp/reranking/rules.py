@@ -12,7 +12,6 @@ from mdp_problems.constraints.budgets import Costs, lacks_a_value
 from mdp_problems.constraints.constraints import Constraints, InfeasibleError, UndecidedError
 from mdp_problems.constraints.counts import EXCLUDED, OPEN, PINNED
 from mdp_problems.constraints.deadline import Deadline
-from mdp_problems.constraints.quotas import Groups
 from mdp_problems.constraints.relaxing import dropped_slot, relax
 
 from ..tables.items import Items
@@ -23,6 +22,8 @@ from .pairs import Marks, marks_in
 from .rule_columns import RuleColumns
 from .shown import PageEnds
 from .slots import slot_marks
+
+_NO_PRICES = "none of the candidates has a value under a budget"
 
 
 class _Pins(NamedTuple):
@@ -62,18 +63,22 @@ class Rules:
         users = table.users.iloc[table_rows[starts[:-1]]]
         ids = table.items.iloc[table_rows if self.marks else table_rows[:0]]
         amounts = self.columns.amounts(table, table_rows, rows)
-        statuses = np.full(starts[-1], OPEN, np.int8)
+        statuses, emptied = np.full(starts[-1], OPEN, np.int8), {}
         if self.exclude:
             statuses[self.exclude.find(users, ids, starts, notes.others)] = EXCLUDED
         if amounts and self.on_infeasible != "raise":
             is_unpriced = lacks_a_value(amounts) & (statuses != EXCLUDED)
             statuses[is_unpriced], notes.unpriced = EXCLUDED, int(is_unpriced.sum())
+            is_emptied = np.logical_or.reduceat(is_unpriced, starts[:-1])
+            is_emptied &= np.logical_and.reduceat(statuses == EXCLUDED, starts[:-1])
+            emptied = dict.fromkeys(is_emptied.nonzero()[0].tolist(), _NO_PRICES)
         pins = self._pin(statuses, users, ids, starts, notes)
+        pins.lost.update(emptied)
         costs = None
         if amounts:
             name_item = partial(_pair_in, table, table_rows)
             costs = Costs.of(self.columns.budgets, amounts, starts, statuses != EXCLUDED, name_item)
-        groups, group_rows, shown = self._groups(table, table_rows, rows, ends)
+        groups, group_rows, shown = self.columns.groups(table, table_rows, rows, ends)
         deadline = Deadline(stop_flag=stop_flag)
         constraints = Constraints.of(
             groups, starts, group_rows, statuses, self.k, deadline, costs, pins.slots, shown
@@ -101,16 +106,6 @@ class Rules:
             return ""
         report = [*pins.dropped.get(index, ()), relax(constraints, index, deadline)]
         return "; ".join(filter(None, report))
-
-    def _groups(
-        self, table: Candidates, table_rows: Array, rows: Array, ends: PageEnds | None
-    ) -> tuple[Groups, Array, Array | None]:
-        """With the rows in them of the candidates, and of the items before each page."""
-        if ends is None:
-            return *self.columns.groups(table, table_rows, rows), None
-        both = np.append(table_rows, ends.table_rows), np.append(rows, ends.rows)
-        groups, own = self.columns.groups(table, *both)
-        return groups, own[: len(rows)], own[len(rows) :].reshape(ends.rows.shape)
 
     def _pin(
         self,
@@ -142,6 +137,7 @@ class Rules:
                 else:
                     pins.lost[index] = (
                         f"item {lost!r} is to be included, but is excluded or no candidate"
+                        + ", or lacks a value under a budget" * bool(self.columns.budgets)
                     )
         return pins
 

@@ -9,6 +9,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.reranking.existing import Existing
 from mdp_problems.reranking.lists import MISSING
 
+from ..tables.columns import Table
 from ..tables.items import Items
 from .pairs import Marks
 
@@ -18,6 +19,11 @@ class PageEnds(NamedTuple):
 
     table_rows: Array  # among the candidates
     rows: Array  # of the catalogue
+    own_rows: Array  # in `own`
+    own: Table  # the existing items, which may have labels that no other table has for them
+
+    def of_lists(self, lists: Array) -> "PageEnds":
+        return PageEnds(self.table_rows[lists], self.rows[lists], self.own_rows[lists], self.own)
 
 
 class Shown:
@@ -29,7 +35,8 @@ class Shown:
         self.of_all: Existing | None = None
         self.rows = np.full(len(marks.items) + 1, MISSING)  # by code; the last is for MISSING
         if not items.is_by_user:
-            self.rows[:-1] = items.known.match(marks.items.ids.to_series(), "existing")
+            ids, is_whole = marks.items.ids.to_series(), items.table.name != "candidates"
+            self.rows[:-1] = items.known.match(ids, "existing", required=is_whole)
             owners = np.arange(len(marks.starts) - 1)
             self.of_all = Existing.of(marks.starts, self.rows[marks.codes], owners, blank)
 
@@ -56,8 +63,10 @@ class Shown:
         """The same for a spacing, given each candidate's id and its row in both tables."""
         if self.latest is None:
             return None
-        latest, codes = self.latest[self.marks.owners(users)], self.marks.items.locate(ids)
-        ends = PageEnds(np.full_like(latest, MISSING), self.rows[latest])
+        marks = self.marks
+        entries, codes = self.latest[marks.owners(users)], marks.items.locate(ids)
+        latest, own_rows = (np.append(x, MISSING)[entries] for x in (marks.codes, marks.table_rows))
+        ends = PageEnds(np.full_like(latest, MISSING), self.rows[latest], own_rows, marks.table)
         marked = (codes != MISSING).nonzero()[0]
         lists = np.searchsorted(starts, marked, "right") - 1
         found, behind = (latest[lists] == codes[marked, np.newaxis]).nonzero()

@@ -93,6 +93,18 @@ class Table:
         column: pd.Series[Any] = self.frame[found[0] if found else self.name_of(name)]
         return column
 
+    def unexplained(self, known: Iterable[Hashable]) -> list[Hashable]:
+        """The columns that could hold ids or labels, but have no role and are not known."""
+        names, explained = self.frame.columns, {plain(name) for name in known}
+        for role in NAMES:
+            explained.update(map(plain, matching(names, role, self.renamed)))
+        return [
+            name
+            for name in names
+            if plain(name).removeprefix("original") not in explained
+            and self.frame[name].dtype.kind not in "fbMm"
+        ]
+
     def complete(self, role: str) -> "pd.Series[Any]":
         """A column that must have no gaps."""
         column = self.column(role)

@@ -1,6 +1,6 @@
 """Checks on what callers pass in. Each failure is a ValueError that names the cause."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -48,6 +48,11 @@ def as_list(values: Any) -> list[Any]:
         if hasattr(values, method):
             return list(getattr(values, method)())
     return list(values)
+
+
+def column_names(table: Any) -> list[Hashable]:
+    """Of a pandas, Polars or Arrow table. An array has none."""
+    return list(getattr(table, "column_names", getattr(table, "columns", ())))
 
 
 def numeric_array(name: str, values: Any) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list
+from ..compiling.checks import as_list, column_names
 from ..compiling.sparse import incidence
 from .labels import NO_CATEGORY, NO_LABEL, label_key, labels_of_each, name_in
 
@@ -111,12 +111,27 @@ def _label_groups(categories: Any, separator: str | None) -> list[Any]:
     if len(getattr(categories, "shape", ())) == 2:
         if hasattr(categories, "tocsr"):
             return _flagged_columns(categories)
-        categories = np.asarray(categories)
-        if categories.dtype.kind in "biuf" and np.isin(categories, (0, 1)).all():
-            return [np.flatnonzero(flags).tolist() for flags in categories]
+        names, categories = column_names(categories), _as_matrix(categories)
+        if categories.dtype.kind in "biuf":
+            is_flags = np.isin(categories, (0, 1)).all(axis=0)
+            if is_flags.all():
+                labels = np.array(names or range(categories.shape[1]), object)
+                return [labels[flags != 0].tolist() for flags in categories]
+            if names and is_flags.sum() > 1:
+                odd = names[is_flags.argmin()]
+                raise ValueError(
+                    f"the labels are columns of 0 and 1, but the column {odd!r} has other numbers"
+                )
     if isinstance(categories, (str, bytes, dict, set)) or not hasattr(categories, "__iter__"):
         raise ValueError(f"labels need an entry for each item, not a {type(categories)}")
     return labels_of_each(as_list(categories), separator)
+
+
+def _as_matrix(table: Any) -> Array:
+    """As numbers if it has nothing else, though its columns differ in type."""
+    cells = np.asarray(table)
+    is_numbers = cells.dtype == object and set(map(type, cells.flat)) <= {bool, int, float}
+    return cells.astype(np.float64) if is_numbers else cells
 
 
 def _flagged_columns(sparse: Any) -> list[list[int]]:

@@ -75,6 +75,8 @@ def _labels(entry: Any, separator: str) -> Iterable[Hashable]:
         entry = entry.tolist()
     if isinstance(entry, Mapping) and not set(entry).isdisjoint(_NAME_KEYS):
         return [name_in(entry)]
+    if isinstance(entry, Mapping):  # flags or weights by label
+        return [label for label, flag in entry.items() if flag]
     return list(entry) if isinstance(entry, Iterable) else [entry]
 
 

@@ -11,11 +11,11 @@ import numpy.typing as npt
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array
+from ..compiling.checks import column_names
 from ..constraints.constraints import InfeasibleError, listed_positions
 from ..core.meter import Meter
 from ..core.problem import CompiledProblem, Quotas, positions, subset_size
 from ..core.subset import Subset
-from ..distances.features import column_names
 from ..distances.matrix import Matrix
 from ..distances.storage import row_count
 from ..distances.vectors import Vectors

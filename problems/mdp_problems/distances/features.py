@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -37,11 +36,6 @@ def _by_rest_of_name(names: Sequence[Hashable], word: str) -> dict[str, Hashable
         if parts := re.fullmatch(f"(.*)(?:{word})(.*)", str(name).casefold()):
             found[re.sub(_DIRECTION, "", " ".join(parts.groups()))] = name
     return found
-
-
-def column_names(table: Any) -> list[Hashable]:
-    """Of a pandas, Polars or Arrow table. An array has none."""
-    return list(getattr(table, "column_names", getattr(table, "columns", ())))
 
 
 def on_the_sphere(places: Array, names: list[Hashable]) -> Array:

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list
+from ..compiling.checks import as_list, column_names
 from ..core.labels import label_key
-from .features import column_names
 
 _NO_RANK = 2.0  # at least 1 from every scaled rank, so it differs fully from all of them
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.checks import one_of
+from ..compiling.checks import column_names, one_of
 from ..compiling.memory import require_memory
 from .bits import PackedBits, first_of
 from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows
-from .features import column_names, on_the_sphere, standardized
+from .features import on_the_sphere, standardized
 from .fingerprints import counts_as_bits, holds_counts
 from .gower import for_gower
 from .loans import COPY_UP_TO, Loan

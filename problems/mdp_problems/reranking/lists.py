@@ -97,12 +97,10 @@ class Lists:
         relevance = self.relevance
         for item in range(len(scores)):
             relevance[item] = 1 - np.sqrt(item / (2 * k))
+        relevance[0] = _BEST_RELEVANCE
         for item in range(1, len(scores)):
             if scores[item] == scores[item - 1]:
                 relevance[item] = relevance[item - 1]
-        # Copies of the best item tie with it, and must not all be kept.
-        if len(scores) == 1 or scores[1] < scores[0]:
-            relevance[0] = _BEST_RELEVANCE
 
     @inline
     def demote_unrelated(self, similarities: Array, k: int) -> None:

@@ -35,9 +35,20 @@ class TestTablesOfUsers:
         assert lists_of(**as_option(name, table[:0])) == {"u1": "ab", "u2": "ab"}
 
     def test_users_under_another_name_are_refused(self, name):
-        table = pd.DataFrame({"account": ["u1"], "item": ["c"]})
-        with pytest.raises(ValueError, match="'account' has ids of users"):
-            lists_of(**as_option(name, table))
+        for table in (
+            pd.DataFrame({"account": ["U1"], "item": ["c"]}),
+            pd.DataFrame({"account": ["u1"], "item": ["c"], "day": 7.0}),
+            pd.Series(["c"], pd.Index(["u1"], name="account")),
+        ):
+            with pytest.raises(ValueError, match="'account' may name users"):
+                lists_of(**as_option(name, table))
+
+    def test_a_dict_or_a_series_is_by_user(self, name):
+        table = pd.DataFrame({"user": ["u1", "u2"], "item": ["a", "c"]})
+        expected = lists_of(**as_option(name, table))
+        assert expected != lists_of()
+        for given in {"u1": ["a"], "u2": "c"}, table.groupby("user")["item"].agg(list):
+            assert lists_of(**as_option(name, given)) == expected
 
 
 def test_other_columns_leave_a_table_for_everyone():
@@ -79,6 +90,14 @@ class TestSpacingAfterPage1:
         found = lists_of(own, existing=["a"], spacing=mdp.Spacing("shelf"))
         assert found == {"u1": "cb", "u2": "bc"}
 
+    @pytest.mark.filterwarnings("ignore::mdp.BlankItemsWarning")
+    @pytest.mark.parametrize("items", [None, ITEMS[["item", "genre"]]])
+    def test_or_those_of_page_1_alone(self, items):
+        own = CANDIDATES.merge(ITEMS)
+        is_shown = own["item"] == "a"
+        found = lists_of(own[~is_shown], items, existing=own[is_shown], spacing=self.spacing)
+        assert found == {"u1": "cb", "u2": "cb"}
+
 
 def test_a_slot_gives_way_for_the_user_who_has_seen_its_item():
     seen = pd.DataFrame({"user": ["u1"], "item": ["d"]})
@@ -95,6 +114,8 @@ def test_a_missing_price_affects_its_candidate_alone(way):
         assert lists_of(own, quotas=budget, on_infeasible=way) == {"u1": "bc", "u2": "ab"}
     with warnings.catch_warnings(action="ignore"):
         assert lists_of(own, quotas=budget, include="a", on_infeasible=way) == {"u2": "ab"}
+        own["cost"] = [None] * 4 + [1] * 4
+        assert "u1" in mdp.rerank(own, ITEMS, quotas=budget, on_infeasible=way).attrs["infeasible"]
 
 
 @pytest.mark.parametrize("stored", [np.array, csr_array])
@@ -134,3 +155,15 @@ def test_candidates_without_users_are_one_list(folder, cli):
         assert (list(lists.columns), list(lists["id"])) == (["id", "rank", "score"], ["k1", "k3"])
     with pytest.raises(ValueError, match="no column 'user', but repeats an item"):
         mdp.rerank(pd.concat([hits, hits.assign(score=0)]), items, 2)
+    with pytest.raises(ValueError, match="'shopper' could tell lists apart"):
+        mdp.rerank(hits.assign(shopper=list("AAB")), items, 2)
+
+
+def test_flags_are_read_by_their_names():
+    flags = pd.get_dummies(list("aab"))
+    for labels in flags, flags.to_dict("records"):
+        assert mdp.diversify([3, 2, 1], 2, categories=labels).selected.tolist() == [0, 2]
+        quota = mdp.Quota(labels, at_least={"b": 1})
+        assert mdp.diversify([3, 2, 1], 1, quotas=quota).selected.tolist() == [2]
+    with pytest.raises(ValueError, match="column 'id' has other numbers"):
+        mdp.diversify([3, 2, 1], 2, categories=flags.assign(id=range(3)))

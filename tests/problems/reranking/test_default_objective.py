@@ -60,7 +60,7 @@ class TestDefinition:
     def test_a_pair_of_copies_costs_what_the_manual_says(self):
         vectors = np.eye(5)[[0, 0, 1, 2, 3]]
         problem = mdp.Reranking(-np.arange(5), 3, vectors=vectors, diversity=1)
-        assert problem.value([0, 1, 2]) == pytest.approx(2 * 0.75 / 3 - 3 / 3)
+        assert problem.value([0, 1, 2]) == pytest.approx(2 * 0.75 / 3 - 4 / 3)
 
     def test_an_item_without_a_direction_is_no_copy(self):
         vectors = np.vstack([np.zeros(30), np.eye(30)[[0, *range(30)]]])
@@ -153,12 +153,26 @@ class TestTies:
         assert [problem.value([item]) for item in range(4)] == [1, 0.75, 0.5, 0.25]
 
     @pytest.mark.parametrize("solver", ["auto", "mmr"])
-    @pytest.mark.parametrize("measure", ["max-sum", "max-min", "log-det"])
+    @pytest.mark.parametrize("measure", VECTOR_MEASURES)
     def test_a_copy_of_the_best_item_is_not_kept_for_its_score(self, measure, solver):
         rows = [0, *range(12)]
         scores = -np.array(rows)
         found = mdp.diversify(scores, 4, vectors=np.eye(12)[rows], measure=measure, solver=solver)
         assert sorted(scores[found.selected]) == [-3, -2, -1, 0]
+
+    def test_one_copy_of_the_best_hit_stays(self):
+        hits = np.vstack([np.ones((2, 4)), 1 + 1.5 * np.eye(4)])
+        assert (mdp.diversify(query=hits[0], vectors=hits, k=4).selected < 2).sum() == 1
+
+    @pytest.mark.parametrize("solver", ["auto", "mmr"])
+    @pytest.mark.parametrize("measure", [*VECTOR_MEASURES, "coverage + max-sum"])
+    def test_no_copy_of_page_1_leads_page_2(self, measure, solver):
+        rows = np.array([0, *range(29)])
+        given = {"vectors": np.random.default_rng(0).normal(size=(29, 32))[rows], "existing": [0]}
+        found = mdp.diversify(
+            -np.arange(30), 10, categories=rows % 7, measure=measure, solver=solver, **given
+        )
+        assert 1 not in found.selected
 
 
 @pytest.mark.usefixtures("interpreted")

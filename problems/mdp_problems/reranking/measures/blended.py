@@ -78,6 +78,7 @@ class _Mean(ListState):
         one, other = self.views(subset)
         self.first.begin(one, index)
         self.second.begin(other, index)
+        self.lists.open(subset, index)  # so that no part has the last word on relevance
 
     def diversity(self, items: Array) -> float:
         return self.mean(self.first.diversity(items), self.second.diversity(items))

@@ -16,7 +16,7 @@ _FACTOR, _CAP, _CLOSEST = range(3)
 _FULL_DISTANCE = 2  # times the top's mean. Further is no better, so outliers gain nothing
 _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
 NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
-COPY_COST = 3  # in units of relevance: more than the best item has over the last of the top k
+COPY_COST = 4  # in units of relevance; even half is more than the best item has over the k-th
 _BETWEEN_COPIES = 1e-200  # so that only a blank item is at exactly 0
 
 
@@ -258,4 +258,4 @@ class VectorState(ListState):
         distance = self.distances.between(one, other)
         # A copy ties with its original, and so would often be picked for its relevance.
         is_charged = distance < NEAR_COPY and self.lists.is_scaled_by_top()
-        return 1 - distance + (1 - distance / NEAR_COPY if is_charged else 0.0)
+        return 1 - distance + (COPY_COST * (1 - distance / NEAR_COPY) if is_charged else 0.0)

@@ -15,7 +15,7 @@ from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
 from ...distances.metrics import vectorised
 from ..lists import Lists, ListState
-from .embedded import ListDistances, VectorMeasure
+from .embedded import NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest
 
 _MOST_CANDIDATES = 4000  # whose distances are all kept
@@ -67,6 +67,8 @@ class _FacilityState(NearestState):
         self.lists.open(subset, index)
         self.open_distances(subset)
         self.find_nearest_existing()
+        if self.lists.is_scaled_by_top() and not self.lists.is_priced():
+            self.level_copies_of_the_best(subset)
         if self.lists.is_scaled_by_top():
             usual = _CLIENTS * subset.k
             scores, clients = (
@@ -81,6 +83,23 @@ class _FacilityState(NearestState):
             for item in range(subset.n):
                 with_vectors += not self.is_blank(item)
             self.clients[0], self.share[0] = subset.n, 1 / max(with_vectors, 1)
+
+    def level_copies_of_the_best(self, subset: Subset) -> None:
+        """A copy stands for nothing new, but that costs less than the best item's extra relevance.
+
+        So the copies of one that ties for the best, or of an existing item, count as the k-th.
+        """
+        relevance, best = self.lists.relevance, self.lists.relevance[0]
+        last = 1 - np.sqrt((subset.k - 1) / (2 * subset.k))
+        for item in range(min(subset.n, _CLIENTS * subset.k)):
+            if relevance[item] < best:
+                break
+            nearest = self.nearest_existing(item)
+            for earlier in range(item):
+                if not self.is_blank(earlier):
+                    nearest = min(nearest, self.distances.compute(earlier, item))
+            if nearest < NEAR_COPY and not self.is_blank(item):
+                relevance[item] = last
 
     @inline
     def horizon(self, item: int) -> float:

@@ -130,7 +130,7 @@ class _LogDetState(VectorState):
                 if rows[place, -1] > -np.inf:
                     explained = self.dot(rows[place, :step], rows[pivot])
                     one, other = items[pivot], items[place]
-                    cosine = self.cosine_beyond_existing(one, other, self.similarity(one, other))
+                    cosine = self.cosine_beyond_existing(one, other, self.cosine(one, other))
                     rows[place, step] = (cosine - explained) / np.sqrt(residual)
                     rows[place, -1] -= rows[place, step] ** 2
         return float(total / self.counts[_DIVISOR])
@@ -140,7 +140,7 @@ class _LogDetState(VectorState):
         return 0.0 if self.is_blank(item) else 1.0
 
     @inline
-    def similarity(self, one: int, other: int) -> float:
+    def cosine(self, one: int, other: int) -> float:
         return (1 - self.distances.between(one, other)) * self.own_square(other)
 
     @vectorised
