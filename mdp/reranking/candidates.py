@@ -10,6 +10,7 @@ import pandas as pd
 
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.compiling.sorting import order_within
 from mdp_problems.reranking.lists import MISSING
 
 from ..tables.columns import ORDERS, Table, as_numbers
@@ -108,7 +109,7 @@ class Candidates:
             identities = rows.copy()
             identities[rows == MISSING] = known + ids[rows == MISSING].factorize()[0]
         if not _is_ranked(starts, scores):
-            order = _rank_order(starts, scores)
+            order = order_within(starts, scores) + starts[:-1].repeat(np.diff(starts))
             table_rows, rows, scores = table_rows[order], rows[order], scores[order]
             identities = identities[order]
         keep, seen_in = np.empty(len(rows), bool), np.zeros(identities.max() + 1, np.int32)
@@ -213,25 +214,10 @@ def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
     return group_order(users.factorize()[0])
 
 
-@Kernel
 def _is_ranked(starts: Array, scores: Array) -> bool:
-    for index in range(len(starts) - 1):
-        for row in range(starts[index] + 1, starts[index + 1]):
-            if scores[row] > scores[row - 1]:
-                return False
-    return True
-
-
-@Kernel
-def _rank_order(starts: Array, scores: Array) -> Array:
-    order = np.empty(len(scores), np.int64)
-    for index in range(len(starts) - 1):
-        start = starts[index]
-        for place, row in enumerate(
-            np.argsort(-scores[start : starts[index + 1]], kind="mergesort")
-        ):
-            order[start + place] = start + row
-    return order
+    rises = scores[1:] > scores[:-1]
+    rises[starts[1:-1] - 1] = False
+    return not rises.any()
 
 
 @Kernel

@@ -2,17 +2,17 @@
 
 from .interpreter import stop_interpreting
 from .kernels import Kernel
-from .markers import Record, inline, options
+from .markers import Record, apart, inline, options, plain_loops
 from .records import compiled, jitable
 from .waiting import working_clock
 
 __all__ = [
     "Kernel",
-    "Record",
+    "Record", "apart",
     "compiled",
     "inline",
     "jitable",
-    "options",
+    "options", "plain_loops",
     "stop_interpreting",
     "working_clock",
 ]

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from . import inline, jitable
+from . import apart, inline, jitable
 
 Array = npt.NDArray[Any]
 _TOO_SHORT_TO_ALIGN = 256
 
 
 @jitable
+@apart
 def copy(source: Array, target: Array) -> None:
     for index in range(len(source)):
         target[index] = source[index]

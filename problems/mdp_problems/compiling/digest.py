@@ -7,6 +7,8 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -14,7 +16,8 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 
-from .records import backend, methods_of
+from .backend import backend
+from .records import methods_of
 
 # The digest takes the versions of these packages instead of following their code.
 _TOOLCHAIN = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names} - {"__main__"}
@@ -24,7 +27,7 @@ def digest(*roots: object) -> str:
     """Hash the bytecode and constants of `roots` and of all that they refer to, in any file."""
     hasher = hashlib.sha256()
     seen: dict[int, object] = {}
-    pending = [_target(), backend.allow_calls, backend.allow_methods, backend.build, *roots]
+    pending = [_target(), _own_source(), backend.__name__, *roots]
     while pending:
         thing = pending.pop()
         if isinstance(thing, bytes):
@@ -35,6 +38,12 @@ def digest(*roots: object) -> str:
             seen[id(thing)] = thing
             pending.extend(_parts(thing))
     return hasher.hexdigest()[:20]
+
+
+@cache
+def _own_source() -> bytes:
+    """The code of this folder, which has a part in all machine code."""
+    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
 def _target() -> tuple[object, ...]:

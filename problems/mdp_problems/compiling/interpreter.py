@@ -16,7 +16,8 @@ from .markers import Function, within
 
 Arguments = tuple[object, ...]
 
-_MOST_CELLS = 1_000_000  # in a call's arrays; more would not be done in time
+_MOST_STEPS = 100_000  # of a call; more would not be done in time
+_MOST_CELLS = 5_000_000  # in the arrays that a call may change, which are copied first
 _NOTICEABLE = 0.05  # seconds
 _OVERFLOWS = FloatingPointError, OverflowError, ZeroDivisionError
 _spent = 0.0
@@ -32,8 +33,13 @@ def stop_interpreting() -> None:
     _spent = math.inf
 
 
-def accepts(args: Arguments) -> bool:
-    return _spent < _allowance() and sum(a.size for a in within(args, np.ndarray)) <= _MOST_CELLS
+def accepts(args: Arguments, steps: int | None) -> bool:
+    """Without `steps`, a call is taken to make one for each cell of its arrays."""
+    if _spent >= _allowance():
+        return False
+    arrays = list(within(args, np.ndarray))
+    steps = sum(array.size for array in arrays) if steps is None else steps
+    return steps <= _MOST_STEPS and sum(x.size for x in arrays if x.flags.writeable) <= _MOST_CELLS
 
 
 @dataclass

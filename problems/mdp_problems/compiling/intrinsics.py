@@ -108,6 +108,26 @@ def either(one: float, other: float, takes_first: bool) -> float:
     return one if takes_first else other
 
 
+def _emit_with_field(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    record, name, given = signature.args
+    value = context.cast(builder, args[2], given, record.kinds[name.literal_value])
+    return builder.insert_value(args[0], value, 1 + record.replaceable.index(name.literal_value))
+
+
+def with_field(record: T, name: str, value: object) -> T:
+    """A copy of one of our records, with another value for a field that it calls `replaceable`."""
+    copy: T = record._replace(**{name: value})  # type: ignore[attr-defined]
+    return copy
+
+
+@type_callable(with_field)
+def _type_with_field(context: Any) -> Any:
+    return lambda record, name, value: record if isinstance(name, types.StringLiteral) else None
+
+
+lower_builtin(with_field, types.Any, types.StringLiteral, types.Any)(_emit_with_field)
+
+
 def _emit_lanes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_function(range, signature)(builder, args)
 

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import FunctionType
 from typing import Generic, ParamSpec, TypeVar
@@ -11,9 +12,11 @@ from typing import Generic, ParamSpec, TypeVar
 import numba
 
 from . import cache, interpreter
+from .backend import backend
 from .digest import digest
 from .markers import Function, Record, is_plug_in, within
-from .records import backend
+from .pointers import type_of
+from .scalars import with_quick_builtins
 from .waiting import in_background, off_the_clock
 
 P = ParamSpec("P")
@@ -27,6 +30,10 @@ if hasattr(os, "register_at_fork"):
         after_in_parent=_compiling.release,
         after_in_child=_compiling.release,
     )
+
+
+# The versions that have run as plain Python.
+_uncompiled: list[Callable[[], object]] = []
 
 
 class Kernel(Generic[P, R]):
@@ -46,12 +53,14 @@ class Kernel(Generic[P, R]):
         return self.version_for(*args)(*args, **kwargs)
 
     def version_for(
-        self, *args: object, varying: int | None = None, variant: object = None
+        self, *args: object, varying: int | None = None, variant: object = None,
+        steps: Callable[[], int] | None = None,
     ) -> Callable[P, R]:
         """The callable for arguments like these. After `stop_interpreting`, it is ready to run.
 
         To save time, a caller may promise that only the first `varying` arguments ever differ in
-        type, as long as `variant` is the same.
+        type, as long as `variant` is the same. `steps` tells roughly how many rounds of an inner
+        loop the call will make, so that a long one is not tried as plain Python first.
         """
         try:
             key = backend.fingerprint(args[:varying]), variant
@@ -60,24 +69,25 @@ class Kernel(Generic[P, R]):
         if version := self._compiled.get(key):
             return version
         with off_the_clock():
-            return self._new_version(key, args)
+            return self._new_version(key, args, steps and steps())
 
-    def _new_version(self, key: object, args: tuple[object, ...]) -> Function:
+    def _new_version(self, key: object, args: tuple[object, ...], steps: int | None) -> Function:
         classes = [type(record) for record in within(args, Record)]
         # A plug-in compiles at once, so that code which Numba refuses fails at once.
-        may_interpret = interpreter.accepts(args) and not any(map(is_plug_in, classes))
+        may_interpret = interpreter.accepts(args, steps) and not any(map(is_plug_in, classes))
         if numba.config.DISABLE_JIT:
             return self._compiled.setdefault(key, interpreter.never_compiled(self.function))
         if may_interpret and key in self._interpreted:
             return self._interpreted[key]
         try:
-            signature = tuple(map(numba.typeof, args))
+            signature = tuple(map(type_of, args))
         except ValueError:  # a plain Python object, which only the public fingerprint lets through
             return self._compiled.setdefault(key, self.function)
         name = f"{self.function.__name__}_{digest(self.function, repr(signature), classes)}"
         build = partial(self._build, key, name, signature, classes)
         interpreted = interpreter.Interpreted(self.function, name, build)
         if may_interpret and not cache.read(name) and not interpreted.has_had_its_time():
+            _uncompiled.append(build)
             return self._interpreted.setdefault(key, interpreted)
         return build()
 
@@ -95,9 +105,12 @@ class Kernel(Generic[P, R]):
             return self._compiled[key]
 
         with off_the_clock():
-            return (
-                build() if entry or any(map(_is_being_imported, classes)) else in_background(build)
-            )
+            if entry:
+                return build()
+            version = build() if any(map(_is_being_imported, classes)) else in_background(build)
+            if len(classes) > 1:  # a search, beside which the helpers take a moment
+                _finish_compiling()
+        return version
 
     def _named(self, name: str) -> Function:
         """A copy of the function under a name that keeps the versions' symbols apart."""
@@ -105,7 +118,15 @@ class Kernel(Generic[P, R]):
         clone = FunctionType(source.__code__, source.__globals__)
         clone.__qualname__ = name
         clone.__annotations__, clone.__dict__ = source.__annotations__, source.__dict__
-        return clone
+        return with_quick_builtins(clone)
+
+
+def _finish_compiling() -> None:
+    """Compile what has been interpreted, so that the job's next run is all compiled code."""
+    interpreter.stop_interpreting()
+    with suppress(IndexError):
+        while True:
+            _uncompiled.pop()()
 
 
 def _is_being_imported(cls: type) -> bool:

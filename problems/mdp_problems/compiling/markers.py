@@ -39,11 +39,32 @@ def options(**numba_options: Any) -> Callable[[F], F]:
 inline = options(forceinline=True)
 
 
+def apart(function: F) -> F:
+    """Keep a function out of its callers, each of which would be the slower to compile."""
+    vars(function)["is_apart"] = True
+    return function
+
+
+def plain_loops(function: F) -> F:
+    """Do not vectorise its loops, since they are short or seldom run.
+
+    `PLAIN_LOOPS = True` says the same of a whole module.
+    """
+    vars(function)["has_plain_loops"] = True
+    return function
+
+
+def has_plain_loops(function: Function) -> bool:
+    return "has_plain_loops" in vars(function) or "PLAIN_LOOPS" in function.__globals__
+
+
 def options_of(function: Function) -> dict[str, Any]:
     """Our own code never allocates, so it goes without reference counting, which would cost more
     than most of its methods do. Plug-ins may allocate, and returning an array needs it too."""
     returns_array = function.__annotations__.get("return") in ("Array", npt.NDArray[Any])
-    usual = {"error_model": "numpy", "_nrt": is_plug_in(function) or returns_array}
+    counts_references = is_plug_in(function) or returns_array
+    # Without a word on inlining, a function would get the option of its first caller.
+    usual = {"error_model": "numpy", "_nrt": counts_references, "forceinline": False}
     return usual | getattr(function, "numba_options", {})
 
 

@@ -1,35 +1,35 @@
 """Speed-ups of `numba_public` that use Numba's private parts, for the versions that are tested.
 
-Numba would optimise each function together with its callees, and make machine code of it that
-nothing runs. Here a kernel and all that it calls are compiled as one program, and a cache entry
-loads without setting up the compiler.
+Numba would optimise each function, and make machine code of it that nothing runs. Here a kernel and
+all that it calls are compiled as one program, and a cache entry loads without setting up the compiler.
 """
 
 import pickle
-from functools import cache
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
-from llvmlite.binding import Linkage
+from llvmlite import ir
 from numba._dispatcher import compute_fingerprint
-from numba.core import codegen, compiler, serialize, types
+from numba.core import codegen, compiler, serialize, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
-from numba.extending import infer_getattr, lower_builtin
 
-from .markers import Function, method_of, options_of
+from .hints import add_hints
+from .markers import Function, is_plug_in, options_of
 
 fingerprint = compute_fingerprint
 
 
-def allow_calls(function: Function) -> None:
-    infer_global(function, types.Function(_call_template(function)))
+def callee(function: Function) -> Any:
+    dispatcher = _jit(function, no_cpython_wrapper=True, pipeline_class=_LinkOnly)
+    dispatcher._insert = lambda *_: None  # there is no entry point to register
+    return dispatcher
 
 
-def allow_methods(methods: dict[str, Function]) -> None:
-    """`_Methods` resolves any name."""
+def link(context: Any, result: Any) -> None:
+    context.add_linking_libs([result.library])
 
 
 def build(function: Function, signature: Any, entry: bytes | None) -> tuple[Function, bytes | None]:
@@ -48,67 +48,95 @@ def _jit(function: Function, **more: Any) -> Any:
     return numba.njit(no_cfunc_wrapper=True, **more, **options_of(function))(function)
 
 
-@cache
-def _call_template(function: Function) -> Any:
-    """Teach Numba to type and lower a call to `function`, as it does for a jitclass method."""
-
-    @cache
-    def dispatcher() -> Any:
-        callee = _jit(function, no_cpython_wrapper=True, pipeline_class=_LinkOnly)
-        callee._insert = lambda *_: None  # there is no entry point to register
-        return callee
-
-    def generic(template: Any, args: Any, keywords: Any) -> Any:
-        receiver = (template.this,) if hasattr(template, "this") else ()
-        plain = tuple(map(types.unliteral, receiver + tuple(args)))
-        call = types.Dispatcher(dispatcher()).get_call_type(template.context, plain, keywords)
-        return call.as_method() if receiver else call
-
-    @lower_builtin(function, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result = dispatcher().overloads[signature.args]
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, args)
-
-    return type("Call", (AbstractTemplate,), {"key": staticmethod(function), "generic": generic})
+class _Pipeline(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        if is_plug_in(self.state.func_id.func):
+            return super().define_pipelines()
+        return [_FewPasses()]
 
 
-@infer_getattr
-class _Methods(AttributeTemplate):  # type: ignore[misc]
-    key = types.BaseNamedTuple
+class _FewPasses:
+    """Those of Numba's that our code needs. It has no closures, `with` or array expressions."""
 
-    def generic_resolve(self, record: Any, name: str) -> Any:
-        method = method_of(record, name)
-        return method and types.BoundFunction(_call_template(method), record)
+    pipeline_name, exec_times = "few passes", {}
+
+    def run(self, state: Any) -> None:
+        passes = [
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.GenericRewrites,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+        ]
+        if state.flags.nrt:  # this marks where each reference ends
+            passes += [typed_passes.InlineOverloads, typed_passes.IRLegalization]
+        for step in *passes, typed_passes.NativeLowering, typed_passes.NoPythonBackend:
+            with __import__("numba").core.event.trigger_event("numba:run_pass", dict(name=step.name(), module=state.func_id.modname, qualname=state.func_id.func_qualname)):
+                step().run_pass(state)
 
 
-class _LinkOnly(compiler.Compiler):  # type: ignore[misc]
+class _LinkOnly(_Pipeline):
     def define_pipelines(self) -> Any:
         self.state.flags.no_compile = True
-        self.state.library = _Part(self.state.targetctx.codegen(), "part")
+        self.state.library = _Part(self.state)
         return super().define_pipelines()
 
 
-class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-
-
-class _WholeProgram(compiler.Compiler):  # type: ignore[misc]
+class _WholeProgram(_Pipeline):
     def define_pipelines(self) -> Any:
-        self.state.library = _Whole(self.state.targetctx.codegen(), "whole")
+        self.state.library = _Whole(self.state)
         self.state.library.enable_object_caching()
         return super().define_pipelines()
 
 
-class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        # A record is passed field by field, and LLVM drops unused arguments of internal functions.
-        for function in self._final_module.functions:
-            if function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal
-        super()._optimize_final_module()
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """One function as LLVM's text, which stays as it is until a whole program takes it in."""
+
+    def __init__(self, state: Any) -> None:
+        super().__init__(state.targetctx.codegen(), state.func_id.func_qualname)
+        self.function, self.texts = state.func_id.func, list[str]()
+
+    def add_ir_module(self, module: Any) -> None:
+        if not is_plug_in(self.function):
+            add_hints(module, self.function)
+        self.texts.append(str(module))
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def link_into(self, module: Any) -> list[Any]:
+        """This function and all that it calls, each once. Return those that the module defines."""
+        parts, others = [self], {}
+        for part in parts:
+            for text in part.texts:
+                module.link_in(llvm.parse_assembly(text))
+            for library in part._linking_libraries:
+                if not isinstance(library, _Part):
+                    others[library] = None
+                elif library not in parts:
+                    parts.append(library)
+        for library in others:
+            self._reload_init.update(library._reload_init)
+            module.link_in(library._get_module_for_linking(), preserve=True)
+        return [function for function in module.functions if not function.is_declaration]
+
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that Numba compiles in its own way, such as a plug-in's `njit` function."""
+        for function in self.link_into(module := self._final_module.clone()):
+            if function.linkage == llvm.Linkage.external:
+                function.linkage = llvm.Linkage.linkonce_odr
+        return module
+
+
+class _Whole(_Part):
+    def finalize(self) -> None:
+        for function in self.link_into(self._final_module):
+            if self.function.__qualname__ not in function.name:
+                function.linkage = llvm.Linkage.internal
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+        self._finalize_final_module()
+
+    _get_module_for_linking = codegen.JITCodeLibrary._get_module_for_linking

@@ -2,16 +2,14 @@
 
 import pickle
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload, overload_method, register_jitable
 
-from .markers import Function, method_of, options_of
+from .markers import Function, options_of
 
 
 def fingerprint(value: object) -> object:
@@ -21,35 +19,12 @@ def fingerprint(value: object) -> object:
     return (type(value), *map(fingerprint, value)) if isinstance(value, tuple) else type(value)
 
 
-def allow_calls(function: Function) -> None:
-    register_jitable(**options_of(function))(function)
+def callee(function: Function) -> Any:
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options_of(function))(function)
 
 
-def allow_methods(methods: dict[str, Function]) -> None:
-    for name, method in methods.items():
-        _allow_method(name, method)
-
-
-@cache
-def _allow_method(name: str, method: Function) -> None:
-    callee = numba.njit(no_cpython_wrapper=True, **options_of(method))(method)
-
-    def choose(record: Any, *args: Any) -> Function | None:
-        is_its_own = method_of(record, name) is method
-        return (lambda record, *args: callee(record, *args)) if is_its_own else None
-
-    inlined = options_of(method) | {"forceinline": True}
-    overload(_any_method(name), jit_options=inlined, strict=False)(choose)
-
-
-@cache
-def _any_method(name: str) -> Function:
-    def method(record: Any, *args: Any) -> None:
-        """Stands for all methods of one name, each of which is an overload of it."""
-
-    # On a base class of tuples, which Numba asks last, so that a field of the same name wins.
-    overload_method(numba.types.ConstSized, name)(method)
-    return method
+def link(context: Any, result: Any) -> None:
+    context.add_linking_libs([result.library])
 
 
 def build(function: Function, signature: Any, entry: bytes | None) -> tuple[Function, bytes | None]:

@@ -1,26 +1,14 @@
 """Classes and functions that compiled code can call, and that stay ordinary Python."""
 
 import inspect
-import os
 from collections import Counter, namedtuple
-from types import ModuleType
 from typing import TypeVar, dataclass_transform
 
-import numba
-
-from . import numba_public
+from .calls import allow_calls
 from .markers import F, Function, Record
 
 T = TypeVar("T")
-
-_TESTED_NUMBAS = [(0, minor) for minor in range(62, 69)]
 _definitions: Counter[str] = Counter()
-
-backend: ModuleType = numba_public
-if numba.version_info.short in _TESTED_NUMBAS and not os.environ.get("MDP_PUBLIC_NUMBA"):
-    from . import numba_private
-
-    backend = numba_private
 
 
 @dataclass_transform(frozen_default=True)
@@ -50,7 +38,6 @@ def compiled(cls: type[T]) -> type[T]:
     _definitions[path] += 1
     unique_name = f"{path}#{_definitions[path]}"
     methods = methods_of(cls)
-    backend.allow_methods(methods)
     namespace = {
         "__module__": cls.__module__,
         "__qualname__": cls.__qualname__,
@@ -76,5 +63,5 @@ def methods_of(cls: type) -> dict[str, Function]:
 
 def jitable(function: F) -> F:
     """Let compiled code call a function, which stays plain Python for everyone else."""
-    backend.allow_calls(function)
+    allow_calls(function)
     return function

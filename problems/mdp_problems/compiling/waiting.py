@@ -4,6 +4,7 @@ An exception from a signal, such as Ctrl-C, is lost if it lands in one of LLVM's
 Numba's search for an overload. So a compile has a thread of its own, and the caller only waits.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -45,13 +46,13 @@ def give_up_compiling_on(is_unwanted: threading.Event) -> None:
 
 
 def in_background(work: Callable[[], T]) -> T:
-    """If the wait ends by an exception, the compile ends at Numba's next pass."""
+    """If the wait ends by an exception, the compile ends before its next function."""
     outcome: Future[T] = Future()
     brake = _Brake()
 
     def run() -> None:
         try:
-            with event.install_listener("numba:run_pass", brake):
+            with _without_collecting(), event.install_listener("numba:compile", brake):
                 outcome.set_result(work())
         except BaseException as error:
             outcome.set_exception(error)
@@ -66,6 +67,21 @@ def in_background(work: Callable[[], T]) -> T:
         brake.is_on = True
     brake.thread.join()
     return outcome.result()
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A compile makes millions of objects and frees few, so collecting would take a fifth of it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            if not gc.get_freeze_count():  # this makes them all old, without a look at any
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()
 
 
 class _Abandoned(BaseException):

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import Kernel
 from ..compiling.arrays import Array
 from ..compiling.checks import number, numeric_array
+from ..compiling.sorting import order_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,12 +138,8 @@ class Costs:
         return f"{budget.title()} (at {'most' if sign > 0 else 'least'} {limit:.13g})"
 
 
-@Kernel
 def _sort_each(starts: Array, amounts: Array) -> Array:
     by_amount = np.empty(amounts.shape, np.int32)
-    for index in range(len(starts) - 1):
-        start, end = starts[index], starts[index + 1]
-        for side in range(amounts.shape[1]):
-            for place, item in enumerate(np.argsort(amounts[start:end, side], kind="mergesort")):
-                by_amount[start + place, side] = item
+    for side, own in enumerate(amounts.T):
+        by_amount[:, side] = order_within(starts, -own)
     return by_amount

@@ -7,6 +7,7 @@ from ..compiling.arrays import Array
 from ..core.constraint_state import NO_ITEM, ConstraintState
 from ..core.tree import FREE
 
+PLAIN_LOOPS = True
 OPEN, PINNED, EXCLUDED = range(3)  # an item's status
 HELD, REFUSED = 1, 2  # why an item cannot be added
 
@@ -84,7 +85,6 @@ class QuotaCounts(ConstraintState):
         self.clear()
         return int(self.totals[0]["k"])
 
-    @inline
     def read_list(self, index: int, n: int) -> None:
         totals, entries = self.totals[0], 0
         totals["index"], totals["n"], totals["k"] = index, n, self.lengths[index]
@@ -208,7 +208,6 @@ class QuotaCounts(ConstraintState):
         self.count(item, -1)
         self.items[item]["blocked"] = 0
 
-    @inline
     def count(self, item: int, change: int) -> None:
         for group in self.groups_of(item):
             lack, quota = self.lack(group), self.quotas[self.groups[group]["quota"]]
@@ -228,7 +227,6 @@ class QuotaCounts(ConstraintState):
             return False
         return (in_full_groups == 0 and totals["free_room"] > 0) or self.fits_by_counts(item)
 
-    @inline
     def fits_by_counts(self, item: int) -> bool:
         room = self.totals[0]["room"] - 1
         if self.totals[0]["pins_left"] - (self.items[item]["status"] == PINNED) > room:
@@ -259,7 +257,6 @@ class QuotaCounts(ConstraintState):
             return False
         return bool((lost | won) >= 0) or self.allows_by_counts(leaving, entering)
 
-    @inline
     def allows_by_counts(self, leaving: int, entering: int) -> bool:
         for group in self.groups_of(entering):
             if self.space(group) <= 0 and not self.has(leaving, group):
@@ -272,7 +269,6 @@ class QuotaCounts(ConstraintState):
     def permits(self, items: Array) -> bool:
         return self.keeps_statuses(items) and self.violated_group(items) < 0
 
-    @inline
     def keeps_statuses(self, items: Array) -> bool:
         pins = 0
         for item in items:
@@ -281,7 +277,6 @@ class QuotaCounts(ConstraintState):
             pins += self.items[item]["status"] == PINNED
         return pins == self.pins()
 
-    @inline
     def count_members(self, items: Array) -> None:
         for group in self.open_groups():
             group["counted"] = 0

@@ -13,6 +13,7 @@ from ..core.tree import FREE, Tree
 from .counts import PINNED, REFUSED
 from .multipliers import Multipliers
 
+PLAIN_LOOPS = True
 FOUND, IMPOSSIBLE, UNDECIDED = range(3)
 _QUICK_PATIENCE, _FULL_PATIENCE, _LATER_PATIENCE = 3, 300, 30  # dead ends
 _REPAIRS = 2000  # items replaced
@@ -29,7 +30,6 @@ class Feasibility(Multipliers):
         self.drop_all()
         self.keep_spares(self.feasible_subset())
 
-    @inline
     def keep_spares(self, items: Array) -> None:
         copy(items, self.spares)
         self.totals[0]["spares"] = len(items)
@@ -175,7 +175,6 @@ class Feasibility(Multipliers):
             is_broken |= quota["need"] > 0
         return is_broken
 
-    @inline
     def is_available(self, item: int) -> bool:
         return bool(self.tree.status[item] == FREE) and self.fits(item)
 
@@ -203,7 +202,6 @@ class Feasibility(Multipliers):
                 return True
         return False
 
-    @inline
     def count_supply(self) -> int:
         """Count the available items; and by quota, how much of its need they can meet, and how
         many of them it has no space for."""

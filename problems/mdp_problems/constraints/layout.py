@@ -10,6 +10,7 @@ from .counts import whole_numbers
 from .feasibility import FOUND, IMPOSSIBLE, UNDECIDED
 from .spending import Spending
 
+PLAIN_LOOPS = True
 _QUICK_PATIENCE, _FULL_PATIENCE = 4, 300  # dead ends for each place
 _STEP_COST = 100  # nanoseconds for each free place, after a dead end
 _MOST_WORK = 20_000_000  # nanoseconds of dead ends, for one layout
@@ -96,7 +97,6 @@ class Layout(Spending):
                 count, earliest = count + 1, place + self.apart(group)
         return count
 
-    @inline
     def is_near(self, page: Array, group: int, place: int) -> bool:
         """Whether another place has an item of the group, and is too near."""
         if place < self.openings[group]:
@@ -118,7 +118,6 @@ class Layout(Spending):
     def held_items(self) -> Array:
         return self.held[: self.totals[0]["k"] - self.totals[0]["room"]]
 
-    @inline
     def count(self, item: int, change: int) -> None:
         size = len(self.held_items())
         if change > 0:
@@ -151,7 +150,6 @@ class Layout(Spending):
         self.replace_held(entering, leaving)
         return outcome == FOUND
 
-    @inline
     def mends_witness(self, leaving: int, entering: int) -> bool:
         """Whether the new item can have the old one's place, or that of an item which can."""
         page, place = self.witness, 0
@@ -186,7 +184,6 @@ class Layout(Spending):
     def is_fit_enough(self) -> bool:
         return False
 
-    @inline
     def is_complete(self) -> bool:
         if self.totals[0]["room"] or not self.can_lay_out(self.held_items()):
             return False
@@ -236,7 +233,6 @@ class Layout(Spending):
             self.take(item)
         return item
 
-    @inline
     def is_available(self, item: int) -> bool:
         is_any_place = self.layout[0]["place"] == _UNKNOWN
         return self.is_free_and_fits(item) and (is_any_place or self.suits_the_place(item))
@@ -286,7 +282,6 @@ class Layout(Spending):
                 self.page[self.free_places[depth]], start = NO_ITEM, self.origins[depth] + 1
         return FOUND
 
-    @inline
     def move(self, origin: int, target: int) -> None:
         """Within `waiting`, and keep the other items' order."""
         item, step = self.waiting[origin], 1 if target > origin else -1
@@ -294,7 +289,6 @@ class Layout(Spending):
             self.waiting[index] = self.waiting[index + step]
         self.waiting[target] = item
 
-    @inline
     def next_fit(self, depth: int, start: int) -> int:
         """The first waiting item from `start` on that suits a place, unless its kind has failed."""
         for index in range(start, self.layout[0]["free"]):
@@ -353,7 +347,6 @@ class Layout(Spending):
                     return True
         return False
 
-    @inline
     def last_place(self, group: int, first: int, place: int) -> int:
         """The last up to `place` that is open to a group, or one before `first`."""
         while place >= first and (

@@ -4,7 +4,7 @@ from ..compiling import compiled, inline
 from ..compiling.arrays import Array, fill
 from .counts import QuotaCounts
 
-
+PLAIN_LOOPS = True
 @compiled
 class Multipliers(QuotaCounts):
     multipliers: Array  # by group: above 0 for its upper limit, below for its lower one
@@ -29,7 +29,8 @@ class Multipliers(QuotaCounts):
             if multiplier:
                 limit = self.space(number) if multiplier > 0 else self.lack(number)
             group["counted"] = used - limit
-            constant, square = constant + multiplier * limit, square + (used - limit) ** 2
+            constant += multiplier * limit
+            square += (used - limit) * (used - limit)
         return constant, float(square), is_within
 
     def step_multipliers(self, step: float) -> None:

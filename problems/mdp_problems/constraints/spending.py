@@ -12,6 +12,7 @@ from ..core.tree import FREE
 from .counts import HELD, OPEN, PINNED
 from .feasibility import Feasibility
 
+PLAIN_LOOPS = True
 _DIGITS = 13
 MOST_SUMMANDS = 400_000  # of up to twice 10 ** _DIGITS, in 64 bits
 _NOISE = 0.01  # of a unit: more than floats lose, so that rounding down spares a decimal
@@ -94,7 +95,6 @@ class Spending(Feasibility):
             for item in range(self.totals[0]["n"] if self.pins() else 0):
                 own["slack"] -= self.costs[item, side] * (self.items[item]["status"] == PINNED)
 
-    @inline
     def count(self, item: int, change: int) -> None:
         self.count_labels(item, change)
         self.tightest[0] = STALE
@@ -182,7 +182,6 @@ class Spending(Feasibility):
                 return side
         return -1
 
-    @inline
     def total_cost(self, side: int, items: Array) -> int:
         total = 0
         for item in items:
@@ -261,7 +260,7 @@ class Spending(Feasibility):
             own["slope"] = excess / own["spread"] if excess > 0 or own["multiplier"] else 0.0
             slack = own["slack"] - len(picks) * own["lowest"]
             constant += own["multiplier"] / own["spread"] * slack
-            square += own["slope"] ** 2
+            square += own["slope"] * own["slope"]
         return constant, square, is_within
 
     def step_multipliers(self, step: float) -> None:

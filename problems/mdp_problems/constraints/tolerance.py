@@ -8,7 +8,7 @@ from ..core.constraint_state import NO_ITEM
 from .counts import PINNED
 from .layout import Layout
 
-
+PLAIN_LOOPS = True
 @compiled
 class Tolerance(Layout):
     """A subset misses the quotas by Σ over the groups of how far its count is beyond a limit."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array
-from ..compiling.intrinsics import read_shared, whole_blocks
+from ..compiling.intrinsics import read_shared, whole_blocks, with_field
 from .constraint_state import UNCONSTRAINED, ConstraintState
 from .meter import NEVER_STOPPED
 
@@ -44,6 +44,8 @@ class Subset:
     score: Array  # one cell: the state's score of the chosen items
     rules: ConstraintState
     stop_flag: Array  # one cell, which another thread sets
+
+    replaceable = "n", "k", "score"
 
     @inline
     def is_interrupted(self) -> bool:
@@ -120,32 +122,12 @@ class Subset:
     @inline
     def resized(self, n: int, k: int) -> Subset:
         """The same storage, for k of the first n items."""
-        return Subset(
-            n=n,
-            k=k,
-            items=self.items,
-            places=self.places,
-            sides=self.sides,
-            size=self.size,
-            score=self.score,
-            rules=self.rules,
-            stop_flag=self.stop_flag,
-        )
+        return with_field(with_field(self, "n", n), "k", k)
 
     @inline
     def scored_in(self, score: Array) -> Subset:
         """The same storage with another cell for its score, for a state within a state."""
-        return Subset(
-            n=self.n,
-            k=self.k,
-            items=self.items,
-            places=self.places,
-            sides=self.sides,
-            size=self.size,
-            score=score,
-            rules=self.rules,
-            stop_flag=self.stop_flag,
-        )
+        return with_field(self, "score", score)
 
 
 def new_subset(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import plain_loops, compiled, inline
 from ..compiling.arrays import Array, fill, keep_highest
 from .constraint_state import ConstraintState
 
@@ -35,7 +35,6 @@ class Tree:
     def forced_items(self) -> Array:
         return self.forced[: self.counts[_FORCED]]
 
-    @inline
     def force(self, rules: ConstraintState, item: int, bound: float) -> None:
         rules.take(item)
         self.bounds[self.counts[_DEPTH]] = bound
@@ -48,7 +47,6 @@ class Tree:
         self.status[item], self.trail[self.counts[_DEPTH]] = status, item
         self.counts[_DEPTH] += 1
 
-    @inline
     def backtrack(self, rules: ConstraintState, to_beat: float) -> bool:
         """Ban the last forced item whose branch could still win. False if there is none."""
         while self.counts[_DEPTH]:
@@ -89,6 +87,7 @@ class Tree:
             if self.status[item] == FREE and slopes[item] < floor:
                 self.decide(item, BANNED)
 
+    @plain_loops
     def open_bound(self, here: float) -> float:
         """The bound on all that is unexplored, given the bound of the present node."""
         for depth in range(self.counts[_DEPTH]):

@@ -14,6 +14,9 @@ class Compressed(Metric):
     def total(self, one: int, other: int) -> float:
         raise NotImplementedError
 
+    def least_steps(self) -> int:
+        return int(self.points.size)
+
     @inline
     def width(self) -> int:
         return self.axes

@@ -32,6 +32,10 @@ class Metric:
     def width(self) -> int:
         return int(self.points.shape[1])
 
+    def least_steps(self) -> int:
+        """Of a pass over the points in plain Python, which takes a dense row at once."""
+        return 3 * len(self.squares)
+
     @inline
     def at(self, row: int, axis: int) -> float:
         return np.float64(self.points[row, axis])

@@ -198,7 +198,8 @@ def _with_squares(kind: type[Metric], rows: Stored) -> tuple[Metric, int]:
     else:
         metric = _sparse_metric(ON_SPARSE_ROWS[kind], rows, squares)
     layout = type(metric), metric.points.dtype
-    return metric, _fill_squares.version_for(metric, varying=0, variant=layout)(metric)
+    fill = _fill_squares.version_for(metric, varying=0, variant=layout, steps=metric.least_steps)
+    return metric, fill(metric)
 
 
 def _sparse_metric(kind: Any, rows: Any, squares: Array) -> Metric:

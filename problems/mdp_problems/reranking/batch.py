@@ -2,7 +2,6 @@
 
 import warnings
 from copy import copy
-from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -11,10 +10,11 @@ from ..compiling.arrays import Array
 from ..constraints.constraints import Constraints
 from ..core.problem import CompiledProblem, positions
 from .difference import by_difference
-from .existing import Existing, ListsAfterExisting
+from .existing import Existing
 from .lists import Lists, ListState
 from .objective import Objective
-from .prices import priced
+
+_NO_ROWS, _NO_PRICES, _NO_SPAN = np.empty(0, np.int64), np.empty(0), np.zeros(2, np.int64)
 
 
 class RerankingBatch(CompiledProblem):
@@ -54,8 +54,8 @@ class RerankingBatch(CompiledProblem):
 
     @property
     def layout(self) -> object:
-        is_plain = self.existing is None and self.prices is None
-        return self.objective.measure.layout if is_plain else None
+        measure = self.objective.measure
+        return measure.layout if self.existing is None or measure.reads_existing else None
 
     def value(self, selected: npt.ArrayLike) -> float:
         if len(chosen := positions(selected, self.n)) > self.k:
@@ -81,25 +81,16 @@ class RerankingBatch(CompiledProblem):
         return self.state()
 
     def _lists(self, k: int) -> Lists:
-        lists = self._unpriced_lists(k)
-        return lists if self.prices is None else priced(lists, self.prices)
-
-    def _unpriced_lists(self, k: int) -> Lists:
-        objective, existing = self.objective, self.existing
+        objective, existing, prices = self.objective, self.existing, self.prices
         n = self.longest + (existing.most if existing else 0)
         given = self.starts, self.rows, self.scores, self.users
         settings = k, objective.relevance_kind, objective.n_categories, objective.diversity
-        rows, relevance, weight = np.empty(n, np.int64), np.empty(n), np.empty(1)
-        lists = Lists(*given, *settings, rows, relevance, weight)
-        if existing is None:
-            return lists
-        return ListsAfterExisting(
-            **cast(Any, lists)._asdict(),
-            existing_starts=existing.starts,
-            existing_rows=existing.rows,
-            owners=existing.owners,
-            span=np.zeros(2, np.int64),
-        )
+        shown = (existing.starts, existing.rows, existing.owners) if existing else (_NO_ROWS,) * 3
+        charged = _NO_PRICES if prices is None else prices
+        scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
+        span = np.zeros(2, np.int64) if existing else _NO_SPAN
+        order = _NO_ROWS if prices is None else np.empty(n, np.int64)
+        return Lists(*given, *settings, *shown, charged, *scratch, span, order)
 
     def __getitem__(self, index: int) -> "RerankingBatch":
         return self.part(index, index + 1)

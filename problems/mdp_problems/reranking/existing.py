@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..compiling import compiled, inline
 from ..compiling.arrays import Array
-from ..core.subset import Subset
-from .lists import MISSING, Lists
+from .lists import MISSING
 
 
 @dataclass(slots=True)
@@ -41,32 +39,3 @@ class Existing:
 
     def rows_of(self, index: int) -> Array:
         return self.rows[self.starts[self.owners[index]] : self.starts[self.owners[index] + 1]]
-
-
-@compiled
-class ListsAfterExisting(Lists):
-    """The open list's existing items follow its candidates in `rows`."""
-
-    existing_starts: Array
-    existing_rows: Array
-    owners: Array
-    span: Array  # of the existing items in `rows`
-
-    def open(self, subset: Subset, index: int) -> None:
-        self.open_candidates(subset, index)
-        owner = self.owners[index]
-        own = self.existing_rows[self.existing_starts[owner] : self.existing_starts[owner + 1]]
-        for place, row in enumerate(own):
-            self.rows[subset.n + place], self.relevance[subset.n + place] = row, 0
-        self.span[0], self.span[1] = subset.n, subset.n + len(own)
-
-    def most_candidates(self) -> int:
-        return int(np.diff(self.starts).max())
-
-    @inline
-    def may_have_existing(self) -> bool:
-        return True
-
-    @inline
-    def existing(self) -> range:
-        return range(self.span[0], self.span[1])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..compiling import Kernel, compiled, inline, jitable
+from ..compiling import plain_loops, Kernel, apart, compiled, inline, jitable
 from ..compiling.arrays import Array
+from ..compiling.sorting import order_by_falling
 from ..core.state import State
 from ..core.subset import Subset
 
@@ -35,41 +36,59 @@ class Lists:
     kind: int  # of relevance
     n_categories: int  # that count as full diversity; 0 for the labels on the list's top k
     diversity: float  # λ
-    rows: Array  # of the open list
+    existing_starts: Array  # the first three of these are as in `Existing`, or empty
+    existing_rows: Array
+    owners: Array
+    all_prices: Array  # each candidate's, or empty
+    rows: Array  # of the open list, and then of its existing items
     relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
     weight: Array  # one cell: the value of a unit of relevance
+    span: Array  # of the existing items in `rows`
+    order: Array  # under prices, the open list's items by falling worth
 
-    @inline
+    @apart
+    @plain_loops
     def open(self, subset: Subset, index: int) -> None:
         self.open_candidates(subset, index)
+        if self.is_priced():
+            self.charge(subset.n, self.all_prices[self.starts[index] :])
+        if self.may_have_existing():
+            owner = self.owners[index]
+            own = self.existing_rows[self.existing_starts[owner] : self.existing_starts[owner + 1]]
+            for place in range(len(own)):
+                self.rows[subset.n + place], self.relevance[subset.n + place] = own[place], 0
+            self.span[0], self.span[1] = subset.n, subset.n + len(own)
 
     @inline
     def may_have_existing(self) -> bool:
-        """A constant, so that the compiler removes all work for existing items."""
-        return False
+        return len(self.owners) > 0
 
     @inline
     def existing(self) -> range:
         """The items to keep away from. They are numbered after the open list's candidates."""
-        return range(0)
+        return range(self.span[0], self.span[1])
 
     @inline
     def is_priced(self) -> bool:
-        """A constant. With prices, an earlier item need not be worth more than a later one."""
-        return False
+        """With prices, an earlier item need not be worth more than a later one."""
+        return len(self.all_prices) > 0
 
     @inline
     def by_worth(self, place: int) -> int:
         """The item that has this place in the order of falling worth."""
-        return place
+        return int(self.order[place]) if self.is_priced() else place
 
-    @inline
-    def charge(self, subset: Subset, index: int) -> None:
-        """Take any prices off the open list's relevance."""
+    @plain_loops
+    def charge(self, n: int, prices: Array) -> None:
+        """Take prices off the relevance. Items keep their positions, which give measures a scale."""
+        for item in range(n):
+            self.relevance[item] = self.relevance[item] * self.weight[0] - prices[item]
+        self.weight[0] = 1
+        order_by_falling(self.relevance, self.order[:n])
 
     def most_candidates(self) -> int:
         """In one list. `rows` has room for the existing items too. Not for compiled code."""
-        return len(self.rows)
+        return int(np.diff(self.starts).max()) if self.may_have_existing() else len(self.rows)
 
     def open_candidates(self, subset: Subset, index: int) -> None:
         start, n = self.starts[index], subset.n
@@ -89,7 +108,6 @@ class Lists:
             for item in range(n):
                 self.relevance[item] = (self.relevance[item] / 2 - lowest) / spread if spread else 1
         self.weight[0] = (1 - self.diversity) / self.full_relevance(subset)
-        self.charge(subset, index)
 
     @inline
     def rate_positions(self, scores: Array, k: int) -> None:
@@ -103,6 +121,7 @@ class Lists:
                 relevance[item] = relevance[item - 1]
 
     @inline
+    @plain_loops
     def demote_unrelated(self, similarities: Array, k: int) -> None:
         """A hit that has nothing to do with the query is unlike all others, yet no good pick."""
         total = 0.0
@@ -116,7 +135,7 @@ class Lists:
     @inline
     def is_scaled_by_top(self) -> bool:
         """Whether the measures take their scale from the list's top, as its relevance does."""
-        return self.kind in (BY_TOP, BY_QUERY)
+        return bool((self.kind == BY_TOP) | (self.kind == BY_QUERY))
 
     @inline
     def category_share(self, subset: Subset, labels: int, distinct: int) -> float:
@@ -134,6 +153,7 @@ class Lists:
         return subset.k * (subset.n if self.kind == BY_RANK else 1)
 
     @inline
+    @plain_loops
     def worth(self, items: Array) -> float:
         """(1 − λ) times the relevance of some items."""
         total = 0.0
@@ -214,6 +234,7 @@ class ListState(State):
 
 
 @jitable
+@plain_loops
 def well_beyond(items: Array) -> int:
     """A depth in the list below which an item is most unlikely to improve on these."""
     deepest = 0

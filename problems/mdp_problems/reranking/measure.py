@@ -95,6 +95,10 @@ class BaseMeasure(ABC):
         """As in `Problem`."""
         return self.state(lists)
 
+    def use_one_form(self) -> None:  # noqa: B027
+        """From now on, give states of as few types as may be. A blend's parts do, since each
+        combination of their types would be compiled apart."""
+
     def value_cost(self, n: int, k: int) -> int:
         """As in `Problem`, for a list of n."""
         return 20 + 2 * k

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline, jitable
+from mdp_problems.compiling import plain_loops, compiled, inline, jitable
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
 from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, call_back, read_clock
 from mdp_problems.compiling.rng import Random
@@ -61,6 +61,7 @@ class Run:
     counts: Array
     history: Array  # a row of clock, iteration, value and evaluations for each improvement
 
+    @plain_loops
     def start(self, state: State, subset: Subset, iterations: int) -> None:
         self.random.state[0] = self.seed
         self.value[0], self.bound[0] = -np.inf, state.upper_bound(subset)
@@ -217,6 +218,7 @@ class Run:
         self.history[row, 3] = self.counts[_EVALUATIONS]
         self.counts[_IMPROVEMENTS], self.counts[_FINGERPRINT] = row + 1, key
 
+    @plain_loops
     def is_best(self, items: Array) -> bool:
         """A second test for the same items, so that no one collision can lose a subset."""
         difference = 0
@@ -224,6 +226,7 @@ class Run:
             difference += item - self.best[place]
         return difference == 0
 
+    @plain_loops
     def thin_history(self) -> int:
         kept = len(self.history) // 2
         for row in range(kept):
@@ -255,6 +258,7 @@ def is_beyond(score: float, record: float, noise: float) -> bool:
 
 
 @jitable
+@plain_loops
 def fingerprint(items: Array) -> int:
     """A number that is the same for the same items in any order, and rarely for others."""
     total = 0

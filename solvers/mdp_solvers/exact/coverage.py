@@ -257,5 +257,5 @@ class _CoverageSearch(Search):
                 self.demand[64 * word + bit] = demand
                 unpriced += _FULL_PRICE - price
                 can_move = price < _FULL_PRICE if demand == 0 else price > 0
-                slope += can_move * (demand - 1) ** 2
+                slope += can_move * (demand - 1) * (demand - 1)
         return unpriced, slope

@@ -1,5 +1,7 @@
 """One call into compiled code: a solver on a problem, or on each list of a batch."""
 
+from functools import partial
+
 import numpy as np
 
 from mdp_problems.compiling import Kernel, Record
@@ -17,6 +19,7 @@ from ..core.shortlist import NO_SHORTLIST, Shortlist
 from ..core.solver import BaseSolver, Search
 
 BRIEF_NANOSECONDS = 10**8
+TINY = 20  # items, of which a default search usually ends long before its budget does
 
 
 class CompiledCall:
@@ -71,7 +74,10 @@ class CompiledCall:
         layout = problem.layout
         variant = layout, type(state), type(subset.rules), type(shortlist)
         varying = 2 if layout is None else 1
-        self._kernel = _search_each.version_for(*self._arguments, varying=varying, variant=variant)
+        steps = partial(_least_steps, problem, solver, sizes, iterations)
+        self._kernel = _search_each.version_for(
+            *self._arguments, varying=varying, variant=variant, steps=steps
+        )
 
     def __call__(self) -> None:
         self.unproved = self._kernel(*self._arguments)
@@ -80,6 +86,12 @@ class CompiledCall:
     def restarted(self) -> float:
         """When it started again compiled, if plain Python was too slow; else 0."""
         return getattr(self._kernel, "restarted", 0.0)
+
+
+def _least_steps(problem: Problem, solver: BaseSolver, sizes: Array, iterations: Array) -> int:
+    """A pass over the candidates for each pick, and for each iteration of a long search."""
+    ends_by_itself = solver.round_length(problem) is None or len(sizes) > 1 or problem.n <= TINY
+    return int(sizes.sum()) * (problem.k + (0 if ends_by_itself else int(iterations[0])))
 
 
 @Kernel

@@ -17,12 +17,11 @@ from ..core.result import Result
 from ..core.run import UNLIMITED, Run, is_beyond
 from ..core.solver import BaseSolver
 from .best_few import best_first, new_shortlist
-from .call import BRIEF_NANOSECONDS, CompiledCall
+from .call import BRIEF_NANOSECONDS, TINY, CompiledCall
 from .ordering import laid_out
 from .starts import Starts
 from .watching import Watcher
 
-_TINY = 20  # items, of which a default search usually ends long before its budget does
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
 _NOISE = 1e-12  # relative; what the order of a sum can change
 
@@ -73,7 +72,7 @@ class Rounds:
     def could_be_brief(self) -> bool:
         """The meter is read between steps, so those must be short."""
         problem = self.problem
-        ends_early = isinstance(problem, RerankingBatch) or problem.n <= _TINY
+        ends_early = isinstance(problem, RerankingBatch) or problem.n <= TINY
         moves = problem.k if ends_early else max(self.total, problem.k)
         return self.total <= self.length and moves * problem.move_cost < BRIEF_NANOSECONDS
 

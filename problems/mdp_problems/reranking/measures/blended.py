@@ -25,6 +25,8 @@ class Blended(BaseMeasure):
     ) -> None:
         super().__init__(catalogue)
         self.parts, self.weights = parts, weights
+        for part in parts:
+            part.use_one_form()
 
     def state(self, lists: Lists) -> ListState:
         state, total = self._part_state(self.parts[0], lists), self.weights[0]

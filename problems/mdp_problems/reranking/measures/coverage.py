@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import plain_loops, compiled, inline
 from ...compiling.arrays import Array, copy, fill
 from ...compiling.intrinsics import count_bits
 from ...compiling.memory import require_memory
@@ -15,6 +15,10 @@ from ..measure import CategoryMeasure
 
 class Coverage(CategoryMeasure):
     name = "coverage"
+    _counts_words = False  # even if there is only one
+
+    def use_one_form(self) -> None:
+        self._counts_words = True
 
     def state(self, lists: Lists) -> ListState:
         categories, n = self.categories, len(lists.rows)
@@ -24,7 +28,7 @@ class Coverage(CategoryMeasure):
         words = max(1, -(-bits // 64))
         require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
         masks = np.empty((n, words), np.int64)
-        return (_FewCategories if words == 1 else CoverageState)(
+        return (_FewCategories if words == 1 and not self._counts_words else CoverageState)(
             lists=lists,
             starts=categories.starts,
             codes=categories.codes,
@@ -136,6 +140,7 @@ class CoverageState(ListState):
             distinct += count_bits(union)
         self.share[0] = self.lists.category_share(subset, labels, distinct)
 
+    @plain_loops
     def drop_existing_categories(self, n: int) -> None:
         """Once a user has seen them all, the default starts afresh, so later pages stay varied."""
         left = 0

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import apart, compiled, inline
 from ...compiling.arrays import Array, fill, keep_highest
 from ...compiling.intrinsics import larger, smaller
 from ...core.subset import Subset
+from ...distances.any_width import of_any_width
 from ...distances.metrics import Cosine, FourRows
 from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
 from ..lists import MISSING, Lists, ListState, well_beyond
@@ -120,7 +121,7 @@ class ListDistances(RowCache):
     def is_blank(self, item: int) -> bool:
         return bool(self.squares[item] == _BLANK)
 
-    @inline
+    @apart
     def compute(self, one: int, other: int) -> float:
         if self.is_blank(one) | self.is_blank(other):
             return 0.0
@@ -191,7 +192,10 @@ class VectorMeasure(BaseMeasure):
         if catalogue.vectors is None:
             raise ValueError(f"the measure {self.name!r} needs vectors")
         self.vectors = catalogue.vectors
-        self.layout = self.vectors.layout
+        self.metric, self.layout = self.vectors.metric, self.vectors.layout
+
+    def use_one_form(self) -> None:
+        self.metric, self.layout = of_any_width(self.vectors), None
 
     def blank_rows(self) -> Array | None:
         return self.vectors.blank_rows()
@@ -212,7 +216,7 @@ class VectorMeasure(BaseMeasure):
         has_unit, needs_direction = self.vectors.has_unit, isinstance(metric, Cosine)
         sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
         scale, batch = np.empty(3), np.empty(4 + lists.k, np.int64)
-        cache = metric, *new_cache(n, 8)
+        cache = self.metric, *new_cache(n, 8)
         return ListDistances(
             *cache, has_unit, needs_direction, promise, sources, squares, scale, batch, to_existing
         )

@@ -153,7 +153,7 @@ class Relaxation:
             while promises[giver] != most:
                 giver += 1
             peak = (steepest - slopes[giver]) / self.curvature(row, taker, giver)
-            amount = min(peak, 1 - shares[taker], shares[giver])
+            amount = min(peak, min(1 - shares[taker], shares[giver]))
             shares[taker], shares[giver] = min(shares[taker] + amount, 1), shares[giver] - amount
             self.add_to_slopes(row, taker, amount)
             self.add_to_slopes(rows.row(giver), giver, -amount)
