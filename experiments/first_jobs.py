@@ -50,7 +50,9 @@ def cloud(n=50_000):
 def select(problem, vectors, k, metric, solver):
     import mdp
 
-    return lambda: mdp.solve(getattr(mdp, problem).from_vectors(vectors, k, metric), solver).selected
+    return lambda: (
+        mdp.solve(getattr(mdp, problem).from_vectors(vectors, k, metric), solver).selected
+    )
 
 
 def pyversity_lists():

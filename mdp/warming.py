@@ -1,5 +1,6 @@
 """Compiling ahead of the first request."""
 
+import gc
 import warnings
 from itertools import product
 from typing import Any
@@ -9,6 +10,8 @@ import pandas as pd
 
 import mdp
 from mdp_problems.compiling import stop_interpreting
+
+from .progress import progress_bar
 
 # Compiled code differs by how vectors are stored, and by whether a list has over 64 categories.
 _SAMPLES = (np.float32, 1), (np.float64, 40), (np.uint8, 1), (np.bool_, 1)
@@ -58,62 +61,54 @@ def warmup(
     if sparse:
         from scipy.sparse import csr_array
 
-        samples += [(csr_array(vectors), width) for vectors, width in samples]
-    for name, (vectors, width), rules, shown, is_priced in product(
-        ["coverage", "max-sum"] if measure is None else [measure],
-        samples,
-        _sample_rules(constraints, budgets, spacing, relax),
-        [None, [1]] if existing else [None],
-        [False, True] if prices else [False],
+        samples += [(csr_array(vectors), width) for vectors, width in samples[:2]]
+    # A measure may have other states after existing items, or if only relevance counts.
+    settings: list[dict[str, Any]] = [{"prices": np.arange(_ITEMS) / _ITEMS if prices else None}]
+    settings += [{"diversity": 0}, *[{"existing": [1]}] * existing]
+    measures = ["coverage", "max-sum"] if measure is None else [measure]
+    uses = list(product(measures, _sample_rules(constraints, budgets, spacing, relax), samples))
+    with (
+        progress_bar("Warming up", len(uses), None) as show,
+        warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning),
     ):
-        categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
-        objective = {"measure": name, "metric": metric, "vectors": vectors}
-        marks = {"exclude": None if rules is None else [0], "existing": shown}
-        with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
-            _rerank_sample(categories, objective | (rules or {}), marks, solver, order, is_priced)
+        for done, (name, rules, (vectors, width)) in enumerate(uses):
+            show(done)
+            categories = np.arange(_ITEMS * width).reshape(_ITEMS, width).tolist()
+            shared = {"measure": name, "metric": metric, "vectors": vectors, **rules}
+            for setting in settings:
+                _diversify_sample(categories, shared | setting, solver, order)
+            _rerank_sample(categories, shared | {"solver": solver, "order": order}, existing)
+    gc.collect()  # what the compiler has left, before a server forks
 
 
 def _sample_rules(
     constraints: bool, budgets: bool, spacing: bool, relax: bool
-) -> list[dict[str, Any] | None]:
-    """One of each kind that compiles apart. All but the first go with an excluded item."""
+) -> list[dict[str, Any]]:
+    """One of each kind that compiles apart."""
     rows = np.arange(_ITEMS)
-    budget, apart = mdp.Budget(rows, at_most=rows.sum()), mdp.Spacing(rows)
-    too_few = mdp.Quota(rows * 0, at_most=1)
-    kinds: list[tuple[bool, dict[str, Any] | None]] = [
-        (True, None),
-        (constraints or spacing or relax, {}),
-        (constraints, {"quotas": mdp.Quota(rows, at_most=1)}),
-        (budgets, {"quotas": budget}),
-        (spacing, {"spacing": apart, "quotas": budget, "slots": {1: _ITEMS - 1}}),
-        (relax, {"quotas": too_few, "on_infeasible": "relax"}),
+    budget, slots = mdp.Budget(rows, at_most=rows.sum()), {1: _ITEMS - 1}
+    kinds: list[tuple[bool, dict[str, Any]]] = [
+        (constraints or spacing or relax, {"quotas": mdp.Quota(rows, at_most=1)}),
+        (budgets or spacing, {"quotas": budget}),
+        (spacing, {"spacing": mdp.Spacing(rows), "quotas": budget, "slots": slots}),
+        (relax, {"quotas": mdp.Quota(rows * 0, at_most=1), "on_infeasible": "relax"}),
     ]
-    return [rules for is_wanted, rules in kinds if is_wanted]
+    return [{}, *(rules | {"exclude": [0]} for is_wanted, rules in kinds if is_wanted)]
 
 
-def _rerank_sample(
-    categories: list[list[int]],
-    objective: dict[str, Any],
-    marks: dict[str, Any],
-    solver: Any,
-    order: str,
-    is_priced: bool,
+def _diversify_sample(
+    categories: list[list[int]], options: dict[str, Any], solver: Any, order: str
 ) -> None:
+    vectors = options["vectors"]
+    mdp.Reranking(query=vectors[[0]], vectors=vectors, metric=options["metric"])
+    problem = mdp.Reranking(range(_ITEMS), _K, categories=categories, history=categories, **options)
+    mdp.solve(problem, solver, order=order)
+
+
+def _rerank_sample(categories: list[list[int]], options: dict[str, Any], existing: bool) -> None:
+    """Users in turn and rising scores, so that the rows have to be grouped and sorted."""
     rows = np.arange(_ITEMS)
-    prices = pd.Series(rows / _ITEMS) if is_priced else None
-    problem = mdp.Reranking(
-        rows, _K, categories=categories, history=categories, prices=prices, **objective, **marks
-    )
-    mdp.Reranking(
-        query=objective["vectors"][[0]], vectors=objective["vectors"], metric=objective["metric"]
-    )
-    # A search that runs out of time before its first step calls `value`.
-    problem.value(mdp.solve(problem, solver, order=order).selected)
-    # Users in turn and rising scores, so that the rows have to be grouped and sorted.
     table = pd.DataFrame({"user": rows % 2, "item": rows, "score": rows})
     items = pd.DataFrame({"item": rows, "categories": categories})
     history = table[["user", "item"]]
-    by_user = {name: own and history.iloc[own] for name, own in marks.items()}
-    options = objective | {"history": history, "solver": solver, "order": order, "prices": prices}
-    for marked in marks, by_user:
-        mdp.rerank(table, items, _K, **options, **marked)
+    mdp.rerank(table, items, _K, history=history, existing=[1] * existing, **options)

@@ -8,11 +8,13 @@ from .waiting import working_clock
 
 __all__ = [
     "Kernel",
-    "Record", "apart",
+    "Record",
+    "apart",
     "compiled",
     "inline",
     "jitable",
-    "options", "plain_loops",
+    "options",
+    "plain_loops",
     "stop_interpreting",
     "working_clock",
 ]

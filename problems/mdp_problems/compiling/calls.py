@@ -1,6 +1,5 @@
 """Calls from compiled code to our functions and to the methods of records."""
 
-import dis
 import inspect
 from functools import cache
 from typing import Any
@@ -11,7 +10,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import infer_getattr, lower_builtin
 
 from .backend import backend
-from .markers import Function, method_of
+from .markers import Function, constant_result, method_of
 from .pointers import RecordType, promise_whole_records
 from .scalars import with_quick_builtins
 
@@ -31,33 +30,28 @@ def _call_template(function: Function) -> Any:
     def generic(template: Any, args: Any, keywords: Any) -> Any:
         receiver = (template.this,) if hasattr(template, "this") else ()
         plain = tuple(map(types.unliteral, receiver + tuple(args)))
-        is_constant, constant = _constant_result(function)
+        is_constant, constant = constant_result(function)
         if is_constant and not keywords and len(plain) == function.__code__.co_argcount:
             call = numba.typeof(constant)(*plain).replace(pysig=inspect.signature(function))
         else:
-            call = types.Dispatcher(dispatcher()).get_call_type(template.context, plain, keywords)
+            with backend.for_callees():
+                call = types.Dispatcher(dispatcher()).get_call_type(
+                    template.context, plain, keywords
+                )
         return call.as_method() if receiver else call
 
     @lower_builtin(function, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if signature.args not in dispatcher().overloads:
-            return context.get_constant_generic(builder, signature.return_type, _constant_result(function)[1])
+            return context.get_constant_generic(
+                builder, signature.return_type, constant_result(function)[1]
+            )
         result = dispatcher().overloads[signature.args]
-        backend.link(context, result)
+        backend.link(context, builder, result)
         promise_whole_records(context, builder)
         return context.call_internal(builder, result.fndesc, signature, args)
 
     return type("Call", (AbstractTemplate,), {"key": staticmethod(function), "generic": generic})
-
-
-@cache
-def _constant_result(function: Function) -> tuple[bool, Any]:
-    """Whether it only returns a number or None, as many defaults do, and that. It needs no code."""
-    steps = [x for x in dis.get_instructions(function) if x.opname not in ("RESUME", "NOP")]
-    names = [step.opname for step in steps]
-    is_constant = names in (["RETURN_CONST"], ["LOAD_CONST", "RETURN_VALUE"])
-    constant = steps[0].argval
-    return is_constant and isinstance(constant, int | float | None), constant
 
 
 @infer_getattr

@@ -38,7 +38,9 @@ class PlainArray(types.Array):  # type: ignore[misc]
 register_model(PlainArray)(models.ArrayModel)
 
 
-def array_from(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any], owner: Any = None) -> Any:
+def array_from(
+    context: Any, builder: Any, kind: Any, data: Any, shape: list[Any], owner: Any = None
+) -> Any:
     """With the references of `owner`, if it is a view of one."""
     model = context.get_value_type(kind)
     size = _WORD(as_dtype(kind.dtype).itemsize)
@@ -119,7 +121,9 @@ def _get_slice(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _clipped(builder: Any, end: Any, length: Any) -> Any:
     """One end of a slice, from 0 to the length."""
     zero, from_the_back = _WORD(0), builder.add(end, length)
-    from_the_back = builder.select(builder.icmp_signed("<", from_the_back, zero), zero, from_the_back)
+    from_the_back = builder.select(
+        builder.icmp_signed("<", from_the_back, zero), zero, from_the_back
+    )
     from_the_front = builder.select(builder.icmp_signed("<", end, length), end, length)
     return builder.select(builder.icmp_signed("<", end, zero), from_the_back, from_the_front)
 
@@ -141,7 +145,9 @@ def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     if not (is_element and is_number and _is_simple(context, kind, index)):
         return _as_numba_does(operator.setitem, context, builder, signature, args)
     address = _address(context, builder, kind, args[0], index, args[1])
-    context.pack_value(builder, kind.dtype, context.cast(builder, args[2], given, kind.dtype), address)
+    context.pack_value(
+        builder, kind.dtype, context.cast(builder, args[2], given, kind.dtype), address
+    )
     return context.get_dummy_value()
 
 

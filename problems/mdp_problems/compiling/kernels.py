@@ -53,7 +53,10 @@ class Kernel(Generic[P, R]):
         return self.version_for(*args)(*args, **kwargs)
 
     def version_for(
-        self, *args: object, varying: int | None = None, variant: object = None,
+        self,
+        *args: object,
+        varying: int | None = None,
+        variant: object = None,
         steps: Callable[[], int] | None = None,
     ) -> Callable[P, R]:
         """The callable for arguments like these. After `stop_interpreting`, it is ready to run.

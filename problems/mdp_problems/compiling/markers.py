@@ -1,7 +1,9 @@
 """The marks on compiled code: which tuples are records, and which options a function has."""
 
+import dis
 import inspect
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy.typing as npt
@@ -71,6 +73,20 @@ def options_of(function: Function) -> dict[str, Any]:
 def is_plug_in(definition: Function) -> bool:
     package = (definition.__module__ or "").partition(".")[0]
     return package not in ("mdp", "mdp_problems", "mdp_solvers")
+
+
+@cache
+def constant_result(function: Function) -> tuple[bool, Any]:
+    """Whether it only returns a number or None, as many defaults do, and that. It needs no code."""
+    steps = [x for x in dis.get_instructions(function) if x.opname not in ("RESUME", "NOP")]
+    names = [step.opname for step in steps]
+    is_constant = names in (["RETURN_CONST"], ["LOAD_CONST", "RETURN_VALUE"])
+    constant = steps[0].argval
+    return (
+        (True, constant)
+        if is_constant and isinstance(constant, int | float | None)
+        else (False, None)
+    )
 
 
 def method_of(tuple_type: Any, name: str) -> Function | None:

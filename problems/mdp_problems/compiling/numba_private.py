@@ -5,21 +5,22 @@ all that it calls are compiled as one program, and a cache entry loads without s
 """
 
 import pickle
+from contextlib import nullcontext
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from llvmlite import ir
 from numba._dispatcher import compute_fingerprint
-from numba.core import codegen, compiler, serialize, typed_passes, untyped_passes
+from numba.core import codegen, compiler, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from .hints import add_hints
 from .markers import Function, is_plug_in, options_of
+from .passes import FewPasses
 
-fingerprint = compute_fingerprint
+fingerprint, for_callees = compute_fingerprint, nullcontext
 
 
 def callee(function: Function) -> Any:
@@ -28,7 +29,7 @@ def callee(function: Function) -> Any:
     return dispatcher
 
 
-def link(context: Any, result: Any) -> None:
+def link(context: Any, builder: Any, result: Any) -> None:
     context.add_linking_libs([result.library])
 
 
@@ -52,29 +53,7 @@ class _Pipeline(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         if is_plug_in(self.state.func_id.func):
             return super().define_pipelines()
-        return [_FewPasses()]
-
-
-class _FewPasses:
-    """Those of Numba's that our code needs. It has no closures, `with` or array expressions."""
-
-    pipeline_name, exec_times = "few passes", {}
-
-    def run(self, state: Any) -> None:
-        passes = [
-            untyped_passes.TranslateByteCode,
-            untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
-            untyped_passes.GenericRewrites,
-            untyped_passes.ReconstructSSA,
-            typed_passes.NopythonTypeInference,
-            typed_passes.PreLowerStripPhis,
-        ]
-        if state.flags.nrt:  # this marks where each reference ends
-            passes += [typed_passes.InlineOverloads, typed_passes.IRLegalization]
-        for step in *passes, typed_passes.NativeLowering, typed_passes.NoPythonBackend:
-            with __import__("numba").core.event.trigger_event("numba:run_pass", dict(name=step.name(), module=state.func_id.modname, qualname=state.func_id.func_qualname)):
-                step().run_pass(state)
+        return [FewPasses()]
 
 
 class _LinkOnly(_Pipeline):

@@ -103,7 +103,9 @@ def _read(context: Any, builder: Any, kind: Any, address: Any, offset: int) -> A
         offsets = _layout(context, kind)[0]
         members = [builder.gep(address, [_WORD(offset)], True)]
         for name in kind.replaceable:
-            members.append(_read(context, builder, kind.kinds[name], address, offset + offsets[name]))
+            members.append(
+                _read(context, builder, kind.kinds[name], address, offset + offsets[name])
+            )
         value = context.get_value_type(kind)(ir.Undefined)
         for place, member in enumerate(members):
             value = builder.insert_value(value, member, place)
@@ -135,7 +137,9 @@ def _unbox(record: RecordType, given: Any, c: Any) -> NativeValue:
         address = c.builder.bitcast(c.builder.alloca(words), _BYTE.as_pointer())
     has_failed = _write(record, given, c, address, 0)
     # Through a call that LLVM cannot see into, or it could move a load above the writes.
-    return NativeValue(_read(c.context, c.builder, record, _laundered(c.builder, address), 0), has_failed)
+    return NativeValue(
+        _read(c.context, c.builder, record, _laundered(c.builder, address), 0), has_failed
+    )
 
 
 def _laundered(builder: Any, address: Any) -> Any:
@@ -178,7 +182,9 @@ def _array_writer(c: Any) -> Any:
     python = c.context.get_python_api(builder)
     is_no_array = cgutils.is_true(builder, python.numba_array_adaptor(given, target))
     size = builder.load(builder.bitcast(builder.gep(target, [_WORD(24)]), _WORD.as_pointer()))
-    has_failed = builder.select(is_no_array, cgutils.true_bit, builder.icmp_signed("!=", size, wanted))
+    has_failed = builder.select(
+        is_no_array, cgutils.true_bit, builder.icmp_signed("!=", size, wanted)
+    )
     with builder.if_then(has_failed, likely=False):
         python.err_set_string("PyExc_TypeError", "a record's array is not of the compiled type")
     builder.ret(has_failed)

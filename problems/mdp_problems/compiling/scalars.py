@@ -39,7 +39,9 @@ def _whole(number: float) -> int:
 
 @type_callable(_whole)  # type: ignore[untyped-decorator]
 def _type_whole(context: Any) -> Any:
-    return lambda number: types.unliteral(number) if isinstance(number, types.Integer) else types.intp
+    return lambda number: (
+        types.unliteral(number) if isinstance(number, types.Integer) else types.intp
+    )
 
 
 @lower_builtin(_whole, types.Any)  # type: ignore[untyped-decorator]

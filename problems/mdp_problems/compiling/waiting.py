@@ -5,6 +5,8 @@ Numba's search for an overload. So a compile has a thread of its own, and the ca
 """
 
 import gc
+import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,11 +17,13 @@ from typing import Any, TypeVar
 from numba.core import event
 
 T = TypeVar("T")
-_TICK = 0.1  # seconds
+_TICK, _PAUSE, _PATIENCE = 0.1, 1.0, 2.0  # seconds; after the last, a terminal is told
+_displays: list[Callable[[float], object]] = []
 
 
 class _ThisThread(threading.local):
     waited = 0.0  # seconds, for kernels
+    first_began = last_ended = -math.inf  # of its latest run of compiles
     is_unwanted: threading.Event | None = None
 
 
@@ -45,6 +49,16 @@ def give_up_compiling_on(is_unwanted: threading.Event) -> None:
     _this_thread.is_unwanted = is_unwanted
 
 
+@contextmanager
+def showing_compiles(show: Callable[[float], object]) -> Iterator[None]:
+    """Let a progress bar say for how many seconds we have compiled, in place of our own line."""
+    _displays.append(show)
+    try:
+        yield
+    finally:
+        _displays.remove(show)
+
+
 def in_background(work: Callable[[], T]) -> T:
     """If the wait ends by an exception, the compile ends before its next function."""
     outcome: Future[T] = Future()
@@ -60,13 +74,33 @@ def in_background(work: Callable[[], T]) -> T:
     brake.thread = threading.Thread(target=run, name="mdp compiler")
     try:
         brake.thread.start()
-        while not wait([outcome], _TICK).done:
-            if _this_thread.is_unwanted and _this_thread.is_unwanted.is_set():
-                raise CancelledError
+        _wait_for(outcome)
     finally:
         brake.is_on = True
     brake.thread.join()
     return outcome.result()
+
+
+def _wait_for(outcome: Future[Any]) -> None:
+    """Compiles that follow each other count as one, since that is how they are felt."""
+    own, line = _this_thread, ""
+    if time.perf_counter() - own.last_ended > _PAUSE:
+        own.first_began = time.perf_counter()
+    try:
+        while not wait([outcome], _TICK).done:
+            if own.is_unwanted and own.is_unwanted.is_set():
+                raise CancelledError
+            if (seconds := time.perf_counter() - own.first_began) < _PATIENCE:
+                continue
+            if _displays:
+                _displays[-1](seconds)
+            elif sys.stderr is not None and sys.stderr.isatty():
+                line = f"mdp: compiling for this machine, {seconds:.0f} s"
+                print(line, end="\r", file=sys.stderr, flush=True)
+    finally:
+        own.last_ended = time.perf_counter()
+        if line:
+            print(" " * len(line), end="\r", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from .model import permitted_subset
 from .states import new_layout
 
 PLAIN_LOOPS = True
+
+
 def arrange(constraints: Constraints, selected: Array, found: Array, deadline: Deadline) -> None:
     """Lay out each list's row of permitted items, which come in the preferred order.
 

@@ -5,6 +5,8 @@ from ..compiling.arrays import Array, fill
 from .counts import QuotaCounts
 
 PLAIN_LOOPS = True
+
+
 @compiled
 class Multipliers(QuotaCounts):
     multipliers: Array  # by group: above 0 for its upper limit, below for its lower one

@@ -9,6 +9,8 @@ from .counts import PINNED
 from .layout import Layout
 
 PLAIN_LOOPS = True
+
+
 @compiled
 class Tolerance(Layout):
     """A subset misses the quotas by Σ over the groups of how far its count is beyond a limit."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import plain_loops, compiled, inline
+from ..compiling import compiled, inline, plain_loops
 from ..compiling.arrays import Array, fill, keep_highest
 from .constraint_state import ConstraintState
 

@@ -44,7 +44,9 @@ def of_any_width(vectors: Vectors) -> Any:
     """The vectors' metric in that form, unless they are sparse or too many to widen."""
     metric = vectors.metric
     is_float = metric.points.dtype.kind == "f"
-    if isinstance(metric, SparseRows) or (not is_float and len(vectors) * metric.width() > MOST_WIDENED):
+    if isinstance(metric, SparseRows) or (
+        not is_float and len(vectors) * metric.width() > MOST_WIDENED
+    ):
         return metric
     kind: Any = _DENSE[type(metric)] if isinstance(metric, Bits) else type(metric)
     points = metric.points if is_float else for_kernel(vectors[:], np.float32)

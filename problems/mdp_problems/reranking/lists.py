@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import plain_loops, Kernel, apart, compiled, inline, jitable
+from ..compiling import Kernel, apart, compiled, inline, jitable, plain_loops
 from ..compiling.arrays import Array
 from ..compiling.sorting import order_by_falling
 from ..core.state import State

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdp_problems.compiling import plain_loops, compiled, inline, jitable
+from mdp_problems.compiling import compiled, inline, jitable, plain_loops
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
 from mdp_problems.compiling.intrinsics import CLOCK_ADDRESS, call_back, read_clock
 from mdp_problems.compiling.rng import Random
