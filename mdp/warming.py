@@ -102,7 +102,7 @@ def _diversify_sample(
     vectors = options["vectors"]
     mdp.Reranking(query=vectors[[0]], vectors=vectors, metric=options["metric"])
     problem = mdp.Reranking(range(_ITEMS), _K, categories=categories, history=categories, **options)
-    mdp.solve(problem, solver, order=order)
+    problem.value(mdp.solve(problem, solver, order=order).selected)  # as `initial=` needs
 
 
 def _rerank_sample(categories: list[list[int]], options: dict[str, Any], existing: bool) -> None:

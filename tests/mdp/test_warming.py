@@ -3,15 +3,17 @@
 import os
 import subprocess
 import sys
-import warnings
+from contextlib import suppress
 
-import numba
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import mdp
-from mdp.synthetic import recommendations
+from mdp_problems.compiling.pointers import type_of
 
+OPTIONS = ["constraints", "budgets", "spacing", "relax", "existing", "prices", "sparse"]
 REQUESTS = """
 import mdp, numpy as np, pandas as pd
 rng = np.random.default_rng(0)
@@ -71,29 +73,95 @@ warmed = set(needed)
 
 
 @pytest.mark.slow
-def test_a_warmup_covers_the_rules_of_a_page(monkeypatch):
+def test_a_second_process_neither_interprets_nor_compiles(tmp_path):
+    job = """
+import mdp, mdp.synthetic
+from mdp_problems.compiling import interpreter
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    mdp.rerank(*mdp.synthetic.recommendations(users=300), exclude=[0], solver="greedy")
+print(bool(compiles.buffer), interpreter._spent > 0)
+"""
+    settings = {"NUMBA_CACHE_DIR": str(tmp_path), "MDP_INTERPRET_SECONDS": "1"}
+    assert [python(job, **settings) for _ in range(2)] == ["True True", "False False"]
+
+
+def random_vectors(n, rng):
+    """Of any number type, width and layout, or as lists."""
+    dtype = rng.choice(["f2", "f4", "f8", ">f4", "i1", "u1", "i4", "i8", "?"])
+    numbers = rng.integers(1, rng.choice([2, 9]), (n, 2 * rng.choice([1, 3, 20, 70])))
+    vectors = (numbers * (rng.random(numbers.shape) < 0.8)).astype(dtype)
+    vectors[:, 0] = 1
+    read_only = vectors.copy()
+    read_only.flags.writeable = False
+    forms = vectors, np.asfortranarray(vectors), vectors[:, ::2], read_only, vectors.tolist()
+    return forms[rng.integers(len(forms))]
+
+
+def random_request(rng, claims):
+    """Scores, columns by item, and the options of a call that a warm-up claims to cover."""
+    n, labels = int(rng.choice([4, 9, 30])), int(rng.choice([2, 20, 100, 1000]))
+    scores = rng.integers(50, size=n).astype(rng.choice(["f4", "f8", "i4"]))
+    columns = {
+        "categories": rng.integers(2, 2 + labels, size=(n, rng.choice([1, 4]))).tolist(),
+        "brand": rng.integers(rng.choice([2, 9]), size=n),
+        "price": rng.integers(9, size=n).astype(rng.choice(["f4", "f8", "i8"])),
+    }
+    is_used = {name: name in claims and rng.random() < 0.5 for name in OPTIONS}
+    options = {"k": int(rng.integers(1, 5)), "diversity": rng.choice([0, 0.5, 0.5])}
+    options["vectors"] = random_vectors(n, rng)
+    if is_used["sparse"]:
+        options["vectors"] = csr_array(np.array(options["vectors"], "f4"))
+    if is_used["existing"]:
+        options["existing"] = [0]
+    if is_used["prices"]:
+        options["prices"] = pd.Series(rng.random(n))
+    if is_used["relax"]:
+        options["on_infeasible"] = "relax"
+    if is_used["spacing"] and rng.random() < 0.5:
+        options["slots"] = {1: n - 1}
+    rules = []
+    if is_used["constraints"]:
+        options["exclude"] = [1]
+        rules += [mdp.Quota(columns["brand"], at_most=1)] * rng.integers(2)
+    if is_used["budgets"] or ("slots" in options and rng.random() < 0.5):
+        rules.append(mdp.Budget(columns["price"], at_most=12))
+    if is_used["spacing"] and rng.random() < 0.5:
+        options["spacing"] = mdp.Spacing(columns["brand"])
+    return scores, columns["categories"], options | {"quotas": rules}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("measure", "claims"),
+    [
+        ("coverage + max-sum", OPTIONS),
+        ("coverage", OPTIONS[:-1]),
+        ("max-sum", ["spacing"]),
+        ("log-det", ["existing"]),
+        ("max-min", ["budgets", "relax"]),
+        ("herfindahl", ["constraints", "prices"]),
+    ],
+)
+def test_a_warmup_covers_all_that_it_claims(measure, claims, monkeypatch):
     """By the types that each kernel is called with, so that nothing need compile."""
     needed = set()
 
     def note(kernel, *arguments, **_):
-        needed.add((kernel.function.__name__, *map(numba.typeof, arguments)))
+        needed.add((kernel.function.__name__, *map(type_of, arguments)))
         return kernel.function
 
     monkeypatch.setattr("mdp_problems.compiling.Kernel.version_for", note)
     monkeypatch.setattr("mdp.warming.stop_interpreting", lambda: None)
-    mdp.warmup("coverage", budgets=True, spacing=True, relax=True, prices=True)
-    warmed = set(needed)
-    candidates, items = recommendations(users=3, items=30, length=12)
-    candidates["shop"], items["price"] = np.arange(36) % 3, np.arange(30, dtype=np.float32)
-    budget, one_each = mdp.Budget("price", at_most=60), mdp.Quota("shop", at_most=1)
-    for rules in (
-        {"quotas": budget},
-        {"slots": {2: 7}},
-        {"spacing": mdp.Spacing("shop", 4), "quotas": [budget, one_each]},
-    ):
-        with warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning):
-            mdp.rerank(candidates, items, 5, on_infeasible="relax", **rules)
-    mdp.diversify([3, 2, 1], 3, spacing=mdp.Spacing(list("aab")), slots={1: 1})
-    mdp.rerank(candidates, items, 5, prices={7: 0.1}, quotas=budget)
-    mdp.diversify([3, 2, 1], 2, categories=list("aab"), prices=[0, 1, 0])
+    mdp.warmup(measure, **dict.fromkeys(claims, True))
+    warmed, rng, answered = set(needed), np.random.default_rng(0), 0
+    for _ in range(60):
+        scores, categories, options = random_request(rng, claims)
+        table = pd.DataFrame({"user": "ann", "item": range(len(scores)), "score": scores})
+        items = table[["item"]].assign(categories=categories)
+        with suppress(mdp.InfeasibleError):
+            mdp.diversify(scores, categories=categories, measure=measure, **options)
+            mdp.rerank(table, items, measure=measure, threads=1, **options)
+            answered += 1
+    assert answered > 30
     assert [name for name, *_ in needed - warmed] == []

@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import config, types
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, overload_classmethod, register_model
 from numba.np.numpy_support import as_dtype
 
 _WORD = ir.IntType(64)
@@ -36,6 +36,12 @@ class PlainArray(types.Array):  # type: ignore[misc]
 
 
 register_model(PlainArray)(models.ArrayModel)
+
+
+@overload_classmethod(PlainArray, "_allocate", strict=False)  # type: ignore[untyped-decorator]
+def _allocate(cls: Any, size: int, alignment: int) -> Any:
+    """For a plug-in that makes an array like one of ours."""
+    return lambda cls, size, alignment: types.Array._allocate(size, alignment)
 
 
 def array_from(
@@ -93,8 +99,8 @@ def _as_numba_does(operation: Any, context: Any, builder: Any, signature: Any, a
     return context.get_function(operation, signature.return_type(usual, *others))(builder, args)
 
 
-@lower_builtin(operator.getitem, PlainArray, types.Integer)
-@lower_builtin(operator.getitem, PlainArray, types.BaseTuple)
+@lower_builtin(operator.getitem, PlainArray, types.Integer)  # type: ignore[untyped-decorator]
+@lower_builtin(operator.getitem, PlainArray, types.BaseTuple)  # type: ignore[untyped-decorator]
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     (kind, index), result = signature.args, signature.return_type
     if not _is_simple(context, kind, index):
@@ -106,7 +112,7 @@ def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _view(context, builder, result, args[0], address, width)
 
 
-@lower_builtin(operator.getitem, PlainArray, types.SliceType)
+@lower_builtin(operator.getitem, PlainArray, types.SliceType)  # type: ignore[untyped-decorator]
 def _get_slice(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index = signature.args
     if kind.ndim > 1 or index.has_step:
@@ -136,8 +142,8 @@ def _view(context: Any, builder: Any, kind: Any, whole: Any, address: Any, lengt
     return view
 
 
-@lower_builtin(operator.setitem, PlainArray, types.Integer, types.Any)
-@lower_builtin(operator.setitem, PlainArray, types.BaseTuple, types.Any)
+@lower_builtin(operator.setitem, PlainArray, types.Integer, types.Any)  # type: ignore[untyped-decorator]
+@lower_builtin(operator.setitem, PlainArray, types.BaseTuple, types.Any)  # type: ignore[untyped-decorator]
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index, given = signature.args
     is_element = kind.ndim == 1 or not isinstance(index, types.Integer)
@@ -151,6 +157,6 @@ def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-@lower_builtin(len, PlainArray)
+@lower_builtin(len, PlainArray)  # type: ignore[untyped-decorator]
 def _length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_value(args[0], [_SHAPE, 0])

@@ -120,7 +120,7 @@ def with_field(record: T, name: str, value: object) -> T:
     return copy
 
 
-@type_callable(with_field)
+@type_callable(with_field)  # type: ignore[untyped-decorator]
 def _type_with_field(context: Any) -> Any:
     return lambda record, name, value: record if isinstance(name, types.StringLiteral) else None
 

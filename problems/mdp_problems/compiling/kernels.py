@@ -48,6 +48,7 @@ class Kernel(Generic[P, R]):
         self.function = function
         self._compiled: dict[object, Function] = {}
         self._interpreted: dict[object, Function] = {}
+        self._by_name: dict[str, Function] = {}  # several keys may stand for the same types
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.version_for(*args)(*args, **kwargs)
@@ -87,6 +88,8 @@ class Kernel(Generic[P, R]):
         except ValueError:  # a plain Python object, which only the public fingerprint lets through
             return self._compiled.setdefault(key, self.function)
         name = f"{self.function.__name__}_{digest(self.function, repr(signature), classes)}"
+        if name in self._by_name:
+            return self._compiled.setdefault(key, self._by_name[name])
         build = partial(self._build, key, name, signature, classes)
         interpreted = interpreter.Interpreted(self.function, name, build)
         if may_interpret and not cache.read(name) and not interpreted.has_had_its_time():
@@ -100,12 +103,12 @@ class Kernel(Generic[P, R]):
 
         def build() -> Function:
             with _compiling:
-                if key not in self._compiled:
+                if name not in self._by_name:
                     version, new_entry = backend.build(self._named(name), signature, entry)
-                    self._compiled[key] = version
+                    self._by_name[name] = version
                     if new_entry and is_cacheable:
                         cache.write(name, new_entry)
-            return self._compiled[key]
+            return self._compiled.setdefault(key, self._by_name[name])
 
         with off_the_clock():
             if entry:

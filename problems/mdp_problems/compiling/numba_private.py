@@ -1,7 +1,8 @@
 """Speed-ups of `numba_public` that use Numba's private parts, for the versions that are tested.
 
 Numba would optimise each function, and make machine code of it that nothing runs. Here a kernel and
-all that it calls are compiled as one program, and a cache entry loads without setting up the compiler.
+all that it calls are compiled as one program, and a cache entry loads without setting up the
+compiler.
 """
 
 import pickle
@@ -76,18 +77,20 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     def __init__(self, state: Any) -> None:
         super().__init__(state.targetctx.codegen(), state.func_id.func_qualname)
         self.function, self.texts = state.func_id.func, list[str]()
+        self.own_names: set[str] = set()
 
     def add_ir_module(self, module: Any) -> None:
         if not is_plug_in(self.function):
             add_hints(module, self.function)
         self.texts.append(str(module))
+        self.own_names |= {own.name for own in module.functions if own.blocks and not own.linkage}
 
     def finalize(self) -> None:
         self._finalized = True
 
     def link_into(self, module: Any) -> list[Any]:
         """This function and all that it calls, each once. Return those that the module defines."""
-        parts, others = [self], {}
+        parts, others = [self], dict[Any, None]()
         for part in parts:
             for text in part.texts:
                 module.link_in(llvm.parse_assembly(text))
@@ -112,7 +115,7 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
 class _Whole(_Part):
     def finalize(self) -> None:
         for function in self.link_into(self._final_module):
-            if self.function.__qualname__ not in function.name:
+            if function.name not in self.own_names:
                 function.linkage = llvm.Linkage.internal
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)

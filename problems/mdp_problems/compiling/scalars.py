@@ -1,6 +1,6 @@
 """`min`, `max` and `int` of numbers, as instructions.
 
-Numba compiles a function of its own for each of them and each kind of argument. These mean the same.
+Numba compiles a function of its own for each of them and each kind of argument.
 """
 
 import operator

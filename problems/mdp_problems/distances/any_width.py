@@ -1,4 +1,4 @@
-"""One compiled form for dense vectors of any number type, at the price of a test for each distance."""
+"""One compiled form for dense vectors of any number type, at the price of a test a distance."""
 
 from typing import Any
 

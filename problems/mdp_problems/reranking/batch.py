@@ -15,6 +15,7 @@ from .lists import Lists, ListState
 from .objective import Objective
 
 _NO_ROWS, _NO_PRICES, _NO_SPAN = np.empty(0, np.int64), np.empty(0), np.zeros(2, np.int64)
+_NONE_SHOWN = _NO_ROWS, _NO_ROWS, _NO_ROWS
 
 
 class RerankingBatch(CompiledProblem):
@@ -85,12 +86,14 @@ class RerankingBatch(CompiledProblem):
         n = self.longest + (existing.most if existing else 0)
         given = self.starts, self.rows, self.scores, self.users
         settings = k, objective.relevance_kind, objective.n_categories, objective.diversity
-        shown = (existing.starts, existing.rows, existing.owners) if existing else (_NO_ROWS,) * 3
+        shown = (existing.starts, existing.rows, existing.owners) if existing else _NONE_SHOWN
         charged = _NO_PRICES if prices is None else prices
         scratch = np.empty(n, np.int64), np.empty(n), np.empty(1)
         span = np.zeros(2, np.int64) if existing else _NO_SPAN
         order = _NO_ROWS if prices is None else np.empty(n, np.int64)
-        return Lists(*given, *settings, *shown, charged, *scratch, span, order)
+        existing_starts, existing_rows, owners = shown
+        further = existing_starts, existing_rows, owners, charged
+        return Lists(*given, *settings, *further, *scratch, span, order)
 
     def __getitem__(self, index: int) -> "RerankingBatch":
         return self.part(index, index + 1)

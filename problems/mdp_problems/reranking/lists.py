@@ -80,7 +80,7 @@ class Lists:
 
     @plain_loops
     def charge(self, n: int, prices: Array) -> None:
-        """Take prices off the relevance. Items keep their positions, which give measures a scale."""
+        """Take prices off the relevance. Items keep their positions, which set the scales."""
         for item in range(n):
             self.relevance[item] = self.relevance[item] * self.weight[0] - prices[item]
         self.weight[0] = 1
