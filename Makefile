@@ -3,6 +3,9 @@ BIN := .venv/bin
 READY := .venv/ready
 PYTEST := pytest -n 2 --dist loadfile
 FRAMEWORKS := langchain-core==1.9.8 llama-index-core==0.14.26
+# The tests of the compiler itself, the manual's plug-ins, and one kernel of each family.
+COMPILING := tests/problems/compiling tests/test_families.py tests/test_docs.py
+FEW_KERNELS := (compiling or families or extending or plug_ins) and not (both_modes and not max-sum)
 # Prints each lower bound in pyproject.toml as an exact version.
 LOWER_BOUNDS := grep -o '"[a-z][^"]*>=[0-9.]*"' pyproject.toml | sed 's/"//g; s/\[.*\]//; s/>=/==/'
 
@@ -23,12 +26,12 @@ test-bounds: $(READY)
 
 # This and `lock` need the oldest supported Python.
 test-lowest: .venv-lowest/ready
-	.venv-lowest/bin/$(PYTEST) -m "not bounds"
+	.venv-lowest/bin/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
+	.venv-lowest/bin/$(PYTEST) -m "not bounds and not slow" --ignore tests/problems/compiling
+	.venv-lowest/bin/$(PYTEST) -m slow tests/mdp --ignore tests/mdp/test_warming.py
 
-# This way compiles slowly, so one measure stands for all.
 test-public: $(READY)
-	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) tests/problems/compiling tests/test_docs.py \
-		-m "not bounds" -k "(compiling or extending) and not (both_modes and not max-sum)"
+	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
 
 test-recipes: .venv-recipes/ready
 	.venv-recipes/bin/pytest tests/test_recipes.py

@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import config, types
-from numba.extending import lower_builtin, models, overload_classmethod, register_model
+from numba.extending import lower_builtin, lower_cast, models, overload_classmethod, register_model
 from numba.np.numpy_support import as_dtype
 
 _WORD = ir.IntType(64)
@@ -36,6 +36,13 @@ class PlainArray(types.Array):  # type: ignore[misc]
 
 
 register_model(PlainArray)(models.ArrayModel)
+
+
+@lower_cast(PlainArray, types.Array)  # type: ignore[untyped-decorator]
+@lower_cast(types.Array, PlainArray)  # type: ignore[untyped-decorator]
+@lower_cast(PlainArray, PlainArray)  # type: ignore[untyped-decorator]
+def _cast(context: Any, builder: Any, given: Any, wanted: Any, array: Any) -> Any:
+    return array
 
 
 @overload_classmethod(PlainArray, "_allocate", strict=False)  # type: ignore[untyped-decorator]

@@ -100,7 +100,8 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
                 elif library not in parts:
                     parts.append(library)
         for library in others:
-            self._reload_init.update(library._reload_init)
+            if hasattr(library, "_reload_init"):  # as in newer versions, for parallel plug-ins
+                self._reload_init.update(library._reload_init)
             module.link_in(library._get_module_for_linking(), preserve=True)
         return [function for function in module.functions if not function.is_declaration]
 

@@ -179,7 +179,7 @@ def _array_writer(c: Any) -> Any:
     function.linkage = "internal"
     function.attributes.add("noinline")
     builder, (given, target, wanted) = ir.IRBuilder(function.append_basic_block()), function.args
-    python = c.context.get_python_api(builder)
+    python = c.context.subtarget(enable_nrt=False).get_python_api(builder)
     is_no_array = cgutils.is_true(builder, python.numba_array_adaptor(given, target))
     size = builder.load(builder.bitcast(builder.gep(target, [_WORD(24)]), _WORD.as_pointer()))
     has_failed = builder.select(

@@ -23,6 +23,7 @@ def compiles(tmp_path, monkeypatch):
     """A process that has run nothing yet, with an empty cache. It lists Numba's compiles."""
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(interpreter, "_spent", 0.0)
+    monkeypatch.setattr(kernels, "_uncompiled", [])
     monkeypatch.setenv("MDP_INTERPRET_SECONDS", "600")
     with event.install_recorder("numba:compile") as recorder:
         yield recorder.buffer
