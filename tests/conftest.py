@@ -43,7 +43,7 @@ def cli(capsys):
     from mdp.cli import main
 
     def run(*arguments, with_notices=False):
-        notices = ("mdp: compiling",) if with_notices else ("mdp: compiling", "mdp: read ")
+        notices = () if with_notices else ("mdp: read ",)
         code = main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
         return code, out, [line for line in err.splitlines() if not line.startswith(notices)]

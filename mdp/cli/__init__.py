@@ -56,7 +56,7 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command, and turn any fault in its input into one line and an exit code."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
+        with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
@@ -87,15 +87,3 @@ def run() -> NoReturn:
 def _stop(number: int, _: object) -> NoReturn:
     """As an exception, so that drafts of the output are removed on the way out."""
     sys.exit(128 + number)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.said:
-            self.said = True
-            say("compiling for this machine, which takes some seconds and is kept for next time")
-
-    def on_end(self, _: Any) -> None:
-        pass
