@@ -1,7 +1,6 @@
 """What a user waits for, in fresh processes: `cold_start.py [PART ...] [--beside CHECKOUT]`.
 
-Times are processor seconds. Another checkout, if given, takes turns with this one.
-Run by root, the read-only cache is read as the user `nobody`, who must be able to run this Python.
+Times are processor seconds, the least of three turns. Another checkout, if given, takes turns too.
 """
 
 import argparse
@@ -12,12 +11,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
+import pandas as pd
 
 from first_jobs import JOBS
 from warm_jobs import WORK
 
 HERE = Path(__file__).resolve().parent
+TURNS = 3
 PEERS = {"vectors": "pyversity", "fingerprints": "rdkit", "cloud": "fpsample"}
 EVERY_OPTION = ["--constraints", "--budgets", "--spacing", "--relax", "--existing", "--prices"]
 SMALL_CALLS = {
@@ -35,15 +35,14 @@ print(json.dumps(dict(call=time.process_time() - started)))
 """
 
 
-def python(*arguments, cache, checkout=HERE.parent, user=None, **settings):
+def python(*arguments, cache, checkout=HERE.parent, **settings):
     """What a process prints as JSON, with its own seconds and gigabytes."""
     packages = os.pathsep.join(str(checkout / name) for name in ("", "solvers", "problems"))
     settings = {"NUMBA_CACHE_DIR": cache, "XDG_CACHE_HOME": cache, **settings}
     settings["PYTHONPATH"] = os.pathsep.join([packages, os.environ.get("PYTHONPATH", "")])
     environment = os.environ | {"MDP_INTERPRET_SECONDS": ""} | settings
-    process = subprocess.Popen(
-        [sys.executable, *arguments], env=environment, cwd=HERE, user=user, stdout=subprocess.PIPE
-    )
+    command = [sys.executable, *arguments]
+    process = subprocess.Popen(command, env=environment, cwd=HERE, stdout=subprocess.PIPE)
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -52,84 +51,71 @@ def python(*arguments, cache, checkout=HERE.parent, user=None, **settings):
     return figures | {"process": usage.ru_utime + usage.ru_stime, "gb": usage.ru_maxrss / 1e6}
 
 
-def two_runs(job, **settings):
+def runs(job, count=1, **settings):
+    """Processes in a row, from an empty cache. `whole` is the process, had it made one call."""
     with TemporaryDirectory() as cache:
-        return [python("first_jobs.py", job, cache=cache, **settings) for _ in range(2)]
+        results = [python("first_jobs.py", job, cache=cache, **settings) for _ in range(count)]
+    return [run | {"whole": run["process"] - run["repeat"]} for run in results]
 
 
-def whole(run):
-    """The process, had it made one call."""
-    return run["process"] - run["repeat"]
+def show(title, names, turn):
+    """The least of each figure that `turn(name)` gives."""
+    rows = {name: pd.DataFrame([turn(name) for _ in range(TURNS)]).min() for name in names}
+    table = pd.DataFrame(rows).T
+    print(title, table.to_string(float_format="{:.3f}".format, na_rep=""), sep="\n", flush=True)
 
 
 def first_runs(other):
-    print("job: first call, second process, repeated call; whole first and second process")
-    for job in JOBS:
-        first, second = two_runs(job)
-        line = f"{job}: {first['call']:.2f}, {second['call']:.3f}, {second['repeat']:.3f}"
-        line += f"; {whole(first):.2f}, {whole(second):.2f}"
+    def turn(job):
+        first, second = runs(job, 2)
+        figures = {"first": first["call"], "second": second["call"], "repeat": second["repeat"]}
+        figures["public"] = runs(job, MDP_PUBLIC_NUMBA="1")[0]["call"]
+        figures |= {"first process": first["whole"], "second process": second["whole"]}
         if job in PEERS:
-            line += f"; {PEERS[job]} {whole(two_runs(PEERS[job])[1]):.2f}"
+            figures["peer's process"] = runs(PEERS[job])[0]["whole"]
         if other:
-            before, again = two_runs(job, checkout=other)
-            line += f"; beside {before['call']:.2f} ({first['call'] / before['call']:.2f} of it)"
-            line += f", {again['call']:.2f}, same picks: {before['picks'] == first['picks']}"
-        print(line, flush=True)
+            (theirs,) = runs(job, checkout=other)
+            figures |= {"beside": theirs["call"], "same": int(theirs["picks"] == first["picks"])}
+        return figures
+
+    show("First runs", JOBS, turn)
 
 
-def public_interface(_):
-    for job in JOBS:
-        private, public = (two_runs(job, MDP_PUBLIC_NUMBA=flag)[0]["call"] for flag in ("", "1"))
-        print(f"{job}: public {public:.2f}, {public / private:.2f} times {private:.2f}", flush=True)
-
-
-def warm_up(_):
-    options = "--measure", "coverage + max-sum", *EVERY_OPTION
-    with TemporaryDirectory() as cache:
-        run = python("-m", "mdp", "warmup", *options, cache=cache)
-    times = run["process"] / two_runs("page")[0]["call"]
-    print(f"warm-up: {run['process']:.1f}, {times:.1f} times the page, {run['gb']:.2f} GB")
+def warm_ups(_):
+    options = {"default": [], "a whole page": ["--measure", "coverage + max-sum", *EVERY_OPTION]}
+    for name, own in options.items():
+        with TemporaryDirectory() as cache:
+            run = python("-m", "mdp", "warmup", *own, cache=cache)
+        print(f"Warm-up, {name}: {run['process']:.1f} s, {run['gb']:.2f} GB", flush=True)
 
 
 def small_calls(_):
-    def report(title, **settings):
-        for name, call in SMALL_CALLS.items():
-            runs = [python("-c", SMALL_PROGRAM.format(call), **settings) for _ in range(5)]
-            print(f"{title}, {name}: {np.median([run['call'] for run in runs]):.3f}")
+    def turn(name):
+        program = SMALL_PROGRAM.format(SMALL_CALLS[name])
+        with TemporaryDirectory() as empty:
+            plain = python("-c", program, cache=empty)
+        loaded = python("-c", program, cache=warmed, MDP_INTERPRET_SECONDS="0")
+        return {"empty cache": plain["call"], "warm cache": loaded["call"]}
 
-    with TemporaryDirectory() as cache:
-        report("empty cache", cache=cache)
-        print(f"warm-up: {python('-m', 'mdp', 'warmup', cache=cache)['process']:.1f}")
-        for path in [Path(cache), *Path(cache).rglob("*")]:
-            path.chmod(0o555)
-        user = "nobody" if os.geteuid() == 0 else None
-        report("read-only cache", cache=cache, user=user, MDP_INTERPRET_SECONDS="0")
+    with TemporaryDirectory() as warmed:
+        show("Small calls", SMALL_CALLS, turn)
 
 
 def warm_speed(other):
-    """The quickest of each checkout's processes, which take turns."""
-    checkouts = [HERE.parent, *filter(None, [other])]
+    def turn(work):
+        ours = python("warm_jobs.py", work, cache=cache)
+        figures = {"ms": 1000 * ours["seconds"]}
+        if other:
+            theirs = python("warm_jobs.py", work, cache=cache, checkout=other)
+            figures["beside"] = 1000 * theirs["seconds"]
+            figures["same"] = int(theirs["picks"] == ours["picks"])
+        return figures
+
     with TemporaryDirectory() as cache:
-        for work in WORK:
-            turns = [
-                [python("warm_jobs.py", work, cache=cache, checkout=own) for own in checkouts]
-                for _ in range(3)
-            ]
-            seconds = np.min([[run["seconds"] for run in turn] for turn in turns], axis=0)
-            line = f"{work}: {seconds[0]:.4f}"
-            if other:
-                same = len({run["picks"] for turn in turns for run in turn}) == 1
-                line += f", {seconds[0] / seconds[1]:.3f} of {seconds[1]:.4f}, same picks: {same}"
-            print(line, flush=True)
+        show("Warm speed", WORK, turn)
 
 
-PARTS = {
-    "first": first_runs,
-    "public": public_interface,
-    "warmup": warm_up,
-    "small": small_calls,
-    "warm": warm_speed,
-}
+PARTS = {"first": first_runs, "warmup": warm_ups, "small": small_calls, "warm": warm_speed}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

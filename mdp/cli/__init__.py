@@ -5,10 +5,9 @@ import io
 import signal
 import sys
 import warnings
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
-from numba.core import event
 
 from .audit import audit
 from .compare import compare
