@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mdp_problems.checks import BlankItemsWarning
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.memory import TooLargeError
 from mdp_problems.constraints.budgets import Budget
@@ -10,8 +11,6 @@ from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.constraints.quotas import Quota
 from mdp_problems.constraints.relaxing import RelaxedWarning
 from mdp_problems.constraints.spacing import Spacing
-from mdp_problems.core.problem import CompiledProblem, Problem
-from mdp_problems.core.registry import make_problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
@@ -19,19 +18,21 @@ from mdp_problems.dispersion.max_min_sum import MaxMinSum
 from mdp_problems.dispersion.max_sum import MaxSum
 from mdp_problems.dispersion.min_diff import MinDiff
 from mdp_problems.distances.bits import PackedBits
-from mdp_problems.reranking.blend import Blend, Term
-from mdp_problems.reranking.lists import Lists, ListState
-from mdp_problems.reranking.measure import BaseMeasure, Catalogue, Measure
-from mdp_problems.reranking.single import BlankItemsWarning, Reranking
+from mdp_problems.problem import CompiledProblem, Problem
+from mdp_problems.ranking.blend import Blend, Term
+from mdp_problems.ranking.lists import Lists, ListState
+from mdp_problems.ranking.measure import BaseMeasure, Catalogue, Measure
+from mdp_problems.ranking.single import Reranking
+from mdp_problems.registry import make_problem
 from mdp_solvers.adapters.deap_solver import Deap
 from mdp_solvers.adapters.pymoo_solver import Pymoo
+from mdp_solvers.auto import Auto
 from mdp_solvers.core.result import Improvement, IncompleteWarning, Interrupted, Result
 from mdp_solvers.core.run import Run
 from mdp_solvers.core.solver import BaseSolver, Search, Solver
 from mdp_solvers.core.space import Between, OneOf, Shares
 from mdp_solvers.exact import Exact
 from mdp_solvers.heuristics.annealing import Annealing
-from mdp_solvers.heuristics.auto import Auto
 from mdp_solvers.heuristics.drop_add import DropAdd
 from mdp_solvers.heuristics.genetic import Genetic
 from mdp_solvers.heuristics.grasp import Grasp

@@ -11,12 +11,12 @@ import numpy as np
 
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.constraint_state import NO_ITEM
-from mdp_problems.core.problem import Problem, as_problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
 from mdp_problems.dispersion.max_sum import MaxSum
-from mdp_problems.reranking.single import Reranking
+from mdp_problems.problem import Problem, as_problem
+from mdp_problems.ranking.single import Reranking
 from mdp_solvers.running.solve import solve
 
 _MOST_SUBSETS = 100_000

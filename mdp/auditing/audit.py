@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from mdp_problems.checks import BlankItemsWarning, one_of, whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of, whole_number
 from mdp_problems.compiling.sparse import rows_of
 from mdp_problems.core.categories import Categories
-from mdp_problems.reranking.single import BlankItemsWarning
 from mdp_solvers.running.threads import open_threads, thread_count
 
 from ..tables.columns import Renamed, Table

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import mdp
-from mdp_solvers.core.registry import as_solver
+from mdp_solvers.registry import as_solver
 
 from ..terminal import printable
 from . import options

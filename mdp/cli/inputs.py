@@ -16,7 +16,7 @@ from ..files.tables import Roles, read_table
 from ..files.text import STANDARD_STREAM
 from ..tables.columns import Renamed, Table, as_amounts, check_roles, matching
 from ..tables.ids import KnownIds, twins_among
-from ..tables.points import Layout, points_in
+from ..tables.points import PointFormat, points_in
 from .messages import described, say, typed
 from .options import assignments
 
@@ -112,7 +112,7 @@ class Inputs:
         if is_array_file(path):
             return self.array("vectors")
         source = read_point_table(path, None)
-        layout = Layout(self._named["vectors"].get("item"), are_distances=False)  # type: ignore[arg-type]
+        layout = PointFormat(self._named["vectors"].get("item"), are_distances=False)  # type: ignore[arg-type]
         if layout.id_column not in source.frame:
             layout.id_column = None
         points = points_in(

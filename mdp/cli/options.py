@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import mdp
-from mdp_problems.core.problem import Problem
 from mdp_problems.distances.metrics import METRICS
-from mdp_problems.reranking.objective import MEASURES, ObjectiveOptions
-from mdp_solvers.core.registry import SOLVERS, as_solver
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.objective import MEASURES, ObjectiveOptions
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import declared_types, with_parameters
+from mdp_solvers.core.tuned_file import declared_types, with_parameters
+from mdp_solvers.registry import SOLVERS, as_solver
 
 from .messages import say
 

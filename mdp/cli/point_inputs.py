@@ -15,7 +15,7 @@ from ..files.points import is_phylip, read_phylip, read_point_table
 from ..files.tables import Source
 from ..tables.columns import Table, as_amounts
 from ..tables.distances import from_lower_triangle
-from ..tables.points import Layout, Points, points_in, points_of
+from ..tables.points import PointFormat, Points, points_in, points_of
 from ..wording import counted
 from .messages import described
 
@@ -35,7 +35,7 @@ class Column(NamedTuple):
 
 
 def read_points(
-    path: Path, layout: Layout, is_triangle: bool, grouped_by: list[str]
+    path: Path, layout: PointFormat, is_triangle: bool, grouped_by: list[str]
 ) -> tuple[Points, dict[str, Column], str]:
     """The points, the columns that quotas name, and a line on what was read."""
     columns = {}
@@ -78,7 +78,7 @@ def read_points(
     return points, columns, line
 
 
-def _without_gaps(vectors: Array, path: Path, layout: Layout) -> Points:
+def _without_gaps(vectors: Array, path: Path, layout: PointFormat) -> Points:
     has_gap = np.isnan(vectors).any(axis=tuple(range(1, vectors.ndim)))
     if layout.skips_incomplete:
         return Points(vectors[~has_gap], False, rows=np.flatnonzero(~has_gap))
@@ -90,7 +90,7 @@ def _without_gaps(vectors: Array, path: Path, layout: Layout) -> Points:
     return Points(vectors, False)
 
 
-def read_existing(path: Path, points: Points, layout: Layout) -> Any:
+def read_existing(path: Path, points: Points, layout: PointFormat) -> Any:
     """Vectors with the columns that `points` has, whatever else their file holds."""
     if points.are_distances:
         raise ValueError("with distances, --existing takes the ids of items among them")

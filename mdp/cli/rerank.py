@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import mdp
-from mdp_problems.reranking.blend import as_blend
+from mdp_problems.ranking.blend import as_blend
 
 from . import constraints, exposure, options
 

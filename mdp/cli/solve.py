@@ -10,10 +10,10 @@ import numpy as np
 from typer import Argument, Option
 
 import mdp
-from mdp_problems.core.problem import Problem
-from mdp_problems.core.registry import problem_from_distances
 from mdp_problems.distances.metrics import METRICS
 from mdp_problems.distances.storage import could_be_packed
+from mdp_problems.problem import Problem
+from mdp_problems.registry import problem_from_distances
 from mdp_solvers.core.result import Interrupted, Result, relative_gap
 
 from ..progress import progress_bar
@@ -144,7 +144,7 @@ def solve(
     else:
         import pandas as pd
 
-        from ..tables.points import Layout
+        from ..tables.points import PointFormat
         from .point_inputs import read_existing, read_points
 
         are_distances = matrix or pairs or lower_triangle
@@ -154,7 +154,7 @@ def solve(
             )
         if k is None:
             raise ValueError(f"{source} does not say how many items to choose; give -k")
-        layout = Layout(
+        layout = PointFormat(
             id_column and typed(id_column),
             list(map(typed, coordinates or ())),
             list(map(typed, ignore or ())),

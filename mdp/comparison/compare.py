@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from mdp_problems.compiling.checks import whole_number
-from mdp_problems.core.problem import Problem, as_problem
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.checks import whole_number
+from mdp_problems.problem import Problem, as_problem
 from mdp_solvers.core.solver import BaseSolver
+from mdp_solvers.registry import as_solver
 
 from ..instances import load_instance
 from ..progress import progress_bar

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.compiling.markers import is_plug_in
-from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
+from mdp_problems.problem import Problem
 from mdp_solvers.core.solver import Adopted, BaseSolver
-from mdp_solvers.core.tuned import TunedSolver
+from mdp_solvers.core.tuned_file import TunedSolver
 
 from ..instances import best_known
 from .identity import described

@@ -30,15 +30,15 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.digest import names_read_by
 from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.core.categories import Categories
-from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.lists import BY_QUERY, BY_TOP
-from mdp_problems.reranking.measure import Catalogue
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.lists import BY_QUERY, BY_TOP
+from mdp_problems.ranking.measure import Catalogue
 from mdp_solvers.core.solver import Adopted, BaseSolver
-from mdp_solvers.core.tuned import TunedSolver, parameters_of
+from mdp_solvers.core.tuned_file import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
 
 _PLAIN = str, bytes, int, float, complex, range, slice, np.dtype, type(None), type(Ellipsis)

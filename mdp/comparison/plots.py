@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from mdp_problems.checks import one_of
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of
 from mdp_solvers.core.result import relative_gap
 
 from ..terminal import printable

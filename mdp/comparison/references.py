@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mdp_problems.compiling.checks import number
-from mdp_problems.core.problem import Problem
+from mdp_problems.checks import number
+from mdp_problems.problem import Problem
 from mdp_solvers.core.result import relative_gap
 
 from ..files.tables import read_table

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.checks import one_of
 from mdp_problems.compiling import stop_interpreting
-from mdp_problems.compiling.checks import one_of
-from mdp_problems.core.problem import Problem
-from mdp_solvers.core.budget import Budget
+from mdp_problems.problem import Problem
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.core.result import IncompleteWarning
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.running.solve import solve
@@ -40,7 +40,7 @@ class Limits:
         cls, seconds: Any, iterations: Any, evaluations: Any, clock: str = "wall"
     ) -> "Limits":
         one_of("clock", clock, _CLOCKS)
-        budget = Budget(seconds=seconds, iterations=iterations, evaluations=evaluations)
+        budget = SearchBudget(seconds=seconds, iterations=iterations, evaluations=evaluations)
         return cls(budget.seconds, budget.iterations, budget.evaluations, clock)
 
     def __str__(self) -> str:

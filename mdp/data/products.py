@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from mdp_problems.compiling import Kernel, jitable
 from mdp_problems.compiling.arrays import Array, keep_highest
 from mdp_problems.compiling.sparse import Rows, rows_of
-from mdp_solvers.core.budget import Budget
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.running.threads import supervise
 
 NOTHING = -1
@@ -34,7 +34,7 @@ def top_products(
         )
         _fill_block(*matrices, start, columns[block], values[block], *scratch)
 
-    supervise([partial(work, start) for start in range(0, rows, _BLOCK)], threads, Budget())
+    supervise([partial(work, start) for start in range(0, rows, _BLOCK)], threads, SearchBudget())
     return columns, values
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from mdp_problems.checks import one_of, whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of, whole_number
 from mdp_problems.compiling.sparse import incidence
 from mdp_solvers.running.threads import thread_count
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number, whole_number
 
 from ..tables.columns import Renamed, Table
 from ..tables.dates import parse_times, times_in

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from mdp_problems.compiling.checks import as_list
+from mdp_problems.checks import as_list
 from mdp_problems.core.labels import label_key
 
 from ..tables.columns import Table

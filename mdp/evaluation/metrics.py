@@ -9,10 +9,9 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from mdp_problems.checks import BlankItemsWarning, number, one_of
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number, one_of
 from mdp_problems.compiling.sparse import rows_of
-from mdp_problems.reranking.single import BlankItemsWarning
 
 from ..tables.columns import Renamed, Table
 from ..tables.frames import Frame, like

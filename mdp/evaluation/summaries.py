@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from mdp_problems.checks import number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number
 
 from ..tables.columns import Renamed, Table
 from ..tables.frames import Frame, as_frame, like

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import whole_number
 
 from ..tables.columns import ORDERS, Table
 from ..tables.groups import group_order

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from mdp_problems.core.problem import Problem
-from mdp_problems.core.registry import problem_from_distances
+from mdp_problems.problem import Problem
+from mdp_problems.registry import problem_from_distances
 
 from ..files.text import decoded, read_bytes, read_text
 from .generated import generate

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdp_problems.core.problem import Problem
-from mdp_problems.core.registry import PROBLEMS
+from mdp_problems.problem import Problem
+from mdp_problems.registry import PROBLEMS
 
 from .layouts import Contents
 

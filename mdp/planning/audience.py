@@ -12,9 +12,9 @@ import pandas as pd
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.counts import EXCLUDED, OPEN, PINNED
 from mdp_problems.core.categories import Categories
-from mdp_problems.reranking.lists import RAW
-from mdp_problems.reranking.measure import Catalogue
-from mdp_problems.reranking.objective import Objective, ObjectiveOptions
+from mdp_problems.ranking.lists import RAW
+from mdp_problems.ranking.measure import Catalogue
+from mdp_problems.ranking.objective import Objective, ObjectiveOptions
 from mdp_solvers.exact import Exact
 from mdp_solvers.running.threads import Workers
 

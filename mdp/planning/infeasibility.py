@@ -10,14 +10,14 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.constraints import InfeasibleError
 
 from .audience import Audience
-from .limits import Limits
+from .limits import ExposureLimits
 
 PROOF_ROUNDS = 8  # between attempts
 _ROUNDING = 1e-6
 _SHARES = 0.5, 0.05, 0.0  # of the highest price, from which a limit counts as a cause
 
 
-def refuse_if_infeasible(audience: Audience, limits: Limits, prices: Array) -> None:
+def refuse_if_infeasible(audience: Audience, limits: ExposureLimits, prices: Array) -> None:
     """The prices of limits that conflict grow without end, and so suggest the weights."""
     if not prices.any():
         return

@@ -76,7 +76,7 @@ def columns_named_by(exposures: list[Exposure]) -> tuple[list[str], list[str]]:
 
 
 @dataclass
-class Limits:
+class ExposureLimits:
     """Group g is to have from `lower[g]` to `upper[g]` places in all lists together."""
 
     members: Categories  # each item's groups; a label is what a group is called
@@ -84,7 +84,9 @@ class Limits:
     upper: Array
 
     @classmethod
-    def of(cls, exposures: list[Exposure], items: Items, unknown: pd.Index, users: int) -> "Limits":
+    def of(
+        cls, exposures: list[Exposure], items: Items, unknown: pd.Index, users: int
+    ) -> "ExposureLimits":
         """The items are those of the table, and then the `unknown` candidates."""
         owners, codes, lower, upper = [], [], [], []
         names: list[Hashable] = []

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.objective import Objective
-from mdp_solvers.core.budget import Budget
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.objective import Objective
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.exact import Exact
 from mdp_solvers.running.batch import solve_lists
@@ -24,7 +24,7 @@ class Solving(NamedTuple):
 
     objective: Objective
     solver: BaseSolver
-    budget: Budget
+    budget: SearchBudget
     reorders: bool = False
 
 

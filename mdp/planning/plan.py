@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from mdp_solvers.core.result import relative_gap
 
 from .audience import Audience
-from .limits import Exposure, Limits
+from .limits import Exposure, ExposureLimits
 from .parts import Assignment
 from .pricing import find_prices
 from .settling import settle
@@ -18,7 +18,7 @@ class Plan(NamedTuple):
 
 
 def plan(audience: Audience, exposures: list[Exposure]) -> Plan:
-    limits = Limits.of(exposures, audience.items, audience.unknown, audience.served)
+    limits = ExposureLimits.of(exposures, audience.items, audience.unknown, audience.served)
     limits.require_room(audience.supply, audience.forced)
     if not audience.served:
         return Plan(Assignment.empty(audience.users, 0), {}, None)

@@ -12,7 +12,7 @@ from mdp_problems.compiling.arrays import Array
 
 from .audience import Audience
 from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
-from .limits import Limits
+from .limits import ExposureLimits
 from .parts import Assignment
 
 _FIRST_STEP = 0.15  # in units of an item's worth, as is the noise
@@ -33,7 +33,7 @@ class Priced(NamedTuple):
     is_proved: bool  # or else the bound is an estimate
 
 
-def find_prices(audience: Audience, limits: Limits) -> Priced:
+def find_prices(audience: Audience, limits: ExposureLimits) -> Priced:
     descent = _Descent(audience, limits)
     for stride in _sample_strides(audience.users):
         descent.step(stride)
@@ -55,7 +55,7 @@ def find_prices(audience: Audience, limits: Limits) -> Priced:
     return _told_apart(audience, limits, best)
 
 
-def _told_apart(audience: Audience, limits: Limits, best: Priced) -> Priced:
+def _told_apart(audience: Audience, limits: ExposureLimits, best: Priced) -> Priced:
     """Users with the same candidates all switch at the same price, so that no price fits.
     Some noise of their own on each price, which fades, makes demand smooth."""
     descent = _Descent(audience, limits)
@@ -70,7 +70,7 @@ def _told_apart(audience: Audience, limits: Limits, best: Priced) -> Priced:
 class _Descent:
     """Each price has a step of its own, which adapts as in Rprop."""
 
-    def __init__(self, audience: Audience, limits: Limits) -> None:
+    def __init__(self, audience: Audience, limits: ExposureLimits) -> None:
         self.audience, self.limits = audience, limits
         self.prices, self.errors = np.zeros((2, len(limits.lower)))
         self.steps = np.full(len(limits.lower), _FIRST_STEP * audience.item_worth)

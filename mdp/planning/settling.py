@@ -14,7 +14,7 @@ from mdp_problems.constraints.constraints import UndecidedError
 
 from .audience import Audience
 from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
-from .limits import Limits
+from .limits import ExposureLimits
 from .parts import NOTHING, Assignment
 from .pricing import Priced
 
@@ -76,7 +76,7 @@ class _Tariff:
         return self.codes[self.starts[item] : self.starts[item + 1]]
 
 
-def settle(audience: Audience, limits: Limits, priced: Priced) -> Assignment:
+def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assignment:
     """It changes `priced.lists`."""
     prices, lists, unit = priced.prices, priced.lists, audience.item_worth
     counts, margins = limits.counts_in(lists.items), np.full(len(prices), _FIRST_MARGIN * unit)
@@ -112,7 +112,7 @@ def settle(audience: Audience, limits: Limits, priced: Priced) -> Assignment:
         rounds += 1
 
 
-def _tariff(limits: Limits, counts: Array, prices: Array, margins: Array) -> _Tariff:
+def _tariff(limits: ExposureLimits, counts: Array, prices: Array, margins: Array) -> _Tariff:
     return _Tariff(
         starts=limits.members.starts,
         codes=limits.members.codes,

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import BlankItemsWarning
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.spacing import as_spacings, reach_of
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.meter import NEVER_STOPPED
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.blend import Term, as_blend
-from mdp_problems.reranking.lists import MISSING
-from mdp_problems.reranking.measure import Catalogue
-from mdp_problems.reranking.objective import DEFAULT_METRIC, Objective, reads_vectors
-from mdp_problems.reranking.single import BlankItemsWarning
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.blend import Term, as_blend
+from mdp_problems.ranking.lists import MISSING
+from mdp_problems.ranking.measure import Catalogue
+from mdp_problems.ranking.objective import DEFAULT_METRIC, Objective, reads_vectors
 
 from ..tables.columns import ORDERS, Table
 from ..tables.frames import Frame, as_frame, with_column

@@ -11,7 +11,7 @@ import pandas as pd
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.compiling.sorting import order_within
-from mdp_problems.reranking.lists import MISSING
+from mdp_problems.ranking.lists import MISSING
 
 from ..tables.columns import ORDERS, Table, as_numbers
 from ..tables.frames import Frame, is_text, rows_like

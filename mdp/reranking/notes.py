@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.checks import BlankItemsWarning
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.budgets import warn_of_unpriced
 from mdp_problems.constraints.relaxing import RelaxedWarning
-from mdp_problems.reranking.single import BlankItemsWarning, warn_of_blank_items
+from mdp_problems.ranking.single import warn_of_blank_items
 
 from ..tables.ids import Sightings
 

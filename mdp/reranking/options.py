@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
-from mdp_problems.compiling.checks import refuse_unknown
+from mdp_problems.checks import refuse_unknown
 from mdp_problems.constraints.quotas import as_quotas
 from mdp_problems.constraints.spacing import as_spacings
-from mdp_problems.core.problem import Quotas, Spacings
-from mdp_problems.reranking.blend import Blend, as_blend
-from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.problem import Quotas, Spacings
+from mdp_problems.ranking.blend import Blend, as_blend
+from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
 from mdp_solvers.exact import Exact
+from mdp_solvers.registry import as_solver
 
 from ..planning.limits import as_exposures, columns_named_by
 from ..tables.columns import Renamed

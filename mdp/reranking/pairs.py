@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from mdp_problems.checks import as_list
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
-from mdp_problems.compiling.checks import as_list
 from mdp_problems.compiling.sparse import Rows, rows_of
-from mdp_problems.reranking.lists import MISSING
+from mdp_problems.ranking.lists import MISSING
 
 from ..tables.columns import Renamed, Table, matching
 from ..tables.frames import is_frame, is_text

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_solvers.core.budget import Budget
+from mdp_solvers.core.budget import SearchBudget
 
 from ..files.output import check_table_destination
 from ..files.scratch import scratch_folder
 from ..planning.audience import Audience
-from ..planning.limits import Limits, as_exposures
+from ..planning.limits import ExposureLimits, as_exposures
 from ..planning.parts import NOTHING, Assignment, Part, Solving
 from ..planning.plan import plan
 from ..progress import progress_bar
@@ -51,7 +51,7 @@ class Planner(Reranker):
         if self.prices_file:
             check_table_destination(self.prices_file, [])
         items = self.builder.items
-        Limits.of(self.exposures, items, items.ids[:0], 0)  # to refuse a wrong one at once
+        ExposureLimits.of(self.exposures, items, items.ids[:0], 0)  # to refuse a wrong one at once
 
     @contextmanager
     def running(self, rows: int) -> Iterator[Callable[[Iterable[pd.DataFrame]], Iterator[Picks]]]:
@@ -102,7 +102,7 @@ def reranker_for(
 
 
 def _prepare(
-    job: tuple[ListBuilder, Budget], frame: pd.DataFrame
+    job: tuple[ListBuilder, SearchBudget], frame: pd.DataFrame
 ) -> tuple[_Origin, tuple[Part, pd.Index] | None]:
     builder, budget = job
     table = builder.candidates(frame)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.reranking.lists import MISSING
-from mdp_problems.reranking.query import Queries
+from mdp_problems.ranking.lists import MISSING
+from mdp_problems.ranking.query import Queries
 
 from ..tables.columns import Renamed, Table
 from ..tables.frames import is_frame

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.reranking.measure import Measure
-from mdp_solvers.core.budget import Budget
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.ranking.measure import Measure
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.core.solver import BaseSolver, Solver
 from mdp_solvers.heuristics.evolution import Evolution
+from mdp_solvers.registry import as_solver
 from mdp_solvers.running.batch import solve_lists
 from mdp_solvers.running.ordering import is_diverse
 from mdp_solvers.running.threads import thread_count
@@ -40,7 +40,7 @@ class Reranker:
     reads_ahead = False  # whether it takes all parts before it gives the first picks
 
     def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
-        self.budget = Budget(options.seed, iterations=options.iterations)
+        self.budget = SearchBudget(options.seed, iterations=options.iterations)
         self.solver, self.reorders = as_solver(options.solver), is_diverse(options.order)
         self.threads, self.scheduler = thread_count(options.threads), options.scheduler
         self.progress = options.progress
@@ -82,7 +82,7 @@ class Reranker:
                 self.budget.stop()
 
 
-def _pick(job: tuple[ListBuilder, BaseSolver, Budget, bool], part: pd.DataFrame) -> Picks:
+def _pick(job: tuple[ListBuilder, BaseSolver, SearchBudget, bool], part: pd.DataFrame) -> Picks:
     builder, solver, budget, reorders = job
     built = builder.build(builder.candidates(part), budget.stop_flag)
     chosen = ranks = np.empty(0, np.int64)

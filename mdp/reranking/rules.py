@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import one_of
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of
 from mdp_problems.constraints.budgets import Costs, lacks_a_value
 from mdp_problems.constraints.constraints import Constraints, InfeasibleError, UndecidedError
 from mdp_problems.constraints.counts import EXCLUDED, OPEN, PINNED

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.reranking.existing import Existing
-from mdp_problems.reranking.lists import MISSING
+from mdp_problems.ranking.existing import Existing
+from mdp_problems.ranking.lists import MISSING
 
 from ..tables.columns import Table
 from ..tables.items import Items

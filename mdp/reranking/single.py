@@ -6,12 +6,12 @@ from typing import Any, Never
 
 import numpy.typing as npt
 
-from mdp_problems.compiling.checks import number, refuse_unknown
-from mdp_problems.core.problem import Quotas, Spacings
-from mdp_problems.reranking.objective import MeasureChoice, ObjectiveOptions
-from mdp_problems.reranking.single import Reranking
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.checks import number, refuse_unknown
+from mdp_problems.problem import Quotas, Spacings
+from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions
+from mdp_problems.ranking.single import Reranking
 from mdp_solvers.core.result import Result
+from mdp_solvers.registry import as_solver
 from mdp_solvers.running.solve import solve
 
 _FOR_RULES = 0.5  # of a time limit: the most that checking and relaxing them may take

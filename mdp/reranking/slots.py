@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.spacing import as_slots
-from mdp_problems.reranking.lists import MISSING
+from mdp_problems.ranking.lists import MISSING
 
 from ..tables.columns import Renamed, Table
 from ..tables.frames import Frame, through_arrow

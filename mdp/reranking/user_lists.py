@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.ranking.batch import RerankingBatch
 
 from ..tables.columns import Renamed, Table
 from .builder import ListBuilder, items_for

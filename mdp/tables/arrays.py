@@ -4,8 +4,8 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from mdp_problems.checks import numeric_array
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import numeric_array
 
 # implicit and Faiss pad with the largest float32, of either sign, which may then be scaled.
 _PADDING_FROM = 1e30

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import one_of
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import one_of
 from mdp_problems.constraints.budgets import as_decimals
 
 from .frames import Frame, as_frame, as_text, matches

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import as_list, numeric_array
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import as_list, numeric_array
 from mdp_problems.compiling.memory import require_memory
 
 from .columns import Table, matching

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.reranking.lists import MISSING
+from mdp_problems.ranking.lists import MISSING
 
 from .frames import as_text, is_text, matches
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mdp_problems.checks import as_list
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import as_list
 from mdp_problems.core.categories import Categories
 from mdp_problems.distances.storage import row_count
-from mdp_problems.reranking.lists import MISSING
-from mdp_problems.reranking.measure import Catalogue
+from mdp_problems.ranking.lists import MISSING
+from mdp_problems.ranking.measure import Catalogue
 
 from .columns import Renamed, Table, as_amounts
 from .frames import Frame, as_text, is_text

@@ -31,7 +31,7 @@ _SAY_WHICH = "give --matrix, or --metric for vectors"
 
 
 @dataclass
-class Layout:
+class PointFormat:
     """What the user has said about a table of points."""
 
     id_column: str | None = None
@@ -61,7 +61,7 @@ def names_ids(name: Hashable) -> bool:
 
 
 def points_in(
-    table: Table, layout: Layout, where: Callable[[Hashable, int], str], separator: str = ""
+    table: Table, layout: PointFormat, where: Callable[[Hashable, int], str], separator: str = ""
 ) -> Points:
     """The numbers and the ids. What the table leaves in doubt is an error that names an option.
 
@@ -111,7 +111,7 @@ def _numeric_points(
     frame: pd.DataFrame,
     used: list[Hashable],
     table: str,
-    layout: Layout,
+    layout: PointFormat,
     where: Callable[[Hashable, int], str],
     separator: str,
 ) -> Points:
@@ -177,7 +177,7 @@ def _gaps(cells: "pd.Series[Any]") -> Array:
     return is_missing | matches(as_text(cells), _GAP) if is_text(cells) else is_missing
 
 
-def _complete_rows(cells: pd.DataFrame, table: str, layout: Layout) -> Array:
+def _complete_rows(cells: pd.DataFrame, table: str, layout: PointFormat) -> Array:
     is_complete = np.ones(len(cells), bool)
     for name, column in cells.items():
         if layout.metric == "gower" and _is_words(column) and not are_dates(column):
@@ -194,7 +194,7 @@ def _where_among(
     return where(name, rows[row])
 
 
-def _label_features(frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
+def _label_features(frame: pd.DataFrame, layout: PointFormat) -> list[Hashable]:
     """The columns of words that describe the items, as their repeats show, and do not name them."""
     ids = matching(frame.columns, "item", {"item": layout.id_column}) if layout.id_column else []
     return [
@@ -205,7 +205,7 @@ def _label_features(frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
 
 
 def _features(
-    frame: pd.DataFrame, labels: list[Hashable], used: list[Hashable], layout: Layout
+    frame: pd.DataFrame, labels: list[Hashable], used: list[Hashable], layout: PointFormat
 ) -> list[Hashable]:
     """The columns for Gower's distance: numbers, dates and repeated labels."""
     if layout.coordinates:
@@ -289,7 +289,7 @@ def _has_zero_diagonal(array: Array) -> bool:
 
 
 def _roles(
-    table: Table, frame: pd.DataFrame, layout: Layout
+    table: Table, frame: pd.DataFrame, layout: PointFormat
 ) -> tuple[list[Hashable], list[Hashable]]:
     """The columns that could be ids, the likeliest first, and the columns of numbers."""
     chosen = [table.named(name).name for name in layout.coordinates]
@@ -316,7 +316,7 @@ def _roles(
     return labels, used
 
 
-def _id_column(frame: pd.DataFrame, labels: list[Hashable], layout: Layout) -> Hashable:
+def _id_column(frame: pd.DataFrame, labels: list[Hashable], layout: PointFormat) -> Hashable:
     """The first of the labels that tells all rows apart. One that is called the id need not."""
     if layout.id_column:
         return next(iter(labels), None)

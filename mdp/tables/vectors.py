@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from mdp_problems.checks import numeric_array
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import numeric_array
 from mdp_problems.distances.fingerprints import is_fingerprint
 
 from .frames import as_text, is_text, matches

@@ -13,13 +13,13 @@ import pandas as pd
 
 from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.core.problem import Problem
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, Objective, measure_name
-from mdp_solvers.core.budget import Budget
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.objective import PAPERS_OBJECTIVE, Objective, measure_name
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.core.result import IncompleteWarning, relative_gap
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import parameters_of, space_of, with_parameters
+from mdp_solvers.core.tuned_file import parameters_of, space_of, with_parameters
 from mdp_solvers.running.batch import solve_lists, total_value
 from mdp_solvers.running.solve import solve
 from mdp_solvers.running.threads import Workers
@@ -56,7 +56,7 @@ class ListScore:
 
     def chosen(self, solver: BaseSolver, seed: int, diversity: float) -> Array:
         """The candidates that a solver chooses at some λ."""
-        budget = Budget(
+        budget = SearchBudget(
             seed, iterations=self.limits.iterations, evaluations=self.limits.evaluations
         )
         firsts = range(0, len(self.lists.sizes), _LISTS_PER_TASK)
@@ -67,7 +67,9 @@ class ListScore:
             budget.stop()
 
 
-def _chosen_in_part(lists: RerankingBatch, task: tuple[int, float, BaseSolver, Budget]) -> Array:
+def _chosen_in_part(
+    lists: RerankingBatch, task: tuple[int, float, BaseSolver, SearchBudget]
+) -> Array:
     first, diversity, solver, budget = task
     part = lists.part(first, first + _LISTS_PER_TASK)
     part = part.under(replace(part.objective, diversity=diversity))

@@ -14,7 +14,7 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import URL
 
-from mdp_problems.compiling.checks import whole_number
+from mdp_problems.checks import whole_number
 
 from ..comparison.identity import versions
 from ..progress import progress_bar

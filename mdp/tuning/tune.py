@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdp_problems.compiling.checks import number, refuse_unknown, whole_number
-from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.checks import number, refuse_unknown, whole_number
+from mdp_problems.ranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions
+from mdp_solvers.auto import Auto
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import TunedSolver
-from mdp_solvers.heuristics.auto import Auto
+from mdp_solvers.core.tuned_file import TunedSolver
+from mdp_solvers.registry import as_solver
 from mdp_solvers.running.fronts import knee_of, undominated
 from mdp_solvers.running.threads import Workers, thread_count
 

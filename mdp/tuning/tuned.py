@@ -9,10 +9,10 @@ from typing import Any
 import optuna
 import pandas as pd
 
-from mdp_problems.reranking.objective import ObjectiveOptions
-from mdp_solvers.core.registry import as_solver
+from mdp_problems.ranking.objective import ObjectiveOptions
 from mdp_solvers.core.solver import BaseSolver
-from mdp_solvers.core.tuned import class_of, read_tuned, tuned_json
+from mdp_solvers.core.tuned_file import class_of, read_tuned, tuned_json
+from mdp_solvers.registry import as_solver
 
 from ..files.output import replacing
 from .optuna_study import finished

@@ -16,7 +16,7 @@ import pytest
 import mdp
 from cases import KINDS, random_builder
 from mdp.synthetic import recommendations
-from mdp_solvers.core.registry import SOLVERS
+from mdp_solvers.registry import SOLVERS
 
 CANDIDATES, ITEMS = recommendations(users=200, items=300, length=50)
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's resource limits")

@@ -6,12 +6,13 @@ from typing import TypeVar, dataclass_transform
 
 from .calls import allow_calls
 from .markers import F, Function, Record
+from .workspace import scratch, scratch_record
 
 T = TypeVar("T")
 _definitions: Counter[str] = Counter()
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(scratch, scratch_record))
 def compiled(cls: type[T]) -> type[T]:
     """Turn a class into a named tuple whose methods, inherited ones too, Numba can call.
 

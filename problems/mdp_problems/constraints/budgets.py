@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import number, numeric_array
 from ..compiling.arrays import Array
-from ..compiling.checks import number, numeric_array
 from ..compiling.sorting import order_within
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import whole_number
 from ..compiling.arrays import Array
-from ..compiling.checks import whole_number
 from ..core.categories import Categories
 from ..core.labels import label_key
 from .budgets import Budget

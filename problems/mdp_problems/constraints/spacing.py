@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ..compiling.checks import whole_number
+from ..checks import whole_number
 
 
 @dataclass(frozen=True, eq=False)

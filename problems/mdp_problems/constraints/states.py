@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from ..compiling import allocate
 from ..core.meter import Meter
-from ..core.tree import new_tree
+from ..core.tree import Tree
 from .counts import GROUP, ITEM, QUOTA, TOTALS
 from .feasibility import Feasibility
 from .layout import PAGE, Layout
@@ -54,7 +55,7 @@ def _new_feasibility(given: Constraints, meter: Meter) -> Feasibility:
         totals=np.zeros(1, TOTALS),
         multipliers=np.empty(groups),
         meter=meter,
-        tree=new_tree(n),
+        tree=allocate(Tree, n=n),
         spares=np.empty(min(given.k, n), np.int64),
     )
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..checks import as_list, column_names
 from ..compiling import Kernel
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list, column_names
 from ..compiling.sparse import incidence
 from .labels import NO_CATEGORY, NO_LABEL, label_key, labels_of_each, name_in
 
@@ -83,7 +83,7 @@ class Categories:
 
     def take(self, rows: Array) -> "Categories":
         """The categories of these rows, in this order."""
-        sizes = self.sizes[rows]
+        sizes = self.starts[1:][rows] - self.starts[:-1][rows]
         starts = np.append(0, sizes.cumsum(dtype=np.int64))
         entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], sizes)
         return Categories(starts, self.codes[entries], self.labels)

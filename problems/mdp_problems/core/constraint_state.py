@@ -53,7 +53,7 @@ class ConstraintState:
         """False if adding the item would exceed an upper limit, or leave too little for the pins,
         for one quota's lower limits or for the cheapest way to fill up.
 
-        For the last place it is exact, but for spacing.
+        For the last place it is exact, but for the order.
         """
         return True
 
@@ -77,7 +77,7 @@ class ConstraintState:
 
     @inline
     def can_lay_out(self, items: Array) -> bool:
-        """Whether an order of k items was found that keeps their spacing. `permits` asks it too."""
+        """Whether an order of k items was found that keeps them apart. `permits` asks it too."""
         return True
 
     @inline
@@ -87,7 +87,7 @@ class ConstraintState:
 
     @inline
     def copy_last_page(self, target: Array) -> None:
-        """Under spacing, the permitted subset that `admits` found last, if any, in its layout."""
+        """If order matters, the permitted subset that `admits` found last, in its layout."""
 
     @inline
     def branching_item(self, items: Array, status: Array) -> int:
@@ -126,7 +126,7 @@ class ConstraintState:
     @inline
     def find_subgradient(self, picks: Array) -> tuple[float, float, bool]:
         """Return Σ multiplier · limit, the squared length of the picks' subgradient, and whether
-        they and the held items are within all limits. Spacing is left to `can_lay_out`."""
+        they and the held items are within all limits. The order is left to `can_lay_out`."""
         return 0.0, 0.0, True
 
     @inline

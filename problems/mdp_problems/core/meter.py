@@ -18,7 +18,7 @@ class Meter:
     """
 
     done: Array  # one cell
-    most: int
+    most: Array  # one cell
     stop_flag: Array  # one cell, which another thread sets
 
     @inline
@@ -32,9 +32,9 @@ class Meter:
     @inline
     def is_over(self, other_work: int) -> bool:
         """Whether the work must end: the flag is set, or it has come to more than the most."""
-        return read_shared(self.stop_flag) != 0 or bool(self.done[0] + other_work > self.most)
+        return read_shared(self.stop_flag) != 0 or bool(self.done[0] + other_work > self.most[0])
 
 
 def new_meter(most: int = UNMETERED, stop_flag: Array = NEVER_STOPPED) -> Meter:
     """`stop_flag` is read-only."""
-    return Meter(np.zeros(1, np.int64), most, stop_flag)
+    return Meter(np.zeros(1, np.int64), np.array([most], np.int64), stop_flag)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..compiling.checks import one_of
+from ..checks import one_of
 
 
 def find(kind: str, name: str, built_in: Mapping[str, Any]) -> Any:

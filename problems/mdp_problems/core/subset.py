@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -12,10 +12,15 @@ from ..compiling.intrinsics import read_shared, whole_blocks, with_field
 from .constraint_state import UNCONSTRAINED, ConstraintState
 from .meter import NEVER_STOPPED
 
-if TYPE_CHECKING:
-    from .state import State
-
 MAY_LEAVE, FROZEN, MAY_ENTER = -1, 0, 1
+
+
+class Follower(Protocol):
+    """What a subset tells of its changes. It is a `State`."""
+
+    def on_clear(self, subset: Subset) -> None: ...
+    def on_add(self, subset: Subset, item: int) -> float: ...
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float: ...
 
 
 @compiled
@@ -76,7 +81,7 @@ class Subset:
             entering += self.sides[item] == MAY_ENTER
         return int(leaving), int(entering)
 
-    def clear(self, state: State) -> None:
+    def clear(self, state: Follower) -> None:
         for item in range(self.n):
             self.items[item] = self.places[item] = item
         for item in range(len(self.sides)):
@@ -87,7 +92,7 @@ class Subset:
         self.size[0] = self.score[0] = 0
         state.on_clear(self)
 
-    def add(self, state: State, item: int) -> None:
+    def add(self, state: Follower, item: int) -> None:
         self.exchange(self.items[self.size[0]], item)
         self.size[0] += 1
         self.sides[item] = FROZEN if self.rules.is_fixed(item) else MAY_LEAVE
@@ -95,7 +100,7 @@ class Subset:
         self.score[0] = state.on_add(self, item)
 
     @inline
-    def swap(self, state: State, leaving: int, entering: int) -> None:
+    def swap(self, state: Follower, leaving: int, entering: int) -> None:
         self.exchange(leaving, entering)
         self.sides[leaving], self.sides[entering] = MAY_ENTER, MAY_LEAVE
         self.rules.drop(leaving)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline, plain_loops
+from ..compiling import compiled, inline, plain_loops, scratch
 from ..compiling.arrays import Array, fill, keep_highest
 from .constraint_state import ConstraintState
 
@@ -12,11 +12,11 @@ _DEPTH, _FORCED = range(2)
 
 @compiled
 class Tree:
-    status: Array  # of each item
-    trail: Array  # the items decided, in order
-    bounds: Array  # of the node at which each was forced
-    counts: Array
-    forced: Array
+    status: Array = scratch("n", dtype=np.int8, make=np.zeros)  # of each item
+    trail: Array = scratch("n", dtype=np.int64)  # the items decided, in order
+    bounds: Array = scratch("n")  # of the node at which each was forced
+    counts: Array = scratch(2, dtype=np.int64, make=np.zeros)
+    forced: Array = scratch("n", dtype=np.int64)
 
     def restart(self, rules: ConstraintState) -> None:
         fill(self.status, FREE)
@@ -94,9 +94,3 @@ class Tree:
             if self.status[self.trail[depth]] == FORCED:
                 here = max(here, self.bounds[depth])
         return here
-
-
-def new_tree(n: int) -> Tree:
-    status, trail, bounds = np.zeros(n, np.int8), np.empty(n, np.int64), np.empty(n)
-    counts, forced = np.zeros(2, np.int64), np.empty(n, np.int64)
-    return Tree(status, trail, bounds, counts, forced)

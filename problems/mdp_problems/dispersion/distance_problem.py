@@ -9,17 +9,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import numpy.typing as npt
 
+from ..checks import BlankItemsWarning, column_names
 from ..compiling import Kernel
 from ..compiling.arrays import Array
-from ..compiling.checks import column_names
 from ..constraints.constraints import InfeasibleError, listed_positions
 from ..core.meter import Meter
-from ..core.problem import CompiledProblem, Quotas, positions, subset_size
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.storage import row_count
 from ..distances.vectors import Vectors
-from ..reranking.single import BlankItemsWarning
+from ..problem import CompiledProblem, Quotas, positions, subset_size
 from .zero_vectors import WithZeros
 
 _NOTHING = np.empty(0, np.int64)

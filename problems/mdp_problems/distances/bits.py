@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import as_list, one_of, whole_number
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list, one_of, whole_number
 
 _MIRRORED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import as_list, column_names
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list, column_names
 from ..core.labels import label_key
 
 _NO_RANK = 2.0  # at least 1 from every scaled rank, so it differs fully from all of them

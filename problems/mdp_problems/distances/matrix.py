@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import numeric_array
 from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.checks import numeric_array
 from ..compiling.memory import require_memory
 from .loans import COPY_UP_TO, Loan
 from .metrics import Four, FourRows

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from ..checks import as_list, numeric_array
 from ..compiling.arrays import Array
-from ..compiling.checks import as_list, numeric_array
 from ..compiling.memory import require_memory
 from .bits import PackedBits, first_of, from_texts
 from .fingerprints import from_rdkit, is_fingerprint

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import column_names, one_of
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.checks import column_names, one_of
 from ..compiling.memory import require_memory
 from .bits import PackedBits, first_of
 from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows

@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number, whole_number
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.lists import ListState, objectives
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.lists import ListState, objectives
 
 from ..core.run import UNLIMITED, Run
 from ..core.solver import BaseSolver, BudgetSpent, Search

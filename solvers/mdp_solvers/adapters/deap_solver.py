@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_problems.compiling.checks import whole_number
+from mdp_problems.checks import whole_number
 
 from .adapter import AdaptedSearch, Adapter
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number, whole_number
-from mdp_problems.core.problem import Problem
+from mdp_problems.problem import Problem
 
 from .run import UNLIMITED
 from .solver import BaseSolver
 
 
 @dataclass(slots=True)
-class Budget:
+class SearchBudget:
     """Checked limits, and the flag through which a running search is told to stop."""
 
     seed: int = 0

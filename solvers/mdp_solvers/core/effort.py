@@ -2,7 +2,7 @@
 says, so that a seed gives the same answer everywhere."""
 
 from mdp_problems.compiling import jitable
-from mdp_problems.core.problem import Problem
+from mdp_problems.problem import Problem
 
 from .run import Run
 

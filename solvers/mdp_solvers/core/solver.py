@@ -11,10 +11,10 @@ import numpy as np
 import numpy.typing as npt
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.core.problem import Problem, evaluate, positions
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.objective import ObjectiveOptions
+from mdp_problems.problem import Problem, evaluate, positions
+from mdp_problems.ranking.objective import ObjectiveOptions
 
 from .effort import affordable
 from .run import UNLIMITED, Run

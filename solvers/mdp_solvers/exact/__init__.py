@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
-from mdp_problems.reranking.measures.coverage import CoverageState
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.measures.coverage import CoverageState
 
 from ..core.solver import BaseSolver, Search
 from . import coverage, max_min, max_sum

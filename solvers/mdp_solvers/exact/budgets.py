@@ -2,8 +2,8 @@
 
 import math
 
-from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.distance_problem import DistanceProblem
+from mdp_problems.problem import Problem
 
 from ..core.effort import default_moves
 

@@ -7,14 +7,14 @@ linear relaxation.
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline
 from mdp_problems.compiling.arrays import Array, copy, fill, keep_highest
 from mdp_problems.compiling.intrinsics import count_bits, lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import NO_ITEM, ConstraintState
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.subset import Subset
-from mdp_problems.core.tree import BANNED, FREE, Tree, new_tree
-from mdp_problems.reranking.measures.coverage import CoverageState
+from mdp_problems.core.tree import BANNED, FREE, Tree
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.measures.coverage import CoverageState
 
 from ..core.run import Run, beyond_rounding
 from ..core.solver import Search
@@ -31,7 +31,7 @@ _FULL_PRICE = 2**30
 def new_search(problem: Problem, state: CoverageState) -> Search:
     (n, words), k = state.masks.shape, problem.k
     return _CoverageSearch(
-        tree=new_tree(n),
+        tree=allocate(Tree, n=n),
         trial=np.empty(k, np.int64),
         free=np.empty(n, np.int64),
         priced=np.empty(n),

@@ -5,7 +5,7 @@ import numpy as np
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.deadline import Deadline, OutOfTimeError
 from mdp_problems.constraints.milp import cheapest_choice
-from mdp_problems.reranking.measures.coverage import CoverageState
+from mdp_problems.ranking.measures.coverage import CoverageState
 
 
 def coverage_front(state: CoverageState, k: int, seconds: float) -> Array:

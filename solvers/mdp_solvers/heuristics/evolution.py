@@ -8,12 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number, whole_number
 from mdp_problems.compiling.memory import require_memory
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
 from ..core.run import UNLIMITED, Run

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.arrays import Array, copy, mark
-from mdp_problems.compiling.checks import number, whole_number
 from mdp_problems.core.constraint_state import NO_ITEM
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
 from ..core.run import Run

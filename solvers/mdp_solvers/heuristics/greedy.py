@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from mdp_problems.compiling import compiled
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
 from ..core.run import Run
 from ..core.solver import BaseSolver, Search

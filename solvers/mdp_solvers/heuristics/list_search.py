@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from mdp_problems.compiling import compiled, inline
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import FROZEN, Subset
-from mdp_problems.reranking.lists import ListState
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.lists import ListState
 
 from ..core.effort import affordable, default_moves
 from ..core.run import Run

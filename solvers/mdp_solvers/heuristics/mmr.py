@@ -6,10 +6,10 @@ import numpy as np
 
 from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array, fill
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.lists import ListState
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.lists import ListState
 
 from ..core.solver import Search
 from .greedy import Greedy, GreedySearch

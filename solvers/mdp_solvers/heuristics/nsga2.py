@@ -10,7 +10,7 @@ import numpy as np
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.lists import ListState, objectives
+from mdp_problems.ranking.lists import ListState, objectives
 
 from ..operators.crossover import Offspring
 from .evolution import Evolution, Rated

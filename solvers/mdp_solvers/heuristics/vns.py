@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from mdp_problems.checks import number
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.arrays import Array, copy
-from mdp_problems.compiling.checks import number
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
 from ..core.run import Run, is_beyond

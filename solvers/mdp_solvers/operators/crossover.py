@@ -7,7 +7,7 @@ from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.lists import ListState, objectives
+from mdp_problems.ranking.lists import ListState, objectives
 
 from ..core.run import Run
 

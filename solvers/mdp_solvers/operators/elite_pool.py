@@ -5,7 +5,7 @@ import numpy as np
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.compiling.memory import require_memory
-from mdp_problems.core.problem import Problem
+from mdp_problems.problem import Problem
 
 
 @compiled

@@ -10,9 +10,9 @@ from mdp_problems.constraints.arranging import arrange
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.ranking.batch import RerankingBatch
 
-from ..core.budget import Budget
+from ..core.budget import SearchBudget
 from ..core.solver import BaseSolver, Solver
 from ..exact import Exact
 from .call import CompiledCall
@@ -29,7 +29,7 @@ class Choices(NamedTuple):
 
 
 def solve_lists(
-    lists: RerankingBatch, solver: BaseSolver, budget: Budget, reorders: bool = False
+    lists: RerankingBatch, solver: BaseSolver, budget: SearchBudget, reorders: bool = False
 ) -> Choices:
     """Solve each list as if it were alone."""
     sizes, constraints = lists.sizes, lists.constraints
@@ -59,7 +59,7 @@ def solve_lists(
 
 
 def _solve_apart(
-    lists: RerankingBatch, flags: Array, solver: BaseSolver, budget: Budget, reorders: bool
+    lists: RerankingBatch, flags: Array, solver: BaseSolver, budget: SearchBudget, reorders: bool
 ) -> Choices:
     """The flagged lists as one batch, and the others as another."""
     chosen, ranks, unproved, values = [], [], 0, np.empty(len(flags))
@@ -75,7 +75,7 @@ def _solve_apart(
 
 
 def _solve_into(
-    selected: Array, values: Array, lists: RerankingBatch, solver: BaseSolver, budget: Budget
+    selected: Array, values: Array, lists: RerankingBatch, solver: BaseSolver, budget: SearchBudget
 ) -> int:
     if budget.stop_flag[0] or not lists.k:
         return 0

@@ -6,9 +6,9 @@ import numpy as np
 
 from mdp_problems.compiling import compiled
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
 from ..core.shortlist import NO_SHORTLIST, Shortlist
 from ..operators.elite_pool import ElitePool, new_elite_pool

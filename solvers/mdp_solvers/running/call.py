@@ -8,11 +8,11 @@ from mdp_problems.compiling import Kernel, Record
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
 from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.core.meter import UNMETERED, new_meter
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
+from mdp_problems.problem import Problem
 
-from ..core.budget import Budget
+from ..core.budget import SearchBudget
 from ..core.effort import FOR_RULES
 from ..core.run import NO_STARTS, UNLIMITED, Run, new_run
 from ..core.shortlist import NO_SHORTLIST, Shortlist
@@ -34,7 +34,7 @@ class CompiledCall:
         self,
         problem: Problem,
         solver: BaseSolver,
-        budget: Budget,
+        budget: SearchBudget,
         seed: int,
         sizes: Array,
         iterations: Array,

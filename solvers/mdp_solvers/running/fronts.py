@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mdp_problems.checks import number
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.checks import number
-from mdp_problems.core.problem import Problem, begin
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import new_subset
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.lists import objectives
-from mdp_problems.reranking.measures.coverage import CoverageState
+from mdp_problems.problem import Problem, begin
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.lists import objectives
+from mdp_problems.ranking.measures.coverage import CoverageState
 
 from ..adapters.adapter import Adapter
-from ..core.budget import Budget
-from ..core.registry import as_solver
+from ..core.budget import SearchBudget
 from ..core.solver import BaseSolver, Search
 from ..exact import Exact
 from ..exact.coverage_front import coverage_front
 from ..heuristics.nsga2 import Nsga2
+from ..registry import as_solver
 from .solve import solve
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def pareto(
         raise ValueError(f"a front needs a Reranking problem with some candidates, not {problem!r}")
     if problem.constraints:
         raise ValueError("neither nsga2 nor exact finds a front under constraints")
-    solver, budget = as_solver(solver).chosen_for(problem), Budget(seed, seconds, iterations)
+    solver, budget = as_solver(solver).chosen_for(problem), SearchBudget(seed, seconds, iterations)
     state, subset = problem.state(), new_subset(len(problem.candidates), problem.k)
     begin(state, subset)
     if isinstance(solver, Exact) and isinstance(state, CoverageState):

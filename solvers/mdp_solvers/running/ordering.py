@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from mdp_problems.checks import one_of
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
-from mdp_problems.compiling.checks import one_of
 from mdp_problems.constraints.arranging import arrange
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.meter import new_meter
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.distance_problem import DistanceProblem
+from mdp_problems.problem import Problem
 
 from ..core.solver import BaseSolver, Search
 from ..heuristics.greedy import Greedy

@@ -9,10 +9,10 @@ import numpy as np
 
 from mdp_problems.compiling import working_clock
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.core.problem import Problem
-from mdp_problems.reranking.batch import RerankingBatch
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
 
-from ..core.budget import Budget
+from ..core.budget import SearchBudget
 from ..core.result import Result
 from ..core.run import UNLIMITED, Run, is_beyond
 from ..core.solver import BaseSolver
@@ -45,7 +45,7 @@ class Rounds:
         self,
         problem: Problem,
         solver: BaseSolver,
-        budget: Budget,
+        budget: SearchBudget,
         starts: Starts,
         keep: int,
         watcher: Watcher | None,

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.checks import number, one_of, whole_number
 from mdp_problems.compiling import working_clock
-from mdp_problems.compiling.checks import number, one_of, whole_number
 from mdp_problems.constraints.deadline import Deadline
-from mdp_problems.core.problem import Problem, as_problem
+from mdp_problems.problem import Problem, as_problem
 
-from ..core.budget import Budget
-from ..core.registry import as_solver
+from ..core.budget import SearchBudget
 from ..core.result import IncompleteWarning, Interrupted, Result
 from ..core.solver import BaseSolver
+from ..registry import as_solver
 from .ordering import is_diverse, is_picked_in_order, laid_out, ordering_of_one
 from .rounds import Rounds
 from .starts import NONE_GIVEN, checked_starts
@@ -75,7 +75,7 @@ def solve(
     problem = as_problem(problem)
     solver = as_solver(solver).checked_for(problem)
     clock = clock if callable(clock) else one_of("clock", clock, _CLOCKS)
-    budget = Budget(seed, seconds, iterations, target, evaluations, clock)
+    budget = SearchBudget(seed, seconds, iterations, target, evaluations, clock)
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
         return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
@@ -108,7 +108,7 @@ def solve(
         result.count_earlier(spent)
     if reorders and not is_picked_in_order(problem, solver):
         limit = None if seconds is None else for_ordering + TICK
-        _put_in_order(result, problem, solver, Budget(seconds=limit, clock=clock), is_inline)
+        _put_in_order(result, problem, solver, SearchBudget(seconds=limit, clock=clock), is_inline)
     if not result.complete and (seconds is not None or evaluations is not None):
         is_short_of_time = seconds is not None and not rounds.first.run.is_spent()
         lack = (
@@ -122,7 +122,7 @@ def solve(
 
 
 def _put_in_order(
-    result: Result, problem: Problem, solver: BaseSolver, budget: Budget, is_inline: bool
+    result: Result, problem: Problem, solver: BaseSolver, budget: SearchBudget, is_inline: bool
 ) -> None:
     page = problem.items_by_position()[result.selected]
     items = np.sort(page)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array, for_kernel
-from mdp_problems.core.problem import Problem, positions
+from mdp_problems.problem import Problem, positions
 
 from ..core.result import Result
 from ..core.run import NO_STARTS

@@ -10,10 +10,10 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from mdp_problems.compiling.checks import whole_number
+from mdp_problems.checks import whole_number
 from mdp_problems.compiling.waiting import give_up_compiling_on
 
-from ..core.budget import Budget
+from ..core.budget import SearchBudget
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,7 +81,7 @@ def open_threads(count: int) -> Iterator[Pool]:
 def supervise(
     tasks: Iterable[Callable[[], object]],
     threads: int,
-    budget: Budget,
+    budget: SearchBudget,
     on_tick: Callable[[], object] = lambda: None,
     may_stop: Callable[[], bool] = lambda: True,
 ) -> None:

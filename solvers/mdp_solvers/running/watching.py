@@ -9,9 +9,9 @@ import numpy as np
 from mdp_problems.compiling import stop_interpreting
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import Callback
-from mdp_problems.core.problem import Problem
+from mdp_problems.problem import Problem
 
-from ..core.budget import Budget
+from ..core.budget import SearchBudget
 from ..core.solver import BaseSolver, Search
 from .call import CompiledCall
 
@@ -53,7 +53,7 @@ class Watcher:
     """The callback behind `Run.show_population`. It follows one search at a time."""
 
     def __init__(
-        self, watch: Callable[[Population], object], problem: Problem, budget: Budget
+        self, watch: Callable[[Population], object], problem: Problem, budget: SearchBudget
     ) -> None:
         if not callable(watch):
             raise ValueError(f"watch must be a function of a Population, not {watch!r}")

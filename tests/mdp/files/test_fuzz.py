@@ -17,7 +17,7 @@ from mdp.data.urls import keywords_in
 from mdp.files.tables import read_table
 from mdp.tables.columns import Table
 from mdp.tables.items import Items
-from mdp.tables.points import Layout
+from mdp.tables.points import PointFormat
 
 
 def saved(save):
@@ -46,7 +46,7 @@ def keywords(path):
 
 
 def points(path):
-    return len(read_points(path, Layout(), False, [])[0].array)
+    return len(read_points(path, PointFormat(), False, [])[0].array)
 
 
 def dataset(path):

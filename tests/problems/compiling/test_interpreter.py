@@ -14,7 +14,7 @@ from numba.core import event
 import mdp
 from cases import KINDS, random_builder, random_constraints
 from mdp_problems.compiling import Kernel, interpreter, jitable, kernels
-from mdp_solvers.core.budget import Budget
+from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.running.threads import supervise
 
 
@@ -188,7 +188,7 @@ def test_the_callers_exception_passes_the_compiler(
     call = partial(Kernel(count), np.zeros(1, int), 3)
     alarm(0.3, error)
     with pytest.raises(error):
-        supervise([call], 1, Budget()) if in_a_worker else call()
+        supervise([call], 1, SearchBudget()) if in_a_worker else call()
     assert not is_released.is_set()
     is_released.set()
     assert call() == 3

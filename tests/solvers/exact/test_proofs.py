@@ -141,7 +141,7 @@ class TestInPlainPython:
 class TestTheDefaultSolver:
     @pytest.mark.parametrize("constraints", [{}, {"include": [0], "exclude": [1, 2]}])
     def test_it_bounds_max_sum_on_vectors(self, constraints, monkeypatch):
-        monkeypatch.setattr("mdp_solvers.heuristics.auto.is_tiny", lambda problem: False)
+        monkeypatch.setattr("mdp_solvers.auto.is_tiny", lambda problem: False)
         vectors = SHAPES["circle"](None, 15) * [2, 1]
         found = mdp.solve(mdp.MaxSum.from_vectors(vectors, 7, **constraints), iterations=5)
         best = optimum(mdp.MaxSum, squareform(pdist(vectors)), 7, constraints)

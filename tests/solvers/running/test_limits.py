@@ -13,8 +13,8 @@ import pytest
 
 import mdp
 from mdp_problems.constraints import relaxing
-from mdp_solvers.core.budget import Budget
-from mdp_solvers.core.registry import as_solver
+from mdp_solvers.core.budget import SearchBudget
+from mdp_solvers.registry import as_solver
 from oracles import is_laid_out
 
 
@@ -91,13 +91,13 @@ def test_close_pins_cap_the_smallest_distance():
 def test_default_budgets_shrink_with_the_cost_of_a_step(solver):
     """One swap, or one subset's value, takes tens of milliseconds here."""
     problem = mdp.MaxMin.from_vectors(np.zeros((200_000, 32), np.uint8), 4096)
-    assert Budget().iterations_for(as_solver(solver).chosen_for(problem), problem) < 200
+    assert SearchBudget().iterations_for(as_solver(solver).chosen_for(problem), problem) < 200
 
 
 def test_the_default_budget_ends_among_nothing_but_duplicates():
     """Dropping one pick frees every item here, so counting plain swaps would take minutes."""
     problem = mdp.MaxMin.from_vectors(np.zeros((200_000, 32)), 1000)
-    budget = Budget().iterations_for(mdp.DropAdd(), problem)
+    budget = SearchBudget().iterations_for(mdp.DropAdd(), problem)
     assert mdp.solve(problem, iterations=budget, seconds=60).iterations == budget
 
 

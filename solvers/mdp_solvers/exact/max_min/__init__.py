@@ -4,8 +4,8 @@ Join the items that are farther apart than the best value. A better subset is a 
 graph. In few dimensions, clusters of points stand in for the items.
 """
 
-from mdp_problems.core.problem import Problem
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
+from mdp_problems.problem import Problem
 
 from ...core.solver import Search
 from ..budgets import default_nodes, is_tiny

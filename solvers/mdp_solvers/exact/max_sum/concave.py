@@ -5,10 +5,10 @@ The concave bound decides nearly all items without a matrix. The rest are branch
 
 import numpy as np
 
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.subset import Subset
-from mdp_problems.core.tree import FREE, Tree, new_tree
+from mdp_problems.core.tree import FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.distances.vectors import Vectors
 
@@ -38,7 +38,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> "ConcaveSearch":
         steps=2000 + 2 * problem.k,
         root=new_root(problem, state),
         core=new_core(in_core, problem.size if is_tested else 0, problem.distances.row_cost),
-        tree=new_tree(problem.size),
+        tree=allocate(Tree, n=problem.size),
         rounded=np.empty(problem.size, np.int64),
     )
 

@@ -6,10 +6,10 @@ the forced items, and half of its largest distances to free ones.
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline
 from mdp_problems.compiling.arrays import Array, keep_highest
 from mdp_problems.core.subset import Subset
-from mdp_problems.core.tree import FREE, Tree, new_tree
+from mdp_problems.core.tree import FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.distances.vectors import Vectors
 
@@ -39,7 +39,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> "NeighbourSearch":
         linear=linear,
         weights=weights,
         neighbours=np.argsort(-weights, axis=1),
-        tree=new_tree(len(weights)),
+        tree=allocate(Tree, n=len(weights)),
         picks=np.empty(k, np.int64),
         row=np.empty(n),
         slopes=np.empty(n),

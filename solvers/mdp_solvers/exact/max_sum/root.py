@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, jitable
+from mdp_problems.compiling import allocate, compiled, jitable
 from mdp_problems.compiling.arrays import Array, fill, mark
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
-from mdp_problems.core.tree import Tree, new_tree
+from mdp_problems.core.tree import Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 from mdp_problems.distances.vectors import Vectors
+from mdp_problems.problem import Problem
 
 from ...core.run import Run
 from ...core.solver import Search
@@ -48,8 +48,8 @@ def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
     rows = min(problem.size, problem.k + 2 * steps)
     cost = rows * problem.size * problem.distances.pair_cost + 8 * steps * problem.size
     if cost > _CHEAP:
-        return _Bounded(search, new_relaxation(np.empty(0), 0.0), new_tree(0), steps=0)
-    return _Bounded(search, new_root(problem, state), new_tree(problem.size), steps)
+        return _Bounded(search, new_relaxation(np.empty(0), 0.0), allocate(Tree, n=0), steps=0)
+    return _Bounded(search, new_root(problem, state), allocate(Tree, n=problem.size), steps)
 
 
 @compiled

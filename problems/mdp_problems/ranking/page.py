@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import one_of
 from ..compiling.arrays import Array
-from ..compiling.checks import one_of
 from ..constraints.budgets import lacks_a_value, warn_of_unpriced
 from ..constraints.constraints import InfeasibleError, listed_positions
 from ..constraints.deadline import Deadline
 from ..constraints.quotas import as_quotas
 from ..constraints.relaxing import RelaxedWarning, dropped_slot, relax
 from ..constraints.spacing import as_slots, as_spacings, reach_of
-from ..core.problem import Problem, Quotas, Spacings
+from ..problem import Problem, Quotas, Spacings
 
 
 @dataclass(slots=True)

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ..dispersion.distance_problem import DistanceProblem
-from ..dispersion.max_min import MaxMin
-from ..dispersion.max_min_sum import MaxMinSum
-from ..dispersion.max_sum import MaxSum
-from ..dispersion.min_diff import MinDiff
-from ..distances.matrix import Matrix
-from ..distances.vectors import Vectors
-from ..reranking.single import Reranking
-from . import plugins
+from .core import plugins
+from .dispersion.distance_problem import DistanceProblem
+from .dispersion.max_min import MaxMin
+from .dispersion.max_min_sum import MaxMinSum
+from .dispersion.max_sum import MaxSum
+from .dispersion.min_diff import MinDiff
+from .distances.matrix import Matrix
+from .distances.vectors import Vectors
 from .problem import Problem, as_problem
+from .ranking.single import Reranking
 
 _ON_DISTANCES = {
     "max-sum": MaxSum,

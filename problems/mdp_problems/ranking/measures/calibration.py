@@ -8,7 +8,6 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
-from ...compiling.sparse import Rows
 from ...core.subset import Subset
 from ..lists import MISSING, Lists, ListState
 from ..measure import Catalogue
@@ -21,23 +20,20 @@ _EVEN_AMOUNT, _BASE, _LEAST_LOSS = range(3)
 
 class Calibration(MassMeasure):
     name = "calibration"
+    reads_history = True
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__(catalogue)
         if catalogue.tastes is None:
             raise ValueError("the measure 'calibration' needs history")
-        self.tastes = catalogue.tastes
 
     def state(self, lists: Lists) -> ListState:
         taste = np.empty(len(self.categories.labels))
-        return _CalibrationState(
-            *self.fields(lists), tastes=self.tastes, taste=taste, cells=np.empty(3)
-        )
+        return _CalibrationState(*self.fields(lists), taste=taste, cells=np.empty(3))
 
 
 @compiled
 class _CalibrationState(MassState):
-    tastes: Rows
     taste: Array  # p, by category
     cells: Array
 
@@ -51,8 +47,8 @@ class _CalibrationState(MassState):
         user = self.lists.users[index]
         if user != MISSING:
             self.cells[_BASE] += np.log(_ALPHA)
-            shares = self.tastes.values_of(user)
-            for entry, category in enumerate(self.tastes.columns_of(user)):
+            shares = self.lists.tastes.values_of(user)
+            for entry, category in enumerate(self.lists.tastes.columns_of(user)):
                 share = self.taste[category] = shares[entry]
                 if shown := share and self.existing_mass(category):
                     self.cells[_BASE] += share * np.log(1 + shown / (share * even))

@@ -5,6 +5,7 @@ import numpy as np
 from ..compiling import Kernel, apart, compiled, inline, jitable, plain_loops
 from ..compiling.arrays import Array
 from ..compiling.sorting import order_by_falling
+from ..compiling.sparse import Rows
 from ..core.state import State
 from ..core.subset import Subset
 
@@ -31,7 +32,8 @@ class Lists:
     starts: Array
     all_rows: Array  # each candidate's row in the catalogue
     all_scores: Array
-    users: Array  # each list's row in the catalogue's tastes
+    users: Array  # each list's row in `tastes`
+    tastes: Rows
     k: int  # the most that any list is to choose
     kind: int  # of relevance
     n_categories: int  # that count as full diversity; 0 for the labels on the list's top k

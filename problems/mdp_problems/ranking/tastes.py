@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling.checks import number
+from ..checks import number
 from ..compiling.sparse import Rows
 from ..core.categories import Categories
 from ..core.labels import label_key
 from .lists import MISSING
+
+NO_TASTES = Rows(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 
 def taste_of(

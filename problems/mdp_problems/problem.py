@@ -9,20 +9,20 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
-from ..compiling import Kernel
-from ..compiling.arrays import Array
-from ..compiling.checks import whole_number
-from ..compiling.memory import TooLargeError, require_memory
-from ..constraints.budgets import Budget, Costs
-from ..constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
-from ..constraints.counts import EXCLUDED
-from ..constraints.deadline import QUICK_SECONDS, Deadline
-from ..constraints.quotas import Groups, Quota, as_quotas
-from ..constraints.spacing import Spacing
-from .constraint_state import UNCONSTRAINED
-from .meter import Meter, new_meter
-from .state import State
-from .subset import Subset, new_subset
+from .checks import whole_number
+from .compiling import Kernel
+from .compiling.arrays import Array
+from .compiling.memory import TooLargeError, require_memory
+from .constraints.budgets import Budget, Costs
+from .constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
+from .constraints.counts import EXCLUDED
+from .constraints.deadline import QUICK_SECONDS, Deadline
+from .constraints.quotas import Groups, Quota, as_quotas
+from .constraints.spacing import Spacing
+from .core.constraint_state import UNCONSTRAINED
+from .core.meter import Meter, new_meter
+from .core.state import State
+from .core.subset import Subset, new_subset
 
 Quotas = Quota | Budget | Sequence[Quota | Budget] | None
 Spacings = Spacing | Sequence[Spacing] | None

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ..checks import BlankItemsWarning, number, numeric_array
 from ..compiling.arrays import Array
-from ..compiling.checks import number, numeric_array
 from ..constraints.constraints import listed_positions
 from ..constraints.deadline import Deadline
 from ..core.categories import Categories
-from ..core.problem import Quotas, Spacings
+from ..problem import Quotas, Spacings
 from .batch import RerankingBatch
 from .blend import Term, as_blend
 from .existing import Existing
@@ -24,17 +24,6 @@ from .page import Page
 from .prices import checked_prices
 from .query import Queries
 from .tastes import taste_of
-
-
-class BlankItemsWarning(UserWarning):
-    """Some candidates have no category or vector, or some users no history.
-
-    Example:
-        >>> import warnings, mdp
-        >>> with warnings.catch_warnings(action="ignore", category=mdp.BlankItemsWarning):
-        ...     mdp.diversify([3, 2, 1], 2, categories=["Drama", None, "War"]).selected
-        array([0, 2])
-    """
 
 
 class Reranking(RerankingBatch):

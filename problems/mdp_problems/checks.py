@@ -7,9 +7,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .arrays import Array
+from .compiling.arrays import Array
 
 T = TypeVar("T")
+
+
+class BlankItemsWarning(UserWarning):
+    """Some candidates have no category or vector, or some users no history.
+
+    Example:
+        >>> import warnings, mdp
+        >>> with warnings.catch_warnings(action="ignore", category=mdp.BlankItemsWarning):
+        ...     mdp.diversify([3, 2, 1], 2, categories=["Drama", None, "War"]).selected
+        array([0, 2])
+    """
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:

@@ -129,7 +129,7 @@ class _MinDistanceState(NearestState):
 
 @compiled
 class _AimedState(_MinDistanceState):
-    """An addition's gain counts its distance only up to a target spacing, the aim.
+    """An addition's gain counts its distance only up to a target distance, the aim.
 
     Without that, greedy gives up relevance for large early distances, which no longer count once
     its last picks set a smaller minimum, and no single swap wins that relevance back.
@@ -175,7 +175,7 @@ class _AimedState(_MinDistanceState):
         return self.lists.worth(self.picks[: subset.k]) + weight * self.rated(smallest)
 
     def aim(self, subset: Subset) -> float:
-        """The best spacing that a golden-section search finds."""
+        """The best least distance that a golden-section search finds."""
         self.depths[_NOTED], self.depths[_AIMED] = 0, subset.n
         best, low = self.spaced(subset, -1.0, -np.inf)
         aim, high = low, max(low, self.farthest_from_best(min(subset.n, 4 * subset.k)))
@@ -196,7 +196,7 @@ class _AimedState(_MinDistanceState):
             farthest = max(farthest, self.distances.compute(0, item))
         return farthest
 
-    def spaced(self, subset: Subset, spacing: float, to_beat: float) -> tuple[float, float]:
+    def spaced(self, subset: Subset, gap: float, to_beat: float) -> tuple[float, float]:
         """The value and the smallest distance of the first items that keep this far apart, if that
         value beats another."""
         count, worth, smallest = 0, 0.0, np.inf
@@ -204,8 +204,8 @@ class _AimedState(_MinDistanceState):
             own = self.item_worth(self.lists.by_worth(place))
             if worth + (subset.k - count) * own + self.lists.diversity * smallest < to_beat:
                 break
-            nearest = self.nearest_pick(place, self.picks[:count], spacing)
-            if nearest >= spacing:
+            nearest = self.nearest_pick(place, self.picks[:count], gap)
+            if nearest >= gap:
                 self.picks[count], count, smallest = place, count + 1, min(smallest, nearest)
                 worth += own
                 if count == subset.k:
@@ -216,15 +216,15 @@ class _AimedState(_MinDistanceState):
         return -np.inf, 0.0
 
     @inline
-    def nearest_pick(self, place: int, picks: Array, spacing: float) -> float:
-        """The distance from the nearest pick, or from any that is nearer than the spacing."""
+    def nearest_pick(self, place: int, picks: Array, gap: float) -> float:
+        """The distance from the nearest pick, or from any that is nearer than the gap."""
         item, is_noted = self.lists.by_worth(place), place < len(self.noted)
         if is_noted and place == self.depths[_NOTED]:
             fill(self.noted[place, :place], _UNKNOWN)
             self.depths[_NOTED] += 1
         nearest = self.nearest_existing(item)
         for pick in picks:
-            if nearest < spacing:
+            if nearest < gap:
                 break
             has_note = is_noted and pick < place
             distance = self.noted[place, pick] if has_note else _UNKNOWN

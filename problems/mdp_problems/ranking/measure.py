@@ -9,9 +9,9 @@ import numpy as np
 from ..compiling.arrays import Array
 from ..compiling.sparse import Rows
 from ..core.categories import Categories
-from ..core.problem import INTERPRETED_COST
 from ..distances.storage import NotFiniteError, without_gaps
 from ..distances.vectors import Vectors
+from ..problem import INTERPRETED_COST
 from .lists import MISSING, Lists, ListState
 
 
@@ -83,6 +83,7 @@ class BaseMeasure(ABC):
     name: ClassVar[str] = ""
     layout: object = None  # as in `Problem`
     reads_existing: ClassVar[bool] = False  # whether its states look at `lists.existing()`
+    reads_history: bool = False  # and at `lists.tastes`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue

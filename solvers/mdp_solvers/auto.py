@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass
 
-from mdp_problems.core.problem import Problem
 from mdp_problems.core.state import State
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.dispersion.equity import EquityProblem
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.measures.coverage import Coverage
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.measures.coverage import Coverage
 
-from ..core.solver import BaseSolver, Search
-from ..exact import Exact
-from ..exact.budgets import is_tiny
-from ..exact.max_min import spreads_best
-from ..exact.max_sum.root import with_cheap_bound
-from .drop_add import DropAdd
-from .list_search import BriefTabu
-from .memetic import Memetic
-from .tabu import Tabu
+from .core.solver import BaseSolver, Search
+from .exact import Exact
+from .exact.budgets import is_tiny
+from .exact.max_min import spreads_best
+from .exact.max_sum.root import with_cheap_bound
+from .heuristics.drop_add import DropAdd
+from .heuristics.list_search import BriefTabu
+from .heuristics.memetic import Memetic
+from .heuristics.tabu import Tabu
 
 _EQUITY_TENURE = 4  # a swap moves every item's sum, so a walk seldom turns back by itself
 _MOST_KEPT = 4096  # items whose distances all fit in a search's cache

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..compiling.checks import number, one_of, whole_number
+from ..checks import number, one_of, whole_number
 from ..core import plugins
 from ..distances.metrics import METRICS
 from .blend import Blend, as_blend

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import numeric_array
 from ..compiling.arrays import Array
-from ..compiling.checks import numeric_array
 
 
 def checked_prices(prices: Any, n: int) -> Array:

@@ -5,21 +5,21 @@ from typing import Any
 
 from mdp_problems.core import plugins
 
-from ..exact import Exact
-from ..heuristics.annealing import Annealing
-from ..heuristics.auto import Auto
-from ..heuristics.drop_add import DropAdd
-from ..heuristics.genetic import Genetic
-from ..heuristics.grasp import Grasp
-from ..heuristics.greedy import Greedy
-from ..heuristics.memetic import Memetic
-from ..heuristics.mmr import Mmr
-from ..heuristics.nsga2 import Nsga2
-from ..heuristics.tabu import Tabu
-from ..heuristics.tdi_pso import TdiPso
-from ..heuristics.vns import Vns
-from .solver import Adopted, BaseSolver
-from .tuned import read_tuned
+from .auto import Auto
+from .core.solver import Adopted, BaseSolver
+from .core.tuned_file import read_tuned
+from .exact import Exact
+from .heuristics.annealing import Annealing
+from .heuristics.drop_add import DropAdd
+from .heuristics.genetic import Genetic
+from .heuristics.grasp import Grasp
+from .heuristics.greedy import Greedy
+from .heuristics.memetic import Memetic
+from .heuristics.mmr import Mmr
+from .heuristics.nsga2 import Nsga2
+from .heuristics.tabu import Tabu
+from .heuristics.tdi_pso import TdiPso
+from .heuristics.vns import Vns
 
 SOLVERS = {
     solver.name: solver

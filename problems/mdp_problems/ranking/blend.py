@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ..compiling.checks import number
+from ..checks import number
 from .measure import Catalogue
 
 _TERM = re.compile(r"(?:([\d.]+(?:e-?\d+)?)\s*\*)?\s*([^*:]+?)\s*(?::\s*(.+))?")

@@ -10,25 +10,27 @@ from ...compiling.rng import Random
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from ..lists import MISSING, Lists, ListState
-from ..measure import CategoryMeasure
+from ..measure import Catalogue, CategoryMeasure
 
 
 class Coverage(CategoryMeasure):
     name = "coverage"
-    _counts_words = False  # even if there is only one
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue)
+        self._counts_words = len(self.categories.labels) > 64  # even if a list needs only one
+        self._most_labels = int(self.categories.sizes.max()) if self._counts_words else 64
 
     def use_one_form(self) -> None:
         self._counts_words = True
 
     def state(self, lists: Lists) -> ListState:
         categories, n = self.categories, len(lists.rows)
-        bits = len(categories.labels)
-        if bits > 64:
-            bits = min(bits, n * int(categories.sizes.max()))
+        bits = min(len(categories.labels), n * self._most_labels)
         words = max(1, -(-bits // 64))
         require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
         masks = np.empty((n, words), np.int64)
-        return (_FewCategories if words == 1 and not self._counts_words else CoverageState)(
+        return (CoverageState if self._counts_words else _FewCategories)(
             lists=lists,
             starts=categories.starts,
             codes=categories.codes,

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mdp_problems.compiling.checks import one_of
-from mdp_problems.core.problem import Problem
+from mdp_problems.checks import one_of
 from mdp_problems.core.state import State
-from mdp_problems.reranking.batch import RerankingBatch
-from mdp_problems.reranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions, measure_name
+from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
+from mdp_problems.ranking.objective import PAPERS_OBJECTIVE, ObjectiveOptions, measure_name
 
 from .solver import Adopted, BaseSolver, Search
 from .space import Between, OrNone, Range

@@ -8,11 +8,12 @@ import numpy.typing as npt
 
 from ..compiling.arrays import Array
 from ..constraints.constraints import Constraints
-from ..core.problem import CompiledProblem, positions
+from ..problem import CompiledProblem, positions
 from .difference import by_difference
 from .existing import Existing
 from .lists import Lists, ListState
 from .objective import Objective
+from .tastes import NO_TASTES
 
 _NO_ROWS, _NO_PRICES, _NO_SPAN = np.empty(0, np.int64), np.empty(0), np.zeros(2, np.int64)
 _NONE_SHOWN = _NO_ROWS, _NO_ROWS, _NO_ROWS
@@ -84,7 +85,13 @@ class RerankingBatch(CompiledProblem):
     def _lists(self, k: int) -> Lists:
         objective, existing, prices = self.objective, self.existing, self.prices
         n = self.longest + (existing.most if existing else 0)
-        given = self.starts, self.rows, self.scores, self.users
+        given = (
+            self.starts,
+            self.rows,
+            self.scores,
+            self.users,
+            self.objective.catalogue.tastes or NO_TASTES,
+        )
         settings = k, objective.relevance_kind, objective.n_categories, objective.diversity
         shown = (existing.starts, existing.rows, existing.owners) if existing else _NONE_SHOWN
         charged = _NO_PRICES if prices is None else prices

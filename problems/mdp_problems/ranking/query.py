@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import numeric_array
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.checks import numeric_array
 from ..distances.metrics import Cosine, Metric
 from ..distances.storage import stored
 from ..distances.vectors import Vectors

@@ -25,6 +25,7 @@ class Blended(BaseMeasure):
     ) -> None:
         super().__init__(catalogue)
         self.parts, self.weights = parts, weights
+        self.reads_history = any(part.reads_history for part in parts)
         for part in parts:
             part.use_one_form()
 
