@@ -11,6 +11,8 @@ _GAP_RATIO = 3
 
 def order_within(starts: Array, keys: Array) -> Array:
     """For lists laid end to end, each one's indices from 0, by falling key. It is stable."""
+    if len(starts) == 2:
+        return np.asarray((-keys).argsort(kind="stable"), np.int64)
     order = np.empty(len(keys), np.int64)
     _order_each(for_kernel(starts, np.int64), for_kernel(keys, np.float64), order)
     return order

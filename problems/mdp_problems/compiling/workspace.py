@@ -11,7 +11,7 @@ import numpy.typing as npt
 from .markers import Record
 
 T = TypeVar("T")
-Maker = Callable[[dict[str, Any]], Any]
+Maker = Callable[[dict[Any, Any]], Any]
 
 
 class _Scratch(NamedTuple):
@@ -41,12 +41,12 @@ def scratch_record(cls: type, kw_only: Literal[True] = True) -> Any:
 
 def allocate(cls: type[T], /, **given: Any) -> T:
     """A record with fresh scratch arrays, given its other fields and the sizes that it names."""
-    return _allocate(cls, given)
-
-
-def _allocate(cls: type[T], given: dict[str, Any]) -> T:
-    record: T = tuple.__new__(cls, [make(given) for make in _makers(cls)])  # type: ignore[type-var]
+    record: T = _allocate(cls, given)
     return record
+
+
+def _allocate(cls: Any, given: dict[str, Any]) -> Any:
+    return tuple.__new__(cls, [make(given) for make in _makers(cls)])
 
 
 @cache

@@ -52,6 +52,11 @@ class PackedBits:
     def __len__(self) -> int:
         return len(self.bytes)
 
+    def take(self, rows: Array) -> "PackedBits":
+        taken = PackedBits(self.bytes[rows], self.shape[1])
+        taken.has_known_order = self.has_known_order
+        return taken
+
     def unpacked(self) -> Array:
         return np.unpackbits(self.bytes, axis=1, count=self.shape[1])
 
