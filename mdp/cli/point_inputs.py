@@ -5,17 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.categories import Categories
 
-from ..files.arrays import is_array_file, read_array
-from ..files.points import is_phylip, read_phylip, read_point_table
+from ..files.arrays import is_array_file
+from ..files.points import read_point_file
 from ..files.tables import Source
 from ..tables.columns import Table, as_amounts
 from ..tables.distances import from_lower_triangle
-from ..tables.points import PointFormat, Points, points_in, points_of
+from ..tables.points import PointFormat, Points
 from ..wording import counted
 from .messages import described
 
@@ -38,56 +36,24 @@ def read_points(
     path: Path, layout: PointFormat, is_triangle: bool, grouped_by: list[str]
 ) -> tuple[Points, dict[str, Column], str]:
     """The points, the columns that quotas name, and a line on what was read."""
-    columns = {}
-    if is_array_file(path) or is_phylip(path):
-        if (
-            grouped_by
-            or layout.id_column
-            or layout.coordinates
-            or layout.ignored
-            or layout.are_pairs
-        ):
-            raise ValueError(f"{path} has no columns to name")
-        points = (
-            read_phylip(path)
-            if is_phylip(path)
-            else points_of(read_array(path), str(path), layout.are_distances)
-        )
-        shape = " × ".join(map(str, points.array.shape))
-        size = len(points.array)
-        if not points.are_distances and points.array.dtype.kind == "f":
-            points = _without_gaps(points.array, path, layout)
-        line = f"{path}: {shape} {'distances' if points.are_distances else 'coordinates'}"
-    else:
-        source = read_point_table(path, layout.has_header, layout.has_spaces)
-        table = Table(source.name, source.frame, None)
-        layout = replace(layout, ignored=[*layout.ignored, *grouped_by])
-        points = points_in(table, layout, source.where, source.separator)
-        size = len(source.frame)
-        if points.rows is not None:
-            source = replace(source, frame=source.frame.iloc[points.rows])
-        columns = {x: Column(source, source.frame[table.named(x).name]) for x in grouped_by}
-        roles = {**points.roles, "quotas": [table.named(name).name for name in grouped_by]}
+    points, source = read_point_file(path, replace(layout, ignored=[*layout.ignored, *grouped_by]))
+    table, size = Table(source.name, source.frame, None), len(source.frame)
+    names = {given: table.named(given).name for given in grouped_by}
+    if points.roles:
+        roles = {**points.roles, "quotas": list(names.values())}
         line = described(source.name, size, roles, source.frame)
+    else:  # a bare array
+        shape = " × ".join(map(str, (size, *points.array.shape[1:])))
+        line = f"{path}: {shape} {'distances' if points.are_distances else 'coordinates'}"
     if points.rows is not None:
+        source = replace(source, frame=source.frame.iloc[points.rows])
         line += f", skipped {counted(size - len(points.rows), 'incomplete row')}"
+    columns = {given: Column(source, source.frame[name]) for given, name in names.items()}
     if is_triangle:
         if points.array.size not in points.array.shape:
             raise ValueError("--lower-triangle is for one row or column of distances")
         points = Points(from_lower_triangle(points.array.ravel()), True)
     return points, columns, line
-
-
-def _without_gaps(vectors: Array, path: Path, layout: PointFormat) -> Points:
-    has_gap = np.isnan(vectors).any(axis=tuple(range(1, vectors.ndim)))
-    if layout.skips_incomplete:
-        return Points(vectors[~has_gap], False, rows=np.flatnonzero(~has_gap))
-    if has_gap.any():
-        raise ValueError(
-            f"{path}, row {has_gap.argmax()}: a number is missing (NaN); correct it, or leave such"
-            " rows out with --skip-incomplete"
-        )
-    return Points(vectors, False)
 
 
 def read_existing(path: Path, points: Points, layout: PointFormat) -> Any:

@@ -1,30 +1,47 @@
-"""Reading a table of points or a distance matrix, whose header, if any, has no known names."""
+"""The one path from a file to points or distances."""
 
-import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from mdp_problems.core.labels import NO_CATEGORY, label_key
-
-from ..tables.columns import as_numbers
-from ..tables.distances import from_lower_triangle
-from ..tables.frames import as_text, matches
-from ..tables.numbers import NUMBER, TRUTH, is_number, parse_numbers
-from ..tables.points import Points, is_matrix, is_vocabulary, names_ids
-from .delimited import Head, read_cells, sniff
+from ..tables.columns import Table
+from ..tables.points import PointFormat, Points, points_in, points_of
+from .arrays import is_array_file, read_array
+from .delimited import read_cells, sniff
+from .headers import starts_with_header, with_short_header
+from .phylip import is_phylip, read_phylip
 from .spaced import is_spaced, with_tabs
 from .tables import Source, read_content, with_header
-from .text import format_suffix, read_text
 
-_VALUE = re.compile(rf"{NUMBER}|{TRUTH}|[\[(].*", re.IGNORECASE | re.DOTALL)
-_SAY_WHICH = "give --header or --no-header"
+
+def read_point_file(path: Path, layout: PointFormat) -> tuple[Points, Source]:
+    """The points, and the table that they came from. That of a bare array has no columns."""
+    if not (is_array_file(path) or is_phylip(path)):
+        source = read_point_table(path, layout.has_header, layout.has_spaces)
+        table = Table(source.name, source.frame, None)
+        return points_in(table, layout, source.where, source.separator), source
+    if layout.id_column or layout.coordinates or layout.ignored or layout.are_pairs:
+        raise ValueError(f"{path} has no columns to name")
+    if is_phylip(path):
+        points = read_phylip(path)
+    else:
+        points = points_of(read_array(path), str(path), layout.are_distances)
+    source = Source(str(path), pd.DataFrame(index=range(len(points.array))))
+    if not points.are_distances and points.array.dtype.kind == "f":
+        has_gap = np.isnan(points.array).any(axis=tuple(range(1, points.array.ndim)))
+        if layout.skips_incomplete:
+            points.array, points.rows = points.array[~has_gap], np.flatnonzero(~has_gap)
+        elif has_gap.any():
+            raise ValueError(
+                f"{path}, row {has_gap.argmax()}: a number is missing (NaN); correct it, or leave"
+                " such rows out with --skip-incomplete"
+            )
+    return points, source
 
 
 def read_point_table(path: Path, has_header: bool | None, has_spaces: bool | None = None) -> Source:
+    """A table whose columns may have any names, or none. What is None is told from its text."""
     name, content = read_content(path, lambda _: 0)
     if not isinstance(content, str):
         return Source(name, content)
@@ -32,151 +49,14 @@ def read_point_table(path: Path, has_header: bool | None, has_spaces: bool | Non
         has_spaces = is_spaced(content, name)
     if has_spaces:
         content = with_tabs(content)
-    head = _with_short_header(sniff(content, lambda _: 0), name)
+    head = with_short_header(sniff(content, lambda _: 0), name)
     cells = read_cells(content, head, name)
     if cells.empty:
         raise ValueError(f"{name} has no numbers")
     if has_header is None:
-        has_header = _starts_with_header(cells, head, name)
+        has_header = starts_with_header(cells, head, name)
     if has_header:
         return Source(name, with_header(cells, head, name), head.separator)
     cells = cells.loc[:, (cells != "").any()]
     names = [f"column {int(position) + 1}" for position in cells.columns]
     return Source(name, cells.set_axis(names, axis=1), head.separator)
-
-
-def _with_short_header(head: Head, name: str) -> Head:
-    """A row with one cell too few, just above the numbers, is not a title."""
-    rows = [row for row in head.rows[head.start :] if any(row)]
-    above = head.rows[head.start - 1] if head.start else []
-    if not rows or not any(above) or not any(map(is_number, rows[0])):
-        return head
-    if any(map(is_number, above)) and all(map(is_number, above[1:])):
-        raise ValueError(
-            f"{name}, line {head.start}: {len(above)} cells, but the rows below have {head.width}"
-        )
-    if len(above) != head.width - 1:
-        return head
-    if len(above) > 1:  # R leaves out the name above its row names
-        return replace(head, start=head.start - 1, has_quoted_header=True)
-    if head.separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(x)) for x in rows):
-        raise ValueError(
-            f"{name} could have one column with decimal commas, or a title and two columns;"
-            " write decimal points, or name both columns"
-        )
-    return head
-
-
-def _starts_with_header(cells: pd.DataFrame, head: Head, name: str) -> bool:
-    top, below = cells.iloc[0].tolist(), cells.iloc[1:]
-    if len(head.rows[head.start]) < head.width or (top[0] and names_ids(top[0])):
-        return True
-    sample = below.iloc[:20].to_numpy(object).T
-    numeric = [at for at, column in enumerate(sample) if any(map(_VALUE.fullmatch, column))]
-    if numeric[1:] and numeric[0] == 0 and is_vocabulary(cells.iloc[:, 0]):
-        del numeric[0]
-    above = [top[at] for at in numeric]
-    words = [x for x in above if not _VALUE.fullmatch(x) and label_key(x) not in NO_CATEGORY]
-    if not numeric or words:
-        if words and len(words) < len(above) and not _is_rising([x for x in above if is_number(x)]):
-            raise ValueError(
-                f"{name}: line {cells.index[0]} has both words and numbers; {_SAY_WHICH}"
-            )
-        return len(below) > 0
-    # Only numbers are above the numbers.
-    if not top[0] and (numeric[0] > 0 or top[1:] == below.iloc[:, 0].tolist()):
-        return True
-    if not top[0]:
-        return _is_counting(top[1 : numeric[-1] + 1])
-    body = below.iloc[:, numeric]
-    if _is_square_matrix(cells.iloc[:, numeric]):
-        return False
-    if len(numeric) > 2 and _is_square_matrix(body):
-        return True
-    has_fractions = not any(
-        all(re.fullmatch(r"-?\d+", x) for x in row) for row in sample[numeric].T
-    )
-    if _is_counting(above) and (len(above) > 2 or has_fractions):  # as pandas numbers columns
-        return True
-    is_whole = all(x.isdecimal() for x in above)
-    stands_out = (
-        _is_rising(above)
-        and len(above) > 1
-        and ((is_whole and has_fractions) or _is_far_above(above, body))
-    )
-    if stands_out or _is_counting(above):
-        raise ValueError(
-            f"{name}: line {cells.index[0]} could be a header or a point; {_SAY_WHICH}"
-        )
-    return False
-
-
-def _is_counting(texts: list[str]) -> bool:
-    return texts == list(map(str, range(len(texts))))
-
-
-def _is_rising(texts: list[str]) -> bool:
-    """Or falling, as years and wavelengths do in a header."""
-    try:
-        steps = np.diff(parse_numbers(pa.array(texts, pa.string()), str))
-    except ValueError:
-        return False
-    return bool((steps > 0).all() or (steps < 0).all())
-
-
-def _is_far_above(texts: list[str], cells: pd.DataFrame) -> bool:
-    numbers = _numbers(cells.iloc[:20])
-    return (
-        numbers is not None
-        and parse_numbers(pa.array(texts), str).min() > 10 * np.abs(numbers).max()
-    )
-
-
-def _is_square_matrix(cells: pd.DataFrame) -> bool:
-    """Judging by its corner."""
-    numbers = _numbers(cells.iloc[:20, :20]) if len(cells) == cells.shape[1] else None
-    return numbers is not None and is_matrix(numbers)
-
-
-def _numbers(cells: pd.DataFrame) -> np.ndarray | None:
-    flat = pd.Series(cells.to_numpy(object).ravel())
-    if not len(flat) or not matches(as_text(flat), NUMBER).all():
-        return None
-    return as_numbers(flat.str.replace(",", "."), str).reshape(cells.shape)
-
-
-def is_phylip(path: Path) -> bool:
-    return format_suffix(path) in (".phy", ".phylip", ".dist")
-
-
-def read_phylip(path: Path) -> Points:
-    """A count, and then each item's name with its row of a square matrix or a lower triangle."""
-    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
-    if len(lines) < 2 or len(lines[0]) != 1 or not lines[0][0].isdecimal():
-        raise ValueError(f"{path} does not start with the number of items, as PHYLIP files do")
-    n, words = int(lines[0][0]), [word for line in lines[1:] for word in line]
-    first = len(lines[1]) - 1  # how many distances the first item has
-    counts = {0: n * (n - 1) // 2, 1: n * (n + 1) // 2}
-    if len(words) - n != counts.get(first, n * n):
-        raise ValueError(
-            f"{path} has neither a square matrix nor a lower triangle of {n} items,"
-            " each with a name that has no spaces"
-        )
-    sizes = np.arange(n) + first if first in counts else np.full(n, n)
-    starts = np.cumsum(sizes + 1) - sizes - 1
-    texts = pa.array(words)
-    values = parse_numbers(
-        texts.take(np.delete(np.arange(len(words)), starts)), lambda _: str(path)
-    )
-    if first == 1:
-        values = np.delete(values, sizes.cumsum() - 1)
-    matrix = from_lower_triangle(values) if first in counts else values.reshape(n, n)
-    ids = texts.take(starts).to_pandas()
-    if len(unknown := np.argwhere(matrix <= -1)):
-        one, other = unknown[0]
-        raise ValueError(
-            f"{path}: {ids[one]!r} and {ids[other]!r} have the distance {matrix[one, other]:g},"
-            " which PHYLIP writes for an infinite one; put a large distance in its place, or"
-            " remove one of the two"
-        )
-    return Points(matrix, True, ids)

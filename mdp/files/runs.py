@@ -1,6 +1,7 @@
 """The formats without a header in which recommenders and search engines keep their data."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from mdp_problems.compiling.arrays import Array
 
 from ..tables.frames import as_text, matches
 from ..tables.numbers import NUMBER
+from .lines import filled_lines, first_lines
 
 
 class _Layout(NamedTuple):
@@ -34,15 +36,15 @@ TREC_QRELS = _Layout(
     "query 0 document relevance",
     r"(?P<user>\S+)\s+Q?(?P<iteration>\d{1,2}(?:\.\d+)?)\s+(?P<item>\S+)\s+(?P<grade>-?\d{1,3})",
 )
-_RATINGS = _Layout(
+MOVIELENS_RATINGS = _Layout(
     "MovieLens ratings",
     "user::item::rating::time",
-    rf"(?P<user>[^:]+)::(?P<item>[^:]+)::(?P<rating>{NUMBER})::(?P<time>\d+)",
+    r"(?P<user>[^:]+)::(?P<item>[^:]+)::(?P<rating>[^:]+)::(?P<time>-?\d+)",
 )
-_FILMS = _Layout(
+MOVIELENS_FILMS = _Layout(
     "MovieLens films",
     "item::title::genres",
-    r"(?P<item>\d+)::(?P<title>.*)::(?P<genres>[^:]*)",
+    r"(?P<item>[^\s,;|:]+)::(?P<title>.*)::(?P<genres>.*)",
 )
 _TRIPLES = _Layout(
     "triples",
@@ -50,16 +52,16 @@ _TRIPLES = _Layout(
     rf"(?P<user>{_ID})\s*[\s,;|]\s*(?P<item>{_ID})\s*[\s,;|]\s*(?P<score>{NUMBER})",
 )
 _WORDS_ONLY = re.compile(r"[^\d\s\[][^\d\n\[]*\n")
-_HEAD_LINES, _HEAD_CHARACTERS = 50, 2**20
+_HEAD_CHARACTERS = 2**20
 
 
 def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] | None:
     """The cells as text and the format's name, if the first lines are of one of these formats."""
     if _WORDS_ONLY.match(text):  # a header, which is far quicker to tell than each format
         return None
-    head = _lines(text[:_HEAD_CHARACTERS])[0][:_HEAD_LINES]
-    with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, _RATINGS, _TRIPLES
-    for layout in with_users if has_users else (_FILMS,):
+    head = pa.array(first_lines(text[:_HEAD_CHARACTERS]), pa.large_string())
+    with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, MOVIELENS_RATINGS, _TRIPLES
+    for layout in with_users if has_users else (MOVIELENS_FILMS,):
         fits = matches(head, layout.pattern)
         if layout is _TRIPLES:
             # A title could look like one, and whole numbers in a third column could be ranks.
@@ -69,7 +71,7 @@ def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] 
         else:
             is_found = fits[:1].any() and 2 * fits.sum() > len(fits)
         if is_found:
-            fields = _fields(*_lines(text), layout, name)
+            fields = fields_of(*filled_lines(text), layout, name)
             if layout is TREC_QRELS:
                 iterations = fields.pop("iteration")
                 if iterations.nunique() > 1:  # they may be subtopics
@@ -78,23 +80,25 @@ def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] 
     return None
 
 
-def _lines(text: str) -> tuple[pa.Array, Array]:
-    """Those that are not blank, and their numbers."""
-    whole = pa.array([text], pa.large_string())
-    lines = pc.utf8_trim_whitespace(
-        pc.split_pattern(whole, "\n" if "\n" in text else "\r").flatten()
-    )
-    filled = np.flatnonzero(pc.binary_length(lines))
-    return lines.take(filled), filled + 1
-
-
-def _fields(lines: pa.Array, numbers: Array, layout: _Layout, name: str) -> pd.DataFrame:
+def fields_of(
+    lines: pa.Array,
+    numbers: Array,
+    layout: _Layout,
+    name: str,
+    types: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """A row for each line, indexed by its number. The fields are text, or have these types."""
     fields = pc.extract_regex(lines, f"(?i)^{layout.pattern}$")
     if fields.null_count:
         line = numbers[pc.index(fields.is_null(), True).as_py()]
         raise ValueError(f"{name}, line {line}: it is not of the form `{layout.form}`")
-    table: pd.DataFrame = pa.Table.from_struct_array(fields).to_pandas()
-    return table.set_axis(numbers)
+    table = pa.Table.from_struct_array(fields)
+    try:
+        table = table.cast(pa.schema(types)) if types else table
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{name} is damaged: {error}") from None
+    frame: pd.DataFrame = table.to_pandas()
+    return frame.set_axis(numbers)
 
 
 def _one_pair_a_row(lists: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -102,7 +106,7 @@ def _one_pair_a_row(lists: pd.DataFrame, name: str) -> pd.DataFrame:
     pairs = pc.split_pattern(as_text(lists["pairs"]), ",")
     owners = pc.list_parent_indices(pairs).to_numpy()
     pair = _MYMEDIALITE._replace(pattern=r"\s*(?P<item>.+):(?P<score>[^:]+)")
-    fields = _fields(pairs.flatten(), lists.index.to_numpy()[owners], pair, name)
+    fields = fields_of(pairs.flatten(), lists.index.to_numpy()[owners], pair, name)
     fields.insert(0, "user", lists["user"].array[owners])
     return fields
 

@@ -1,21 +1,14 @@
 """Points with spaces between their columns, as NumPy, R, scanners and GloVe write them."""
 
 import re
-from itertools import islice
 from statistics import mode
 
 from ..tables.numbers import is_number
+from .lines import all_lines, first_lines
 
-_HEAD_LINES = 50
 _CELL = re.compile(r'"((?:[^"]|"")*)"(?![^ \t])|([^ \t]+)')
 _DECIMAL_COMMAS = re.compile(r"-?\d+(,\d+)?( +-?\d+(,\d+)?)+")
 _HAS_OTHER_LAYOUT = re.compile(r"[\t;,|]|[\])}]$")  # separators, or a printed vector
-
-
-def first_lines(text: str) -> list[str]:
-    """Some that are not blank."""
-    lines = (found[0].strip() for found in re.finditer(r"[^\r\n]+", text))
-    return list(islice(filter(None, lines), _HEAD_LINES))
 
 
 def is_spaced(text: str, name: str) -> bool:
@@ -51,7 +44,7 @@ def _has_spaced_numbers(line: str) -> bool:
 
 def with_tabs(text: str) -> str:
     """The same lines as tab-separated text, in which comments are blank."""
-    lines = [line.strip() for line in re.split(r"\r\n?|\n", text.rstrip())]
+    lines = all_lines(text.rstrip()).to_pylist()
     widths = [len(_cells(line)) for line in first_lines(text) if not line.startswith("#")]
     width, is_above_rows = mode(widths[::-1] or [1]), True
     sizes = [str(len(lines) - 1)], [str(len(lines) - 1), str(width - 1)]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
-from ..files.spaced import first_lines
+from ..files.lines import cells_of, filled_lines, first_lines
+from ..tables.distances import symmetric_matrix
 from ..tables.numbers import parse_numbers
 
 _WHOLE = re.compile(r"-?\d+([.,]0*)?([eE][+-]?\d+)?")
@@ -51,13 +51,10 @@ def read_mdplib(path: Path, text: str) -> Contents:
     if not second and count > 1 and widths[1] == 1:
         return lines.points(2, n, lines.counts(1)[0])
     k = second[0] if second else None
-    if (
-        count > 1
-        and widths[1] == n
-        and (
-            n != 3 or (count == 4 and lines.block(1, 1, 3)[0, 0] == lines.block(3, 1, 3)[0, 2] == 0)
-        )
-    ):
+    is_square = count > 1 and widths[1] == n
+    if is_square and n == 3:  # rows of three numbers could also be pairs
+        is_square = count == 4 and lines.block(1, 1, 3)[0, 0] == lines.block(3, 1, 3)[0, 2] == 0
+    if is_square:
         return Contents(lines.whole_table(1, n, n, "rows of the matrix"), k=k)
     pairs = n * (n - 1) // 2
     is_one_based = count > 1 and lines.values[lines.starts[1:-1]].min() >= 1
@@ -72,22 +69,17 @@ class Lines:
     """The numbers on a file's non-empty lines."""
 
     def __init__(self, path: Path, text: str) -> None:
-        self.path = path
-        whole = pa.array([text], pa.large_string())
-        lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
-        self.numbers = np.flatnonzero(pc.binary_length(lines).to_numpy()) + 1
-        if not len(self.numbers):
+        self.path, (lines, self.numbers) = path, filled_lines(text)
+        if not len(lines):
             raise ValueError(f"{path} is empty")
-        fields = pc.utf8_split_whitespace(lines.take(self.numbers - 1))
-        self.starts: Array = fields.offsets.to_numpy()
-        self.widths = np.diff(self.starts)
-        self.values = parse_numbers(fields.values, self._place_of)
+        cells, self.starts = cells_of(lines)
+        self.widths, self.values = np.diff(self.starts), parse_numbers(cells, self._place_of)
         if not (is_finite := np.isfinite(self.values)).all():
-            field = int(is_finite.argmin())
-            raise ValueError(f"{self._place_of(field)}: '{fields.values[field]}' is not a number")
+            cell = int(is_finite.argmin())
+            raise ValueError(f"{self._place_of(cell)}: '{cells[cell]}' is not a number")
 
-    def _place_of(self, field: int) -> str:
-        return f"{self.path}, line {self.numbers[np.searchsorted(self.starts, field, 'right') - 1]}"
+    def _place_of(self, cell: int) -> str:
+        return f"{self.path}, line {self.numbers[np.searchsorted(self.starts, cell, 'right') - 1]}"
 
     def fault(self, line: int | np.integer, message: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.numbers[line]}: {message}")
@@ -129,17 +121,13 @@ def _matrix(lines: Lines, triples: Array, n: int, base: int, is_dense: bool = Fa
     if invalid.any():
         raise lines.fault(1 + invalid.argmax(), f"items are numbered from {base} to {n - 1 + base}")
     require_memory(12 * n * n, f"a matrix of {n:,} items")
-    first, second = ends.astype(np.int64).T
-    if is_dense and (first == second).any():
-        raise lines.fault(1 + (first == second).argmax(), "an item is paired with itself")
-    low, high, matrix = np.minimum(first, second), np.maximum(first, second), np.zeros((n, n))
-    matrix[low, high] = np.arange(len(triples))
-    repeated = matrix[low, high] != np.arange(len(triples))
-    if repeated.any():
-        again = int(matrix[low, high][repeated.argmax()])
-        raise lines.fault(
-            1 + again, f"this pair is also on line {lines.numbers[1 + repeated.argmax()]}"
-        )
-    matrix[low, high] = matrix[high, low] = triples[:, 2]
+    if is_dense and (is_alone := ends[:, 0] == ends[:, 1]).any():
+        raise lines.fault(1 + is_alone.argmax(), "an item is paired with itself")
+    pairs = np.minimum(*ends.T) * n + np.maximum(*ends.T)  # the same number for either order
+    if not np.diff(np.sort(pairs, kind="stable")).all():
+        again = pd.Index(pairs).duplicated().argmax()
+        first = (pairs == pairs[again]).argmax()
+        raise lines.fault(1 + again, f"this pair is also on line {lines.numbers[1 + first]}")
+    matrix = symmetric_matrix(n, tuple(ends.astype(np.int64).T), triples[:, 2])
     np.fill_diagonal(matrix, 0)
     return matrix

@@ -1,26 +1,20 @@
 """TSPLIB's files (Reinelt 1991): lines of `KEYWORD: value`, and then sections of numbers."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.memory import require_memory
 
+from ..tables.distances import from_triangle
 from .layouts import Contents, Lines
 from .published import is_published
 
 _FIRST_LINE = re.compile(r"\s*(NAME|TYPE|COMMENT|DIMENSION|EDGE_WEIGHT_TYPE)\s*:")
 _KEYWORD = re.compile(r"^[ \t]*([A-Z][A-Z_]+)[ \t]*(?::(.*)|\r?)$", re.MULTILINE)
 _AXES = {"EUC_2D": 2, "CEIL_2D": 2, "ATT": 2, "GEO": 2, "EXPLICIT": 2, "EUC_3D": 3}
-_TRIANGLES: dict[str, Callable[[int], tuple[Array, Array]]] = {  # the entries listed
-    "UPPER_ROW": lambda n: np.triu_indices(n, 1),
-    "LOWER_ROW": lambda n: np.tril_indices(n, -1),
-    "UPPER_DIAG_ROW": np.triu_indices,
-    "LOWER_DIAG_ROW": np.tril_indices,
-}
+_MATRICES = "FULL_MATRIX", "UPPER_ROW", "LOWER_ROW", "UPPER_DIAG_ROW", "LOWER_DIAG_ROW"
 
 
 def is_tsplib(text: str) -> bool:
@@ -68,17 +62,13 @@ def _in_degrees(places: Array) -> Array:
 
 
 def _matrix(lines: Lines, n: int, layout: str) -> Array:
-    if layout not in (known := ["FULL_MATRIX", *_TRIANGLES]):
-        raise ValueError(
-            f"{lines.path}: EDGE_WEIGHT_FORMAT {layout} is not one of {', '.join(known)}"
-        )
-    in_triangle = n * (n + 1 if "DIAG" in layout else n - 1) // 2
-    expected = in_triangle if layout in _TRIANGLES else n * n
+    if layout not in _MATRICES:
+        known = ", ".join(_MATRICES)
+        raise ValueError(f"{lines.path}: EDGE_WEIGHT_FORMAT {layout} is not one of {known}")
+    is_full, has_diagonal = layout == "FULL_MATRIX", "DIAG" in layout
+    expected = n * n if is_full else n * (n - 1) // 2 + n * has_diagonal
     if len(lines.values) != expected:
         raise lines.fault(-1, f"{len(lines.values):,} distances where {expected:,} are expected")
-    if layout not in _TRIANGLES:
+    if is_full:
         return lines.values.reshape(n, n)
-    require_memory(20 * n * n, f"a matrix of {n:,} items")
-    matrix, (rows, columns) = np.zeros((n, n)), _TRIANGLES[layout](n)
-    matrix[rows, columns] = matrix[columns, rows] = lines.values
-    return matrix
+    return from_triangle(lines.values, n, "UPPER" in layout, has_diagonal)

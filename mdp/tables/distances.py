@@ -33,11 +33,7 @@ def from_pairs(pairs: Frame) -> pd.DataFrame:
     table = Table("pairs", frame, {"user": one, "item": other, "distance": named[0]})
     codes, ids = numbered(pd.concat([table.complete("user"), table.complete("item")]))
     (rows, columns), distances = codes.reshape(2, -1), table.numbers("distance")
-    require_memory(8 * len(ids) ** 2, f"a matrix of {len(ids):,} items")
-    matrix = np.full((len(ids), len(ids)), np.nan)
-    np.fill_diagonal(matrix, 0)
-    matrix[columns, rows] = distances
-    matrix[rows, columns] = distances  # if the two orders differ, the matrix is asymmetric
+    matrix = symmetric_matrix(len(ids), (rows, columns), distances, absent=np.nan)
     repeats = np.flatnonzero(matrix[rows, columns] != distances)
     for fault, places in (
         ("two distances", np.column_stack([rows[repeats], columns[repeats]])),
@@ -65,7 +61,25 @@ def from_lower_triangle(distances: Any) -> Array:
     n = round((1 + (1 + 8 * len(flat)) ** 0.5) / 2)
     if n * (n - 1) // 2 != len(flat):
         raise ValueError(f"{len(flat)} distances are not those of all pairs of any n items")
-    require_memory(9 * n**2, f"a matrix of {n:,} items")
-    matrix, below = np.zeros((n, n)), np.tri(n, k=-1, dtype=bool)
-    matrix[below] = matrix.T[below] = flat
+    return from_triangle(flat, n)
+
+
+def from_triangle(flat: Array, n: int, is_upper: bool = False, has_diagonal: bool = False) -> Array:
+    """The distance matrix of a triangle that is listed row by row."""
+    below = np.tri(n, k=0 if has_diagonal else -1, dtype=bool)
+    return symmetric_matrix(n, below.T if is_upper else below, flat)
+
+
+def symmetric_matrix(n: int, places: Any, distances: Array, absent: float = 0.0) -> Array:
+    """A matrix with the distances at their places, and at the mirrored ones that have none.
+
+    Args:
+        places: A mask, or a tuple of rows and columns.
+        absent: For the pairs that are not given. On the diagonal they are 0.
+    """
+    require_memory(8 * n * n, f"a matrix of {n:,} items")
+    matrix = np.full((n, n), absent)
+    np.fill_diagonal(matrix, 0)
+    matrix.T[places] = distances
+    matrix[places] = distances  # last, so that a pair whose two orders differ keeps both
     return matrix

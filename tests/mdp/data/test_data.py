@@ -30,7 +30,7 @@ def test_an_archive_reads_like_its_folder(films, tmp_path, kind):
 
 def test_damaged_and_unknown_data_are_named(films):
     (films / "ratings.dat").write_text("1::7::5::978300760\n2::7\n")
-    with pytest.raises(ValueError, match=r"ratings\.dat is damaged"):
+    with pytest.raises(ValueError, match=r"ratings\.dat, line 2: it is not of the form"):
         mdp.load_dataset(films)
     with pytest.raises(ValueError, match="line 1: a Sogou log has five or six"):
         mdp.load_dataset(films / "movies.dat")
