@@ -10,6 +10,7 @@ from mdp_problems.constraints.budgets import Budget
 from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.constraints.quotas import Quota
 from mdp_problems.constraints.relaxing import RelaxedWarning
+from mdp_problems.constraints.rule import Relaxation
 from mdp_problems.constraints.spacing import Spacing
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -67,6 +68,8 @@ if TYPE_CHECKING:
     from .planning.limits import Exposure
     from .reranking.batch import rerank
     from .reranking.notes import SkippedUsersWarning, UnprovedWarning
+    from .reranking.page import Page
+    from .reranking.reranker import Reranker
     from .reranking.streaming import rerank_file
     from .tables.arrays import from_arrays
     from .tables.distances import from_lower_triangle, from_pairs
@@ -104,6 +107,8 @@ _ON_FIRST_USE = {
     "from_pairs": ".tables.distances",
     "from_lower_triangle": ".tables.distances",
     "rerank": ".reranking.batch",
+    "Reranker": ".reranking.reranker",
+    "Page": ".reranking.page",
     "rerank_file": ".reranking.streaming",
     "from_arrays": ".tables.arrays",
     "SkippedUsersWarning": ".reranking.notes",
@@ -148,11 +153,14 @@ __all__ = [
     "Nsga2",
     "OneOf",
     "PackedBits",
+    "Page",
     "Population",
     "Problem",
     "Pymoo",
     "Quota",
+    "Relaxation",
     "RelaxedWarning",
+    "Reranker",
     "Reranking",
     "Result",
     "Run",

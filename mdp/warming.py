@@ -8,10 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import mdp
 from mdp_problems.compiling import stop_interpreting
+from mdp_problems.constraints.budgets import Budget
+from mdp_problems.constraints.quotas import Quota
+from mdp_problems.constraints.relaxing import RelaxedWarning
+from mdp_problems.constraints.spacing import Spacing
+from mdp_problems.ranking.single import Reranking
+from mdp_solvers.running.solve import solve
 
 from .progress import progress_bar
+from .reranking.batch import rerank
 
 # Compiled code differs by how vectors are stored, and by whether a list has over 64 categories.
 _SAMPLES = (np.float32, 1), (np.float64, 40), (np.uint8, 1), (np.bool_, 1)
@@ -69,7 +75,7 @@ def warmup(
     uses = list(product(measures, _sample_rules(constraints, budgets, spacing, relax), samples))
     with (
         progress_bar("Warming up", len(uses), None) as show,
-        warnings.catch_warnings(action="ignore", category=mdp.RelaxedWarning),
+        warnings.catch_warnings(action="ignore", category=RelaxedWarning),
     ):
         for done, (name, rules, (vectors, width)) in enumerate(uses):
             show(done)
@@ -86,12 +92,12 @@ def _sample_rules(
 ) -> list[dict[str, Any]]:
     """One of each kind that compiles apart."""
     rows = np.arange(_ITEMS)
-    budget, slots = mdp.Budget(rows, at_most=rows.sum()), {1: _ITEMS - 1}
+    budget, slots = Budget(rows, at_most=rows.sum()), {1: _ITEMS - 1}
     kinds: list[tuple[bool, dict[str, Any]]] = [
-        (constraints or spacing or relax, {"quotas": mdp.Quota(rows, at_most=1)}),
+        (constraints or spacing or relax, {"quotas": Quota(rows, at_most=1)}),
         (budgets or spacing, {"quotas": budget}),
-        (spacing, {"spacing": mdp.Spacing(rows), "quotas": budget, "slots": slots}),
-        (relax, {"quotas": mdp.Quota(rows * 0, at_most=1), "on_infeasible": "relax"}),
+        (spacing, {"spacing": Spacing(rows), "quotas": budget, "slots": slots}),
+        (relax, {"quotas": Quota(rows * 0, at_most=1), "on_infeasible": "relax"}),
     ]
     return [{}, *(rules | {"exclude": [0]} for is_wanted, rules in kinds if is_wanted)]
 
@@ -100,9 +106,9 @@ def _diversify_sample(
     categories: list[list[int]], options: dict[str, Any], solver: Any, order: str
 ) -> None:
     vectors = options["vectors"]
-    mdp.Reranking(query=vectors[[0]], vectors=vectors, metric=options["metric"])
-    problem = mdp.Reranking(range(_ITEMS), _K, categories=categories, history=categories, **options)
-    problem.value(mdp.solve(problem, solver, order=order).selected)  # as `initial=` needs
+    Reranking(query=vectors[[0]], vectors=vectors, metric=options["metric"])
+    problem = Reranking(range(_ITEMS), _K, categories=categories, history=categories, **options)
+    problem.value(solve(problem, solver, order=order).selected)  # as `initial=` needs
 
 
 def _rerank_sample(categories: list[list[int]], options: dict[str, Any], existing: bool) -> None:
@@ -111,4 +117,4 @@ def _rerank_sample(categories: list[list[int]], options: dict[str, Any], existin
     table = pd.DataFrame({"user": rows % 2, "item": rows, "score": rows})
     items = pd.DataFrame({"item": rows, "categories": categories})
     history = table[["user", "item"]]
-    mdp.rerank(table, items, _K, history=history, existing=[1] * existing, **options)
+    rerank(table, items, _K, history=history, existing=[1] * existing, **options)

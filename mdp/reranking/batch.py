@@ -1,5 +1,6 @@
 """Re-ranking every user's list in a table."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,10 @@ import pandas as pd
 
 from ..tables.columns import Table
 from ..tables.frames import Frame, as_frame, collected, through_arrow, with_column
-from .builder import items_for
+from .builder import ListBuilder, items_for
 from .candidates import ONLY_USER, is_one_list
 from .options import RerankOptions, lists_rerank_options
-from .planner import reranker_for
+from .planner import job_for
 
 
 @lists_rerank_options
@@ -33,8 +34,6 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         existing: Items that were shown before, for every user or as a table of `user` and `item`
             such as an earlier result. They are not chosen again, and the lists keep away from them.
         include, exclude: Items to pin or to bar, in the same forms.
-        quotas, spacing: Each `Quota`, `Budget` and `Spacing` names a column of `items`, or else
-            of the candidates.
         slots: By place from 1, an item or a table of `user` and `item`. It need be no candidate.
         exposure: One `Exposure` or several, which limit all lists together. The result's `attrs`
             have the shadow `"prices"` by item and, if the lists are solved exactly, the `"gap"`.
@@ -48,7 +47,8 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         scheduler: A Dask scheduler's address, or a client.
         progress: Whether long runs show a bar. By default they do on a terminal.
 
-    The other arguments are those of `Reranking` and `solve`.
+    The other arguments are those of `Reranking` and `solve`. A rule, such as a `Quota`, names a
+    column of `items`, or else of the candidates.
 
     Returns:
         The chosen rows of `candidates` with their new `rank` from 1, user by user, as the same
@@ -64,29 +64,37 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
         1  ann     9     2    0.7
     """
     given = RerankOptions.of("rerank", options)
+    return rerank_table(
+        candidates, given, lambda frame: ListBuilder(items_for(frame, items, given), k, given)
+    )
+
+
+def rerank_table(
+    candidates: Frame, options: RerankOptions, builder_for: Callable[[pd.DataFrame], ListBuilder]
+) -> Frame:
+    """`builder_for` gets the candidates, which may stand in for the items."""
     candidates = collected(candidates)
-    frame = as_frame("candidates", candidates)
-    has_query = given.query is not None
-    if is_one_list(Table("candidates", frame, given.columns), has_query, given.further_columns):
+    frame, has_query = as_frame("candidates", candidates), options.query is not None
+    if is_one_list(Table("candidates", frame, options.columns), has_query, options.further_columns):
         candidates = with_column(candidates, "user", np.full(len(frame), ONLY_USER))
-        return _without_users(rerank(candidates, items, k, **options))
-    reranker = reranker_for(items_for(frame, items, given), k, given)
-    if given.query is not None:
-        candidates = reranker.builder.scored(candidates, is_whole=True)
+        return _without_users(rerank_table(candidates, options, builder_for))
+    job = job_for(builder := builder_for(frame), options)
+    if has_query:
+        candidates = builder.scored(candidates, is_whole=True)
         frame = as_frame("candidates", candidates)
-    table = reranker.builder.all_candidates(frame)
-    parts, essentials = table.parts(reranker.part_rows, reranker.threads), table.essentials()
+    table = builder.all_candidates(frame)
+    parts, essentials = table.parts(job.part_rows, job.threads), table.essentials()
     rows, ranks = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    with reranker.running(len(essentials)) as run:
+    with job.running(len(essentials)) as run:
         for part, picks in zip(parts, run(essentials.iloc[part] for part in parts), strict=True):
             rows.append(picks.rows + part.start if isinstance(part, slice) else part[picks.rows])
             ranks.append(picks.ranks)
     lists = table.chosen(candidates, np.concatenate(rows), np.concatenate(ranks))
     if not isinstance(lists, pd.DataFrame):
         return lists
-    if reranker.notes.unproved:
-        lists.attrs["unproved"] = reranker.notes.unproved
-    lists.attrs |= reranker.attrs
+    if job.notes.unproved:
+        lists.attrs["unproved"] = job.notes.unproved
+    lists.attrs |= job.attrs
     return lists
 
 

@@ -10,14 +10,16 @@ import pandas as pd
 
 from mdp_problems.checks import BlankItemsWarning
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.spacing import as_spacings, reach_of
-from mdp_problems.core.categories import Categories
+from mdp_problems.constraints.constraints import count_within
+from mdp_problems.constraints.rulebook import reach_of
 from mdp_problems.core.meter import NEVER_STOPPED
 from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.blend import Term, as_blend
 from mdp_problems.ranking.lists import MISSING
 from mdp_problems.ranking.measure import Catalogue
-from mdp_problems.ranking.objective import DEFAULT_METRIC, Objective, reads_vectors
+from mdp_problems.ranking.objective import DEFAULT_METRIC, reads_vectors
+from mdp_problems.ranking.setup import Setup, counts_only_relevance
+from mdp_problems.ranking.tastes import NO_TASTES
 
 from ..tables.columns import ORDERS, Table
 from ..tables.frames import Frame, as_frame, with_column
@@ -30,9 +32,9 @@ from .pairs import marks_in, tastes_in
 from .prices import ItemPrices
 from .queries import SIMILARITY, UserQueries
 from .rule_columns import ColumnReader
-from .rules import Rules
 from .shown import Shown
 from .slots import WithSlots, refuse_unknown_item
+from .table_rules import TableRules
 
 
 @dataclass
@@ -43,9 +45,12 @@ class Built:
 
 
 class ListBuilder:
-    """All that is the same for every user."""
+    """The `Setup` from tables, with the tables that say something about single users."""
 
-    def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
+    def __init__(
+        self, items: Frame | None, k: int, options: RerankOptions, awaits_history: bool = False
+    ) -> None:
+        """If it `awaits_history`, each request may bring its own."""
         objective, columns = options.objective, options.columns
         self.relevance = objective.relevance
         self.columns: Any = columns
@@ -62,26 +67,24 @@ class ListBuilder:
         catalogue, self.tasters = self.items.catalogue, None
         if blend := as_blend(objective.measure):
             catalogue.terms = blend.own_data(partial(_own_catalogue, self.items, metric))
-        is_bare = not (catalogue.vectors or catalogue.terms or self.items.has_categories)
-        is_unsaid = objective.diversity is None and objective.measure is None
-        has_marks = options.include is not None or options.exclude is not None
         self.names_in_rules, self.has_rules = options.further_columns, options.has_rules
-        self.lacks_diversity = is_bare and is_unsaid and (self.has_rules or has_marks)
-        if self.lacks_diversity:
-            objective = objective._replace(diversity=0)
-        if is_bare and objective.diversity == 0:  # relevance under constraints
-            catalogue.categories = Categories.of([()] * len(self.items.ids))
-        elif is_bare:
-            self.items.categories()  # which names the column that is missing
+        has_marks = options.include is not None or options.exclude is not None
+        is_bound = self.has_rules or has_marks
         if options.history is not None:
             visits = Table("history", options.history, columns)
             self.tasters, catalogue.tastes = tastes_in(visits, self.items)
-        self.objective = Objective.of(catalogue, k, objective, options.query is not None)
-        self.blank = None if is_bare else self.objective.measure.blank_rows()
-        self.rules = Rules(self.items, self.objective.k, options)
+        elif awaits_history and objective.measure is not None:
+            catalogue.tastes = NO_TASTES
+        if catalogue.is_empty and not counts_only_relevance(catalogue, objective, is_bound):
+            self.items.categories()  # which names the column that is missing
+        self.setup = Setup.of(
+            catalogue, len(self.items.ids), k, objective, is_bound, options.query is not None
+        )
+        self.lacks_diversity = self.setup.is_bare and objective.diversity is None
+        self.rules = TableRules(self.items, self.setup.objective.k, options)
         self.existing = marks_in("existing", options.existing, columns, self.items)
-        reach = reach_of(as_spacings(options.spacing))
-        self.shown = Shown(self.existing, self.items, self.blank, reach) if self.existing else None
+        blank, reach = self.setup.blank, reach_of(options.rules)
+        self.shown = Shown(self.existing, self.items, blank, reach) if self.existing else None
         if self.shown:
             catalogue.refuse_gaps(self.shown.rows)
         self.prices = self.queries = None
@@ -109,11 +112,11 @@ class ListBuilder:
         self.rules.columns.find_in(candidates, read)
         for marks in self.rules.slots.values():
             refuse_unknown_item(marks, read(candidates.name_of("item")))
-        if self.lacks_diversity:
-            self._point_out_unread_labels([self.items.table, candidates])
+        self.point_out_unread_labels(candidates)
 
-    def _point_out_unread_labels(self, tables: list[Table]) -> None:
+    def point_out_unread_labels(self, *candidates: Table) -> None:
         """They may be categories under a name that we do not know."""
+        tables = [self.items.table, *candidates] if self.lacks_diversity else []
         unread = [name for table in tables for name in table.unexplained(self.names_in_rules)]
         if unread and not self.has_rules:  # pins and exclusions alone are seldom the whole job
             self.items.table.name_of("categories")  # which names the column that is missing
@@ -147,40 +150,39 @@ class ListBuilder:
             self.tasters.check(notes.others[self.tasters.key], "candidates")
         for marks in filter(None, (*self.rules.marks, self.existing)):
             marks.check(notes.others, are_all_users)
-        notes.warn(self.blank)
+        notes.warn(self.setup)
 
     def build(self, table: Candidates, stop_flag: Array = NEVER_STOPPED) -> Built:
-        starts, table_rows, rows, scores = table.ranked(self.items)
-        self.objective.catalogue.refuse_gaps(rows)
-        notes, is_known = self.no_notes(), rows != MISSING
+        ranked, notes, objective = table.ranked(self.items), self.no_notes(), self.setup.objective
+        starts, table_rows, rows, scores = ranked
+        objective.catalogue.refuse_gaps(rows)
+        is_known = rows != MISSING
         if not is_known.all():
             notes.items.unknown = numbered(table.items.iloc[table_rows[~is_known]])[1]
         notes.items.met[rows[is_known] if len(notes.items.unknown) else rows] = True
+        users, existing, ends = table.users.iloc[table_rows[starts[:-1]]], None, None
+        if self.shown and len(rows):
+            marks, ids = self.shown.marks, table.items.iloc[table_rows]
+            is_shown = marks.find(users, ids, starts, notes.others)
+            ends = self.shown.page_ends(users, ids, starts, table_rows, rows)
+            existing = self.shown.existing(users, starts, rows, is_shown)
+            notes.with_blank_existing = int((existing.sizes < marks.counts(users)).sum())
+            is_left = count_within(starts, ~is_shown) > 0
+            users, existing, ends = (
+                users[is_left],
+                existing.take(is_left),
+                ends and ends.of_lists(is_left),
+            )
+            starts, table_rows, rows, scores = ranked = table.reranked(ranked, table_rows, is_shown)
         if not len(rows):
             return Built(None, table_rows, notes)
-        users, existing, ends = table.users.iloc[table_rows[starts[:-1]]], None, None
-        if self.shown:
-            marks, ids = self.shown.marks, table.items.iloc[table_rows]
-            is_new = ~marks.find(users, ids, starts, notes.others)
-            ends = self.shown.page_ends(users, ids, starts, table_rows, rows)
-            existing = self.shown.existing(users, starts, rows, ~is_new)
-            notes.with_blank_existing = int((existing.sizes < marks.counts(users)).sum())
-            starts = np.append(0, is_new.cumsum())[starts]
-            is_left = np.diff(starts) > 0
-            users, existing, starts = users[is_left], existing.take(is_left), np.unique(starts)
-            ends = ends and ends.of_lists(is_left)
-            table_rows, rows, scores = table_rows[is_new], rows[is_new], scores[is_new]
-            if not len(rows):
-                return Built(None, table_rows, notes)
         tastes = np.full(len(users), MISSING)
         if self.tasters is not None:
             tastes = self.tasters.locate(users).astype(np.int64)
             notes.others[self.tasters.key] = self.tasters.sightings(users, tastes)
             notes.users, notes.without_taste = len(users), int((tastes == MISSING).sum())
-        constraints = self.rules.constraints(
-            table, starts, table_rows, rows, ends, notes, stop_flag
-        )
-        lists = RerankingBatch(self.objective, starts, rows, scores, tastes, constraints, existing)
+        constraints = self.rules.constraints(table, ranked, ends, notes, stop_flag)
+        lists = RerankingBatch(objective, starts, rows, scores, tastes, constraints, existing)
         if self.prices:
             lists = lists.at_prices(self.prices.of(table.items.iloc[table_rows]))
         return Built(lists, table_rows, notes)

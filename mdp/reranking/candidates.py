@@ -3,15 +3,14 @@
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mdp_problems.compiling import Kernel
-from mdp_problems.compiling.arrays import Array, for_kernel
-from mdp_problems.compiling.sorting import order_within
+from mdp_problems.compiling.arrays import Array
 from mdp_problems.ranking.lists import MISSING
+from mdp_problems.ranking.ranking import ADDED, ALL_USUAL, SHOWN, rank, room_for
 
 from ..tables.columns import ORDERS, Table, as_numbers
 from ..tables.frames import Frame, is_text, rows_like
@@ -22,6 +21,15 @@ from ..tables.items import Items
 CATALOGUE_ROW, IS_ADDED = "mdp: row of the catalogue", "mdp: added for a slot"
 SAMPLE_ROWS = 2000
 ONLY_USER = 0  # of candidates that name none
+
+
+class Ranked(NamedTuple):
+    """Lists laid end to end."""
+
+    starts: Array
+    table_rows: Array
+    rows: Array  # of the catalogue
+    scores: Array
 
 
 class Candidates:
@@ -65,16 +73,6 @@ class Candidates:
             return np.zeros(len(rows), bool)
         return np.asarray(self.table[IS_ADDED].to_numpy()[rows])
 
-    def worst_rows(self) -> Array:
-        """For each user, a row with the lowest score that is not masked, if there is one."""
-        rows, firsts = np.arange(len(self.keys)), self.starts[:-1]
-        rows = rows if self.order is None else self.order
-        scores = self._scores()[rows]
-        scores[scores == -np.inf] = np.inf
-        is_lowest = scores == np.minimum.reduceat(scores, firsts).repeat(np.diff(self.starts))
-        places = np.maximum.reduceat(np.arange(len(rows)) * is_lowest, firsts)
-        return np.asarray(rows[np.maximum(places, firsts)])
-
     def parts(self, rows: int, multiple: int = 1) -> "list[slice | Array]":
         """The table's rows in runs of whole users, about so many in each."""
         count = multiple * max(1, round(self.starts[-1] / rows / multiple))
@@ -83,42 +81,54 @@ class Candidates:
         spans = [slice(*span) for span in pairwise(cuts)]
         return [span if self.order is None else self.order[span] for span in spans]
 
-    def ranked(self, items: Items) -> tuple[Array, Array, Array, Array]:
-        """The users' lists, best first, without masked and repeated items, and none empty.
-
-        Returns:
-            Where each list starts; and each candidate's table row, catalogue row and score.
-        """
-        starts, table_rows = self.starts, np.arange(len(self.keys), dtype=np.int64)
-        if not len(table_rows):
-            return starts, table_rows, table_rows, np.empty(0)
+    def ranked(self, items: Items) -> Ranked:
+        """The users' lists, best first, without masked and repeated items, and none empty."""
+        table_rows = np.arange(len(self.keys), dtype=np.int64)
         scores, ids = self._scores(), self.items
         if self.order is not None:
             table_rows, scores, ids = self.order, scores[self.order], ids.iloc[self.order]
-        if not scores.max() < np.inf:
-            row = table_rows[np.argmin(scores < np.inf)]
-            raise ValueError(f"{self.cell_in(self.order_role, row)} is {self.keys.iloc[row]}")
         if self.catalogue_rows is None:
             rows = items.known.locate(ids)
         else:
             rows = self.catalogue_rows.to_numpy()[table_rows]
-        identities, known = rows, len(items.ids)
-        if rows.min() == MISSING and self.catalogue_rows is not None:  # as added for a slot
+        identities, is_any_missing = rows, rows.min(initial=0) == MISSING
+        if is_any_missing and self.catalogue_rows is not None:  # as added for a slot
             identities = ids.factorize()[0]
-        elif rows.min() == MISSING:  # such items too must be told apart
+        elif is_any_missing:  # such items too must be told apart
             identities = rows.copy()
-            identities[rows == MISSING] = known + ids[rows == MISSING].factorize()[0]
-        if not _is_ranked(starts, scores):
-            order = order_within(starts, scores) + starts[:-1].repeat(np.diff(starts))
-            table_rows, rows, scores = table_rows[order], rows[order], scores[order]
-            identities = identities[order]
-        keep, seen_in = np.empty(len(rows), bool), np.zeros(identities.max() + 1, np.int32)
-        if _find_eligible(starts, for_kernel(identities, np.int64), scores, seen_in, keep) < len(
-            rows
-        ):
-            starts = np.unique(np.append(0, keep.cumsum(dtype=np.int64))[starts])
-            table_rows, rows, scores = table_rows[keep], rows[keep], scores[keep]
-        return starts, table_rows, rows, scores
+            identities[rows == MISSING] = MISSING - ids[rows == MISSING].factorize()[0]
+        return self.reranked(Ranked(self.starts, table_rows, rows, scores), identities)
+
+    def reranked(self, given: Ranked, identities: Array, is_shown: Array | None = None) -> Ranked:
+        """The same for lists that may be in any order, and without the items that were shown."""
+        starts, table_rows, rows, scores = given
+        standings = ALL_USUAL
+        if IS_ADDED in self.table or is_shown is not None:
+            is_added = self.is_added(table_rows)
+            scores, standings = np.where(is_added, -np.inf, scores), np.int8(ADDED) * is_added
+            standings[is_shown if is_shown is not None else slice(0)] = SHOWN
+
+        def describe(candidate: int) -> str:
+            row = table_rows[candidate]
+            return f"{self.cell_in(self.order_role, row)} is {self.keys.iloc[row]}"
+
+        into = room_for(len(rows), len(starts) - 1, int(np.diff(starts).max(initial=0)))
+        starts, rows, identities = (
+            np.ascontiguousarray(x, np.int64) for x in (starts, rows, identities)
+        )
+        kept = slice(
+            rank(
+                into,
+                starts,
+                rows,
+                identities,
+                np.ascontiguousarray(scores, np.float64),
+                standings,
+                describe,
+            )
+        )
+        starts = into.starts[np.append(True, np.diff(into.starts) > 0)]
+        return Ranked(starts, table_rows[into.order[kept]], into.rows[kept], into.scores[kept])
 
     def layout(self) -> dict[Hashable, Hashable | None]:
         """The result's columns and their sources: the ids, the new rank, then the rest."""
@@ -212,20 +222,3 @@ def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
     if pd.Index(values[starts[:-1]]).is_unique:
         return None, starts.astype(np.int64, copy=False)
     return group_order(users.factorize()[0])
-
-
-def _is_ranked(starts: Array, scores: Array) -> bool:
-    rises = scores[1:] > scores[:-1]
-    rises[starts[1:-1] - 1] = False
-    return not rises.any()
-
-
-@Kernel
-def _find_eligible(starts: Array, items: Array, scores: Array, seen_in: Array, keep: Array) -> int:
-    kept = 0
-    for index in range(1, len(starts)):
-        for row in range(starts[index - 1], starts[index]):
-            keep[row] = seen_in[items[row]] != index and scores[row] > -np.inf
-            seen_in[items[row]] = index
-            kept += keep[row]
-    return kept

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.checks import BlankItemsWarning
-from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.budgets import warn_of_unpriced
 from mdp_problems.constraints.relaxing import RelaxedWarning
-from mdp_problems.ranking.single import warn_of_blank_items
+from mdp_problems.ranking.setup import Setup
 
 from ..tables.ids import Sightings
 
@@ -68,11 +67,11 @@ class Notes:
         self.without_taste += other.without_taste
         self.with_blank_existing += other.with_blank_existing
 
-    def warn(self, blank: Array | None) -> None:
+    def warn(self, setup: Setup) -> None:
         listed, unknown = np.flatnonzero(self.items.met), len(self.items.unknown)
         if self.users and self.without_taste == self.users:
             raise ValueError("no user of candidates has a history of items with a category")
-        warn_of_blank_items(blank, listed, unknown, self.items.is_complete)
+        setup.warn_of_blank_items(listed, unknown, self.items.is_complete)
         warn_of_unpriced(self.unpriced)
         if self.without_taste:
             message = f"{self.without_taste} user(s) have no history, and keep their top items"

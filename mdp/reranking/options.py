@@ -1,23 +1,21 @@
-"""The options of `rerank`, which `rerank_file`, `tune` and the command line share."""
+"""The options of `rerank`, which `Reranker`, `rerank_file`, `tune` and the command line share."""
 
 import inspect
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from mdp_problems.checks import refuse_unknown
-from mdp_problems.constraints.quotas import as_quotas
-from mdp_problems.constraints.spacing import as_spacings
-from mdp_problems.problem import Quotas, Spacings
+from mdp_problems.constraints.quotas import Quotas, as_quotas
+from mdp_problems.constraints.rule import Rule
+from mdp_problems.constraints.spacing import Spacings, as_spacings
 from mdp_problems.ranking.blend import Blend, as_blend
 from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
 from mdp_solvers.exact import Exact
 from mdp_solvers.registry import as_solver
 
 from ..planning.limits import as_exposures, columns_named_by
+from ..signatures import listing
 from ..tables.columns import Renamed
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +62,10 @@ class RerankOptions:
         return as_solver(self.solver).objective_given(given)
 
     @property
+    def rules(self) -> list[Rule]:
+        return [*as_quotas(self.quotas), *as_spacings(self.spacing)]
+
+    @property
     def has_rules(self) -> bool:
         """Whether there is something to solve even without categories or vectors."""
         rules = self.quotas, self.spacing, self.slots, self.prices
@@ -83,9 +85,7 @@ class RerankOptions:
     @property
     def further_columns(self) -> list[str]:
         """Those of the items that a blend, a constraint or an exposure names."""
-        quotas, budgets = as_quotas(self.quotas)
-        sources = [x.groups for x in quotas] + [x.values for x in budgets]
-        sources += [x.groups for x in as_spacings(self.spacing)]
+        sources = [rule.column for rule in self.rules]
         blend = as_blend(self.objective.measure)
         sources += [term.of for term in blend.terms] if blend else []
         named = [source for source in sources if isinstance(source, str)]
@@ -96,13 +96,4 @@ class RerankOptions:
         return replace(self, **objective._asdict())
 
 
-def lists_rerank_options(function: F) -> F:
-    """Let `help` and editors show each option in place of a function's `**options`."""
-    signature = inspect.signature(function)
-    *own, _ = signature.parameters.values()
-    options = [
-        inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=option.default)
-        for option in fields(RerankOptions)
-    ]
-    vars(function)["__signature__"] = signature.replace(parameters=[*own, *options])
-    return function
+lists_rerank_options = listing(inspect.signature(RerankOptions).parameters.values())

@@ -69,13 +69,7 @@ class Marks:
         """Flags for the marked ones among `items`, which are the users' lists end to end."""
         flags = np.empty(len(items), bool)
         seen_for = np.full(len(self.items) + 1, MISSING, np.int64)
-        for column in self.suspects:
-            if self.table.frame.shape[1] == 2 or (column.locate(users) != MISSING).any():
-                raise ValueError(
-                    f"{column.table} has no column 'user', but {column.role!r} may name users;"
-                    f" name it with columns= or --column user={column.role}, or drop it if the"
-                    " items are for everyone"
-                )
+        self.refuse_unnamed_users(users)
         codes = for_kernel(self.items.locate(items), np.int64)
         if not self.is_catalogued.all():
             seen[self.items.key] = self.items.sightings(items, codes)
@@ -85,6 +79,17 @@ class Marks:
         starts = for_kernel(starts, np.int64)
         _flag(self.starts, self.codes, self.owners(users), starts, codes, seen_for, flags)
         return flags
+
+    def refuse_unnamed_users(self, users: "pd.Series[Any] | None") -> None:
+        """A column could name them, as far as these users or the table's shape can tell."""
+        for column in self.suspects:
+            is_pair = self.table.frame.shape[1] == 2
+            if is_pair or (users is not None and (column.locate(users) != MISSING).any()):
+                raise ValueError(
+                    f"{column.table} has no column 'user', but {column.role!r} may name users;"
+                    f" name it with columns= or --column user={column.role}, or drop it if the"
+                    " items are for everyone"
+                )
 
     def check(self, seen: Seen, are_all_users: bool) -> None:
         """Refuse ids that have missed their match. A sample of the users may well have none."""
@@ -100,19 +105,26 @@ class Marks:
                 " the rows of these users, even if there are none"
             )
 
-    def latest(self, count: int) -> Array:
-        """A row for each owner with its last entries of `codes`, the very last first, or MISSING.
+    def in_order_shown(self) -> Array:
+        """The entries of `codes`, owner by owner.
 
         Items go by their rank or, where a user has one twice, as in two pages, by their rows.
         """
-        sizes = np.diff(self.starts)
-        owners, times = np.arange(len(sizes)).repeat(sizes), self.table_rows
+        owners, times = (
+            np.arange(len(self.starts) - 1).repeat(np.diff(self.starts)),
+            self.table_rows,
+        )
         if self.table.has("rank"):
             ranks = self.table.numbers("rank")[self.table_rows]
             is_repeated = pd.DataFrame({"owner": owners, "rank": ranks}).duplicated().to_numpy()
             times = np.where(np.isin(owners, owners[is_repeated]), times, ranks)
-        order = np.lexsort((-times, owners))
-        behind = np.arange(len(order)) - self.starts[owners]
+        return np.lexsort((times, owners))
+
+    def latest(self, count: int) -> Array:
+        """By owner: its last entries of `codes`, the very last first, or else MISSING."""
+        sizes, order = np.diff(self.starts), self.in_order_shown()
+        owners = np.arange(len(sizes)).repeat(sizes)
+        behind = self.starts[owners + 1] - 1 - np.arange(len(order))
         latest = np.full((len(sizes), min(count, sizes.max())), MISSING, np.int64)
         is_near = behind < latest.shape[1]
         latest[owners[is_near], behind[is_near]] = order[is_near]

@@ -19,13 +19,12 @@ from ..planning.limits import ExposureLimits, as_exposures
 from ..planning.parts import NOTHING, Assignment, Part, Solving
 from ..planning.plan import plan
 from ..progress import progress_bar
-from ..tables.frames import Frame
 from ..workers import open_workers
 from .builder import ListBuilder
+from .job import Job, Picks
 from .notes import Notes
 from .options import RerankOptions
 from .prices import save_prices
-from .reranker import Picks, Reranker
 
 
 class _Origin(NamedTuple):
@@ -37,20 +36,20 @@ class _Origin(NamedTuple):
     size: int
 
 
-class Planner(Reranker):
+class Planner(Job):
     """If it `spills`, it keeps the lists in temporary files between its rounds."""
 
     reads_ahead = True
 
-    def __init__(self, items: Frame | None, k: int, options: RerankOptions, spills: bool) -> None:
+    def __init__(self, builder: ListBuilder, options: RerankOptions, spills: bool) -> None:
         if options.prices is not None:
             raise ValueError("exposure= finds its own prices; give either it or prices=")
-        super().__init__(items, k, options)
+        super().__init__(builder, options)
         self.exposures, self.spills = as_exposures(options.exposure), spills
         self.prices_file = options.save_prices and Path(options.save_prices)
         if self.prices_file:
             check_table_destination(self.prices_file, [])
-        items = self.builder.items
+        items = builder.items
         ExposureLimits.of(self.exposures, items, items.ids[:0], 0)  # to refuse a wrong one at once
 
     @contextmanager
@@ -74,7 +73,7 @@ class Planner(Reranker):
             folder, rounds = None, itertools.count(1)
             if self.spills:
                 folder = stack.enter_context(scratch_folder())
-            solving = Solving(builder.objective, self.solver, self.budget, self.reorders)
+            solving = Solving(builder.setup.objective, self.solver, self.budget, self.reorders)
             audience = Audience(
                 solving, builder.items, workers, folder, lambda: show(0, f"round {next(rounds)}")
             )
@@ -91,14 +90,12 @@ class Planner(Reranker):
         return made.lists
 
 
-def reranker_for(
-    items: Frame | None, k: int, options: RerankOptions, streams: bool = False
-) -> Reranker:
+def job_for(builder: ListBuilder, options: RerankOptions, streams: bool = False) -> Job:
     if as_exposures(options.exposure):
-        return Planner(items, k, options, spills=streams)
+        return Planner(builder, options, spills=streams)
     if options.save_prices is not None:
         raise ValueError("there are prices to save only with limits on exposure")
-    return Reranker(items, k, options)
+    return Job(builder, options)
 
 
 def _prepare(

@@ -1,91 +1,218 @@
-"""Re-ranking a table part by part, on threads or on a cluster."""
+"""Re-ranking as a service does it: bound once, and then asked request after request."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+import copy
+import inspect
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Never
 
 import numpy as np
-import pandas as pd
+import numpy.typing as npt
 
+from mdp_problems.checks import as_list, number, refuse_unknown
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.ranking.measure import Measure
+from mdp_problems.constraints.constraints import InfeasibleError, UndecidedError
+from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.constraints.rule import Relaxation
+from mdp_problems.ranking.blend import Blend
+from mdp_problems.ranking.explaining import Explainer
+from mdp_problems.ranking.objective import DEFAULT_METRIC, Objective
+from mdp_problems.ranking.request import Request, RequestedList
+from mdp_problems.ranking.single import checked_scores
 from mdp_solvers.core.budget import SearchBudget
-from mdp_solvers.core.solver import BaseSolver, Solver
-from mdp_solvers.heuristics.evolution import Evolution
 from mdp_solvers.registry import as_solver
-from mdp_solvers.running.batch import solve_lists
 from mdp_solvers.running.ordering import is_diverse
-from mdp_solvers.running.threads import thread_count
+from mdp_solvers.running.solve import solve
+from mdp_solvers.running.standby import Standbys, work_within
 
-from ..progress import progress_bar
 from ..tables.frames import Frame
-from ..workers import open_workers
+from .batch import rerank_table
 from .builder import ListBuilder
-from .notes import Notes
-from .options import RerankOptions
-
-# Threads contend for Python between parts, so those are large, unless the search itself is in
-# Python and the progress bar would stand still.
-_PART_ROWS, _CLUSTER_PART_ROWS, _SLOW_PART_ROWS = 2**19, 2**16, 2**10
-
-
-class Picks(NamedTuple):
-    rows: Array  # of a part
-    ranks: Array
-    notes: Notes
-    size: int  # of the part
+from .notes import SkippedUsersWarning
+from .options import RerankOptions, lists_rerank_options
+from .page import Page
+from .rehearsal import rehearse
+from .requests import RequestReader, as_ids
+from .single import seconds_for_rules
 
 
 class Reranker:
-    reads_ahead = False  # whether it takes all parts before it gives the first picks
+    """Binds a catalogue, an objective and rules, and then re-ranks one request at a time.
 
-    def __init__(self, items: Frame | None, k: int, options: RerankOptions) -> None:
-        self.budget = SearchBudget(options.seed, iterations=options.iterations)
-        self.solver, self.reorders = as_solver(options.solver), is_diverse(options.order)
-        self.threads, self.scheduler = thread_count(options.threads), options.scheduler
-        self.progress = options.progress
-        self.builder = ListBuilder(items, k, options)
-        self.notes = self.builder.no_notes()
-        self.attrs: dict[str, Any] = {}  # of the result
-        if options.on_infeasible != "raise":
-            self.attrs["infeasible"] = self.notes.infeasible
-        if options.on_infeasible == "relax":
-            self.attrs["relaxed"] = self.notes.relaxed
+    It takes the arguments of `rerank` but for the candidates and `exposure`. All that its requests
+    can need is compiled or loaded here. It is safe in threads, after a fork and through pickle. It
+    copies its input, except for arrays that are read-only.
 
-    @property
-    def part_rows(self) -> int:
-        measure = self.builder.objective.measure
-        if isinstance(self.solver, Solver | Evolution) or isinstance(measure, Measure):
-            return _SLOW_PART_ROWS
-        return _PART_ROWS if self.scheduler is None else _CLUSTER_PART_ROWS
+    Example:
+        >>> import mdp, pandas as pd
+        >>> items = pd.DataFrame({"item": [7, 8, 9], "categories": ["Drama", "Drama", "Comedy"]})
+        >>> ranker = mdp.Reranker(items, k=2)
+        >>> ranker([7, 8, 9], [0.9, 0.8, 0.7]).items
+        [7, 9]
+        >>> ranker([7, 8, 9], [0.9, 0.8, 0.7], exclude=[7]).items
+        [8, 9]
+    """
 
-    @contextmanager
-    def running(self, rows: int) -> Iterator[Callable[[Iterable[pd.DataFrame]], Iterator[Picks]]]:
-        """Yield a function from parts, each with all rows of its users, to their picks."""
-        job = self.builder, self.solver, self.budget, self.reorders
+    @lists_rerank_options
+    def __init__(self, items: Frame | None = None, k: int = 10, **options: Any) -> None:
+        items, options = _own(items), {name: _own(value) for name, value in options.items()}
+        given = self._options = RerankOptions.of("Reranker", options)
+        if given.exposure or given.save_prices:
+            raise ValueError(
+                "exposure ties lists together; plan with rerank, and give a Reranker its prices="
+            )
+        solver, budget = (
+            as_solver(given.solver),
+            SearchBudget(given.seed, iterations=given.iterations),
+        )
+        self._arguments: tuple[Any, int, dict[str, Any]] = items, k, options | {"solver": solver}
+        builder = self._builder = ListBuilder(items, k, given, awaits_history=True)
+        reader = self._reader = RequestReader(builder, given.objective.metric or DEFAULT_METRIC)
+        setup = self._setup = builder.setup
+        setup.rulebook = builder.rules.columns.rulebook(builder.rules.on_infeasible)
+        if builder.prices:
+            setup.prices_of = reader.prices_of(
+                builder.prices.known.ids.tolist(), builder.prices.prices
+            )
+        builder.point_out_unread_labels()
+        setup.warn_of_blank_items(np.arange(len(builder.items.ids)))
+        self._objective = setup.objective.adjusted(None, None, has_query=False)
+        self._solver, self._budget = solver, budget
+        self._standbys = Standbys(setup, solver, budget, is_diverse(given.order))
+        self._is_plain = not (setup.rulebook or setup.prices_of or reader.has_bound_input)
+        rehearse(setup, reader, solver, given.order)
 
-        def run(parts: Iterable[pd.DataFrame]) -> Iterator[Picks]:
-            done = 0
-            for picks in workers.map(_pick, workers.share(job), parts):
-                self.notes.add(picks.notes)
-                show(done := done + picks.size)
-                yield picks
-            self.builder.report(self.notes)
+    def __call__(
+        self,
+        ids: Any,
+        scores: npt.ArrayLike | None = None,
+        *,
+        query: npt.ArrayLike | None = None,
+        include: Any = None,
+        exclude: Any = None,
+        slots: Mapping[int, Any] | None = None,
+        existing: Any = None,
+        history: Any = None,
+        user: Any = None,
+        k: int | None = None,
+        diversity: float | None = None,
+        seconds: float | None = None,
+        **unknown: Never,
+    ) -> Page:
+        """Choose k of one request's candidates.
 
-        with (
-            open_workers(self.scheduler, self.threads) as workers,
-            progress_bar("Re-ranking", rows, self.progress) as show,
-        ):
-            try:
-                yield run
-            finally:
-                self.budget.stop()
+        Args:
+            scores: One for each id, higher first.
+            query: In place of scores, a vector.
+            include, exclude: Ids to pin or to bar, beside those that are bound.
+            slots: An id by its place from 1. It need be no candidate.
+            existing: The ids that were shown before, in that order, such as an earlier `Page`.
+            history: For calibration, the ids of the user's past items, or a weight by id.
+            user: Whose rows count in the tables by user that are bound.
+            k, diversity: In place of the bound ones.
+            seconds: Cuts a search short. One that ends sooner is not prolonged.
+        """
+        if unknown:
+            refuse_unknown("a request", unknown, inspect.signature(self).parameters)
+        reader, ids, objective = self._reader, as_ids(ids, "ids"), self._objective
+        items = reader.items.numbers(ids, "ids")
+        if (scores is None) == (query is None):
+            raise ValueError("give either scores, or a query with vectors")
+        scores = checked_scores(scores) if query is None else reader.scores_for(query, items)
+        if len(scores) != len(items):
+            raise ValueError(f"there are {len(items)} ids, but {len(scores)} scores")
+        if not (k is None and diversity is None and query is None):
+            objective = objective.adjusted(k, diversity, query is not None)
+        if len(items) and items[items.argmin()] < 0:
+            self._setup.warn_of_blank_items(items[:0], len(set(items[items < 0].tolist())))
+        # It is kept for `Page.explain`, by when the caller may have changed their arrays.
+        request, ids, picks = Request(items, scores.copy()), ids.copy(), None
+        most_work = work_within(None if seconds is None else number("seconds", seconds, 0))
+        is_unmarked = include is None and exclude is None and slots is None and existing is None
+        if self._is_plain and is_unmarked and history is None:
+            picks = self._standbys.serve_plain(request, objective, most_work)
+        else:
+            request.marked, added = reader.marked(
+                objective.k, user, include, exclude, slots, existing
+            )
+            ids = [*as_list(ids), *added] if added else ids
+            reader.add_taste(request, user, history)
+            picks = self._standbys.serve(RequestedList(self._setup, request, objective), most_work)
+        relaxed: list[Relaxation] = []
+        chosen, value = picks or self._search_afresh(request, objective, seconds, relaxed)
+        shown = (
+            ids.take(chosen).tolist()
+            if isinstance(ids, np.ndarray)
+            else [ids[x] for x in chosen.tolist()]
+        )
+        return Page(
+            shown,
+            value,
+            relaxed,
+            Explainer(partial(self._explain, request, objective, ids, chosen)),
+        )
+
+    def rerank(self, candidates: Frame) -> Frame:
+        """A table of many users' candidates, as in `rerank`."""
+        if self._reader.reads_history and self._options.history is None:
+            raise ValueError("the measure 'calibration' needs history")
+        return rerank_table(candidates, self._options, lambda _: self._builder)
+
+    def _search_afresh(
+        self,
+        request: Request,
+        objective: Objective,
+        seconds: float | None,
+        relaxed: list[Relaxation],
+    ) -> tuple[Array, float]:
+        """For a request that is large, takes long, or has rules that are hard to meet."""
+        one, deadline = (
+            RequestedList(self._setup, request, objective),
+            Deadline(seconds_for_rules(seconds)),
+        )
+        try:
+            one.settle(deadline)
+            solver, budget = self._solver.checked_for(one), self._budget
+            iterations = (
+                budget.iterations
+                if seconds is None or not one.k
+                else budget.iterations_for(solver, one)
+            )
+            result = solve(
+                one,
+                solver,
+                seed=budget.seed,
+                seconds=seconds,
+                iterations=iterations,
+                order=self._options.order,
+                spent=deadline.spent(),
+            )
+        except (InfeasibleError, UndecidedError) as error:
+            if self._options.on_infeasible != "skip":
+                raise
+            warnings.warn(f"a request was skipped: {error}", SkippedUsersWarning, stacklevel=3)
+            return one.order[:0], 0.0
+        relaxed += result.relaxed
+        return one.order[result.selected], result.value
+
+    def _explain(
+        self, request: Request, objective: Objective, ids: Any, chosen: Array
+    ) -> dict[str, Any]:
+        one, listed = RequestedList(self._setup, request, objective), as_list(ids)
+        item_at = {index: item for item, index in enumerate(one.order.tolist())}
+        items = np.array([item_at[index] for index in chosen.tolist()], np.int64)
+        return one.explanation(items, lambda item: listed[one.order[item]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        items, k, options = self._arguments
+        return partial(type(self), **options), (items, k)
 
 
-def _pick(job: tuple[ListBuilder, BaseSolver, SearchBudget, bool], part: pd.DataFrame) -> Picks:
-    builder, solver, budget, reorders = job
-    built = builder.build(builder.candidates(part), budget.stop_flag)
-    chosen = ranks = np.empty(0, np.int64)
-    if built.lists is not None:
-        chosen, ranks, built.notes.unproved, _ = solve_lists(built.lists, solver, budget, reorders)
-    return Picks(built.table_rows[chosen], ranks, built.notes, len(part))
+def _own(given: Any) -> Any:
+    """A copy of data that the caller could change."""
+    if isinstance(given, np.ndarray) and not given.flags.writeable:
+        return given
+    if isinstance(given, Blend) or hasattr(given, "shape"):
+        return copy.deepcopy(given)
+    return copy.copy(given) if isinstance(given, list | dict | set) else given

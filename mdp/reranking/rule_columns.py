@@ -1,8 +1,7 @@
-"""The columns that quotas, spacings and budgets read, of the items or of the candidates."""
+"""The columns that rules read, of the items or of the candidates."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
@@ -10,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.quotas import Groups, Quota, as_quotas, no_such_label
-from mdp_problems.constraints.spacing import Spacing, as_spacings
+from mdp_problems.constraints.demands import Readings, split_rules
+from mdp_problems.constraints.groups import Groups, no_such_label
+from mdp_problems.constraints.rule import LabelRule, Rule
+from mdp_problems.constraints.rulebook import Rulebook
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.labels import label_key
 
 from ..tables.columns import Table, as_amounts
 from ..tables.items import Items, groups_in
-from .candidates import Candidates
-from .options import RerankOptions
+from .candidates import Candidates, Ranked
 from .shown import PageEnds
 
 # All of a column of the candidates, in pieces, given its name.
@@ -29,55 +29,64 @@ class RuleColumns:
     """A name means a column of the items if they have it, and else one of the candidates.
 
     Attributes:
-        labelled: Quotas and spacings, with `Categories` by item or the name of such a column.
+        labelled: The rules on labels, with `Categories` by item or the name of such a column.
         budgets: With values by item, and NaN for one that the catalogue lacks; or such a name.
         own: The candidates' columns by those names, once `find_in` has seen them.
     """
 
-    def __init__(self, items: Items, options: RerankOptions) -> None:
-        quotas, budgets = as_quotas(options.quotas)
-        self.items, self.labelled, self.budgets = items, [], []
+    def __init__(self, items: Items, rules: list[Rule]) -> None:
+        self.items = items
         self.own: dict[str, Hashable] = {}
         self.all_labels: dict[str, list[Hashable]] = {}
-        rules: list[Quota | Spacing] = [*quotas, *as_spacings(options.spacing)]
-        for rule in rules:
-            name, groups = rule.name or _name_of(rule.groups), rule.groups
-            self.labelled.append(replace(rule, name=name))
-            if self._is_of_items(groups):
-                self.labelled[-1] = replace(rule, groups=items.groups(groups), name=name)
-                if fault := _unknown_label(self.labelled[-1], self.labelled[-1].groups.labels):
-                    raise ValueError(fault)
-        for budget in budgets:
-            name, values = budget.name or _name_of(budget.values), budget.values
-            if self._is_of_items(values):
-                values = np.append(items.amounts(values), np.nan)
-            self.budgets.append(replace(budget, values=values, name=name))
+        self.labelled, self.budgets = split_rules([self._bound(rule) for rule in rules])
         is_by_item = not any(isinstance(rule.groups, str) for rule in self.labelled)
         self.by_item = Groups.of(self.labelled, len(items.ids)) if is_by_item else None
+
+    def _bound(self, rule: Rule) -> Rule:
+        if isinstance(rule.column, str) and not self.items.table.has_named(rule.column):
+            return rule.reading(rule.column)
+        if not isinstance(rule, LabelRule):
+            return rule.reading(np.append(self.items.amounts(rule.column), np.nan))
+        bound = rule.reading(self.items.groups(rule.column))
+        if fault := _unknown_label(bound, bound.groups.labels):
+            raise ValueError(fault)
+        return bound
+
+    def rulebook(self, on_infeasible: str) -> Rulebook:
+        """For requests, which have no columns of their own."""
+        for name in self._of_candidates():
+            self.items.table.named(name)  # which names the column that is missing
+        assert self.by_item is not None
+        return Rulebook(self.by_item, self.budgets, [x.values for x in self.budgets], on_infeasible)
+
+    def _of_candidates(self) -> list[str]:
+        return [x.column for x in (*self.labelled, *self.budgets) if isinstance(x.column, str)]
 
     def __bool__(self) -> bool:
         return bool(self.labelled or self.budgets)
 
     def find_in(self, candidates: Table, read: ColumnReader) -> None:
         """Before any part is built, since a quota's "every label" means those of all parts."""
-        for name in [x.groups for x in self.labelled] + [x.values for x in self.budgets]:
-            if isinstance(name, str):
-                if not candidates.has_named(name):
-                    columns = [list(x.frame.columns)[:20] for x in (self.items.table, candidates)]
-                    raise ValueError(
-                        f"{self.items.table.name} has no column {name!r}; its columns are"
-                        f" {columns[0]}, and those of the candidates {columns[1]}"
-                    )
-                self.own[name] = candidates.named(name).name
+        for name in self._of_candidates():
+            if not candidates.has_named(name):
+                columns = [list(x.frame.columns)[:20] for x in (self.items.table, candidates)]
+                raise ValueError(
+                    f"{self.items.table.name} has no column {name!r}; its columns are"
+                    f" {columns[0]}, and those of the candidates {columns[1]}"
+                )
+            self.own[name] = candidates.named(name).name
         for rule in self.labelled:
-            if not (isinstance(rule, Quota) and isinstance(rule.groups, str)):
-                continue
-            if rule.at_least is not None or isinstance(rule.at_most, Mapping):
+            if isinstance(rule.groups, str) and rule.needs_all_labels:
                 self.all_labels[rule.groups] = labels_in(read(self.own[rule.groups]))
                 if fault := _unknown_label(rule, self.all_labels[rule.groups]):
                     warnings.warn(fault, stacklevel=5)  # one day's batch may well lack it
 
-    def groups(
+    def readings(self, table: Candidates, ranked: Ranked, ends: PageEnds | None) -> Readings:
+        groups, rows, shown = self._groups(table, ranked.table_rows, ranked.rows, ends)
+        values = self._amounts(table, ranked.table_rows, ranked.rows)
+        return Readings(groups, rows, self.budgets, values, shown)
+
+    def _groups(
         self, table: Candidates, table_rows: Array, rows: Array, ends: PageEnds | None
     ) -> tuple[Groups, Array, Array | None]:
         """With the rows in them of some candidates, and of the items before each page."""
@@ -92,15 +101,15 @@ class RuleColumns:
                 groups = groups_in(table.table[self.own[rule.groups]])
                 groups.labels = _united(groups.labels, self.all_labels.get(rule.groups, []))
                 own_rows = np.where(table.is_added(table_rows), -1, table_rows)
-            if ends and isinstance(rule, Spacing) and rule.name and ends.own.has_named(rule.name):
+            if ends and rule.least_gap > 1 and rule.name and ends.own.has_named(rule.name):
                 spare = np.append(np.full(count, -1), ends.own_rows)
                 own_rows = np.where((own_rows < 0) & (spare >= 0), len(groups) + spare, own_rows)
                 groups = _followed_by(groups, groups_in(ends.own.named(rule.name)))
-            rules.append(replace(rule, groups=_taken(groups, own_rows)))
+            rules.append(rule.reading(_taken(groups, own_rows)))
         shown = np.arange(count, len(rows)).reshape(ends.rows.shape) if ends else None
         return Groups.of(rules, len(rows)), np.arange(count), shown
 
-    def amounts(self, table: Candidates, table_rows: Array, rows: Array) -> list[Array]:
+    def _amounts(self, table: Candidates, table_rows: Array, rows: Array) -> list[Array]:
         """Each budget's values for some candidates."""
         values = []
         for budget in self.budgets:
@@ -111,9 +120,6 @@ class RuleColumns:
             else:
                 values.append(budget.values[rows])
         return values
-
-    def _is_of_items(self, source: Any) -> bool:
-        return not isinstance(source, str) or self.items.table.has_named(source)
 
 
 def labels_in(pieces: Iterable["pd.Series[Any]"]) -> list[Hashable]:
@@ -139,14 +145,9 @@ def _followed_by(first: Categories, second: Categories) -> Categories:
 def _taken(groups: Categories, rows: Array) -> Categories:
     """With no labels for the row -1."""
     starts = np.append(groups.starts, groups.starts[-1])
-    return Categories(starts, groups.codes, groups.labels).take(rows % (len(groups) + 1))
+    return Categories(starts, groups.codes, groups.labels).take(rows)
 
 
-def _name_of(source: Any) -> Any:
-    return source if isinstance(source, str) else getattr(source, "name", None)
-
-
-def _unknown_label(rule: Quota | Spacing, labels: list[Hashable]) -> str:
-    if isinstance(rule, Quota) and (absent := rule.labels_beyond(labels)):
-        return no_such_label(absent[0], f"quota {rule.name!r}", labels)
-    return ""
+def _unknown_label(rule: LabelRule, labels: list[Hashable]) -> str:
+    absent = rule.labels_beyond(labels)
+    return no_such_label(absent[0], rule.title(0), labels) if absent else ""

@@ -27,7 +27,7 @@ class PageEnds(NamedTuple):
 
 
 class Shown:
-    """The marked items as rows of the catalogue. A spacing looks back on `reach` of them."""
+    """The marked items as rows of the catalogue. The rules look back on `reach` of them."""
 
     def __init__(self, marks: Marks, items: Items, blank: Array | None, reach: int) -> None:
         self.marks, self.blank = marks, blank
@@ -60,7 +60,7 @@ class Shown:
         table_rows: Array,
         rows: Array,
     ) -> PageEnds | None:
-        """The same for a spacing, given each candidate's id and its row in both tables."""
+        """The same for rules on the order, given each candidate's id and its row in both tables."""
         if self.latest is None:
             return None
         marks = self.marks

@@ -1,44 +1,33 @@
-"""Re-ranking one list."""
+"""Re-ranking one list that brings its own categories or vectors."""
 
 import inspect
-from collections.abc import Mapping
-from typing import Any, Never
+from typing import Any
 
 import numpy.typing as npt
 
 from mdp_problems.checks import number, refuse_unknown
-from mdp_problems.problem import Quotas, Spacings
 from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions
 from mdp_problems.ranking.single import Reranking
 from mdp_solvers.core.result import Result
 from mdp_solvers.registry import as_solver
 from mdp_solvers.running.solve import solve
 
+from ..signatures import listing
+
 _FOR_RULES = 0.5  # of a time limit: the most that checking and relaxing them may take
+_OF_THE_PROBLEM = inspect.signature(Reranking).parameters
 
 
+@listing(_OF_THE_PROBLEM.values())
 def diversify(
     scores: npt.ArrayLike | None = None,
     k: int = 10,
     *,
-    query: npt.ArrayLike | None = None,
-    categories: Any = None,
-    vectors: npt.ArrayLike | None = None,
     diversity: float | None = None,
     measure: MeasureChoice = None,
     relevance: str | None = None,
-    metric: str | None = None,
     n_categories: int | str | None = None,
-    history: Any = None,
-    existing: Any = None,
-    prices: npt.ArrayLike | None = None,
-    include: Any = None,
-    exclude: Any = None,
-    quotas: Quotas = None,
-    spacing: Spacings = None,
-    slots: Mapping[int, int] | None = None,
-    on_infeasible: str = "raise",
-    category_separator: str | None = None,
+    metric: str | None = None,
     solver: Any = "auto",
     seed: int = 0,
     seconds: float | None = None,
@@ -46,12 +35,14 @@ def diversify(
     evaluations: int | None = None,
     initial: Any = None,
     order: str = "ranked",
-    **unknown: Never,
+    **options: Any,
 ) -> Result:
     """Choose k of a list's items that are both relevant and varied.
 
     This is `solve(Reranking(...), solver)`, and those two describe the arguments. A tuned file as
     the solver also sets the objective that it was tuned for.
+
+    The result has `relaxed` and `explain()`, as a `Page` does.
 
     Example:
         >>> import mdp
@@ -59,34 +50,14 @@ def diversify(
         >>> mdp.diversify([0.9, 0.8, 0.7, 0.6], k=3, categories=genres).selected
         array([0, 2, 3])
     """
-    if unknown:
-        refuse_unknown("diversify", unknown, inspect.signature(diversify).parameters)
+    if not options.keys() <= _OF_THE_PROBLEM.keys():
+        refuse_unknown("diversify", options, inspect.signature(diversify).parameters)
     solver = as_solver(solver)
-    given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
-    diversity, measure, relevance, n_categories, metric = solver.objective_given(given)
-    problem = Reranking(
-        scores,
-        k,
-        query=query,
-        categories=categories,
-        vectors=vectors,
-        diversity=diversity,
-        measure=measure,
-        relevance=relevance,
-        metric=metric,
-        n_categories=n_categories,
-        history=history,
-        existing=existing,
-        prices=prices,
-        include=include,
-        exclude=exclude,
-        quotas=quotas,
-        spacing=spacing,
-        slots=slots,
-        on_infeasible=on_infeasible,
-        category_separator=category_separator,
-        seconds=None if seconds is None else _FOR_RULES * number("seconds", seconds, 0),
+    given = solver.objective_given(
+        ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
     )
+    for_rules = seconds_for_rules(seconds)
+    problem = Reranking(scores, k, seconds=for_rules, **given._asdict(), **options)
     return solve(
         problem,
         solver,
@@ -98,3 +69,7 @@ def diversify(
         order=order,
         spent=problem.seconds,
     )
+
+
+def seconds_for_rules(seconds: float | None) -> float | None:
+    return None if seconds is None else _FOR_RULES * number("seconds", seconds, 0)

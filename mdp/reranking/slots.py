@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.spacing import as_slots
+from mdp_problems.constraints.demands import as_slots
 from mdp_problems.ranking.lists import MISSING
 
 from ..tables.columns import Renamed, Table
@@ -25,7 +25,7 @@ _KEPT = 3  # columns that an added row has in the result: user, item and rank
 def slot_marks(given: Any, k: int, renamed: Renamed | None, items: Items) -> dict[int, Marks]:
     """By place: one item for all, or one for each user of a table."""
     slots = {}
-    for place, item in sorted(as_slots(given, k).items()):
+    for place, item in as_slots(given, k).items():
         if marks := marks_in(f"slot {place}", item, renamed, items):
             if np.diff(marks.starts).max() > 1:
                 whose = " for one user" if marks.users else ""
@@ -48,16 +48,17 @@ def refuse_unknown_item(slot: Marks, candidates: Iterable["pd.Series[Any]"]) -> 
 class WithSlots(Candidates):
     """The essentials of a table, and after them a row for each user and slot.
 
-    Such a row is a copy of the user's worst one with another item. So it ranks last, and is dropped
+    Such a row is a copy of the user's first one with another item. It ranks last, and is dropped
     as a repeat if the user has that item anyway.
     """
 
     def __init__(self, given: Candidates, slots: dict[int, Marks]) -> None:
-        worst, sources, ids = given.worst_rows(), [np.arange(len(given.items))], [given.items]
+        firsts = given.starts[:-1] if given.order is None else given.order[given.starts[:-1]]
+        sources, ids = [np.arange(len(given.items))], [given.items]
         for place, marks in slots.items():
-            owners = marks.owners(given.users.iloc[worst])
+            owners = marks.owners(given.users.iloc[firsts])
             has_one = marks.starts[owners] < marks.starts[owners + 1]
-            sources.append(worst[has_one])
+            sources.append(firsts[has_one])
             own = ids_like(marks.items.ids, given.items, f"slot {place}")
             ids.append(own.iloc[marks.codes[marks.starts[owners[has_one]]]])
         self.given, self.sources = given, np.concatenate(sources)

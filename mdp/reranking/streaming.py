@@ -15,9 +15,10 @@ from ..files.scratch import remove_abandoned
 from ..files.user_blocks import user_blocks
 from ..tables.columns import Table
 from ..tables.frames import Frame, from_arrow
+from .builder import ListBuilder
 from .candidates import SAMPLE_ROWS
 from .options import RerankOptions, lists_rerank_options
-from .planner import reranker_for
+from .planner import job_for
 from .slots import WithSlots
 
 
@@ -64,8 +65,7 @@ def rerank_file(
     source, given = ParquetSource(Path(candidates)), RerankOptions.of("rerank_file", options)
     if items is None and given.vectors is None:
         items = _bare_items(source, given)
-    reranker = reranker_for(items, k, given, streams=True)
-    builder = reranker.builder
+    job = job_for(builder := ListBuilder(items, k, given), given, streams=True)
     output = None if output is None else Path(output)
     if output is not None:
         check_table_destination(output, [source.path])
@@ -75,10 +75,10 @@ def rerank_file(
     builder.find_columns(source.heading(), source.column)
     heading = builder.candidates(builder.scored(source.heading()))
     essentials, layout = list(heading.essentials().columns), heading.layout()
-    waiting: deque[_Block] = deque(maxlen=0 if reranker.reads_ahead else None)
+    waiting: deque[_Block] = deque(maxlen=0 if job.reads_ahead else None)
 
     def blocks() -> Iterator[_Block]:
-        for block in user_blocks(source, essentials[0], essentials[1], reranker.part_rows):
+        for block in user_blocks(source, essentials[0], essentials[1], job.part_rows):
             scored = builder.scored(block)
             part = scored.select(essentials).to_pandas(ignore_metadata=True, use_threads=False)
             if slots := builder.rules.slots:
@@ -94,15 +94,15 @@ def rerank_file(
             waiting.append(block._replace(part=None))
             yield block.part
 
-    with table_writer(output) as write, reranker.running(source.rows) as run:
-        next_block = blocks().__next__ if reranker.reads_ahead else waiting.popleft
+    with table_writer(output) as write, job.running(source.rows) as run:
+        next_block = blocks().__next__ if job.reads_ahead else waiting.popleft
         for picks in run(parts()):
             rows, _, extended = next_block()
             chosen = rows.take(extended.sources[picks.rows] if extended else picks.rows)
             columns = [picks.ranks if old is None else chosen[old] for old in layout.values()]
             lists = pa.table(columns, list(layout))
             write(extended.patched(lists, picks.rows) if extended else lists)
-    return SkippedUsers(reranker.notes.infeasible, reranker.attrs)
+    return SkippedUsers(job.notes.infeasible, job.attrs)
 
 
 def _bare_items(source: ParquetSource, options: RerankOptions) -> pd.DataFrame:

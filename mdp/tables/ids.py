@@ -5,6 +5,7 @@ or another letter case, are other ids. But if each table has an id that the othe
 another spelling, the match would be missed in silence, and that is an error.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,6 +28,10 @@ INTEGER = (
 )
 _MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
 _HASHING = Lock()
+if hasattr(os, "register_at_fork"):  # or a child could inherit it from a thread that it lacks
+    os.register_at_fork(
+        before=_HASHING.acquire, after_in_parent=_HASHING.release, after_in_child=_HASHING.release
+    )
 
 
 @dataclass
@@ -126,11 +131,30 @@ class KnownIds:
         if twins.null_count < len(twins):
             first = pc.index(twins.is_valid(), True).as_py()
             theirs, ours = seen.unknown[[first]], self.ids[[unmet[twins[first].as_py()]]]
-            raise ValueError(
-                f"the {self.role} {theirs.tolist()[0]!a} of {table} is spelt"
-                f" {ours.tolist()[0]!a} in {self.table}, so they would not match;"
-                " write the ids alike in both"
-            )
+            raise self._misspelt(theirs.tolist()[0], ours.tolist()[0], table)
+
+    def refuse_twins(self, unknown: pd.Index, table: str) -> None:
+        """As in `check`, but in a time that does not grow with the known ids."""
+        known, keeps_case = self._loose
+        twins = known.locate(_loosely(_id_texts(unknown), keeps_case).to_pandas())
+        for first in (twins != MISSING).nonzero()[0]:
+            theirs, ours = unknown[[first]], self.ids[[twins[first]]]
+            raise self._misspelt(theirs.tolist()[0], ours.tolist()[0], table)
+
+    def _misspelt(self, theirs: Any, ours: Any, table: str) -> ValueError:
+        return ValueError(
+            f"the {self.role} {theirs!a} of {table} is spelt {ours!a} in {self.table}, so they"
+            " would not match; write the ids alike in both"
+        )
+
+    @cached_property
+    def _loose(self) -> tuple["KnownIds", bool]:
+        """The ids as `_loosely` spells them, and whether that keeps their letter case."""
+        if self.ids.dtype.kind in "iu":
+            return self, False
+        keeps_case = _are_codes(self._texts)
+        texts = _index_of(_loosely(self._texts, keeps_case))
+        return KnownIds(self.role, self.table, texts), keeps_case
 
     @cached_property
     def _texts(self) -> pa.Array:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
 from copy import copy
 from typing import Any, Self
 
@@ -13,19 +12,22 @@ from .checks import whole_number
 from .compiling import Kernel
 from .compiling.arrays import Array
 from .compiling.memory import TooLargeError, require_memory
-from .constraints.budgets import Budget, Costs
-from .constraints.constraints import Constraints, InfeasibleError, UndecidedError, item_statuses
+from .constraints.constraints import Constraints, InfeasibleError, listed_positions
 from .constraints.counts import EXCLUDED
-from .constraints.deadline import QUICK_SECONDS, Deadline
-from .constraints.quotas import Groups, Quota, as_quotas
-from .constraints.spacing import Spacing
+from .constraints.deadline import Deadline
+from .constraints.deciding import require_for_now, searched
+from .constraints.demands import Demands
+from .constraints.quotas import Quotas as Quotas
+from .constraints.quotas import as_quotas
+from .constraints.relaxing import Report
+from .constraints.rule import Rule
+from .constraints.rulebook import Marked, Rulebook, in_rising_order
+from .constraints.states import new_state
 from .core.constraint_state import UNCONSTRAINED
 from .core.meter import Meter, new_meter
 from .core.state import State
 from .core.subset import Subset, new_subset
 
-Quotas = Quota | Budget | Sequence[Quota | Budget] | None
-Spacings = Spacing | Sequence[Spacing] | None
 INTERPRETED_COST = 15_000  # nanoseconds for a value in plain Python
 _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
 
@@ -72,7 +74,7 @@ class Problem(ABC):
     @property
     def has_quotas(self) -> bool:
         """Whether it has any constraints besides pins and exclusions."""
-        return bool(self.constraints and self.constraints.rule_count)
+        return bool(self.constraints and self.constraints.rules)
 
     @property
     def value_cost(self) -> int:
@@ -115,7 +117,7 @@ class Problem(ABC):
 
     def subset_among(self, n: int, meter: Meter | None) -> Subset:
         meter = meter or new_meter()
-        rules = self.constraints.state(meter) if self.constraints else UNCONSTRAINED
+        rules = new_state(self.constraints, meter) if self.constraints else UNCONSTRAINED
         return new_subset(n, self.k, rules, meter.stop_flag)
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
@@ -131,45 +133,33 @@ class Problem(ABC):
         """The same in place, for a constructor."""
         if include is None and exclude is None and quotas is None:
             return
-        deadline = Deadline()
-        self.set_constraints(include, exclude, quotas, deadline)
-        self.require_feasible(deadline)
+        rulebook, candidates = self.rulebook(as_quotas(quotas)), self.candidates
+        pinned = listed_positions("include", include, self.n)
+        barred = in_rising_order(listed_positions("exclude", exclude, self.n))
+        demands, found = rulebook.for_one(self.k, candidates, candidates, Marked(pinned, barred))
+        self.adopt(demands, found, Deadline())
 
-    def set_constraints(
-        self,
-        include: Any,
-        exclude: Any,
-        quotas: Quotas,
-        deadline: Deadline,
-        spacings: Sequence[Spacing] = (),
-        slots: Array | None = None,
-        shown: Array | None = None,
-    ) -> None:
-        """Whether or not they can be met. `slots` and `shown` are as in `Constraints`."""
-        candidates, (limits, budgets) = self.candidates, as_quotas(quotas)
-        groups = Groups.of([*limits, *spacings], self.n)
-        values = [budget.numbers(self.n)[candidates] for budget in budgets]
-        if complaint := groups.idle_limit():
+    def rulebook(self, rules: Sequence[Rule], on_infeasible: str = "raise") -> Rulebook:
+        rulebook = Rulebook.of(rules, self.n, on_infeasible)
+        if complaint := rulebook.groups.idle_limit():
             self.complain_of_absent_label(complaint)
-        statuses = item_statuses(include, exclude, self.n, candidates)
-        self.shorten_to(int(np.count_nonzero(statuses != EXCLUDED)))
-        if len(candidates) and (groups.quotas or budgets or statuses.any()):
-            starts, costs = np.array([0, len(candidates)], np.int64), None
-            if budgets:
-                costs = Costs.of(
-                    budgets, values, starts, statuses != EXCLUDED, lambda x: f"item {candidates[x]}"
-                )
-            self.constraints = Constraints.of(
-                groups, starts, candidates, statuses, self.k, deadline, costs, slots, shown
-            )
+        return rulebook
+
+    def adopt(self, demands: Demands, found: Constraints, deadline: Deadline) -> Report | None:
+        """Take on one list's constraints, unless they cannot be met, and report what gave way."""
+        if demands.lost:
+            raise InfeasibleError(demands.lost[0])
+        self.shorten_to(int(np.count_nonzero(found.statuses != EXCLUDED)))
+        if not len(found.rows) or not (found.rules or found.statuses.any()):
+            return demands.reports.get(0)
+        first = deadline.within(deadline.left() / 3)  # which leaves time for relaxing
+        self.constraints = searched(found, first, k=self.k)
+        report = demands.settle(self.constraints, 0, deadline)
+        require_for_now(self.constraints, deadline)
+        return report
 
     def complain_of_absent_label(self, complaint: str) -> None:
         raise ValueError(complaint)
-
-    def require_feasible(self, deadline: Deadline) -> None:
-        if self.constraints and self.constraints.unsolved:
-            with suppress(UndecidedError):  # `solve` goes on, within the caller's time limit
-                self.constraints.require(0, deadline.within(QUICK_SECONDS))
 
     def shorten_to(self, eligible: int) -> None:
         """Only this many items are not excluded."""

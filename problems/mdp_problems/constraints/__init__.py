@@ -1,1 +1,1 @@
-"""Pinned and excluded items, quotas, budgets, spacing and slots."""
+"""What a subset must keep to: pins, exclusions, slots, and rules on labels and sums."""

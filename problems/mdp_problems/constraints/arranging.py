@@ -1,4 +1,4 @@
-"""The order of chosen items under spacing and slots."""
+"""The order of chosen items where rules or slots constrain it."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from ..core.meter import new_meter
 from .constraints import Constraints
 from .counts import PINNED
 from .deadline import Deadline, OutOfTimeError
+from .deciding import undecided
 from .layout import Layout
 from .model import permitted_subset
 from .states import new_layout
@@ -17,14 +18,21 @@ from .states import new_layout
 PLAIN_LOOPS = True
 
 
-def arrange(constraints: Constraints, selected: Array, found: Array, deadline: Deadline) -> None:
+def arrange(
+    constraints: Constraints,
+    selected: Array,
+    found: Array,
+    deadline: Deadline,
+    rules: Layout | None = None,
+) -> None:
     """Lay out each list's row of permitted items, which come in the preferred order.
 
     `found` has the same rows as the search kept them. It could lay them out from that order, so
     doing that again gives a page whenever the preferred order gives none in time.
+    `rules` is a state of these constraints, if the caller has kept one.
     """
     is_done = np.zeros(len(selected), bool)
-    _lay_out_lists(new_layout(constraints, deadline.meter()), selected, selected, is_done)
+    _lay_out_lists(rules or new_layout(constraints, deadline.meter()), selected, selected, is_done)
     if is_done.all():
         return
     unhurried = new_meter(stop_flag=for_kernel(deadline.stop_flag))
@@ -45,13 +53,17 @@ def _hard_layout(one: Constraints, items: Array, stop_flag: Array) -> Array:
     try:
         page = permitted_subset(among, deadline)
     except OutOfTimeError:
-        raise among.undecided(deadline.seconds) from None
+        raise undecided(among, deadline.seconds) from None
     assert page is not None, "a permitted subset has a layout"
     return np.asarray(items[page])
 
 
+def _lay_out_lists(rules: Layout, *arrays: Array) -> None:
+    _lay_out_each.version_for(rules, *arrays, varying=0)(rules, *arrays)
+
+
 @Kernel
-def _lay_out_lists(rules: Layout, selected: Array, sources: Array, is_done: Array) -> None:
+def _lay_out_each(rules: Layout, selected: Array, sources: Array, is_done: Array) -> None:
     """Rearrange each row that is not done yet, if a layout is found from its source's order."""
     for index in range(len(is_done)):
         rules.meter.reset()

@@ -1,8 +1,8 @@
-"""Budgets as users write them, and as rows of the form Σ cost ≤ limit."""
+"""Limits on the sum of the chosen items' values."""
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
 from itertools import groupby
 from typing import Any
@@ -11,11 +11,14 @@ import numpy as np
 
 from ..checks import number, numeric_array
 from ..compiling.arrays import Array
-from ..compiling.sorting import order_within
+from .costs import Costs, Side
+from .model import Model
+from .relaxing import Easing
+from .rule import Relaxation, Rule
 
 
 @dataclass(frozen=True, eq=False)
-class Budget:
+class Budget(Rule):
     """A limit on the sum of the chosen items' values. It goes among the `quotas`.
 
     Sums are exact in decimals, to 13 digits of the limit, so 0.1 + 0.2 is within 0.3.
@@ -38,6 +41,8 @@ class Budget:
     at_most: float | None = None
     name: str | None = None
 
+    field, easing_turn = "values", 0
+
     def __post_init__(self) -> None:
         if self.at_least is None and self.at_most is None:
             raise ValueError("a budget needs at_least, at_most or both")
@@ -46,14 +51,17 @@ class Budget:
             if given is not None and not np.isfinite(number(side, given)):
                 raise ValueError(f"{side} must be finite, not {limit}")
 
-    def sides(self) -> list[tuple[int, float]]:
-        """Each limit, after the sign that makes it an upper one."""
-        sides = (1, self.at_most), (-1, self.at_least)
-        return [(sign, float(limit)) for sign, limit in sides if limit is not None]
-
     def title(self) -> str:
-        name = self.name or getattr(self.values, "name", None)
-        return "the budget" if name is None else f"budget {name!r}"
+        return "the budget" if self.known_as is None else f"budget {self.known_as!r}"
+
+    @property
+    def sides(self) -> list[Side]:
+        limits = (1, "at most", self.at_most), (-1, "at least", self.at_least)
+        return [
+            Side(self, sign, float(limit), f"{self.title()} ({words} {float(limit):.13g})")
+            for sign, words, limit in limits
+            if limit is not None
+        ]
 
     def numbers(self, size: int) -> Array:
         """The values of so many items."""
@@ -63,6 +71,74 @@ class Budget:
                 f"there are {size} items, but {self.title()} has values of shape {values.shape}"
             )
         return as_decimals(values)
+
+    @staticmethod
+    def add_rows(model: Model) -> None:
+        costs, limits = model.spending.costs[: model.n], model.spending.sides["limit"]
+        sizes = np.abs(costs).max(axis=0, initial=1)
+        model.add(-np.inf, limits / sizes, items=(costs / sizes).T)
+
+    @staticmethod
+    def ease(easing: Easing, numbers: list[int]) -> None:
+        costs = easing.own.costs
+        assert costs is not None
+        for _, sides in groupby(range(len(numbers)), lambda side: id(costs.sides[side].rule)):
+            _ease_one(easing, costs, list(sides), numbers[0])
+
+
+def _ease_one(easing: Easing, costs: Costs, sides: list[int], first_rule: int) -> None:
+    """Move the limit on whichever side has the nearest sum that can be had."""
+    easing.kept += [first_rule + side for side in sides]
+    if easing.keeps_rules_so_far():
+        return
+    limits, wanted = costs.limits[0], costs.limits[0].copy()
+
+    def sums(items: Array) -> Array:
+        return np.asarray(costs.amounts[items].sum(axis=0))
+
+    lowest = {x: sums(easing.cheapest_subset(costs.amounts[:, x]))[x] for x in sides}
+    beyond_reach = [side for side in sides if lowest[side] > wanted[side]]
+    limits[beyond_reach] = [lowest[side] for side in beyond_reach]
+    if not (beyond_reach and easing.keeps_rules_so_far()):
+        limits[:] = wanted
+        nearest = [
+            easing.cheapest_without(first_rule + side, costs.amounts[:, side])
+            for side in beyond_reach or sides
+        ]
+        best = min(
+            [*(items for items in nearest if items is not None), easing.subset.copy()],
+            key=lambda items: (sums(items) - wanted)[sides].max(),
+        )
+        limits[sides] = np.maximum(sums(best), wanted)[sides]
+        easing.own.set_feasible_subset(0, best)
+    for side in sides:
+        if missed := limits[side] - wanted[side]:
+            rule, sign, asked, description = costs.sides[side]
+            eased = Relaxation("budget", rule.known_as, asked, float(sign * limits[side]))
+            easing.report.add(f"{description} is missed by {missed:.10g}", eased)
+
+
+def costs_under(
+    budgets: Sequence[Budget],
+    values: Sequence[Array],
+    starts: Array,
+    is_eligible: Array,
+    describe: Callable[[int], str],
+) -> Costs | None:
+    """From each budget's values by candidate. `describe` names a candidate for an error."""
+    sides, columns = [], []
+    for budget, given in zip(budgets, values, strict=True):
+        own = np.where(is_eligible, given, 0)
+        if not (is_known := np.isfinite(own)).all():
+            raise ValueError(
+                f"{budget.title()} has no finite value for {describe(int(is_known.argmin()))};"
+                ' give it one, exclude it, or leave out all such items with on_infeasible="relax"'
+                " or --relax"
+            )
+        for side in budget.sides:
+            sides.append(side)
+            columns.append(own if side.sign > 0 else np.where(is_eligible, -own, 0))
+    return Costs.of(sides, np.column_stack(columns), starts) if budgets else None
 
 
 def lacks_a_value(values: Sequence[Array]) -> Array:
@@ -82,64 +158,3 @@ def as_decimals(values: Array) -> Array:
         return values.astype(np.float64)
     distinct, codes = np.unique(values, return_inverse=True)
     return distinct.astype(str).astype(np.float64)[codes]
-
-
-@dataclass(slots=True)
-class Costs:
-    """The budgets of lists laid end to end, with a column for each side of each budget."""
-
-    sides: list[tuple[Budget, int]]  # with the sign
-    amounts: Array  # by candidate
-    by_amount: Array  # from each list's start, its items from the cheapest on
-    limits: Array  # by list; infinite for none
-
-    @classmethod
-    def of(
-        cls,
-        budgets: Sequence[Budget],
-        values: Sequence[Array],
-        starts: Array,
-        is_eligible: Array,
-        describe: Callable[[int], str],
-    ) -> "Costs":
-        """From each budget's values by candidate. `describe` names a candidate for an error."""
-        sides, columns, limits = [], [], []
-        for budget, own in zip(budgets, values, strict=True):
-            if (is_unknown := is_eligible & ~np.isfinite(own)).any():
-                item = describe(int(is_unknown.argmax()))
-                raise ValueError(
-                    f"{budget.title()} has no finite value for {item}; give it one, exclude it, or"
-                    ' leave out all such items with on_infeasible="relax" or --relax'
-                )
-            for sign, limit in budget.sides():
-                sides.append((budget, sign))
-                columns.append(np.where(is_eligible, sign * own, 0))
-                limits.append(sign * limit)
-        amounts = np.column_stack(columns)
-        by_amount = _sort_each(starts, amounts)
-        return cls(sides, amounts, by_amount, np.tile(limits, (len(starts) - 1, 1)))
-
-    def take(self, lists: Array | slice, candidates: Array | slice) -> "Costs":
-        amounts, by_amount = self.amounts[candidates], self.by_amount[candidates]
-        return Costs(self.sides, amounts, by_amount, self.limits[lists].copy())
-
-    def only(self, kept: Sequence[int]) -> "Costs":
-        """With the limits of all other sides lifted."""
-        is_kept = np.isin(np.arange(len(self.sides)), kept)
-        return replace(self, limits=np.where(is_kept, self.limits, np.inf))
-
-    def sides_by_budget(self) -> list[list[int]]:
-        own = groupby(range(len(self.sides)), lambda side: id(self.sides[side][0]))
-        return [list(sides) for _, sides in own]
-
-    def describe(self, side: int) -> str:
-        budget, sign = self.sides[side]
-        limit = dict(budget.sides())[sign]
-        return f"{budget.title()} (at {'most' if sign > 0 else 'least'} {limit:.13g})"
-
-
-def _sort_each(starts: Array, amounts: Array) -> Array:
-    by_amount = np.empty(amounts.shape, np.int32)
-    for side, own in enumerate(amounts.T):
-        by_amount[:, side] = order_within(starts, -own)
-    return by_amount

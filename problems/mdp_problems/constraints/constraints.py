@@ -1,22 +1,17 @@
-"""The constraints of one problem or of many lists, and whether they can be met."""
+"""The constraints of one problem or of many lists, as arrays."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..compiling.arrays import Array
-from ..core.meter import Meter
-from .budgets import Costs
+from .costs import Costs
 from .counts import EXCLUDED, PINNED
-from .deadline import QUICK_SECONDS, Deadline, OutOfTimeError
-from .feasibility import FOUND, UNDECIDED, Feasibility, find_feasible_subsets
-from .model import permitted_subset
-from .quotas import Groups
+from .groups import Groups
+from .rule import Rule
 from .spending import MOST_SUMMANDS
-from .states import new_state
 
 
 class InfeasibleError(ValueError):
@@ -40,7 +35,7 @@ class UndecidedError(ValueError):
 class Constraints:
     """Lists laid end to end, as in `RerankingBatch`.
 
-    Its *rules* are numbered through: the quotas and spacings, then the sides of the budgets.
+    Its *rules* are numbered through: those on labels, then the sides of the budgets.
     """
 
     groups: Groups
@@ -52,9 +47,9 @@ class Constraints:
     feasible_subsets: Array  # one for each list, from the list's start
     costs: Costs | None = None
     slots: Array | None = None  # each candidate's place from 1, or 0; those with one are pinned
-    aparts: Array | None = None  # each list's row of `groups.aparts()`, if there is a spacing
+    aparts: Array | None = None  # by list and rule on labels: its least gap, if any is above 1
     allowances: Array | None = None  # by how many items each list may miss its quotas
-    shown: Array | None = None  # under spacing, as in `Layout`; -1 where a list has fewer
+    shown: Array | None = None  # with `aparts`, as in `Layout`; -1 where a list has fewer
     # The lists without a feasible subset, and whether it is proved that they have none.
     unsolved: dict[int, bool] = field(default_factory=dict)
 
@@ -66,69 +61,25 @@ class Constraints:
         rows: Array,
         statuses: Array,
         k: int,
-        deadline: Deadline,
         costs: Costs | None = None,
         slots: Array | None = None,
         shown: Array | None = None,
     ) -> "Constraints":
-        """With a quick search for feasible subsets, after which `require` settles the rest.
+        """Their feasible subsets are still to be found.
 
         A list that has fewer than k items left after exclusions is to choose them all.
         """
         k = min(k, len(rows))
-        lengths = np.minimum(np.add.reduceat(statuses != EXCLUDED, starts[:-1], dtype=np.int64), k)
+        lengths = np.minimum(count_within(starts, statuses != EXCLUDED), k)
         if costs and lengths.max() > MOST_SUMMANDS:
             raise ValueError(f"under a budget, k may be at most {MOST_SUMMANDS:,}")
-        subsets, aparts = np.zeros(len(rows), np.int64), groups.aparts()
+        subsets, aparts = np.zeros(len(rows), np.int64), [rule.least_gap for rule in groups.rules]
         starts, rows = np.asarray(starts, np.int64), np.asarray(rows, np.int64)
         found = cls(groups, k, starts, rows, statuses, lengths, subsets, costs, slots)
         if max(aparts, default=1) > 1:
-            found.aparts = np.tile(np.array(aparts, np.int64), (len(lengths), 1))
+            found.aparts = np.array([aparts], np.int64).repeat(len(lengths), axis=0)
             found.shown = None if shown is None else np.ascontiguousarray(shown, np.int64)
-        found._search(deadline)
         return found
-
-    def changed(self, deadline: Deadline, **fields: Any) -> "Constraints":
-        """A copy with some other fields, and a new quick search."""
-        subsets = np.zeros_like(self.feasible_subsets)
-        changed = replace(self, feasible_subsets=subsets, unsolved={}, **fields)
-        changed._search(deadline)
-        return changed
-
-    def _search(self, deadline: Deadline) -> None:
-        outcomes, rules = np.empty(len(self.lengths), np.int64), self.state(deadline.meter())
-        search = find_feasible_subsets.version_for(rules, outcomes, varying=0, variant=type(rules))
-        search(rules, outcomes)
-        for index in (outcomes != FOUND).nonzero()[0].tolist():
-            self.unsolved[index] = outcomes[index] != UNDECIDED
-        if self.slots is not None:
-            is_short = np.maximum.reduceat(self.slots, self.starts[:-1]) > self.lengths
-            self.unsolved |= dict.fromkeys(is_short.nonzero()[0].tolist(), True)
-
-    def require(self, index: int, deadline: Deadline) -> None:
-        """Make sure that a list has a feasible subset, or raise the error that says why not."""
-        try:
-            if self.is_infeasible(index, deadline):
-                raise InfeasibleError(self.alone(index).reason(deadline))
-        except OutOfTimeError:
-            raise self.undecided(deadline.seconds) from None
-
-    def undecided(self, seconds: float) -> UndecidedError:
-        rules = self.describe(range(self.rule_count))
-        return UndecidedError(
-            f"no way to meet {rules} was found in {seconds:.2g} s, though there may be one"
-        )
-
-    def is_infeasible(self, index: int, deadline: Deadline) -> bool:
-        """If not, the list has its feasible subset now. It may raise OutOfTimeError."""
-        if index in self.unsolved and not self.unsolved[index]:
-            chosen = permitted_subset(self.alone(index), deadline)
-            if chosen is None:
-                self.unsolved[index] = True
-            else:
-                self.set_feasible_subset(index, chosen)
-                self.unsolved.pop(index, None)
-        return index in self.unsolved
 
     def set_feasible_subset(self, index: int, items: Array) -> None:
         span = self.span(index)
@@ -164,9 +115,11 @@ class Constraints:
     def span(self, index: int) -> slice:
         return slice(self.starts[index], self.starts[index + 1])
 
-    def state(self, meter: Meter) -> Feasibility:
-        """A fresh one, for one search."""
-        return new_state(self, meter)
+    def arrays(self) -> list[Array | None]:
+        """All that differs from list to list."""
+        own = [self.rows, self.statuses, self.lengths, self.slots, self.aparts, self.shown]
+        costs = self.costs
+        return [*own, costs.amounts, costs.by_amount, costs.limits] if costs else own
 
     @property
     def has_layout(self) -> bool:
@@ -174,68 +127,43 @@ class Constraints:
         return self.aparts is not None or self.slots is not None
 
     @property
-    def rule_count(self) -> int:
-        return len(self.groups.quotas) + (len(self.costs.sides) if self.costs else 0)
+    def rules(self) -> list[Rule]:
+        """By their numbers."""
+        return (
+            [*self.groups.rules, *(side.rule for side in self.costs.sides)]
+            if self.costs
+            else [*self.groups.rules]
+        )
 
-    def only(self, rules: Sequence[int], deadline: Deadline) -> "Constraints":
+    def rules_by_kind(self) -> dict[type[Rule], list[int]]:
+        """Their numbers, with the kinds in the order in which they are eased."""
+        numbers: dict[type[Rule], list[int]] = {}
+        for number, rule in sorted(enumerate(self.rules), key=lambda pair: pair[1].easing_turn):
+            numbers.setdefault(type(rule), []).append(number)
+        return numbers
+
+    def only(self, numbers: Sequence[int]) -> "Constraints":
         """With all other rules lifted."""
-        quotas = len(self.groups.quotas)
-        is_kept = np.isin(np.arange(quotas), rules)
-        return self.changed(
-            deadline,
-            groups=self.groups.only(rules),
-            costs=self.costs and self.costs.only([rule - quotas for rule in rules]),
+        on_labels = len(self.groups.rules)
+        is_kept = np.isin(np.arange(on_labels), numbers)
+        return replace(
+            self,
+            groups=self.groups.only(numbers),
+            costs=self.costs and self.costs.only([number - on_labels for number in numbers]),
             aparts=None if self.aparts is None else np.where(is_kept, self.aparts, 1),
         )
 
-    def describe(self, rules: Sequence[int]) -> str:
-        quotas, costs = len(self.groups.quotas), self.costs
-        return " and ".join(
-            costs.describe(rule - quotas)
-            if costs and rule >= quotas
-            else self.groups.describe(rule)
-            for rule in rules
-        )
-
-    def reason(self, deadline: Deadline) -> str:
-        """Why the only list is infeasible, by as few rules as are quickly shown to suffice."""
-        k, eligible = int(self.lengths[0]), self.rows[self.statuses != EXCLUDED]
-        if (pins := (self.statuses == PINNED).sum()) > self.k:
-            return f"{pins} items are to be included, but k is {self.k}"
-        if self.slots is not None and self.slots.max() > k:
-            return f"there is a slot at place {self.slots.max()}, but only {k} items for the list"
-        members, limits = self.groups.members, self.groups.limits
-        supply = np.bincount(members.take(eligible % len(members)).codes, minlength=len(limits))
-        for group in (supply < limits[:, 1]).nonzero()[0]:
-            return (
-                f"{self.groups.describe(limits[group, 0])} cannot be met:"
-                f" {supply[group]} of the candidates have the label {members.labels[group]!r}"
-            )
-        needed = list(range(self.rule_count))
-        for rule in needed[::-1]:
-            if rest := [other for other in needed if other != rule]:
-                with suppress(OutOfTimeError):
-                    trial = self.only(rest, deadline)
-                    if trial.is_infeasible(0, deadline.within(QUICK_SECONDS)):
-                        needed = rest
-        has_slots = self.slots is not None and self.slots.any()
-        return (
-            f"{self.describe(needed)} cannot be met by any {k} of the {len(eligible)} candidates"
-            + (f" that include the {pins} pinned{' or in slots' * bool(has_slots)}" if pins else "")
-            + ("" if self.shown is None else " after the existing items")
-        )
+    def describe(self, numbers: Sequence[int]) -> str:
+        descriptions = [rule.describe(number) for number, rule in enumerate(self.groups.rules)]
+        descriptions += [side.description for side in self.costs.sides] if self.costs else []
+        return " and ".join(descriptions[number] for number in numbers)
 
 
-def item_statuses(include: Any, exclude: Any, n: int, candidates: Array) -> Array:
-    """Each candidate's status, from the positions that a caller listed."""
-    statuses, pinned = np.zeros(n, np.int8), listed_positions("include", include, n)
-    statuses[pinned] = PINNED
-    statuses[listed_positions("exclude", exclude, n)] = EXCLUDED
-    statuses = statuses[candidates]
-    if np.count_nonzero(statuses == PINNED) < len(pinned):
-        lost = min(set(pinned).difference(candidates[statuses == PINNED]))
-        raise InfeasibleError(f"item {lost} is to be included, but is excluded, masked or existing")
-    return statuses
+def count_within(starts: Array, flags: Array) -> Array:
+    """For each of some lists laid end to end. Only a single one may be empty."""
+    if len(starts) == 2:
+        return np.array([np.count_nonzero(flags)], np.int64)
+    return np.asarray(np.add.reduceat(flags, starts[:-1], dtype=np.int64))
 
 
 def listed_positions(name: str, given: Any, n: int) -> list[int]:

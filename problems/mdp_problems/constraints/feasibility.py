@@ -115,7 +115,7 @@ class Feasibility(Multipliers):
 
     @inline
     def fill_places(self) -> bool:
-        """Look for spares one place of the page at a time, if there is a spacing."""
+        """Look for spares one place of the page at a time, if items must keep apart."""
         return False
 
     def repair(self) -> bool:

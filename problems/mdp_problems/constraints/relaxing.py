@@ -1,21 +1,23 @@
 """Easing the rules of a list that cannot meet them, no further than it needs.
 
-Pins and exclusions hold. Slots beyond the list's end move up. Then the budgets, the spacings and
-the quotas are eased in turn, each as little as those before it allow.
+Pins and exclusions hold. Slots beyond the list's end move up. Then each kind of rule is eased in
+its turn, as little as those before it allow.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..compiling.arrays import Array
-from .budgets import Costs
 from .constraints import Constraints, InfeasibleError
 from .counts import EXCLUDED, PINNED
 from .deadline import Deadline, OutOfTimeError
+from .deciding import is_infeasible, reason, searched
 from .model import permitted_subset
-from .quotas import Quota
+from .rule import Relaxation
 
 _MOST_SECONDS = 5.0
 _TRIAL_SHARE = 1 / 3  # of the time that is left
@@ -33,32 +35,57 @@ class RelaxedWarning(UserWarning):
     """
 
 
-def dropped_slot(place: int, item: object) -> str:
-    return f"slot {place} is dropped, as item {item!r} is left out or in another slot"
+@dataclass
+class Report:
+    """What has given way in one list. Which quotas have is only known once it is chosen."""
+
+    name_of: Callable[[int], Any]  # the caller's id for one of the list's items
+    sentences: list[str] = field(default_factory=list)
+    relaxations: list[Relaxation] = field(default_factory=list)
+    has_doubts: bool = False
+
+    def add(self, text: str, eased: Relaxation | None = None) -> None:
+        self.sentences.append(text)
+        self.relaxations += [eased._replace(text=text)] if eased else []
+
+    def __str__(self) -> str:
+        doubt = " (or by less, which there was no time to rule out)" * self.has_doubts
+        return "; ".join(self.sentences) + doubt
 
 
-def relax(constraints: Constraints, index: int, deadline: Deadline) -> str | None:
-    """Ease a list's rules in place if it needs that, and say how."""
-    easing = _Easing(constraints, index, deadline.within(_MOST_SECONDS))
-    if easing.is_feasible(constraints, index):
-        return None
-    easing.ease()
-    del constraints.unsolved[index]
-    doubt = " (or by less, which there was no time to rule out)" * easing.has_doubts
-    return "; ".join(easing.report) + doubt if easing.report else None
+def missed_limits(one: Constraints, items: Array) -> list[Relaxation]:
+    """The labels of which a list's chosen items have too few or too many."""
+    groups, missed = one.groups, []
+    counts, misses = groups.counts(one.rows[items]), groups.misses(one.rows[items])
+    for group in misses.nonzero()[0].tolist():
+        number, label, got = groups.limits[group, 0], groups.members.labels[group], counts[group]
+        rule, asked = groups.rules[number], int(got - misses[group])
+        limit = f"at {'most' if got > asked else 'least'} {asked}"
+        text = f"{rule.title(number)} asks for {limit} of {label!r}, and the list has {got}"
+        missed.append(Relaxation("quota", rule.known_as, asked, int(got), label, text))
+    return missed
 
 
-class _Easing:
+def relax(constraints: Constraints, index: int, deadline: Deadline, report: Report) -> None:
+    """Ease a list's rules in place if it needs that, and report how."""
+    easing = Easing(constraints, index, deadline.within(_MOST_SECONDS), report)
+    if not easing.is_feasible(constraints, index):
+        easing.ease()
+        del constraints.unsolved[index]
+
+
+class Easing:
     """It always holds a subset that keeps the rules so far, so it ends with one at any deadline.
 
     A trial that is not decided within its share of the time counts as one that failed.
     """
 
-    def __init__(self, constraints: Constraints, index: int, deadline: Deadline) -> None:
+    def __init__(
+        self, constraints: Constraints, index: int, deadline: Deadline, report: Report
+    ) -> None:
         self.constraints, self.index, self.deadline = constraints, index, deadline
-        self.report: list[str] = []
+        self.report = report
         self.kept: list[int] = []  # the rules that are dealt with
-        self.has_doubts = False
 
     @cached_property
     def own(self) -> Constraints:
@@ -72,41 +99,36 @@ class _Easing:
         return self.own.feasible_subsets[: self.own.lengths[0]]
 
     def ease(self) -> None:
-        own, rules = self.own, self.own.groups.quotas
+        own = self.own
         if (own.statuses == PINNED).sum() > own.k:
-            raise InfeasibleError(own.reason(self.deadline))
+            raise InfeasibleError(reason(own, self.deadline))
         self.subset[:] = self.cheapest_subset(np.zeros(len(own.rows)))
         if own.slots is not None:
             self.move_slots_up(own.slots)
+        for kind, numbers in own.rules_by_kind().items():
+            kind.ease(self, numbers)
         if own.costs and self.constraints.costs:
-            for sides in own.costs.sides_by_budget():
-                self.ease_budget(own.costs, sides)
             self.constraints.costs.limits[self.index] = own.costs.limits[0]
-        quotas = [rule for rule in range(len(rules)) if isinstance(rules[rule], Quota)]
-        for rule in range(len(rules)):
-            if own.aparts is not None and rule not in quotas:
-                self.ease_spacing(own.aparts, rule)
-        assert own.allowances is not None
-        self.ease_quotas(own.allowances, quotas)
 
     def next_deadline(self) -> Deadline:
         return self.deadline.within(_TRIAL_SHARE * self.deadline.left())
 
     def is_feasible(self, trial: Constraints, index: int = 0) -> bool:
         try:
-            return not trial.is_infeasible(index, self.next_deadline())
+            return not is_infeasible(trial, index, self.next_deadline())
         except OutOfTimeError:
-            self.has_doubts = True
+            self.report.has_doubts = True
             return False
 
-    def adopts(self, trial: Constraints) -> bool:
-        """Whether the trial is feasible. If so, its subset becomes the list's."""
+    def adopts(self, given: Constraints, **changes: Any) -> bool:
+        """Whether these constraints can be met. If so, their subset becomes the list's."""
+        trial = searched(given, self.next_deadline(), **changes)
         if is_feasible := self.is_feasible(trial):
             self.own.feasible_subsets[:] = trial.feasible_subsets
         return is_feasible
 
     def keeps_rules_so_far(self) -> bool:
-        return self.adopts(self.own.only(self.kept, self.next_deadline()))
+        return self.adopts(self.own.only(self.kept))
 
     def cheapest_subset(self, amounts: Array) -> Array:
         """Under pins and exclusions alone."""
@@ -119,79 +141,23 @@ class _Easing:
         beyond = sorted((slots > length).nonzero()[0], key=slots.__getitem__, reverse=True)
         for item in beyond:
             place = max(set(range(1, length + 1)).difference(slots.tolist()))
-            self.report.append(f"the slot at place {slots[item]} is moved to {place}")
+            moved = Relaxation("slot", self.report.name_of(item), int(slots[item]), place)
+            self.report.add(f"the slot at place {slots[item]} is moved to {place}", moved)
             slots[item] = place
 
-    def ease_budget(self, costs: Costs, sides: list[int]) -> None:
-        """Move the limit on whichever side has the nearest sum that can be had."""
-        first_rule, limits = len(self.own.groups.quotas), costs.limits[0]
-        self.kept += [first_rule + side for side in sides]
-        if self.keeps_rules_so_far():
-            return
-        wanted = limits.copy()
-
-        def sums(items: Array) -> Array:
-            return np.asarray(costs.amounts[items].sum(axis=0))
-
-        lowest = {x: sums(self.cheapest_subset(costs.amounts[:, x]))[x] for x in sides}
-        beyond_reach = [side for side in sides if lowest[side] > wanted[side]]
-        limits[beyond_reach] = [lowest[side] for side in beyond_reach]
-        if not (beyond_reach and self.keeps_rules_so_far()):
-            limits[:] = wanted
-            nearest = [self.cheapest_under_other_rules(costs, x) for x in beyond_reach or sides]
-            best = min(
-                [*(items for items in nearest if items is not None), self.subset.copy()],
-                key=lambda items: (sums(items) - wanted)[sides].max(),
-            )
-            limits[sides] = np.maximum(sums(best), wanted)[sides]
-            self.own.set_feasible_subset(0, best)
-        for side in sides:
-            if missed := limits[side] - wanted[side]:
-                rule = self.own.describe([first_rule + side])
-                self.report.append(f"{rule} is missed by {missed:.10g}")
-
-    def cheapest_under_other_rules(self, costs: Costs, side: int) -> Array | None:
-        amounts, deadline = costs.amounts[:, side], self.next_deadline()
+    def cheapest_without(self, rule: int, amounts: Array) -> Array | None:
+        """The cheapest subset that keeps the other rules so far, if there is time to find it."""
         weights = amounts / (np.abs(amounts).max() or 1) * 1e6  # above the solver's tolerances
-        others = [rule for rule in self.kept if rule != len(self.own.groups.quotas) + side]
+        others = [other for other in self.kept if other != rule]
         try:
-            return permitted_subset(self.own.only(others, deadline), deadline, weights)
+            return permitted_subset(self.own.only(others), self.next_deadline(), weights)
         except OutOfTimeError:
-            self.has_doubts = True
+            self.report.has_doubts = True
             return None
 
-    def ease_spacing(self, aparts: Array, rule: int) -> None:
-        own, wanted = self.own, aparts[0, rule]
-        self.kept.append(rule)
-        widest = min(wanted, own.lengths[0] + (0 if own.shown is None else own.shown.shape[1]))
 
-        def holds(eased_by: int) -> bool:
-            aparts[0, rule] = widest - eased_by
-            return widest - eased_by <= 1 or self.keeps_rules_so_far()
-
-        eased_by = _least(holds)
-        aparts[0, rule] = max(widest - eased_by, 1)
-        if eased_by:
-            kept = f"eased to {aparts[0, rule]} apart" if aparts[0, rule] > 1 else "lifted"
-            self.report.append(f"{own.describe([rule])} is {kept}")
-
-    def ease_quotas(self, allowances: Array, quotas: list[int]) -> None:
-        own = self.own
-
-        def holds(allowance: int) -> bool:
-            if allowance >= own.groups.miss(own.rows[self.subset]):
-                return True
-            eased = np.array([allowance], np.int64)
-            return self.adopts(own.changed(self.next_deadline(), allowances=eased))
-
-        allowances[0] = _least(holds)
-        if allowances[0]:
-            verb = "is" if len(quotas) == 1 else "are"
-            self.report.append(f"{own.describe(quotas)} {verb} missed by {allowances[0]} item(s)")
-
-
-def _least(holds: Callable[[int], bool]) -> int:
-    """The least number from 0 for which it does, and the last for which it was seen to."""
+def least_that_holds(holds: Callable[[int], bool]) -> int:
+    """The least number from 0 that passes the test. No later call of the test has passed."""
     low, high = -1, 0
     while not holds(high):
         low, high = high, 2 * high + 1

@@ -1,22 +1,18 @@
 """Fresh constraint states. Each kind extends the one before it, and compiles apart from it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from ..compiling import allocate
 from ..core.meter import Meter
 from ..core.tree import Tree
+from .constraints import Constraints
 from .counts import GROUP, ITEM, QUOTA, TOTALS
 from .feasibility import Feasibility
 from .layout import PAGE, Layout
 from .spending import SIDE, Spending
 from .tolerance import Tolerance
-
-if TYPE_CHECKING:
-    from .constraints import Constraints
 
 
 def new_state(given: Constraints, meter: Meter) -> Feasibility:

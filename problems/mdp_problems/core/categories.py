@@ -82,10 +82,10 @@ class Categories:
         return incidence(owners, self.codes, (len(self) + spare_rows, len(self.labels)))
 
     def take(self, rows: Array) -> "Categories":
-        """The categories of these rows, in this order."""
+        """The categories of these rows, in this order. The row -1 is the last."""
         sizes = self.starts[1:][rows] - self.starts[:-1][rows]
         starts = np.append(0, sizes.cumsum(dtype=np.int64))
-        entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], sizes)
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], sizes)
         return Categories(starts, self.codes[entries], self.labels)
 
     def merged(self, owners: Array, count: int) -> "Categories":

@@ -1,12 +1,13 @@
 """Many ranked lists as one problem."""
 
 import warnings
-from copy import copy
+from copy import copy, deepcopy
 
 import numpy as np
 import numpy.typing as npt
 
 from ..compiling.arrays import Array
+from ..compiling.sparse import Rows
 from ..constraints.constraints import Constraints
 from ..problem import CompiledProblem, positions
 from .difference import by_difference
@@ -35,10 +36,13 @@ class RerankingBatch(CompiledProblem):
         constraints: Constraints | None = None,
         existing: Existing | None = None,
         prices: Array | None = None,
+        tastes: Rows | None = None,
     ) -> None:
+        """`users` are rows of `tastes`, or else of the catalogue's."""
         self.starts, self.rows = np.asarray(starts, np.int64), np.asarray(rows, np.int64)
         self.objective, self.scores, self.users = objective, scores, np.asarray(users, np.int64)
         self.constraints, self.existing, self.prices = constraints, existing, prices
+        self.tastes = tastes
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
         self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
 
@@ -85,13 +89,8 @@ class RerankingBatch(CompiledProblem):
     def _lists(self, k: int) -> Lists:
         objective, existing, prices = self.objective, self.existing, self.prices
         n = self.longest + (existing.most if existing else 0)
-        given = (
-            self.starts,
-            self.rows,
-            self.scores,
-            self.users,
-            self.objective.catalogue.tastes or NO_TASTES,
-        )
+        tastes = self.tastes or objective.catalogue.tastes or NO_TASTES
+        given = self.starts, self.rows, self.scores, self.users, tastes
         settings = k, objective.relevance_kind, objective.n_categories, objective.diversity
         shown = (existing.starts, existing.rows, existing.owners) if existing else _NONE_SHOWN
         charged = _NO_PRICES if prices is None else prices
@@ -115,13 +114,33 @@ class RerankingBatch(CompiledProblem):
         starts = np.append(0, self.sizes[is_kept].cumsum())
         return self._take(is_kept, candidates, starts), candidates
 
+    def arrays(self) -> list[Array | None]:
+        """All that differs from list to list, but for the starts."""
+        shown = (self.existing.starts, self.existing.rows) if self.existing else (None, None)
+        tastes = (self.tastes.starts, self.tastes.values) if self.tastes else (None, None)
+        own = [self.rows, self.scores, self.users, self.prices, *shown, *tastes]
+        return own + self.constraints.arrays() if self.constraints else own
+
+    def with_room(self, room: int) -> "RerankingBatch":
+        """For a single list: a copy whose arrays can take any of up to so many candidates, and as
+        many existing items, under the same kinds of constraint."""
+        only, starts = np.zeros(1, np.int64), np.array([0, room], np.int64)
+        roomy = self._take(only, only.repeat(room), starts)
+        roomy.k = min(self.objective.k, room)
+        if roomy.constraints:
+            roomy.constraints.k = roomy.constraints.lengths[0] = roomy.k
+        if self.existing:
+            roomy.existing = Existing(starts.copy(), only.repeat(room), only.copy())
+        roomy.tastes = self.tastes and deepcopy(self.tastes)
+        return roomy
+
     def under(self, objective: Objective) -> "RerankingBatch":
         """The same lists with another objective."""
         changed = copy(self)
         changed.objective = objective
         return changed
 
-    def at_prices(self, prices: Array) -> "RerankingBatch":
+    def at_prices(self, prices: Array | None) -> "RerankingBatch":
         """The same lists with a price for each candidate."""
         changed = copy(self)
         changed.prices = prices
@@ -139,4 +158,5 @@ class RerankingBatch(CompiledProblem):
             self.constraints and self.constraints.take(lists, candidates, starts),
             self.existing and self.existing.take(lists),
             None if self.prices is None else self.prices[candidates],
+            self.tastes,
         )

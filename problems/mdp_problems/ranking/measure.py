@@ -41,7 +41,8 @@ class Catalogue:
         try:
             catalogue.vectors = None if vectors is None else Vectors.of(vectors, metric)
         except NotFiniteError:
-            vectors, catalogue.gaps = without_gaps(vectors)
+            vectors, gaps = without_gaps(vectors)
+            catalogue.gaps = np.append(gaps, False)  # the last is for MISSING
             catalogue.vectors = Vectors.of(vectors, metric)
         for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):
             if given is not None and len(given) != size:
@@ -50,11 +51,15 @@ class Catalogue:
 
     def refuse_gaps(self, rows: Array | slice) -> None:
         """MISSING may be among the rows."""
-        if self.gaps is not None and np.append(self.gaps, False)[rows].any():
-            used = np.arange(len(self.gaps) + 1)[rows]
-            raise NotFiniteError(used[np.append(self.gaps, False)[used]].min())
+        if self.gaps is not None and self.gaps[rows].any():
+            used = np.arange(len(self.gaps))[rows]
+            raise NotFiniteError(used[self.gaps[used]].min())
         for term in self.terms.values() if self.terms else ():
             term.refuse_gaps(rows)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.categories is None and self.vectors is None and not self.terms
 
     @property
     def has_vectors(self) -> bool:

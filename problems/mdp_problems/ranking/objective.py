@@ -71,14 +71,22 @@ class Objective:
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
         if measure is None:
             measure = _default_measure(catalogue)
-        k = whole_number("k", k)
-        diversity = 0.5 if diversity is None else number("diversity", diversity, 0, 1)
-        kind = BY_TOP if relevance is None else one_of("relevance", relevance, RELEVANCES)
-        # Only a similarity has a zero that means "unrelated"; a length does not.
-        if has_query and kind == BY_TOP and catalogue.vectors and not catalogue.vectors.has_unit:
-            kind = BY_QUERY
+        k, diversity = whole_number("k", k), _checked_diversity(diversity, 0.5)
+        kind = _relevance_kind(relevance, catalogue, has_query)
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
         return cls(k, diversity, kind, count, _built(measure, catalogue), catalogue, given)
+
+    def adjusted(self, k: int | None, diversity: float | None, has_query: bool) -> "Objective":
+        """For one request, with the same measure."""
+        return Objective(
+            self.k if k is None else whole_number("k", k),
+            _checked_diversity(diversity, self.diversity),
+            _relevance_kind(self.given.relevance, self.catalogue, has_query),
+            self.n_categories,
+            self.measure,
+            self.catalogue,
+            self.given,
+        )
 
     @property
     def options(self) -> ObjectiveOptions:
@@ -92,6 +100,18 @@ class Objective:
         if not isinstance(self.measure, Coverage | Herfindahl | Blended):
             options = options._replace(n_categories=None)
         return options
+
+
+def _checked_diversity(given: float | None, default: float) -> float:
+    return default if given is None else number("diversity", given, 0, 1)
+
+
+def _relevance_kind(given: str | None, catalogue: Catalogue, has_query: bool) -> int:
+    kind = BY_TOP if given is None else one_of("relevance", given, RELEVANCES)
+    # Only a similarity has a zero that means "unrelated"; a length does not.
+    if has_query and kind == BY_TOP and catalogue.vectors and not catalogue.vectors.has_unit:
+        return BY_QUERY
+    return kind
 
 
 def measure_name(measure: MeasureChoice) -> str:
@@ -131,7 +151,7 @@ def _built(measure: MeasureChoice, catalogue: Catalogue) -> BaseMeasure:
 def _default_measure(catalogue: Catalogue) -> str:
     """All that is known about the items plays a part."""
     if catalogue.categories is None:
-        if catalogue.vectors is None and not catalogue.terms:
+        if catalogue.is_empty:
             raise ValueError("diversity needs categories or vectors")
         return "max-sum"
     of_categories = "coverage" if catalogue.tastes is None else "calibration"

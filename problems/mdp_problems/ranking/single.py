@@ -1,4 +1,4 @@
-"""One list to re-rank."""
+"""One list to re-rank, whose candidates are the whole catalogue."""
 
 import warnings
 from collections.abc import Mapping
@@ -8,25 +8,27 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ..checks import BlankItemsWarning, number, numeric_array
+from ..checks import number, numeric_array, one_of
 from ..compiling.arrays import Array
 from ..constraints.constraints import listed_positions
 from ..constraints.deadline import Deadline
-from ..core.categories import Categories
-from ..problem import Quotas, Spacings
-from .batch import RerankingBatch
+from ..constraints.demands import as_slots
+from ..constraints.quotas import Quotas, as_quotas
+from ..constraints.relaxing import RelaxedWarning
+from ..constraints.rulebook import Marked, in_rising_order
+from ..constraints.spacing import Spacings, as_spacings
 from .blend import Term, as_blend
-from .existing import Existing
-from .lists import MISSING
 from .measure import Catalogue
-from .objective import DEFAULT_METRIC, MeasureChoice, Objective, ObjectiveOptions, reads_vectors
-from .page import Page
-from .prices import checked_prices
+from .objective import DEFAULT_METRIC, MeasureChoice, ObjectiveOptions, reads_vectors
 from .query import Queries
+from .request import Request, RequestedList
+from .setup import Setup
 from .tastes import taste_of
 
+_IF_INFEASIBLE = {"raise": "raise", "relax": "relax"}
 
-class Reranking(RerankingBatch):
+
+class Reranking(RequestedList):
     """Choose k of a list's items so that they are both relevant and varied.
 
     Args:
@@ -93,53 +95,70 @@ class Reranking(RerankingBatch):
     ) -> None:
         if query is not None or scores is None:
             scores = _scores_from(query, scores, vectors, metric or DEFAULT_METRIC)
-        values = numeric_array("scores", scores).astype(np.float64)
-        if values.ndim != 1:
-            raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
+        values = checked_scores(scores)
+        n = self.n = len(values)
+        request = Request(np.arange(n, dtype=np.int64), values)
         catalogue = Catalogue.of(
-            len(values), categories, vectors, metric or DEFAULT_METRIC, category_separator
+            n, categories, vectors, metric or DEFAULT_METRIC, category_separator
         )
         if measure is not None and (blend := as_blend(measure)):
-            read = partial(_own_catalogue, len(values), metric, category_separator)
-            catalogue.terms = blend.own_data(read)
-        user = MISSING
+            catalogue.terms = blend.own_data(partial(_own_catalogue, n, metric, category_separator))
         if history is not None:
-            catalogue.tastes, user = taste_of(history, catalogue.categories, category_separator)
-        is_bare = categories is None and vectors is None and not catalogue.terms
-        has_marks = include is not None or exclude is not None
-        has_rules = has_marks or quotas is not None or spacing is not None or slots is not None
-        if is_bare and diversity is None and measure is None and (has_rules or prices is not None):
-            diversity = 0
-        if is_bare and diversity == 0:  # relevance under constraints
-            catalogue.categories = Categories.of([()] * len(values))
+            catalogue.tastes, request.user = taste_of(
+                history, catalogue.categories, category_separator
+            )
+        has_marks = include is not None or exclude is not None or slots is not None
+        has_rules = has_marks or quotas is not None or spacing is not None
         given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
-        objective = Objective.of(catalogue, k, given, query is not None)
-        blank, shown, listed = objective.measure.blank_rows(), None, []
-        if existing is not None and (listed := listed_positions("existing", existing, len(values))):
-            values[listed] = -np.inf
-            shown = Existing.of(np.array([0, len(listed)]), np.sort(listed), np.array([0]), blank)
-        order, page = _rank_order(values), None
+        setup = Setup.of(catalogue, n, k, given, has_rules or prices is not None, query is not None)
+        if has_marks or existing is not None:
+            request.marked = _marked(n, k, include, exclude, slots, existing)
         if has_rules or on_infeasible != "raise":
-            rules = include, exclude, quotas, spacing, slots
-            page = Page.of(values, objective.k, *rules, listed, on_infeasible)
-            order = page.with_masked(order, values) if page.places else order
-        catalogue.refuse_gaps(order if shown is None else np.append(order, listed))
-        starts = np.array([0, len(order)], np.int64)
-        users = np.array([user], np.int64)
-        super().__init__(objective, starts, order, values[order], users, None, shown)
-        self.n = len(values)
+            rules = [*as_quotas(quotas), *as_spacings(spacing)]
+            setup.rulebook = self.rulebook(
+                rules, one_of("on_infeasible", on_infeasible, _IF_INFEASIBLE)
+            )
         if prices is not None:
-            self.prices = checked_prices(prices, self.n)[order]
-        if page:
+            setup.prices_of = _checked_prices(prices, n).take
+        super().__init__(setup, request)
+        self.n = n
+        if self.constraints:
             deadline = Deadline(None if seconds is None else number("seconds", seconds, 0))
-            page.constrain(self, deadline)
+            if report := self.settle(deadline):
+                message = f"no list meets the constraints, so {report}"
+                warnings.warn(message, RelaxedWarning, stacklevel=3)
             self.seconds = deadline.spent()
-        if not is_bare:
-            warn_of_blank_items(blank, order)
+        setup.warn_of_blank_items(self.rows)
 
     @property
     def candidates(self) -> Array:
         return self.rows
+
+
+def checked_scores(scores: Any) -> Array:
+    values = numeric_array("scores", scores)
+    if values.ndim != 1:
+        raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
+    return np.ascontiguousarray(values, np.float64)
+
+
+def _checked_prices(prices: Any, n: int) -> Array:
+    values = numeric_array("prices", prices).astype(np.float64)
+    if values.shape != (n,):
+        raise ValueError(f"there are {n} items, but prices has the shape {values.shape}")
+    if not (is_finite := np.isfinite(values)).all():
+        raise ValueError(f"the price in row {is_finite.argmin()} is {values[is_finite.argmin()]}")
+    return values
+
+
+def _marked(n: int, k: int, include: Any, exclude: Any, slots: Any, existing: Any) -> Marked:
+    places = as_slots(slots, k).items()
+    return Marked(
+        listed_positions("include", include, n),
+        in_rising_order(listed_positions("exclude", exclude, n)),
+        {place: listed_positions("the items of slots", [item], n)[0] for place, item in places},
+        listed_positions("existing", existing, n),
+    )
 
 
 def _scores_from(query: Any, scores: Any, vectors: Any, metric: str) -> Array:
@@ -153,24 +172,3 @@ def _own_catalogue(size: int, metric: str | None, separator: str | None, term: T
         raise ValueError(f"one list has no column {term.of!r}; give the term's labels or vectors")
     categories, vectors = (None, term.of) if reads_vectors(term.measure) else (term.of, None)
     return Catalogue.of(size, categories, vectors, metric or DEFAULT_METRIC, separator)
-
-
-def _rank_order(scores: Array) -> Array:
-    order = (-scores).argsort(kind="stable")  # +inf sorts first, and NaN last
-    if len(order) and not (scores[order[0]] < np.inf and scores[order[-1]] > -np.inf):
-        if len(invalid := np.flatnonzero(~(scores < np.inf))):
-            raise ValueError(f"the score in row {invalid[0]} is {scores[invalid[0]]}")
-        return order[: np.count_nonzero(scores > -np.inf)]
-    return order
-
-
-def warn_of_blank_items(
-    blank: Array | None, rows: Array, missing: int = 0, is_counted: bool = True
-) -> None:
-    """Warn once of the blank ones among distinct catalogue `rows`, and of `missing` more."""
-    count = missing + (0 if blank is None else int(np.count_nonzero(blank[rows])))
-    if count:
-        least = "" if is_counted else "at least "
-        cause = f" ({least}{missing} not in the items table)" if missing else ""
-        message = f"{least}{count} item(s) have no category or vector{cause} and add no diversity"
-        warnings.warn(message, BlankItemsWarning, stacklevel=3)

@@ -1,10 +1,14 @@
 """What a search found."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.rule import Relaxation
+from mdp_problems.ranking.explaining import Explainer
+from mdp_problems.ranking.request import RequestedList
 
 
 class Improvement(NamedTuple):
@@ -40,6 +44,7 @@ class Result:
         lower_is_better: Whether the problem is minimised.
         complete: False if the budget ran out before the solver had a subset, or had put it in
             order. `selected` is then its picks so far, made up with other items.
+        relaxed: A `Relaxation` for each rule of a re-ranked list that gave way.
 
     Example:
         >>> import mdp
@@ -59,6 +64,8 @@ class Result:
     evaluations: int | None = 0
     lower_is_better: bool = False
     _runners_up: tuple[tuple[Array, float], ...] = ()
+    relaxed: list[Relaxation] = field(default_factory=list)
+    _explainer: Explainer | None = None
 
     @property
     def optimal(self) -> bool:
@@ -79,6 +86,17 @@ class Result:
     def history_evaluations(self) -> list[int]:
         """The evaluations that had been made at each step of `history`."""
         return [step[3] for step in self._steps()]
+
+    def explain(self) -> Any:
+        """For a re-ranked list, the table of `Page.explain`. Its items are positions."""
+        if self._explainer is None:
+            raise ValueError("only the result of re-ranking one list can be explained")
+        return self._explainer()
+
+    def tell_of(self, one: RequestedList) -> None:
+        """Add what only a re-ranked list has."""
+        self.relaxed = one.relaxed_in(self.selected)
+        self._explainer = Explainer(partial(one.explanation, self.selected.copy(), int))
 
     def count_earlier(self, seconds: float) -> None:
         """Add the time of a phase before the search."""

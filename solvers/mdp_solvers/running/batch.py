@@ -6,8 +6,6 @@ import numpy as np
 
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.constraints.arranging import arrange
-from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.ranking.batch import RerankingBatch
@@ -16,7 +14,7 @@ from ..core.budget import SearchBudget
 from ..core.solver import BaseSolver, Solver
 from ..exact import Exact
 from .call import CompiledCall
-from .ordering import ordering
+from .ordering import PageOrder
 
 _MOST_PADDING = 4  # times the rows, if every list were as long as the longest
 
@@ -48,11 +46,8 @@ def solve_lists(
             _solve_into(selected[own], values[own], lists[index], solver, budget)
     else:
         unproved = _solve_into(selected, values, lists, solver, budget)
-    found, selected = selected, np.sort(selected, axis=1)
-    if reorders and lists.k and not budget.stop_flag[0]:
-        ordering(lists, solver, sizes, selected, budget.stop_flag)()
-    if constraints and constraints.has_layout and not budget.stop_flag[0]:
-        arrange(constraints, selected, found, Deadline(stop_flag=budget.stop_flag))
+    if lists.k and not budget.stop_flag[0]:
+        selected = PageOrder(lists, solver, sizes, selected, reorders, budget.stop_flag)()
     owners, places = (selected < lists.longest).nonzero()
     chosen = lists.starts[owners] + selected[owners, places]
     return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0, values)

@@ -54,7 +54,7 @@ class CompiledCall:
         if self.is_trial:
             most, cost = BRIEF_NANOSECONDS, 1 + problem.move_cost // (problem.n * problem.k)
         meter = new_meter(most, for_kernel(budget.stop_flag))  # or a restart would clear the flag
-        subset = problem.subset(meter)
+        subset = self.subset = problem.subset(meter)
         goal, evaluations = budget.goal_for(problem), budget.evaluations or UNLIMITED
         self.run = new_run(
             problem.k,
@@ -71,6 +71,7 @@ class CompiledCall:
         self.values = self.run.value if len(sizes) == 1 else np.zeros(len(sizes))
         self._arguments = search, state, subset, self.run, sizes, iterations, selected, self.values
         self.unproved: int | None = None  # until it has run
+        self.was_interrupted = False
         layout = problem.layout
         variant = layout, type(state), type(subset.rules), type(shortlist)
         varying = 2 if layout is None else 1
@@ -80,7 +81,7 @@ class CompiledCall:
         )
 
     def __call__(self) -> None:
-        self.unproved = self._kernel(*self._arguments)
+        self.unproved, self.was_interrupted = self._kernel(*self._arguments)
 
     @property
     def restarted(self) -> float:
@@ -104,7 +105,7 @@ def _search_each(
     iterations: Array,
     selected: Array,
     values: Array,
-) -> int:
+) -> tuple[int, bool]:
     unproved = 0
     for index in range(len(sizes)):
         run.meter.reset()
@@ -129,4 +130,4 @@ def _search_each(
             selected[index, place] = best[place]
         if subset.is_interrupted():
             break
-    return unproved
+    return unproved, run.interrupted()

@@ -10,6 +10,7 @@ from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.constraints.arranging import arrange
 from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.constraints.states import new_layout
 from mdp_problems.core.meter import new_meter
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -34,7 +35,7 @@ def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
 
 
 def laid_out(problem: Problem, items: Array, found: Array, seconds: float | None) -> Array:
-    """The positions of some items, as near to their order as spacing and slots allow.
+    """The positions of some items, as near to their order as the constraints allow.
 
     `found` is another order, as `arrange` takes it, and `seconds` the limit of the whole call.
     """
@@ -45,6 +46,39 @@ def laid_out(problem: Problem, items: Array, found: Array, seconds: float | None
         arrange(problem.constraints, items, found, deadline)
         items = items[0]
     return np.asarray(problem.candidates[items])
+
+
+class PageOrder:
+    """Puts each list's row of chosen items in the order in which it is returned, as often as a
+    search fills `found`. A row may end in numbers beyond its list."""
+
+    def __init__(
+        self,
+        lists: Problem,
+        solver: BaseSolver,
+        sizes: Array,
+        found: Array,
+        reorders: bool,
+        stop_flag: Array,
+    ) -> None:
+        self.found, self.selected = found, np.empty_like(found)
+        self.constraints, self.stop_flag = lists.constraints, stop_flag
+        self.reorder = self.layout = None
+        if reorders:
+            self.reorder = ordering(lists, solver, sizes, self.selected, stop_flag)
+        if self.constraints and self.constraints.has_layout:
+            self.layout = new_layout(self.constraints, Deadline(stop_flag=stop_flag).meter())
+
+    def __call__(self) -> Array:
+        selected = self.selected
+        selected[:] = self.found
+        selected.sort()
+        if self.reorder:
+            self.reorder()
+        if self.layout and self.constraints:
+            deadline = Deadline(stop_flag=self.stop_flag)
+            arrange(self.constraints, selected, self.found, deadline, self.layout)
+        return selected
 
 
 def ordering_of_one(

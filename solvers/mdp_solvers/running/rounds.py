@@ -82,7 +82,7 @@ class Rounds:
         if self.first.is_compiled and not self.first.is_trial:
             return False
         self.work()
-        if not (self.first.is_trial and self.first.run.interrupted()):
+        if not (self.first.is_trial and self.first.was_interrupted):
             return True
         self.created, self.may_try, self.indices = self.started, False, itertools.count()
         self.first = self.call(0)

@@ -10,7 +10,9 @@ import numpy as np
 from mdp_problems.checks import number, one_of, whole_number
 from mdp_problems.compiling import working_clock
 from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.constraints.deciding import require
 from mdp_problems.problem import Problem, as_problem
+from mdp_problems.ranking.request import RequestedList
 
 from ..core.budget import SearchBudget
 from ..core.result import IncompleteWarning, Interrupted, Result
@@ -78,10 +80,11 @@ def solve(
     budget = SearchBudget(seed, seconds, iterations, target, evaluations, clock)
     threads, reorders = whole_number("threads", threads), is_diverse(order)
     if problem.k == 0:
-        return Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
+        nothing = Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
+        return _told_of(problem, nothing)
     if problem.constraints and problem.constraints.unsolved:
         deadline = Deadline(budget.seconds, spent=spent)
-        problem.constraints.require(0, deadline)
+        require(problem.constraints, 0, deadline)
         spent = deadline.spent()
     if spent:
         budget.set_aside(number("spent", spent, 0))
@@ -102,7 +105,7 @@ def solve(
                 may_stop=lambda: problem.has_quotas or rounds.has_subset(),
             )
     except KeyboardInterrupt:
-        raise Interrupted(rounds.result()) from None
+        raise Interrupted(_told_of(problem, rounds.result())) from None
     result = rounds.result(reorders)
     if spent:
         result.count_earlier(spent)
@@ -118,6 +121,12 @@ def solve(
         )
         message = f"{lack} for {solver} to choose and order k={problem.k} items"
         warnings.warn(message, IncompleteWarning, stacklevel=2)
+    return _told_of(problem, result)
+
+
+def _told_of(problem: Problem, result: Result) -> Result:
+    if isinstance(problem, RequestedList):
+        result.tell_of(problem)
     return result
 
 

@@ -56,7 +56,7 @@ def test_page_2_equals_brute_force(seed):
 def test_a_page_is_found_again_if_the_preferred_order_is_too_hard(monkeypatch):
     monkeypatch.setattr("mdp_problems.constraints.deadline._LEAST_WORK", 0)
     monkeypatch.setattr("mdp_solvers.running.ordering.Deadline", lambda _: Deadline(0))
-    monkeypatch.setattr("mdp_problems.constraints.model._Model", None)
+    monkeypatch.setattr("mdp_problems.constraints.model.Model", None)
     brands = mdp.Spacing(list("ABCCCD"))
     assert is_laid_out(mdp.diversify(-np.arange(6), 5, spacing=brands).selected.tolist(), [brands])
 

@@ -1,0 +1,129 @@
+"""One list, from a set-up and a request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from ..compiling.arrays import Array
+from ..compiling.sparse import Rows
+from ..constraints.budgets import warn_of_unpriced
+from ..constraints.deadline import Deadline
+from ..constraints.demands import Demands
+from ..constraints.quotas import Quotas
+from ..constraints.relaxing import missed_limits
+from ..constraints.rule import Relaxation
+from ..constraints.rulebook import Marked, are_among
+from .batch import RerankingBatch
+from .existing import Existing
+from .explaining import explanation
+from .lists import MISSING
+from .objective import Objective
+from .ranking import ADDED, ALL_USUAL, SHOWN, Ranking, rank, room_for
+from .setup import Setup
+
+UNMARKED = Marked()
+_ONLY_LIST = np.zeros(1, np.int64)
+
+
+@dataclass(slots=True)
+class Request:
+    """What differs from list to list.
+
+    Attributes:
+        items: The candidates, numbered as in `Marked`.
+        user: A row of `tastes`, or else of the catalogue's.
+    """
+
+    items: Array
+    scores: Array
+    marked: Marked = UNMARKED
+    user: int = MISSING
+    tastes: Rows | None = None
+
+    def rank(self, into: Ranking | None = None) -> tuple[Ranking, Array, int]:
+        """Also the candidates, followed by the items of the slots; and how many are kept."""
+        items, scores, standings, marked = self.items, self.scores, ALL_USUAL, self.marked
+        if marked.slots or marked.existing:
+            items = np.concatenate([items, np.array([*marked.slots.values()], np.int64)])
+            scores = np.concatenate([scores, [-np.inf] * len(marked.slots)])
+            standings = np.zeros(len(items), np.int8)
+            standings[len(self.items) :] = ADDED
+            if marked.existing:
+                standings[are_among(items, np.sort(marked.existing))] = SHOWN
+        into, starts = into or room_for(len(items)), np.array((0, len(items)), np.int64)
+        return into, items, rank(into, starts, items, items, scores, standings, self.describe_score)
+
+    def describe_score(self, row: int) -> str:
+        return f"the score in row {row} is {self.scores[row]}"
+
+
+class RequestedList(RerankingBatch):
+    """A batch of one. If it has constraints, `settle` comes before `solve`.
+
+    Attributes:
+        order: Each candidate's index in the request; the items of the slots follow its own.
+        eased: What `settle` has made give way.
+    """
+
+    eased: tuple[Relaxation, ...] = ()
+
+    def __init__(self, setup: Setup, request: Request, objective: Objective | None = None) -> None:
+        objective, marked = objective or setup.objective, request.marked
+        ranking, items, count = request.rank()
+        rows, self.order, self.given = (
+            ranking.rows[:count],
+            ranking.order[:count],
+            len(request.items),
+        )
+        objective.catalogue.refuse_gaps(rows)
+        existing = constraints = self.demands = None
+        if marked.existing:
+            shown = np.sort(np.maximum(marked.existing, MISSING))
+            objective.catalogue.refuse_gaps(shown)
+            existing = Existing.of(np.array([0, len(shown)]), shown, _ONLY_LIST, setup.blank)
+        if setup.rulebook is not None and (setup.rulebook or marked.binds):
+            self.demands, constraints = setup.rulebook.for_one(
+                objective.k, rows, items[self.order], marked
+            )
+        prices = setup.prices_of and setup.prices_of(items[self.order])
+        given = ranking.starts, rows, ranking.scores[:count], np.array([request.user], np.int64)
+        super().__init__(objective, *given, constraints, existing, prices, request.tastes)
+
+    def settle(self, deadline: Deadline) -> str:
+        """Give it a feasible subset, or raise the error that says why not. Say what gave way."""
+        demands: Demands | None = self.demands
+        found, self.constraints, self.demands = self.constraints, None, None
+        if not (demands and found):
+            return ""
+        if demands.is_unpriced is not None:
+            warn_of_unpriced(int(demands.is_unpriced.sum()))
+        if not (report := self.adopt(demands, found, deadline)):
+            return ""
+        self.eased = tuple(report.relaxations)
+        return str(report)
+
+    def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
+        problem = super().constrained(include, exclude, quotas)
+        problem.eased = ()
+        return problem
+
+    def relaxed_in(self, selected: Array) -> list[Relaxation]:
+        """The rules that gave way for a list with these positions."""
+        given = self.constraints
+        if not given or given.allowances is None:
+            return list(self.eased)
+        return [*self.eased, *missed_limits(given, self.items_by_position()[selected])]
+
+    def explanation(self, selected: Array, name_of: Callable[[int], Any]) -> dict[str, Any]:
+        """For a list with these positions. `name_of` gives the caller's id for a position."""
+        name_item = partial(_at, name_of, self.candidates)
+        return explanation(
+            self, self.items_by_position()[selected], name_item, self.order >= self.given
+        )
+
+
+def _at(name_of: Callable[[int], Any], positions: Array, item: int) -> Any:
+    return name_of(positions[item])
