@@ -3,220 +3,138 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mdp_problems.checks import BlankItemsWarning
-from mdp_problems.compiling import compiled
-from mdp_problems.compiling.memory import TooLargeError
-from mdp_problems.constraints.budgets import Budget
-from mdp_problems.constraints.constraints import InfeasibleError
-from mdp_problems.constraints.quotas import Quota
-from mdp_problems.constraints.relaxing import RelaxedWarning
-from mdp_problems.constraints.rule import Relaxation
-from mdp_problems.constraints.spacing import Spacing
-from mdp_problems.core.state import State
-from mdp_problems.core.subset import Subset
-from mdp_problems.dispersion.max_min import MaxMin
-from mdp_problems.dispersion.max_min_sum import MaxMinSum
-from mdp_problems.dispersion.max_sum import MaxSum
-from mdp_problems.dispersion.min_diff import MinDiff
-from mdp_problems.distances.bits import PackedBits
-from mdp_problems.problem import CompiledProblem, Problem
-from mdp_problems.ranking.blend import Blend, Term
-from mdp_problems.ranking.lists import Lists, ListState
-from mdp_problems.ranking.measure import BaseMeasure, Catalogue, Measure
-from mdp_problems.ranking.single import Reranking
-from mdp_problems.registry import make_problem
-from mdp_solvers.adapters.deap_solver import Deap
-from mdp_solvers.adapters.pymoo_solver import Pymoo
-from mdp_solvers.auto import Auto
-from mdp_solvers.core.result import Improvement, IncompleteWarning, Interrupted, Result
-from mdp_solvers.core.run import Run
-from mdp_solvers.core.solver import BaseSolver, Search, Solver
-from mdp_solvers.core.space import Between, OneOf, Shares
-from mdp_solvers.exact import Exact
-from mdp_solvers.heuristics.annealing import Annealing
-from mdp_solvers.heuristics.drop_add import DropAdd
-from mdp_solvers.heuristics.genetic import Genetic
-from mdp_solvers.heuristics.grasp import Grasp
-from mdp_solvers.heuristics.greedy import Greedy
-from mdp_solvers.heuristics.memetic import Memetic
-from mdp_solvers.heuristics.mmr import Mmr
-from mdp_solvers.heuristics.nsga2 import Nsga2
-from mdp_solvers.heuristics.tabu import Tabu
-from mdp_solvers.heuristics.tdi_pso import TdiPso
-from mdp_solvers.heuristics.vns import Vns
-from mdp_solvers.running.solve import solve
-from mdp_solvers.running.watching import Population
+from mdp_problems.checks import BlankItemsWarning as BlankItemsWarning
+from mdp_problems.compiling import compiled as compiled
+from mdp_problems.compiling.memory import TooLargeError as TooLargeError
+from mdp_problems.constraints.budgets import Budget as Budget
+from mdp_problems.constraints.constraints import InfeasibleError as InfeasibleError
+from mdp_problems.constraints.quotas import Quota as Quota
+from mdp_problems.constraints.relaxing import RelaxedWarning as RelaxedWarning
+from mdp_problems.constraints.rule import Relaxation as Relaxation
+from mdp_problems.constraints.spacing import Spacing as Spacing
+from mdp_problems.core.state import State as State
+from mdp_problems.core.subset import Subset as Subset
+from mdp_problems.dispersion.max_min import MaxMin as MaxMin
+from mdp_problems.dispersion.max_min_sum import MaxMinSum as MaxMinSum
+from mdp_problems.dispersion.max_sum import MaxSum as MaxSum
+from mdp_problems.dispersion.min_diff import MinDiff as MinDiff
+from mdp_problems.distances.bits import PackedBits as PackedBits
+from mdp_problems.problem import CompiledProblem as CompiledProblem, Problem as Problem
+from mdp_problems.ranking.blend import Blend as Blend, Term as Term
+from mdp_problems.ranking.lists import Lists as Lists, ListState as ListState
+from mdp_problems.ranking.measure import (
+    BaseMeasure as BaseMeasure,
+    Catalogue as Catalogue,
+    Measure as Measure,
+)
+from mdp_problems.ranking.single import Reranking as Reranking
+from mdp_problems.registry import make_problem as make_problem
+from mdp_solvers.adapters.deap_solver import Deap as Deap
+from mdp_solvers.adapters.pymoo_solver import Pymoo as Pymoo
+from mdp_solvers.auto import Auto as Auto
+from mdp_solvers.core.result import (
+    Improvement as Improvement,
+    IncompleteWarning as IncompleteWarning,
+    Interrupted as Interrupted,
+    Result as Result,
+)
+from mdp_solvers.core.run import Run as Run
+from mdp_solvers.core.solver import BaseSolver as BaseSolver, Search as Search, Solver as Solver
+from mdp_solvers.core.space import Between as Between, OneOf as OneOf, Shares as Shares
+from mdp_solvers.exact import Exact as Exact
+from mdp_solvers.heuristics.annealing import Annealing as Annealing
+from mdp_solvers.heuristics.drop_add import DropAdd as DropAdd
+from mdp_solvers.heuristics.genetic import Genetic as Genetic
+from mdp_solvers.heuristics.grasp import Grasp as Grasp
+from mdp_solvers.heuristics.greedy import Greedy as Greedy
+from mdp_solvers.heuristics.memetic import Memetic as Memetic
+from mdp_solvers.heuristics.mmr import Mmr as Mmr
+from mdp_solvers.heuristics.nsga2 import Nsga2 as Nsga2
+from mdp_solvers.heuristics.tabu import Tabu as Tabu
+from mdp_solvers.heuristics.tdi_pso import TdiPso as TdiPso
+from mdp_solvers.heuristics.vns import Vns as Vns
+from mdp_solvers.running.solve import solve as solve
+from mdp_solvers.running.watching import Population as Population
 
-from .reranking.single import diversify
+from .reranking.single import diversify as diversify
 
 if TYPE_CHECKING:
-    from mdp_solvers.running.fronts import Front, pareto
+    from mdp_solvers.running.fronts import Front as Front, pareto as pareto
 
-    from .auditing.audit import Audit, audit
-    from .comparison.compare import compare
-    from .comparison.plots import convergence_plot, critical_difference_plot, time_to_target_plot
-    from .comparison.report import write_report
-    from .comparison.statistics import significance, summarize
-    from .comparison.store import load_runs
-    from .data.datasets import load_dataset
-    from .data.recommenders import recommend
-    from .data.split import split_at_random, split_by_time
-    from .data.urls import classify_urls
-    from .evaluation.metrics import evaluate
-    from .evaluation.summaries import before_after, exposure
-    from .instances import best_known, load_instance
-    from .planning.limits import Exposure
-    from .reranking.batch import rerank
-    from .reranking.notes import SkippedUsersWarning, UnprovedWarning
-    from .reranking.page import Page
-    from .reranking.reranker import Reranker
-    from .reranking.streaming import rerank_file
-    from .tables.arrays import from_arrays
-    from .tables.distances import from_lower_triangle, from_pairs
-    from .tuning.tune import tune
-    from .tuning.tuned import Tuned, load_tuned
-    from .warming import warmup
+    from .auditing.audit import Audit as Audit, audit as audit
+    from .comparison.compare import compare as compare
+    from .comparison.plots import (
+        convergence_plot as convergence_plot,
+        critical_difference_plot as critical_difference_plot,
+        time_to_target_plot as time_to_target_plot,
+    )
+    from .comparison.report import write_report as write_report
+    from .comparison.statistics import significance as significance, summarize as summarize
+    from .comparison.store import load_runs as load_runs
+    from .data.datasets import load_dataset as load_dataset
+    from .data.recommenders import recommend as recommend
+    from .data.split import split_at_random as split_at_random, split_by_time as split_by_time
+    from .data.urls import classify_urls as classify_urls
+    from .evaluation.metrics import evaluate as evaluate
+    from .evaluation.summaries import before_after as before_after, exposure as exposure
+    from .instances import best_known as best_known, load_instance as load_instance
+    from .planning.limits import Exposure as Exposure
+    from .reranking.batch import rerank as rerank
+    from .reranking.notes import (
+        SkippedUsersWarning as SkippedUsersWarning,
+        UnprovedWarning as UnprovedWarning,
+    )
+    from .reranking.page import Page as Page
+    from .reranking.reranker import Reranker as Reranker
+    from .reranking.streaming import rerank_file as rerank_file
+    from .tables.arrays import from_arrays as from_arrays
+    from .tables.distances import (
+        from_lower_triangle as from_lower_triangle,
+        from_pairs as from_pairs,
+    )
+    from .tuning.tune import tune as tune
+    from .tuning.tuned import Tuned as Tuned, load_tuned as load_tuned
+    from .warming import warmup as warmup
 
 # These need pandas, which a program that only solves should not wait for.
 _ON_FIRST_USE = {
-    "Exposure": ".planning.limits",
-    "Front": "mdp_solvers.running.fronts",
-    "pareto": "mdp_solvers.running.fronts",
-    "Tuned": ".tuning.tuned",
-    "load_tuned": ".tuning.tuned",
-    "tune": ".tuning.tune",
-    "warmup": ".warming",
-    "compare": ".comparison.compare",
-    "summarize": ".comparison.statistics",
-    "significance": ".comparison.statistics",
-    "write_report": ".comparison.report",
-    "load_runs": ".comparison.store",
-    "convergence_plot": ".comparison.plots",
-    "critical_difference_plot": ".comparison.plots",
-    "time_to_target_plot": ".comparison.plots",
-    "Audit": ".auditing.audit",
-    "audit": ".auditing.audit",
-    "before_after": ".evaluation.summaries",
-    "exposure": ".evaluation.summaries",
-    "evaluate": ".evaluation.metrics",
-    "classify_urls": ".data.urls",
-    "load_dataset": ".data.datasets",
-    "recommend": ".data.recommenders",
-    "split_by_time": ".data.split",
-    "split_at_random": ".data.split",
-    "from_pairs": ".tables.distances",
-    "from_lower_triangle": ".tables.distances",
-    "rerank": ".reranking.batch",
-    "Reranker": ".reranking.reranker",
-    "Page": ".reranking.page",
-    "rerank_file": ".reranking.streaming",
-    "from_arrays": ".tables.arrays",
-    "SkippedUsersWarning": ".reranking.notes",
-    "UnprovedWarning": ".reranking.notes",
-    "best_known": ".instances",
-    "load_instance": ".instances",
+    "mdp_solvers.running.fronts": ["Front", "pareto"],
+    ".auditing.audit": ["Audit", "audit"],
+    ".comparison.compare": ["compare"],
+    ".comparison.plots": ["convergence_plot", "critical_difference_plot", "time_to_target_plot"],
+    ".comparison.report": ["write_report"],
+    ".comparison.statistics": ["significance", "summarize"],
+    ".comparison.store": ["load_runs"],
+    ".data.datasets": ["load_dataset"],
+    ".data.recommenders": ["recommend"],
+    ".data.split": ["split_at_random", "split_by_time"],
+    ".data.urls": ["classify_urls"],
+    ".evaluation.metrics": ["evaluate"],
+    ".evaluation.summaries": ["before_after", "exposure"],
+    ".instances": ["best_known", "load_instance"],
+    ".planning.limits": ["Exposure"],
+    ".reranking.batch": ["rerank"],
+    ".reranking.notes": ["SkippedUsersWarning", "UnprovedWarning"],
+    ".reranking.page": ["Page"],
+    ".reranking.reranker": ["Reranker"],
+    ".reranking.streaming": ["rerank_file"],
+    ".tables.arrays": ["from_arrays"],
+    ".tables.distances": ["from_lower_triangle", "from_pairs"],
+    ".tuning.tune": ["tune"],
+    ".tuning.tuned": ["Tuned", "load_tuned"],
+    ".warming": ["warmup"],
 }
-
-__all__ = [
-    "Annealing",
-    "Audit",
-    "Auto",
-    "BaseMeasure",
-    "BaseSolver",
-    "Between",
-    "BlankItemsWarning",
-    "Blend",
-    "Budget",
-    "Catalogue",
-    "CompiledProblem",
-    "Deap",
-    "DropAdd",
-    "Exact",
-    "Exposure",
-    "Front",
-    "Genetic",
-    "Grasp",
-    "Greedy",
-    "Improvement",
-    "IncompleteWarning",
-    "InfeasibleError",
-    "Interrupted",
-    "ListState",
-    "Lists",
-    "MaxMin",
-    "MaxMinSum",
-    "MaxSum",
-    "Measure",
-    "Memetic",
-    "MinDiff",
-    "Mmr",
-    "Nsga2",
-    "OneOf",
-    "PackedBits",
-    "Page",
-    "Population",
-    "Problem",
-    "Pymoo",
-    "Quota",
-    "Relaxation",
-    "RelaxedWarning",
-    "Reranker",
-    "Reranking",
-    "Result",
-    "Run",
-    "Search",
-    "Shares",
-    "SkippedUsersWarning",
-    "Solver",
-    "Spacing",
-    "State",
-    "Subset",
-    "Tabu",
-    "TdiPso",
-    "Term",
-    "TooLargeError",
-    "Tuned",
-    "UnprovedWarning",
-    "Vns",
-    "audit",
-    "before_after",
-    "best_known",
-    "classify_urls",
-    "compare",
-    "compiled",
-    "convergence_plot",
-    "critical_difference_plot",
-    "diversify",
-    "evaluate",
-    "exposure",
-    "from_arrays",
-    "from_lower_triangle",
-    "from_pairs",
-    "load_dataset",
-    "load_instance",
-    "load_runs",
-    "load_tuned",
-    "make_problem",
-    "pareto",
-    "recommend",
-    "rerank",
-    "rerank_file",
-    "significance",
-    "solve",
-    "split_at_random",
-    "split_by_time",
-    "summarize",
-    "time_to_target_plot",
-    "tune",
-    "warmup",
-    "write_report",
+_MODULE_OF = {name: module for module, names in _ON_FIRST_USE.items() for name in names}
+_IMPORTED = [
+    name for name, x in globals().items() if getattr(x, "__module__", "").startswith("mdp")
 ]
+__all__ = sorted([*_IMPORTED, *_MODULE_OF])
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_FIRST_USE:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'mdp' has no attribute {name!r}")
-    return getattr(import_module(_ON_FIRST_USE[name], __name__), name)
+    return getattr(import_module(_MODULE_OF[name], __name__), name)
 
 
 def __dir__() -> list[str]:

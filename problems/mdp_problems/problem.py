@@ -17,8 +17,7 @@ from .constraints.counts import EXCLUDED
 from .constraints.deadline import Deadline
 from .constraints.deciding import require_for_now, searched
 from .constraints.demands import Demands
-from .constraints.quotas import Quotas as Quotas
-from .constraints.quotas import as_quotas
+from .constraints.quotas import Quotas as Quotas, as_quotas
 from .constraints.relaxing import Report
 from .constraints.rule import Rule
 from .constraints.rulebook import Marked, Rulebook, in_rising_order

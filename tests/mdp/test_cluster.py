@@ -32,7 +32,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr("mdp.reranking.reranker._CLUSTER_PART_ROWS", 1000)
+    monkeypatch.setattr("mdp.reranking.job._CLUSTER_PART_ROWS", 1000)
 
 
 def test_the_command_gives_the_local_lists(client, cli, tmp_path):

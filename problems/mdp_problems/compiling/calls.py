@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba import types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
-from numba.extending import infer_getattr, lower_builtin
+from numba.extending import infer_getattr, lower_builtin, lower_getattr_generic
 
 from .backend import backend
 from .markers import Function, constant_result, method_of
@@ -71,3 +71,19 @@ class _Members(_Methods):
 
     def generic_resolve(self, record: Any, name: str) -> Any:
         return record.kinds[name] if name in record.kinds else super().generic_resolve(record, name)
+
+
+@infer_getattr
+class _BaseMethods(AttributeTemplate):  # type: ignore[misc]
+    """For `Base.method(self)`, which stands in for `super()`."""
+
+    key = types.NamedTupleClass
+
+    def generic_resolve(self, cls: Any, name: str) -> Any:
+        method = method_of(cls, name)
+        return method and types.Function(_call_template(method))
+
+
+@lower_getattr_generic(types.NamedTupleClass)  # type: ignore[untyped-decorator]
+def _base_method(context: Any, *_: Any) -> Any:
+    return context.get_dummy_value()  # a function's type says all about it

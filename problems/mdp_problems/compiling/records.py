@@ -17,8 +17,8 @@ def compiled(cls: type[T]) -> type[T]:
     """Turn a class into a named tuple whose methods, inherited ones too, Numba can call.
 
     The annotated attributes become the fields: numbers, arrays or other compiled records.
-    Methods take positional arguments only and cannot use `super()`. Called from Python, they run
-    as Python.
+    Methods take positional arguments only. In place of `super()`, they name a compiled base, as in
+    `Base.method(self)`. Called from Python, they run as Python.
 
     Example:
         >>> import mdp, numpy as np

@@ -13,7 +13,7 @@ from .deadline import Deadline, OutOfTimeError
 from .deciding import undecided
 from .layout import Layout
 from .model import permitted_subset
-from .states import new_layout
+from .states import state_of
 
 PLAIN_LOOPS = True
 
@@ -32,15 +32,19 @@ def arrange(
     `rules` is a state of these constraints, if the caller has kept one.
     """
     is_done = np.zeros(len(selected), bool)
-    _lay_out_lists(rules or new_layout(constraints, deadline.meter()), selected, selected, is_done)
+    _lay_out_lists(
+        rules or state_of(Layout, constraints, deadline.meter()), selected, selected, is_done
+    )
     if is_done.all():
         return
     unhurried = new_meter(stop_flag=for_kernel(deadline.stop_flag))
-    _lay_out_lists(new_layout(constraints, unhurried), selected, found, is_done)
+    _lay_out_lists(state_of(Layout, constraints, unhurried), selected, found, is_done)
     for index in () if deadline.stop_flag[0] else (~is_done).nonzero()[0].tolist():
         items, one = selected[index : index + 1], constraints.alone(index)
         page = _hard_layout(one, items[0, : one.lengths[0]], deadline.stop_flag)
-        _lay_out_lists(new_layout(one, new_meter()), items, page[np.newaxis], is_done[index:][:1])
+        _lay_out_lists(
+            state_of(Layout, one, new_meter()), items, page[np.newaxis], is_done[index:][:1]
+        )
 
 
 def _hard_layout(one: Constraints, items: Array, stop_flag: Array) -> Array:

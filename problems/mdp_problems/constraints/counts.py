@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array
 from ..core.constraint_state import NO_ITEM, ConstraintState
 from ..core.tree import FREE
@@ -69,12 +69,12 @@ class QuotaCounts(ConstraintState):
     row_starts: Array
     row_codes: Array
     limits: Array  # by code
-    group_of: Array  # by code
-    items: Array  # of ITEM; and one more, where the last item's groups end
-    memberships: Array
-    groups: Array  # of GROUP
+    group_of: Array = scratch("codes", dtype=np.int64, make=np.zeros)
+    items: Array = scratch("n_and_one", dtype=ITEM)  # one more marks the end of the groups
+    memberships: Array = scratch("entries", dtype=np.uint32)
+    groups: Array = scratch("most_groups", dtype=GROUP)
     quotas: Array  # of QUOTA
-    totals: Array  # one TOTALS
+    totals: Array = scratch(1, dtype=TOTALS, make=np.zeros)
 
     @inline
     def binds(self) -> bool:

@@ -5,7 +5,7 @@ With three overlapping quotas that is NP-hard, so the search may give up.
 
 import numpy as np
 
-from ..compiling import Kernel, compiled, inline
+from ..compiling import Kernel, compiled, inline, scratch, scratch_record
 from ..compiling.arrays import Array, copy, fill
 from ..core.constraint_state import NO_ITEM
 from ..core.meter import Meter
@@ -23,8 +23,8 @@ _ITEM_COST = 10  # nanoseconds, to look at one
 @compiled
 class Feasibility(Multipliers):
     meter: Meter
-    tree: Tree
-    spares: Array  # with the held items, they make a feasible subset
+    tree: Tree = scratch_record(Tree)
+    spares: Array = scratch("k", dtype=np.int64)  # they make the held items feasible
 
     def clear(self) -> None:
         self.drop_all()

@@ -3,7 +3,9 @@
 With several labels an item that is NP-hard, so the search may give up.
 """
 
-from ..compiling import compiled, inline
+import numpy as np
+
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, copy, fill
 from ..core.constraint_state import NO_ITEM
 from .counts import whole_numbers
@@ -34,28 +36,25 @@ class Layout(Spending):
     aparts: Array  # by list and quota
     all_slots: Array  # each candidate's place from 1, or 0
     shown: Array  # by list: the rows of the items before its page, the last one first
-    layout: Array  # one PAGE
-    openings: Array  # by group: its first place that is far enough from those items
-    held: Array
-    slotted: Array  # by place: its item if it is a slot, else NO_ITEM
-    free_places: Array
-    page: Array  # by place: the item that the search has put there
-    witness: Array  # the same for the held items
-    last_page: Array  # and for them with the spares
-    waiting: Array  # the items for the free places; first those that are placed
-    origins: Array  # where in `waiting` each placed item came from
-    due: Array  # scratch, by place
-    kinds: Array  # scratch, by item; the last is for NO_ITEM
-    marks: Array  # scratch, by group
+    layout: Array = scratch(1, dtype=PAGE, make=np.zeros)
+    # By group: its first place that is far enough from those items.
+    openings: Array = scratch("most_groups", dtype=np.int64)
+    held: Array = scratch("k", dtype=np.int64)
+    slotted: Array = scratch("k", dtype=np.int64)  # by place: its slot's item, or NO_ITEM
+    free_places: Array = scratch("k", dtype=np.int64)
+    page: Array = scratch("k", dtype=np.int64)  # by place: what the search has put there
+    witness: Array = scratch("k", dtype=np.int64)  # the same for the held items
+    last_page: Array = scratch("k", dtype=np.int64)  # and for them with the spares
+    waiting: Array = scratch("k", dtype=np.int64)  # for the free places; the placed ones first
+    origins: Array = scratch("k", dtype=np.int64)  # each placed item's old index in `waiting`
+    due: Array = scratch("k", dtype=np.int64)  # by place
+    kinds: Array = scratch("n_and_one", dtype=np.int64)  # by item, and then for NO_ITEM
+    marks: Array = scratch("most_groups", dtype=np.int64)  # by group
 
-    read_labels_and_costs = Spending.read_list
-    count_labels_and_costs = Spending.count
-    allows_limits = Spending.allows
-    is_free_and_fits = Spending.is_available
-    lacks_supply = Spending.is_hopeless
+    lacks_supply = Spending.is_hopeless  # which `Tolerance` replaces
 
     def read_list(self, index: int, n: int) -> None:
-        self.read_labels_and_costs(index, n)
+        Spending.read_list(self, index, n)
         k, layout = self.totals[0]["k"], self.layout[0]
         layout["free"], layout["witness"], layout["doubts"] = 0, _UNKNOWN, 0
         layout["has_last_page"], layout["place"] = False, _UNKNOWN
@@ -125,7 +124,7 @@ class Layout(Spending):
         else:
             self.replace_held(item, self.held[size - 1])
         self.layout[0]["witness"] = _UNKNOWN
-        self.count_labels_and_costs(item, change)
+        Spending.count(self, item, change)
 
     @inline
     def replace_held(self, old: int, new: int) -> None:
@@ -136,7 +135,7 @@ class Layout(Spending):
 
     @inline
     def allows(self, leaving: int, entering: int) -> bool:
-        return self.allows_limits(leaving, entering) and self.allows_spacing(leaving, entering)
+        return Spending.allows(self, leaving, entering) and self.allows_spacing(leaving, entering)
 
     def allows_spacing(self, leaving: int, entering: int) -> bool:
         layout = self.layout[0]
@@ -235,7 +234,7 @@ class Layout(Spending):
 
     def is_available(self, item: int) -> bool:
         is_any_place = self.layout[0]["place"] == _UNKNOWN
-        return self.is_free_and_fits(item) and (is_any_place or self.suits_the_place(item))
+        return Spending.is_available(self, item) and (is_any_place or self.suits_the_place(item))
 
     def suits_the_place(self, item: int) -> bool:
         layout, labels = self.layout[0], 0

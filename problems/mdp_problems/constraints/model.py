@@ -13,7 +13,8 @@ from .constraints import Constraints
 from .counts import EXCLUDED, PINNED
 from .deadline import Deadline, OutOfTimeError
 from .milp import cheapest_choice
-from .states import new_spending
+from .spending import Spending
+from .states import state_of
 
 _LEAST_SECONDS, _SECONDS_A_VARIABLE = 0.1, 2e-5  # for building a model and a first answer
 
@@ -44,7 +45,7 @@ class Model:
     def __init__(self, given: Constraints) -> None:
         self.constraints, self.n, self.k = given, len(given.rows), int(given.lengths[0])
         self.has: Any = given.groups.members.take(given.rows).matrix().T.tocsr()
-        self.spending = new_spending(given, new_meter())
+        self.spending = state_of(Spending, given, new_meter())
         self.spending.read_list(0, self.n)
         self.highest = {"items": (given.statuses != EXCLUDED).astype(float)}  # of each variable
         self.rows: list[tuple[Any, Any, dict[str, Any]]] = []

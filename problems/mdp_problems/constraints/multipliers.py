@@ -1,6 +1,6 @@
 """Lagrange multipliers on the groups' limits."""
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, fill
 from .counts import QuotaCounts
 
@@ -9,7 +9,9 @@ PLAIN_LOOPS = True
 
 @compiled
 class Multipliers(QuotaCounts):
-    multipliers: Array  # by group: above 0 for its upper limit, below for its lower one
+    multipliers: Array = scratch(
+        "most_groups"
+    )  # by group: above 0 for its upper limit, below for its lower one
 
     def reset_multipliers(self) -> None:
         fill(self.multipliers[: len(self.open_groups())], 0)

@@ -5,7 +5,7 @@ Costs become whole numbers of a decimal unit, so that a sum is exact and the sam
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, fill
 from ..core.constraint_state import NO_ITEM
 from ..core.tree import FREE
@@ -41,27 +41,21 @@ class Spending(Feasibility):
     amounts: Array  # the first three are those of `Costs`
     by_amount: Array
     side_limits: Array
-    costs: Array  # by item and side
-    sides: Array  # of SIDE
-    tightest: Array  # one cell: the side with least to spare, or STALE with the ceilings
-    taken: Array  # scratch, by group
+    costs: Array = scratch("n_and_one", "side_count", dtype=np.int64)
+    sides: Array = scratch("side_count", dtype=SIDE, make=np.zeros)
+    tightest: Array = scratch(1, dtype=np.int64, make=np.zeros)  # side, or STALE with the ceilings
+    taken: Array = scratch("most_groups", dtype=np.int64)
 
-    # Compiled code has no `super()`.
-    read_labels = Feasibility.read_list
-    drop_labels = Feasibility.drop_all
-    count_labels = Feasibility.count
+    # The quotas' part of some answers, which `Tolerance` replaces.
     fits_quotas = Feasibility.fits
     allows_quotas = Feasibility.allows
     permits_quotas = Feasibility.permits
-    quota_branching_item = Feasibility.branching_item
     weigh_broken_quotas = Feasibility.weigh_broken_limits
-    reset_quota_multipliers = Feasibility.reset_multipliers
-    quota_penalty = Feasibility.penalty
     find_quota_subgradient = Feasibility.find_subgradient
     step_quota_multipliers = Feasibility.step_multipliers
 
     def read_list(self, index: int, n: int) -> None:
-        self.read_labels(index, n)
+        Feasibility.read_list(self, index, n)
         for side in range(len(self.sides)):
             amounts = self.amounts[self.starts[index] : self.starts[index] + n, side]
             self.read_costs(side, amounts, self.side_limits[index, side])
@@ -88,7 +82,7 @@ class Spending(Feasibility):
         return int(self.by_amount[self.starts[self.totals[0]["index"]] + turn, side])
 
     def drop_all(self) -> None:
-        self.drop_labels()
+        Feasibility.drop_all(self)
         self.tightest[0] = STALE
         for side, own in enumerate(self.sides):
             own["slack"] = own["limit"]
@@ -96,7 +90,7 @@ class Spending(Feasibility):
                 own["slack"] -= self.costs[item, side] * (self.items[item]["status"] == PINNED)
 
     def count(self, item: int, change: int) -> None:
-        self.count_labels(item, change)
+        Feasibility.count(self, item, change)
         self.tightest[0] = STALE
         for side in range(0 if self.items[item]["status"] == PINNED else len(self.sides)):
             self.sides[side]["slack"] -= change * self.costs[item, side]
@@ -190,7 +184,7 @@ class Spending(Feasibility):
 
     def branching_item(self, items: Array, status: Array) -> int:
         if self.breaks_a_group(items):
-            return self.quota_branching_item(items, status)
+            return Feasibility.branching_item(self, items, status)
         side, dearest = self.overspent_side(items), NO_ITEM
         for item in items:
             if status[item] == FREE and (
@@ -226,7 +220,7 @@ class Spending(Feasibility):
         return is_broken
 
     def reset_multipliers(self) -> None:
-        self.reset_quota_multipliers()
+        Feasibility.reset_multipliers(self)
         for own in self.sides:
             own["multiplier"] = 0
 
@@ -250,7 +244,7 @@ class Spending(Feasibility):
 
     @inline
     def penalty(self, item: int) -> float:
-        return self.quota_penalty(item) + self.cost_penalty(item)
+        return Feasibility.penalty(self, item) + self.cost_penalty(item)
 
     def find_subgradient(self, picks: Array) -> tuple[float, float, bool]:
         constant, square, is_within = self.find_quota_subgradient(picks)

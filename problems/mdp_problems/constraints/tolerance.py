@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array
 from ..core.constraint_state import NO_ITEM
 from .counts import PINNED
@@ -16,27 +16,23 @@ class Tolerance(Layout):
     """A subset misses the quotas by Σ over the groups of how far its count is beyond a limit."""
 
     allowances: Array  # by list
-    excess: Array  # one cell: how far the held items are above the upper limits
-    cap_slope: Array  # one cell
-
-    drop_all_held = Layout.drop_all
-    count_held = Layout.count
-    weigh_missed_quotas = Layout.weigh_broken_quotas
-    find_strict_subgradient = Layout.find_quota_subgradient
-    step_strict_multipliers = Layout.step_quota_multipliers
+    excess: Array = scratch(
+        1, dtype=np.int64, make=np.zeros
+    )  # how far the held items are above the upper limits
+    cap_slope: Array = scratch(1, make=np.zeros)
 
     @inline
     def allowance(self) -> int:
         return int(self.allowances[self.totals[0]["index"]])
 
     def drop_all(self) -> None:
-        self.drop_all_held()
+        Layout.drop_all(self)
         self.excess[0] = 0
 
     def count(self, item: int, change: int) -> None:
         for group in self.groups_of(item):
             self.excess[0] += max(change - self.space(group), 0) - max(-self.space(group), 0)
-        self.count_held(item, change)
+        Layout.count(self, item, change)
 
     @inline
     def held_miss(self) -> int:
@@ -100,7 +96,7 @@ class Tolerance(Layout):
         return False
 
     def weigh_broken_quotas(self) -> bool:
-        return self.weigh_missed_quotas() and self.held_miss() > self.allowance()
+        return Layout.weigh_broken_quotas(self) and self.held_miss() > self.allowance()
 
     def most_needed(self) -> int:
         best, least = NO_ITEM, np.inf
@@ -123,7 +119,7 @@ class Tolerance(Layout):
         """The bound grows by the allowance times the largest multiplier, the *cap*. So the
         multipliers at the cap share the allowance, which comes off their slopes."""
         is_within = self.miss(picks, 1) <= self.allowance()
-        constant, cap = self.find_strict_subgradient(picks)[0], self.cap()
+        constant, cap = Layout.find_quota_subgradient(self, picks)[0], self.cap()
         self.cap_slope[0], square = self.find_cap_slope(cap), 0.0
         for group in range(self.totals[0]["groups"]):
             most = self.cap_slope[0] if abs(self.multipliers[group]) == cap else np.inf
@@ -155,6 +151,6 @@ class Tolerance(Layout):
 
     def step_quota_multipliers(self, step: float) -> None:
         cap = max(self.cap() + step * self.cap_slope[0], 0.0)
-        self.step_strict_multipliers(step)
+        Layout.step_quota_multipliers(self, step)
         for group in range(self.totals[0]["groups"]):
             self.multipliers[group] = min(max(self.multipliers[group], -cap), cap)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array
 from ..compiling.intrinsics import read_shared, whole_blocks, with_field
 from .constraint_state import UNCONSTRAINED, ConstraintState
@@ -42,11 +42,11 @@ class Subset:
 
     n: int
     k: int
-    items: Array  # all n, the chosen ones first
-    places: Array  # where each item is in `items`
-    sides: Array  # MAY_LEAVE, FROZEN or MAY_ENTER for each item
-    size: Array  # one cell
-    score: Array  # one cell: the state's score of the chosen items
+    items: Array = scratch("n", dtype=np.int64)  # all n, the chosen ones first
+    places: Array = scratch("n", dtype=np.int64)  # where each item is in `items`
+    sides: Array = scratch("blocks", dtype=np.int8)  # each MAY_LEAVE, FROZEN or MAY_ENTER
+    size: Array = scratch(1, dtype=np.int64, make=np.zeros)
+    score: Array = scratch(1, make=np.zeros)  # the state's score of the chosen items
     rules: ConstraintState
     stop_flag: Array  # one cell, which another thread sets
 
@@ -138,6 +138,4 @@ class Subset:
 def new_subset(
     n: int, k: int, rules: ConstraintState = UNCONSTRAINED, stop_flag: Array = NEVER_STOPPED
 ) -> Subset:
-    items, places = np.empty(n, np.int64), np.empty(n, np.int64)
-    sides, size, score = np.empty(whole_blocks(n), np.int8), np.zeros(1, np.int64), np.zeros(1)
-    return Subset(n, k, items, places, sides, size, score, rules, stop_flag)
+    return allocate(Subset, n=n, k=k, blocks=whole_blocks(n), rules=rules, stop_flag=stop_flag)

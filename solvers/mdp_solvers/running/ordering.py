@@ -10,7 +10,8 @@ from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array, for_kernel
 from mdp_problems.constraints.arranging import arrange
 from mdp_problems.constraints.deadline import Deadline
-from mdp_problems.constraints.states import new_layout
+from mdp_problems.constraints.layout import Layout
+from mdp_problems.constraints.states import state_of
 from mdp_problems.core.meter import new_meter
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -67,7 +68,7 @@ class PageOrder:
         if reorders:
             self.reorder = ordering(lists, solver, sizes, self.selected, stop_flag)
         if self.constraints and self.constraints.has_layout:
-            self.layout = new_layout(self.constraints, Deadline(stop_flag=stop_flag).meter())
+            self.layout = state_of(Layout, self.constraints, Deadline(stop_flag=stop_flag).meter())
 
     def __call__(self) -> Array:
         selected = self.selected

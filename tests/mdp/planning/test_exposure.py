@@ -156,7 +156,7 @@ class TestSmall:
 
     def test_files_parts_and_polars_give_the_same_lists(self, tmp_path, monkeypatch):
         expected = mdp.rerank(CANDIDATES, ITEMS, threads=1, **CAPPED)
-        monkeypatch.setattr("mdp.reranking.reranker._PART_ROWS", 25)
+        monkeypatch.setattr("mdp.reranking.job._PART_ROWS", 25)
         CANDIDATES.to_parquet(path := tmp_path / "c.parquet")
         skipped = mdp.rerank_file(path, ITEMS, tmp_path / "lists.parquet", **CAPPED)
         pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "lists.parquet"), expected)

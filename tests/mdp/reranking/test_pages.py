@@ -37,7 +37,7 @@ def lists_of(table):
 @pytest.fixture(params=["whole", "stream"])
 def rerank(request, tmp_path, monkeypatch):
     """With each user in a part of their own."""
-    monkeypatch.setattr("mdp.reranking.reranker._PART_ROWS", 1)
+    monkeypatch.setattr("mdp.reranking.job._PART_ROWS", 1)
 
     def run(candidates=CANDIDATES, items=ITEMS, k=2, **options):
         if request.param == "whole":
@@ -53,7 +53,7 @@ def rerank(request, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("parts", [1, 10**6])
 def test_each_user_gets_what_a_single_call_gives(parts, monkeypatch):
-    monkeypatch.setattr("mdp.reranking.reranker._PART_ROWS", parts)
+    monkeypatch.setattr("mdp.reranking.job._PART_ROWS", parts)
     candidates, items = recommendations(users=10, items=60, length=10)
     candidates = candidates.sample(frac=0.9, random_state=0)
     candidates["price"] = np.random.default_rng(0).integers(1, 20, size=len(candidates)) / 10

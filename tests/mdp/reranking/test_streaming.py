@@ -12,7 +12,7 @@ CANDIDATES = CANDIDATES.assign(note=pd.array([None, *range(1199)], "Int64"), ran
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("mdp.reranking.reranker._PART_ROWS", 70)
+    monkeypatch.setattr("mdp.reranking.job._PART_ROWS", 70)
     monkeypatch.setattr("mdp.files.user_blocks._BATCH_ROWS", 50)
     monkeypatch.setattr("mdp.files.user_blocks._BLOCK_ROWS", 300)
 

@@ -69,7 +69,7 @@ def test_the_rule_holds_for_every_table(table, role):
 
 
 def test_the_rule_does_not_depend_on_how_a_table_is_cut(monkeypatch):
-    monkeypatch.setattr("mdp.reranking.reranker._PART_ROWS", 1)
+    monkeypatch.setattr("mdp.reranking.job._PART_ROWS", 1)
     table = pd.DataFrame({"user": ["007", "7"], "item": 1, "score": 1, "category": "x"})
     assert mdp.rerank(table, exclude=table[1:])["user"].tolist() == ["007"]
 
