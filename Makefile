@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 READY := .venv/ready
 PYTEST := pytest -n 2 --dist loadfile
@@ -6,10 +7,8 @@ FRAMEWORKS := langchain-core==1.9.8 llama-index-core==0.14.26
 # The tests of the compiler itself, the manual's plug-ins, and one kernel of each family.
 COMPILING := tests/problems/compiling tests/test_families.py tests/test_docs.py
 FEW_KERNELS := (compiling or families or extending or plug_ins) and not (both_modes and not max-sum)
-# Prints each lower bound in pyproject.toml as an exact version.
-LOWER_BOUNDS := grep -o '"[a-z][^"]*>=[0-9.]*"' pyproject.toml | sed 's/"//g; s/\[.*\]//; s/>=/==/'
 
-.PHONY: demo test test-slow test-bounds test-lowest test-public test-recipes lint lock
+.PHONY: demo test test-slow test-bounds test-newest test-public test-recipes lint lock
 
 demo: $(READY)
 	$(BIN)/mdp demo
@@ -24,11 +23,9 @@ test-bounds: $(READY)
 	cache=$$(mktemp -d); trap 'rm -r $$cache' EXIT; \
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/$(PYTEST) -m bounds
 
-# This and `lock` need the oldest supported Python.
-test-lowest: .venv-lowest/ready
-	.venv-lowest/bin/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
-	.venv-lowest/bin/$(PYTEST) -m "not bounds and not slow" --ignore tests/problems/compiling
-	.venv-lowest/bin/$(PYTEST) -m slow tests/mdp --ignore tests/mdp/test_warming.py
+test-newest: .venv-newest/ready
+	.venv-newest/bin/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
+	.venv-newest/bin/$(PYTEST) -m "not bounds and not slow" --ignore tests/problems/compiling
 
 test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
@@ -47,12 +44,9 @@ $(READY): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
-# With the bounds as constraints, a lock that has fallen behind them fails to install.
-.venv-lowest/ready: pyproject.toml requirements-lowest.lock
-	$(PYTHON) -m venv .venv-lowest
-	$(LOWER_BOUNDS) > .venv-lowest/bounds
-	.venv-lowest/bin/pip install --quiet -r requirements-lowest.lock -c .venv-lowest/bounds
-	.venv-lowest/bin/pip install --quiet --no-deps --no-build-isolation --editable .
+.venv-newest/ready: pyproject.toml requirements.lock
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/pip install --quiet --editable ".[test]" --constraint requirements.lock
 	touch $@
 
 .venv-recipes/ready: pyproject.toml Makefile
@@ -65,8 +59,4 @@ lock:
 	$(PYTHON) -m venv --clear .venv-lock
 	.venv-lock/bin/pip install --quiet ".[test,lint]"
 	.venv-lock/bin/pip freeze --exclude mdp-diversity > requirements.lock
-	$(PYTHON) -m venv --clear .venv-lock
-	$(LOWER_BOUNDS) > .venv-lock/bounds
-	.venv-lock/bin/pip install --quiet ".[test]" -c .venv-lock/bounds
-	.venv-lock/bin/pip freeze --exclude mdp-diversity > requirements-lowest.lock
 	rm -r .venv-lock

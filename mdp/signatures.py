@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any
 
 
-def listing(options: Iterable[inspect.Parameter]) -> Callable[[F], F]:
+def listing[F: Callable[..., Any]](options: Iterable[inspect.Parameter]) -> Callable[[F], F]:
     """A decorator that puts these in place of `**options`, unless the function names them."""
 
     def decorate(function: F) -> F:

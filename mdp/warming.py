@@ -92,7 +92,7 @@ def _sample_rules(
 ) -> list[dict[str, Any]]:
     """One of each kind that compiles apart."""
     rows = np.arange(_ITEMS)
-    budget, slots = Budget(rows, at_most=rows.sum()), {1: _ITEMS - 1}
+    budget, slots = Budget(rows, at_most=int(rows.sum())), {1: _ITEMS - 1}
     kinds: list[tuple[bool, dict[str, Any]]] = [
         (constraints or spacing or relax, {"quotas": Quota(rows, at_most=1)}),
         (budgets or spacing, {"quotas": budget}),

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from mdp_solvers.running.threads import TICK, Pool, Workers, open_threads
-
-T = TypeVar("T")
 
 
 class _Cluster(Pool):
@@ -29,7 +27,7 @@ class _Cluster(Pool):
         return self.submit(partial(_same, value))
 
 
-def _same(value: T) -> T:
+def _same[T](value: T) -> T:
     return value
 
 

@@ -49,7 +49,7 @@ class Audit:
 
     users: pd.DataFrame
     categories: pd.DataFrame
-    sizes: "pd.Series[int]"
+    sizes: pd.Series
     system: float
     _visits: Visits = field(kw_only=True)
     _members: csr_array = field(kw_only=True)
@@ -62,7 +62,7 @@ class Audit:
         users, categories = self.users.index[edges.row], self.categories.index[edges.col]
         return pd.DataFrame({"user": users, "category": categories, "weight": edges.data})
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Each index by category, and against the category's size."""
         from .plots import audit_figure
 
@@ -125,7 +125,7 @@ def audit(
     visited = walks.sizes.nonzero()[0]
     labels = pd.Index(categories.labels, name="category", tupleize_cols=False)[visited]
     by_category = _indices(walks.categories[visited], usual_category[visited], labels)
-    sizes: pd.Series[Any] = pd.Series(walks.sizes[visited], labels, name="items")
+    sizes: pd.Series = pd.Series(walks.sizes[visited], labels, name="items")
     rated = by_category["calibrated"].notna()
     system = (
         np.average(by_category["calibrated"][rated], weights=sizes[rated])

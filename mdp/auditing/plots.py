@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 _MOST_BARS = 25
 
 
-def audit_figure(categories: pd.DataFrame, sizes: "pd.Series[int]") -> Figure:
+def audit_figure(categories: pd.DataFrame, sizes: pd.Series) -> Figure:
     largest = sizes.nlargest(_MOST_BARS).index[::-1]
     figure = Figure((16, 5 + 0.18 * len(largest)), layout="constrained")
     ratios = [2 + 0.18 * len(largest), 3]

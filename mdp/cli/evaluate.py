@@ -67,7 +67,7 @@ def evaluate(
     if k is None and len(shown):
         k = int(Table("lists", shown, renamed).column("user").value_counts().max())
 
-    def measure(table: "pd.DataFrame | None") -> tuple["pd.DataFrame", "pd.Series[float]"]:
+    def measure(table: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.Series]:
         per_user = mdp.evaluate(
             table,
             held_out,

@@ -31,7 +31,7 @@ Prices = Annotated[
 SavePrices = Annotated[Path | None, Option(help="Write them to this file.", rich_help_panel=_PANEL)]
 
 
-def exposures(at_least: list[str] | None, at_most: list[str] | None) -> "list[mdp.Exposure]":
+def exposures(at_least: list[str] | None, at_most: list[str] | None) -> list[mdp.Exposure]:
     sides = ("at_least", at_least), ("at_most", at_most)
     return [_parsed(side, text) for side, texts in sides for text in texts or ()]
 
@@ -41,7 +41,7 @@ def say_gap(attrs: dict[Any, Any]) -> None:
         say(f"the lists keep the limits on exposure, within {attrs['gap']:.3%} of the best that do")
 
 
-def _parsed(side: str, text: str) -> "mdp.Exposure":
+def _parsed(side: str, text: str) -> mdp.Exposure:
     subject, _, amount = typed(text).rpartition("=")
     column, colon, label = (part.strip() for part in subject.partition(":"))
     limit: Any = _amount(amount.strip())

@@ -63,7 +63,7 @@ def _reported(path: Path, labels: Any) -> list[str]:
         if isinstance(report, dict):
             report = report["selected" if labels is None else "ids"]
         return list(map(str, report))
-    except (json.JSONDecodeError, KeyError, TypeError):
+    except json.JSONDecodeError, KeyError, TypeError:
         raise ValueError(
             f"{path} is neither a list of ids nor a report of `mdp solve --json` on these items"
         ) from None

@@ -131,5 +131,5 @@ def only(sources: list[Path]) -> Path:
 def _literal(text: str) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

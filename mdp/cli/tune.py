@@ -137,7 +137,7 @@ def tune(
     print(f"\nSaved for --solver {output}")
 
 
-def _save(tuned: "mdp.Tuned", path: Path | None) -> Path:
+def _save(tuned: mdp.Tuned, path: Path | None) -> Path:
     """By default to the first of tuned.json, tuned-2.json, ... that is free or this study's."""
     from ..comparison.identity import fingerprint
     from ..files.output import replacing

@@ -135,7 +135,7 @@ def rounded(number: float) -> str:
     return f"{number:.0f}" if abs(number) >= 999.5 else f"{number:.3g}"
 
 
-def marked_gap(cell: "pd.Series[float]") -> tuple[str, str]:
+def marked_gap(cell: pd.Series) -> tuple[str, str]:
     """For a row of `by_problem`: its gap in percent, and the marks of `PROBLEMS_NOTE`."""
     if pd.isna(cell["gap"]):
         return "failed", ""

@@ -55,7 +55,7 @@ def _picture(name: str, figure: Figure) -> str:
 
 
 def _by_problem(table: pd.DataFrame) -> str:
-    def entry(cell: "pd.Series[float]") -> str:
+    def entry(cell: pd.Series) -> str:
         gap, marks = description.marked_gap(cell)
         return f"{f'<b>{gap}</b>' if cell['is_best'] else gap}{marks} ({cell['hits']})"
 

@@ -86,7 +86,7 @@ def _counted(table: pd.DataFrame) -> pd.DataFrame:
     return runs.assign(steps=runs["history_evaluations"])
 
 
-def _gaps_at(times: Array, run: "pd.Series[Any]") -> Array:
+def _gaps_at(times: Array, run: pd.Series) -> Array:
     values = np.array([value for _, value in run["history"]])
     gaps = relative_gap(values, run["reference"], run.get("lower_is_better", False))
     gaps[-1] = run["gap"]  # which allows for the rounding of a published value
@@ -115,7 +115,7 @@ def time_to_target_plot(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _span(steps: Iterable[list[float]], ends: "pd.Series[Any]") -> Array:
+def _span(steps: Iterable[list[float]], ends: pd.Series) -> Array:
     start = max(min((own[0] for own in steps if own[0] > 0), default=1e-6), 1e-6)
     return np.geomspace(start, 1.1 * max(2 * start, *ends.dropna(), 0), 300)
 

@@ -27,7 +27,7 @@ class Reference(NamedTuple):
     source: str
 
     @classmethod
-    def exact(cls, value: float, source: str) -> "Reference":
+    def exact(cls, value: float, source: str) -> Reference:
         return cls(value, _ROUNDING * abs(value), source)
 
     def worst_hit(self, lower_is_better: bool) -> float:
@@ -67,7 +67,7 @@ def known_references(problems: dict[str, Problem], given: Any) -> dict[str, Refe
     return references | own
 
 
-def _read(path: Path) -> "pd.Series[float]":
+def _read(path: Path) -> pd.Series:
     roles = {"item": "problem", "score": "reference"}
     try:
         source, _ = read_table(path, tuple(roles), roles)

@@ -38,7 +38,7 @@ class Limits:
     @classmethod
     def checked(
         cls, seconds: Any, iterations: Any, evaluations: Any, clock: str = "wall"
-    ) -> "Limits":
+    ) -> Limits:
         one_of("clock", clock, _CLOCKS)
         budget = SearchBudget(seconds=seconds, iterations=iterations, evaluations=evaluations)
         return cls(budget.seconds, budget.iterations, budget.evaluations, clock)

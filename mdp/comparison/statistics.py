@@ -21,7 +21,7 @@ class Significance(NamedTuple):
     friedman_p: float  # NaN with fewer than three solvers
     pairs: pd.DataFrame  # see `significance`
     blocks: str  # what the tests pair by
-    mean_ranks: "pd.Series[float]"  # over the blocks, best first
+    mean_ranks: pd.Series  # over the blocks, best first
     critical_difference: float  # Nemenyi's, between mean ranks
 
 

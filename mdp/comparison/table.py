@@ -33,11 +33,11 @@ def _require(table: pd.DataFrame, *columns: str) -> None:
         raise ValueError(f"the runs lack the column {missing[0]!r}, which compare's table has")
 
 
-def has_failed(table: pd.DataFrame) -> "pd.Series[bool]":
+def has_failed(table: pd.DataFrame) -> pd.Series:
     return table["error"].notna() & (table["error"] != "")  # from a CSV file, no error is NaN
 
 
-def has_absolute_gap(table: pd.DataFrame) -> "pd.Series[bool]":
+def has_absolute_gap(table: pd.DataFrame) -> pd.Series:
     """Nothing is a share of a reference of 0."""
     return table.get("reference", pd.Series(np.nan, table.index)) == 0
 

@@ -103,7 +103,7 @@ def _by_shares(users: Array, train: float, validation: float) -> Array:
     return parts
 
 
-def _cuts(at: Any, times: "pd.Series[Any]", day_first: bool | None) -> tuple[Any, Any]:
+def _cuts(at: Any, times: pd.Series, day_first: bool | None) -> tuple[Any, Any]:
     """Where the validation and the test start, as times of the log's kind."""
     given = list(at) if isinstance(at, list | tuple) else [at]
     cuts = parse_times(pd.Series(given), day_first)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -134,7 +133,7 @@ def _ndcg(data: EvaluationData) -> Array:
     return np.nan_to_num(_ratio(data.by_user(gains * discounts[data.places]), ideals))
 
 
-def _alpha_ndcg(alpha: float, subtopics: "pd.Series[Any] | None", data: EvaluationData) -> Array:
+def _alpha_ndcg(alpha: float, subtopics: pd.Series | None, data: EvaluationData) -> Array:
     lists, relevant, members, (rows, columns) = (
         categories_as_subtopics(data) if subtopics is None else judged_subtopics(data, subtopics)
     )

@@ -1,6 +1,6 @@
 """Which test items are relevant to which subtopics, for α-nDCG."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ class Subtopics(NamedTuple):
     shape: tuple[int, int]  # of `members`
 
 
-def subtopic_column(test: Table) -> "pd.Series[Any] | None":
+def subtopic_column(test: Table) -> pd.Series | None:
     """The second field of TREC's qrels, which ir_measures calls the iteration, holds subtopics if
     it varies within a query. With fractions, it numbers the rounds of judging instead."""
     for name in "subtopic", "subtopic_id":
@@ -41,7 +41,7 @@ def categories_as_subtopics(data: EvaluationData) -> Subtopics:
     return Subtopics(data.lists, relevant, data.member_rows, data.members.shape)
 
 
-def judged_subtopics(data: EvaluationData, cells: "pd.Series[Any]") -> Subtopics:
+def judged_subtopics(data: EvaluationData, cells: pd.Series) -> Subtopics:
     """An item's subtopics differ from user to user, so each such pair has a row of `members`."""
     users, items = data.test_pairs
     # TREC's ndeval breaks ties in the ideal list by document id, from the last.

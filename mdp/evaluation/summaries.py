@@ -21,7 +21,7 @@ def exposure(
     *,
     k: int | None = None,
     columns: Renamed | None = None,
-) -> "pd.Series[float]":
+) -> pd.Series:
     """`catalogue_coverage`, the share of `items` on any list, and the `gini` of how often each is.
 
     Items on no list count, and listed ones that are not in `items` do not. Lists are cut at k.
@@ -38,7 +38,7 @@ def exposure(
     rows = known.match(table.complete("item"), "lists")[top_of(table, k).rows]
     counts = np.sort(np.bincount(rows[rows >= 0], minlength=len(known)))
     places = 2 * np.arange(len(counts)) + 1.0 - len(counts)
-    gini = places @ counts / (len(counts) * max(1, counts.sum()))
+    gini = places @ counts / (len(counts) * max(1, int(counts.sum())))
     return pd.Series({"catalogue_coverage": np.mean(counts > 0), "gini": gini})
 
 

@@ -86,7 +86,7 @@ def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
     text = _with_stray_quotes_as_text(text, head, name)
     columns = _columns(text, head, name)
     trimmed = [pc.utf8_trim_whitespace(column) for column in columns]
-    if '"' in text and not all(map(pa.ChunkedArray.equals, columns, trimmed)):
+    if '"' in text and not all(map(pa.ChunkedArray.equals, columns, trimmed, strict=True)):
         trimmed = _columns(_without_padding(text, head.separator), head, name)
     is_filled = np.zeros(len(trimmed[0]), bool)
     for column in trimmed:
@@ -216,7 +216,7 @@ def delimited_lines(table: pd.DataFrame, separator: str, with_header: bool) -> s
     return "\n".join([*lines, ""])
 
 
-def _written(cells: "pd.Series[Any]", separators: str) -> pa.Array:
+def _written(cells: pd.Series, separators: str) -> pa.Array:
     if cells.dtype == object:  # NumPy would print a long array with a gap in it
         values = [x.tolist() if isinstance(x, np.ndarray) else x for x in cells]
         cells = pd.Series(values, dtype=object)

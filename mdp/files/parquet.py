@@ -65,7 +65,7 @@ class ParquetSource:
     def empty(self) -> pa.Table:
         return with_plain_types(pa.Table.from_batches([], self.schema))
 
-    def column(self, name: Any) -> "Iterator[pd.Series[Any]]":
+    def column(self, name: Any) -> Iterator[pd.Series]:
         """All of one, in pieces."""
         return (from_arrow(batch)[name] for batch in self.batches(_COLUMN_ROWS, [name]))
 

@@ -86,7 +86,7 @@ class ExposureLimits:
     @classmethod
     def of(
         cls, exposures: list[Exposure], items: Items, unknown: pd.Index, users: int
-    ) -> "ExposureLimits":
+    ) -> ExposureLimits:
         """The items are those of the table, and then the `unknown` candidates."""
         owners, codes, lower, upper = [], [], [], []
         names: list[Hashable] = []

@@ -33,7 +33,7 @@ class Part(NamedTuple):
     items: Array  # each candidate's, numbered within the part
 
     @classmethod
-    def of(cls, lists: RerankingBatch, ids: "pd.Series[Any]") -> tuple["Part", pd.Index]:
+    def of(cls, lists: RerankingBatch, ids: pd.Series) -> tuple[Part, pd.Index]:
         """Also the ids of the part's items."""
         items, distinct = numbered(ids)
         no_objective: Any = None
@@ -60,14 +60,14 @@ class Assignment:
     values: Array  # without prices
 
     @classmethod
-    def empty(cls, users: int, k: int) -> "Assignment":
+    def empty(cls, users: int, k: int) -> Assignment:
         positions, items = np.full((2, users, k), NOTHING, np.int32)
         return cls(positions, items, np.zeros(users))
 
-    def take(self, users: Array | slice) -> "Assignment":
+    def take(self, users: Array | slice) -> Assignment:
         return Assignment(self.positions[users], self.items[users], self.values[users])
 
-    def put(self, users: Array | slice, other: "Assignment") -> None:
+    def put(self, users: Array | slice, other: Assignment) -> None:
         self.positions[users], self.items[users] = other.positions, other.items
         self.values[users] = other.values
 

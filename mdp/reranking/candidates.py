@@ -56,7 +56,7 @@ class Candidates:
         if self.order_role == "score" and table.has("rank") and "score" not in table.renamed:
             self._refuse_opposite(table.column("rank"))
 
-    def own_rows(self, items: Items) -> "Candidates":
+    def own_rows(self, items: Items) -> Candidates:
         """For the table that `items` was made from."""
         self.catalogue_rows = pd.Series(items.owners, name=CATALOGUE_ROW)
         return self
@@ -73,7 +73,7 @@ class Candidates:
             return np.zeros(len(rows), bool)
         return np.asarray(self.table[IS_ADDED].to_numpy()[rows])
 
-    def parts(self, rows: int, multiple: int = 1) -> "list[slice | Array]":
+    def parts(self, rows: int, multiple: int = 1) -> list[slice | Array]:
         """The table's rows in runs of whole users, about so many in each."""
         count = multiple * max(1, round(self.starts[-1] / rows / multiple))
         goals = np.linspace(0, self.starts[-1], count + 1)
@@ -146,7 +146,7 @@ class Candidates:
             layout = {new: ranks if old is None else old for new, old in self.layout().items()}
             return rows_like(given, rows, layout)
 
-        def taken(column: "pd.Series[Any]") -> "pd.Series[Any]":
+        def taken(column: pd.Series) -> pd.Series:
             is_plain = isinstance(column.dtype, np.dtype)  # NumPy's own take is much quicker
             values = column.to_numpy().take(rows) if is_plain else column.array.take(rows)
             return pd.Series(values, dtype=column.dtype, copy=False)
@@ -169,7 +169,7 @@ class Candidates:
     def _scores(self) -> Array:
         return self.sign * as_numbers(self.keys, partial(self.cell_in, self.order_role))
 
-    def _refuse_opposite(self, ranks: "pd.Series[Any]") -> None:
+    def _refuse_opposite(self, ranks: pd.Series) -> None:
         """Scores that only ever rise with the ranks are likely to be distances."""
         if ranks.dtype.kind not in "iuf" or self.keys.dtype.kind not in "iuf":
             return
@@ -214,7 +214,7 @@ def is_one_list(table: Table, has_query: bool, known: Iterable[Hashable]) -> boo
     return True
 
 
-def _group(users: "pd.Series[Any]") -> tuple[Array | None, Array]:
+def _group(users: pd.Series) -> tuple[Array | None, Array]:
     """The order that groups the rows (None if they are grouped), and where each group starts."""
     values: Any = users.to_numpy() if isinstance(users.dtype, np.dtype) else users.array
     changes = np.flatnonzero(np.asarray(values[1:] != values[:-1], bool)) + 1

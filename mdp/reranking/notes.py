@@ -54,7 +54,7 @@ class Notes:
     with_blank_existing: int = 0  # users
     unproved: int = 0  # lists on which the exact solver ran out of budget
 
-    def add(self, other: "Notes") -> None:
+    def add(self, other: Notes) -> None:
         self.items.add(other.items)
         for key, seen in other.others.items():
             if self.others.setdefault(key, seen) is not seen:

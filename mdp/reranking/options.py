@@ -51,7 +51,7 @@ class RerankOptions:
     progress: bool | None = None
 
     @classmethod
-    def of(cls, function: str, given: dict[str, Any]) -> "RerankOptions":
+    def of(cls, function: str, given: dict[str, Any]) -> RerankOptions:
         refuse_unknown(function, given, [option.name for option in fields(cls)])
         return cls(**given)
 
@@ -92,7 +92,7 @@ class RerankOptions:
         labels, limits = columns_named_by(as_exposures(self.exposure))
         return named + labels + limits
 
-    def with_objective(self, objective: ObjectiveOptions) -> "RerankOptions":
+    def with_objective(self, objective: ObjectiveOptions) -> RerankOptions:
         return replace(self, **objective._asdict())
 
 

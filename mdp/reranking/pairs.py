@@ -61,11 +61,9 @@ class Marks:
         pairs, self.table_rows = np.unique(owners * len(self.items) + codes, return_index=True)
         owners, self.codes = np.divmod(pairs, max(len(self.items), 1))
         # With an empty last row, for users who have none.
-        self.starts = group_order(owners, owners.max(initial=0) + 2)[1]
+        self.starts = group_order(owners, int(owners.max(initial=0)) + 2)[1]
 
-    def find(
-        self, users: "pd.Series[Any]", items: "pd.Series[Any]", starts: Array, seen: Seen
-    ) -> Array:
+    def find(self, users: pd.Series, items: pd.Series, starts: Array, seen: Seen) -> Array:
         """Flags for the marked ones among `items`, which are the users' lists end to end."""
         flags = np.empty(len(items), bool)
         seen_for = np.full(len(self.items) + 1, MISSING, np.int64)
@@ -80,7 +78,7 @@ class Marks:
         _flag(self.starts, self.codes, self.owners(users), starts, codes, seen_for, flags)
         return flags
 
-    def refuse_unnamed_users(self, users: "pd.Series[Any] | None") -> None:
+    def refuse_unnamed_users(self, users: pd.Series | None) -> None:
         """A column could name them, as far as these users or the table's shape can tell."""
         for column in self.suspects:
             is_pair = self.table.frame.shape[1] == 2
@@ -130,17 +128,17 @@ class Marks:
         latest[owners[is_near], behind[is_near]] = order[is_near]
         return latest
 
-    def counts(self, users: "pd.Series[Any]") -> Array:
+    def counts(self, users: pd.Series) -> Array:
         counts: Array = np.diff(self.starts)[self.owners(users)]
         return counts
 
-    def first_absent(self, user: "pd.Series[Any]", items: "pd.Series[Any]") -> Any:
+    def first_absent(self, user: pd.Series, items: pd.Series) -> Any:
         """One of the user's marked items that is not among these."""
         row = self.owners(user)[0]
         marked = self.codes[self.starts[row] : self.starts[row + 1]]
         return self.items.ids[np.setdiff1d(marked, self.items.locate(items))].tolist()[0]
 
-    def owners(self, users: "pd.Series[Any]") -> Array:
+    def owners(self, users: pd.Series) -> Array:
         """Each user's row in `starts`."""
         if self.users is None:
             return for_kernel(np.zeros(len(users), np.int64))

@@ -37,7 +37,7 @@ class ItemPrices:
         self.prices = np.append(table.numbers("shadow_price") if len(ids) else [], 0.0)
         items.known.match(ids, "prices", required=False)
 
-    def of(self, ids: "pd.Series[Any]") -> Array:
+    def of(self, ids: pd.Series) -> Array:
         if not len(self.known):
             return np.zeros(len(ids))
         prices: Array = self.prices[self.known.locate(ids)]

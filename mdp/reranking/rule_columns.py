@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from .candidates import Candidates, Ranked
 from .shown import PageEnds
 
 # All of a column of the candidates, in pieces, given its name.
-ColumnReader = Callable[[Hashable], Iterable["pd.Series[Any]"]]
+ColumnReader = Callable[[Hashable], Iterable[pd.Series]]
 
 
 class RuleColumns:
@@ -122,7 +121,7 @@ class RuleColumns:
         return values
 
 
-def labels_in(pieces: Iterable["pd.Series[Any]"]) -> list[Hashable]:
+def labels_in(pieces: Iterable[pd.Series]) -> list[Hashable]:
     labels: list[Hashable] = []
     for cells in pieces:
         labels = _united(labels, groups_in(cells).labels)

@@ -1,6 +1,6 @@
 """The items that users were shown before, as `existing=` names them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class PageEnds(NamedTuple):
     own_rows: Array  # in `own`
     own: Table  # the existing items, which may have labels that no other table has for them
 
-    def of_lists(self, lists: Array) -> "PageEnds":
+    def of_lists(self, lists: Array) -> PageEnds:
         return PageEnds(self.table_rows[lists], self.rows[lists], self.own_rows[lists], self.own)
 
 
@@ -40,9 +40,7 @@ class Shown:
             owners = np.arange(len(marks.starts) - 1)
             self.of_all = Existing.of(marks.starts, self.rows[marks.codes], owners, blank)
 
-    def existing(
-        self, users: "pd.Series[Any]", starts: Array, rows: Array, is_shown: Array
-    ) -> Existing:
+    def existing(self, users: pd.Series, starts: Array, rows: Array, is_shown: Array) -> Existing:
         """For the users' lists, which have these catalogue rows.
 
         Where an id means another item for each user, only their own candidates say which.
@@ -54,8 +52,8 @@ class Shown:
 
     def page_ends(
         self,
-        users: "pd.Series[Any]",
-        ids: "pd.Series[Any]",
+        users: pd.Series,
+        ids: pd.Series,
         starts: Array,
         table_rows: Array,
         rows: Array,

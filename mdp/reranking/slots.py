@@ -34,7 +34,7 @@ def slot_marks(given: Any, k: int, renamed: Renamed | None, items: Items) -> dic
     return slots
 
 
-def refuse_unknown_item(slot: Marks, candidates: Iterable["pd.Series[Any]"]) -> None:
+def refuse_unknown_item(slot: Marks, candidates: Iterable[pd.Series]) -> None:
     """An id that was typed, and that no table has, is likely to be a slip."""
     if slot.is_table or slot.is_catalogued.all():
         return
@@ -95,7 +95,7 @@ class WithSlots(Candidates):
         return pa.table([users, ids, ranks, *(x.take(others) for x in rest)], lists.column_names)
 
 
-def _joined(pieces: "list[pd.Series[Any]]") -> "pd.Series[Any]":
+def _joined(pieces: list[pd.Series]) -> pd.Series:
     """In the type of the first, if that can hold the others."""
     joined = pd.concat([piece for piece in pieces if len(piece)] or pieces[:1], ignore_index=True)
     return joined.astype("category") if pieces[0].dtype == "category" else joined

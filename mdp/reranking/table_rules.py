@@ -100,8 +100,8 @@ class TableRules:
 
 def _first_absent(
     marks: Marks,
-    users: "pd.Series[Any]",
-    ids: "pd.Series[Any]",
+    users: pd.Series,
+    ids: pd.Series,
     starts: Array,
     index: int,
     has: Array,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,15 +73,15 @@ class Table:
         is_lower_better = role in ("rank", "distance") or plain(name) in NAMES["distance"]
         return role, -1 if is_lower_better else 1
 
-    def column(self, role: str) -> "pd.Series[Any]":
-        column: pd.Series[Any] = self.frame[self.name_of(role)]
+    def column(self, role: str) -> pd.Series:
+        column: pd.Series = self.frame[self.name_of(role)]
         return column
 
     def has_named(self, name: str) -> bool:
         is_role = name in NAMES and self.has(name)
         return is_role or bool(matching(self.frame.columns, "", {"": name}))
 
-    def named(self, name: str) -> "pd.Series[Any]":
+    def named(self, name: str) -> pd.Series:
         """A column by its name, as loosely spelt as a role's may be, or by its role."""
         found = matching(self.frame.columns, "", {"": name})
         if len(found) != 1 and name not in NAMES:
@@ -90,7 +89,7 @@ class Table:
                 f"{self.name} has {'several columns' if found else 'no column'} {name!r};"
                 f" its columns are {list(self.frame.columns)[:20]}"
             )
-        column: pd.Series[Any] = self.frame[found[0] if found else self.name_of(name)]
+        column: pd.Series = self.frame[found[0] if found else self.name_of(name)]
         return column
 
     def unexplained(self, known: Iterable[Hashable]) -> list[Hashable]:
@@ -105,7 +104,7 @@ class Table:
             and self.frame[name].dtype.kind not in "fbMm"
         ]
 
-    def complete(self, role: str) -> "pd.Series[Any]":
+    def complete(self, role: str) -> pd.Series:
         """A column that must have no gaps."""
         column = self.column(role)
         is_plain_integer = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
@@ -131,14 +130,14 @@ class Table:
         return weights
 
 
-def as_numbers(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str = "") -> Array:
+def as_numbers(cells: pd.Series, where: Callable[[int], str], separator: str = "") -> Array:
     """A column of any type as floats. The other arguments are those of `parse_numbers`."""
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
     return parse_numbers(as_text(cells), where, separator)
 
 
-def as_amounts(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str = "") -> Array:
+def as_amounts(cells: pd.Series, where: Callable[[int], str], separator: str = "") -> Array:
     """The same for a budget: an empty cell is NaN, and a narrow float keeps its decimals."""
     if cells.dtype.kind == "f":
         return as_decimals(

@@ -2,7 +2,6 @@
 
 import warnings
 from contextlib import suppress
-from typing import Any
 
 import pandas as pd
 
@@ -29,7 +28,7 @@ _SAY_FORMAT = "give time_format= or --time-format, such as"
 _END_OF_DAY = 240_000  # no hour, second of the day or HHMMSS is higher
 
 
-def times_in(table: Table, day_first: bool | None, form: str | None) -> "pd.Series[Any]":
+def times_in(table: Table, day_first: bool | None, form: str | None) -> pd.Series:
     """Each row's time. A time of day goes with the date in another column, if there is one."""
     cells = table.complete("time")
     others = table.frame.columns.drop([cells.name])
@@ -40,11 +39,11 @@ def times_in(table: Table, day_first: bool | None, form: str | None) -> "pd.Seri
     times = parse_times(days, day_first, form)
     # Dates that are numbers count days, to which the time of day adds less than one.
     offsets = clock if times.dtype.kind == "M" else clock.dt.total_seconds() / 10**6
-    moments: pd.Series[Any] = times + offsets
+    moments: pd.Series = times + offsets
     return moments
 
 
-def are_dates(cells: "pd.Series[Any]") -> bool:
+def are_dates(cells: pd.Series) -> bool:
     """Whether a column that nobody has called a time holds mostly dates."""
     if cells.dtype.kind in "Mbiuf":
         return cells.dtype.kind == "M"
@@ -52,9 +51,7 @@ def are_dates(cells: "pd.Series[Any]") -> bool:
     return bool(2 * matches(texts, _DATE).sum() > matches(texts, ".+").sum())
 
 
-def parse_times(
-    cells: "pd.Series[Any]", day_first: bool | None, form: str | None = None
-) -> "pd.Series[Any]":
+def parse_times(cells: pd.Series, day_first: bool | None, form: str | None = None) -> pd.Series:
     """Numbers or UTC times, which sort as time passes.
 
     Args:
@@ -74,11 +71,11 @@ def parse_times(
     if times.hasnans:
         expected = f"of the form {form!r}" if form else "a date or a number"
         raise ValueError(f"the time {texts[times.isna()].iloc[0]!r} is not {expected}")
-    in_rows: pd.Series[Any] = times.take(codes).reset_index(drop=True)
+    in_rows: pd.Series = times.take(codes).reset_index(drop=True)
     return in_rows
 
 
-def _time_of_day(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
+def _time_of_day(cells: pd.Series) -> pd.Series | None:
     if cells.dtype.kind == "M":
         return None
     codes, distinct = numbered(cells)
@@ -93,11 +90,11 @@ def _time_of_day(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
         since_midnight = pd.to_timedelta(numbers, "ms")  # of unknown unit, but in order
     else:
         return None
-    in_rows: pd.Series[Any] = since_midnight.take(codes).reset_index(drop=True)
+    in_rows: pd.Series = since_midnight.take(codes).reset_index(drop=True)
     return in_rows
 
 
-def _parse(texts: "pd.Series[str]", day_first: bool | None) -> "pd.Series[Any]":
+def _parse(texts: pd.Series, day_first: bool | None) -> pd.Series:
     spelt = as_text(texts)
     if matches(spelt, _YEAR_LAST).all():
         texts = texts.str.replace(_YEAR_LAST, r"\1/\2/\3", regex=True)
@@ -122,7 +119,7 @@ def _parse(texts: "pd.Series[str]", day_first: bool | None) -> "pd.Series[Any]":
     return pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
 
 
-def _is_day_first(texts: "pd.Series[str]", given: bool | None) -> bool:
+def _is_day_first(texts: pd.Series, given: bool | None) -> bool:
     parts = texts.str.extract(_DAY_AND_MONTH)
     first, mark, second, last = parts[0].astype(int), parts[1], parts[2].astype(int), parts[3]
     day_leads, month_leads = texts[first > 12], texts[second > 12]

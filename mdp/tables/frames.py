@@ -133,13 +133,13 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     return pa.struct(plain) if pa.types.is_struct(kind) else pa.large_list(plain[0])
 
 
-def is_text(cells: "pd.Series[Any] | pd.Index") -> bool:
+def is_text(cells: pd.Series | pd.Index) -> bool:
     """Whether it is stored as `str`, as `object` (before pandas 3) or as categories."""
     values = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else cells
     return pd.api.types.infer_dtype(values, skipna=True) == "string"
 
 
-def as_text(cells: "pd.Series[Any] | pd.Index") -> pa.Array:
+def as_text(cells: pd.Series | pd.Index) -> pa.Array:
     """Any cells as Arrow's text, in which a missing one stays missing."""
     if cells.dtype.kind in "iu" or is_text(cells):
         texts = pa.array(cells, from_pandas=True).cast(pa.large_string())

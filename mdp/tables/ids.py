@@ -45,7 +45,7 @@ class Sightings:
     def is_complete(self) -> bool:
         return len(self.unknown) < _MOST_UNKNOWN
 
-    def add(self, other: "Sightings") -> None:
+    def add(self, other: Sightings) -> None:
         self.met |= other.met
         if len(other.unknown) and self.is_complete:
             both = self.unknown.append(other.unknown) if len(self.unknown) else other.unknown
@@ -69,13 +69,13 @@ class KnownIds:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def match(self, ids: "pd.Series[Any]", table: str, required: bool = True) -> Array:
+    def match(self, ids: pd.Series, table: str, required: bool = True) -> Array:
         """Each id's position or `MISSING`, after `check`."""
         positions = self.locate(ids)
         self.check(self.sightings(ids, positions), table, required)
         return positions
 
-    def locate(self, ids: "pd.Series[Any]") -> Array:
+    def locate(self, ids: pd.Series) -> Array:
         """Each id's position or `MISSING`. For a table in parts: sum the sightings and check."""
         positions: Array
         if ids.dtype.kind in "iu" and self.ids.dtype.kind in "iu":
@@ -94,7 +94,7 @@ class KnownIds:
             positions = their_positions[_find(texts, spelt)][codes]
         return positions
 
-    def sightings(self, ids: "pd.Series[Any]", positions: Array) -> Sightings:
+    def sightings(self, ids: pd.Series, positions: Array) -> Sightings:
         met = np.zeros(len(self) + 1, bool)  # the last is for MISSING
         met[positions] = True
         unknown = numbered(ids[positions == MISSING])[1] if met[-1] else self.ids[:0]
@@ -148,7 +148,7 @@ class KnownIds:
         )
 
     @cached_property
-    def _loose(self) -> tuple["KnownIds", bool]:
+    def _loose(self) -> tuple[KnownIds, bool]:
         """The ids as `_loosely` spells them, and whether that keeps their letter case."""
         if self.ids.dtype.kind in "iu":
             return self, False
@@ -173,13 +173,13 @@ class KnownIds:
         return _lookup(_index_of(numbers.filter(fits).cast(pa.int64())), positions[fits])
 
 
-def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
+def numbered(ids: pd.Series) -> tuple[Array, pd.Index]:
     """Each id's position among the distinct ones, and those."""
     codes, distinct = ids.factorize(use_na_sentinel=False)
     return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
 
 
-def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[Any]":
+def ids_like(ids: pd.Index, column: pd.Series, table: str) -> pd.Series:
     """The ids of some table as numbers or as text, whichever a column of the candidates has."""
     kind = (
         column.dtype.categories.dtype
@@ -200,7 +200,7 @@ def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[
     return numbers
 
 
-def refuse_rounded(ids: "pd.Series[Any]", where: Callable[[int], str]) -> None:
+def refuse_rounded(ids: pd.Series, where: Callable[[int], str]) -> None:
     """Refuse ids that were in a spreadsheet as numbers of more than its 15 digits."""
     texts = as_text(ids)
     if not pc.any(pc.match_substring(texts, "+")).as_py():  # far quicker than the pattern
@@ -213,7 +213,7 @@ def refuse_rounded(ids: "pd.Series[Any]", where: Callable[[int], str]) -> None:
         )
 
 
-def twins_among(ids: "pd.Series[Any]") -> list[str]:
+def twins_among(ids: pd.Series) -> list[str]:
     """Two ids of one table that differ only in letter case, padding or Unicode's form, if any."""
     if not is_text(ids) or matches(as_text(ids.iloc[:1000]), r"\d+").all():
         return []

@@ -92,7 +92,7 @@ class Items:
             self.categories()
 
     @classmethod
-    def implied_by(cls, lists: Table) -> "Items":
+    def implied_by(cls, lists: Table) -> Items:
         """A catalogue of nothing but the ids in a table."""
         if lists.frame.empty:
             raise ValueError(f"{lists.name} has no rows")
@@ -109,7 +109,7 @@ class Items:
             self.catalogue.categories = self._by_item(cells, parse)
         return self.catalogue.categories
 
-    def vectors_in(self, cells: "pd.Series[Any]") -> Array:
+    def vectors_in(self, cells: pd.Series) -> Array:
         """A row for each item."""
         rows, place = _first_rows(self.owners), f"{self.table.name}, column {cells.name!r}, row"
         return vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
@@ -142,7 +142,7 @@ class Items:
             raise ValueError(f"{cell_in(int(differs.argmax()))} differs between its rows")
         return by_item
 
-    def _column(self, given: Any, rule: str, cells: str) -> "pd.Series[Any]":
+    def _column(self, given: Any, rule: str, cells: str) -> pd.Series:
         column = self.table.named(given) if isinstance(given, str) else given
         if not isinstance(column, pd.Series):
             column = pd.Series(as_list(column), dtype=object)
@@ -161,14 +161,14 @@ class Items:
         first_rows: Array = np.append(np.flatnonzero(~self.ids.duplicated()), MISSING)[positions]
         return first_rows
 
-    def _vector_column(self, vectors: Any) -> "pd.Series[Any] | None":
+    def _vector_column(self, vectors: Any) -> pd.Series | None:
         if isinstance(vectors, str):
             return self.table.named(vectors)
         is_wanted = self.wants_vectors or not self.has_categories
         is_default = vectors is None and is_wanted and self.table.has("vector")
         return self.table.column("vector") if is_default else None
 
-    def _keep_what_differs(self, labelled_by: list[str], vectors: "pd.Series[Any] | None") -> None:
+    def _keep_what_differs(self, labelled_by: list[str], vectors: pd.Series | None) -> None:
         """Ids may be numbered afresh in each query, and then say nothing about another one's."""
         names = [*labelled_by, *["categories"] * self.has_categories]
         columns = [*map(self.table.named, names), *([] if vectors is None else [vectors])]
@@ -180,7 +180,7 @@ class Items:
         items, self.owners = self.owners, pd.factorize(users * len(self.ids) + self.owners)[0]
         self.ids, self.is_by_user = self.ids[items[_first_rows(self.owners)]], True
 
-    def _by_item(self, labels: "pd.Series[Any]", parse: Callable[[Any], Categories]) -> Categories:
+    def _by_item(self, labels: pd.Series, parse: Callable[[Any], Categories]) -> Categories:
         codes, distinct = _distinct_cells(labels)  # to split each text once
         parsed = parse(distinct)
         if len(self.ids) == len(labels):
@@ -199,7 +199,7 @@ def _of_tokens(cells: Any) -> Categories:
     return Categories.of(listed, "|" if is_quoted else " ")
 
 
-def groups_in(cells: "pd.Series[Any]") -> Categories:
+def groups_in(cells: pd.Series) -> Categories:
     """For a quota, with a row for each cell."""
     codes, distinct = _distinct_cells(cells)
     return Categories.of_groups(distinct).take(codes)
@@ -211,7 +211,7 @@ def _first_rows(codes: Array) -> Array:
     return np.searchsorted(highest, np.arange(highest[-1] + 1))
 
 
-def _agrees(cells: "pd.Series[Any]", firsts: Array, owners: Array) -> bool:
+def _agrees(cells: pd.Series, firsts: Array, owners: Array) -> bool:
     """Whether each cell equals that in its owner's first row."""
     if isinstance(cells.dtype, pd.StringDtype):  # comparing texts is quicker than numbering them
         texts = as_text(cells)
@@ -220,7 +220,7 @@ def _agrees(cells: "pd.Series[Any]", firsts: Array, owners: Array) -> bool:
     return bool((codes[firsts][owners] == codes).all())
 
 
-def _distinct_cells(cells: "pd.Series[Any]") -> tuple[Array, Any]:
+def _distinct_cells(cells: pd.Series) -> tuple[Array, Any]:
     """Each cell's position among the distinct ones, and those. Lists are told apart as objects."""
     if (cells.dtype != object and cells.dtype.type is not list) or is_text(cells):
         return cells.factorize(use_na_sentinel=False)

@@ -44,12 +44,12 @@ class Lookup:
                     numbers = self.by_whole_id.take(wholes + _ONE, mode="clip")
                     if numbers[numbers.argmin()] != MISSING:
                         return numbers
-            except (TypeError, OverflowError):
+            except TypeError, OverflowError:
                 pass
         listed = ids.tolist() if isinstance(ids, np.ndarray) else ids
         try:
             return np.frombuffer(array("q", itemgetter(*listed)(self.by_id)), np.int64)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             return self._one_by_one(listed, argument)
 
     def id_of(self, number: int) -> Any:

@@ -49,7 +49,7 @@ class PointFormat:
 class Points:
     array: Any  # a row for each item; for Gower's distance, a DataFrame
     are_distances: bool
-    ids: "pd.Series[Any] | None" = None
+    ids: pd.Series | None = None
     roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
     metric: str | None = None  # that the columns call for
     rows: Array | None = None  # the table's row for each item, if some were skipped
@@ -153,7 +153,7 @@ def _numeric_points(
 
 
 def _read_column(
-    read: Callable[..., Array], cells: "pd.Series[Any]", where: Callable[[int], str]
+    read: Callable[..., Array], cells: pd.Series, where: Callable[[int], str]
 ) -> Array:
     """Its numbers, or an error that names the way on."""
     try:
@@ -171,7 +171,7 @@ def _read_column(
     raise ValueError(f"{fault}; correct it, or leave {way_on}")
 
 
-def _gaps(cells: "pd.Series[Any]") -> Array:
+def _gaps(cells: pd.Series) -> Array:
     """Flags for the cells that have no value, or a word for none."""
     is_missing: Array = cells.isna().to_numpy()
     return is_missing | matches(as_text(cells), _GAP) if is_text(cells) else is_missing
@@ -226,11 +226,11 @@ def _mixed_points(
     return Points(pd.DataFrame(columns), False, None, {"coordinates": list(frame)}, "gower")
 
 
-def _is_ranks_or_durations(cells: "pd.Series[Any]") -> bool:
+def _is_ranks_or_durations(cells: pd.Series) -> bool:
     return cells.dtype.kind == "m" or bool(getattr(cells.dtype, "ordered", False))
 
 
-def _feature(cells: "pd.Series[Any]", where: Callable[[int], str], separator: str) -> Any:
+def _feature(cells: pd.Series, where: Callable[[int], str], separator: str) -> Any:
     is_category = isinstance(cells.dtype, pd.CategoricalDtype) and not are_dates(cells)
     if is_category or _is_ranks_or_durations(cells):
         return cells.array  # Gower's distance reads these types itself
@@ -241,7 +241,7 @@ def _feature(cells: "pd.Series[Any]", where: Callable[[int], str], separator: st
     return _read_column(partial(as_numbers, separator=separator), cells, where)
 
 
-def _seconds(dates: "pd.Series[Any]", _: object) -> Array:
+def _seconds(dates: pd.Series, _: object) -> Array:
     try:
         times = parse_times(dates, None)
     except ValueError as error:
@@ -325,7 +325,7 @@ def _id_column(frame: pd.DataFrame, labels: list[Hashable], layout: PointFormat)
     return next(iter([*called_id, *distinct]), None)
 
 
-def is_vocabulary(cells: "pd.Series[Any]") -> bool:
+def is_vocabulary(cells: pd.Series) -> bool:
     """Whether the cells are mostly distinct words, among which one such as 2008 is a word too."""
     if not is_text(cells) or not 2 * matches(as_text(cells), NUMBER).sum() < len(cells):
         return False
@@ -333,7 +333,7 @@ def is_vocabulary(cells: "pd.Series[Any]") -> bool:
     return 2 * words.nunique() > len(cells) and _is_words(words)
 
 
-def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
+def _could_be_ids(texts: Any, beside: pd.Series) -> bool:
     if not matches(texts, r"\d{1,18}").all():
         return False
     numbers = np.asarray(texts.cast("int64"))
@@ -342,7 +342,7 @@ def _could_be_ids(texts: Any, beside: "pd.Series[Any]") -> bool:
     return bool(is_counting or ((np.diff(numbers) > 0).all() and stands_out))
 
 
-def _is_words(cells: "pd.Series[Any]") -> bool:
+def _is_words(cells: pd.Series) -> bool:
     """A column with any number in it is meant to be numbers, so its other cells are errors."""
     if _starts_with_number(cells):
         return False
@@ -355,7 +355,7 @@ def _is_words(cells: "pd.Series[Any]") -> bool:
     return not (has_units or matches(texts, NUMBER).any() or not is_filled.any())
 
 
-def _starts_with_number(cells: "pd.Series[Any]") -> bool:
+def _starts_with_number(cells: pd.Series) -> bool:
     return cells.dtype.kind in "biuf" or (
         isinstance(first := cells.array[0], str) and is_number(first)
     )

@@ -21,7 +21,7 @@ _PRINTED = (
 _AROUND_NUMBERS = r"np\.\w+|array|tensor|dtype=[\w.]+|[\[\](){},;|]"
 
 
-def holds_vectors(cells: "pd.Series[Any]") -> bool:
+def holds_vectors(cells: pd.Series) -> bool:
     if not is_text(cells):
         sample = [] if cells.dtype.kind != "O" else cells.dropna().iloc[:1].tolist()
         return bool(np.ndim(sample) == 2 and np.asarray(sample).dtype.kind in "biuf")
@@ -32,7 +32,7 @@ def holds_vectors(cells: "pd.Series[Any]") -> bool:
     return bool(is_printed.all()) or _are_bit_strings(texts)
 
 
-def vectors_in(cells: "pd.Series[Any]", where: Callable[[int], str]) -> Array:
+def vectors_in(cells: pd.Series, where: Callable[[int], str]) -> Array:
     """From arrays, bit strings, or text as Python, NumPy or a database prints a list.
 
     RDKit's fingerprints stay as they are, since a sparse one may have billions of columns.

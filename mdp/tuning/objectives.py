@@ -177,7 +177,7 @@ class Outcome:
         self.name = measure_name(objective.options.measure)
         self.count = len(own.users) - len(own.skipped)
 
-    def __call__(self, diversity: float) -> "pd.Series[float]":
+    def __call__(self, diversity: float) -> pd.Series:
         chosen = self.search.chosen(self.solver, self.seed, diversity)
         shown = self.pairs.iloc[chosen]
         precisions = evaluate(

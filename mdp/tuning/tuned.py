@@ -47,7 +47,7 @@ class Tuned:
         """The tuned λ, or the one at which the solver was tuned."""
         return self.objective.diversity
 
-    def importances(self) -> "pd.Series[float]":
+    def importances(self) -> pd.Series:
         """How much each parameter's draws mattered, summing to 1."""
         if len(finished(self.study)) < 2:
             return pd.Series(dtype=float)
@@ -80,7 +80,7 @@ def _entry_points_beside(kind: type) -> list[str]:
 def _finds(name: str, kind: type) -> bool:
     try:
         return class_of(as_solver(name)) is kind
-    except (ValueError, TypeError):  # no such name, or a class that needs arguments
+    except ValueError, TypeError:  # no such name, or a class that needs arguments
         return False
 
 

@@ -3,13 +3,11 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .compiling.arrays import Array
-
-T = TypeVar("T")
 
 
 class BlankItemsWarning(UserWarning):
@@ -37,7 +35,7 @@ def number(name: str, value: Any, least: float = -np.inf, most: float = np.inf) 
     return float(value)
 
 
-def one_of(name: str, value: Any, choices: Mapping[str, T]) -> T:
+def one_of[T](name: str, value: Any, choices: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
     return choices[value]

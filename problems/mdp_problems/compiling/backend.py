@@ -7,10 +7,10 @@ import numba
 
 from . import numba_public
 
-_TESTED_NUMBAS = [(0, minor) for minor in range(62, 69)]
+_TESTED_NUMBA = 0, 68
 
 backend: ModuleType = numba_public
-if numba.version_info.short in _TESTED_NUMBAS and not os.environ.get("MDP_PUBLIC_NUMBA"):
+if numba.version_info.short == _TESTED_NUMBA and not os.environ.get("MDP_PUBLIC_NUMBA"):
     from . import numba_private
 
     backend = numba_private

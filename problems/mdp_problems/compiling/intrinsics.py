@@ -3,7 +3,7 @@
 import ctypes
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -11,9 +11,7 @@ from numba import types
 from numba.extending import lower_builtin, type_callable
 
 from .arrays import Array
-from .markers import F
-
-T = TypeVar("T")
+from .markers import Function
 
 BLOCK = 64
 _WORD = ir.IntType(64)
@@ -28,7 +26,7 @@ def whole_blocks(count: int) -> int:
     return -(-count // BLOCK) * BLOCK
 
 
-def _instruction(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
+def _instruction[F: Function](result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
     """Compile calls to a function as what `emit(context, builder, signature, args)` builds.
 
     A `result` of None is the type of the first argument.
@@ -114,7 +112,7 @@ def _emit_with_field(context: Any, builder: Any, signature: Any, args: Any) -> A
     return builder.insert_value(args[0], value, 1 + record.replaceable.index(name.literal_value))
 
 
-def with_field(record: T, name: str, value: object) -> T:
+def with_field[T](record: T, name: str, value: object) -> T:
     """A copy of one of our records, with another value for a field that it calls `replaceable`."""
     copy: T = record._replace(**{name: value})  # type: ignore[attr-defined]
     return copy
@@ -143,7 +141,7 @@ def _emit_summed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @_instruction(None, _emit_summed)
-def summed(totals: T) -> T:
+def summed[T](totals: T) -> T:
     """The sum that a loop over `lanes` has built up, or a tuple of such sums."""
     sums: T = np.add.reduce(np.array(totals), axis=-1).tolist()
     return sums

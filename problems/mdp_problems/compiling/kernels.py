@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from types import FunctionType
-from typing import Generic, ParamSpec, TypeVar
 
 import numba
 
@@ -18,9 +17,6 @@ from .markers import Function, Record, is_plug_in, within
 from .pointers import type_of
 from .scalars import with_quick_builtins
 from .waiting import in_background, off_the_clock
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # A fork in the middle of another thread's compile would leave the child locks that nobody releases.
 _compiling = threading.RLock()
@@ -36,7 +32,7 @@ if hasattr(os, "register_at_fork"):
 _uncompiled: list[Callable[[], object]] = []
 
 
-class Kernel(Generic[P, R]):
+class Kernel[**P, R]:
     """A function that is compiled for the types of its arguments, and releases the GIL.
 
     A version that is in the cache is loaded. Any other runs as plain Python while the

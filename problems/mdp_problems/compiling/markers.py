@@ -2,14 +2,11 @@
 
 import dis
 import inspect
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy.typing as npt
-
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
 
 
@@ -19,7 +16,7 @@ class Record:
     __slots__ = ()
 
 
-def within(values: tuple[object, ...], kind: type[T]) -> Iterator[T]:
+def within[T](values: tuple[object, ...], kind: type[T]) -> Iterator[T]:
     """All values of a kind, also those inside records and other tuples."""
     for value in values:
         if isinstance(value, kind):
@@ -28,7 +25,7 @@ def within(values: tuple[object, ...], kind: type[T]) -> Iterator[T]:
             yield from within(value, kind)
 
 
-def options(**numba_options: Any) -> Callable[[F], F]:
+def options[F: Function](**numba_options: Any) -> Callable[[F], F]:
     """Compile one function or method with further Numba options."""
 
     def attach(function: F) -> F:
@@ -41,13 +38,13 @@ def options(**numba_options: Any) -> Callable[[F], F]:
 inline = options(forceinline=True)
 
 
-def apart(function: F) -> F:
+def apart[F: Function](function: F) -> F:
     """Keep a function out of its callers, each of which would be the slower to compile."""
     vars(function)["is_apart"] = True
     return function
 
 
-def plain_loops(function: F) -> F:
+def plain_loops[F: Function](function: F) -> F:
     """Do not vectorise its loops, since they are short or seldom run.
 
     `PLAIN_LOOPS = True` says the same of a whole module.
@@ -63,7 +60,7 @@ def has_plain_loops(function: Function) -> bool:
 def options_of(function: Function) -> dict[str, Any]:
     """Our own code never allocates, so it goes without reference counting, which would cost more
     than most of its methods do. Plug-ins may allocate, and returning an array needs it too."""
-    returns_array = function.__annotations__.get("return") in ("Array", npt.NDArray[Any])
+    returns_array = get_annotations(function, format=Format.STRING).get("return") == "Array"
     counts_references = is_plug_in(function) or returns_array
     # Without a word on inlining, a function would get the option of its first caller.
     usual = {"error_model": "numpy", "_nrt": counts_references, "forceinline": False}
@@ -80,7 +77,7 @@ def constant_result(function: Function) -> tuple[bool, Any]:
     """Whether it only returns a number or None, as many defaults do, and that. It needs no code."""
     steps = [x for x in dis.get_instructions(function) if x.opname not in ("RESUME", "NOP")]
     names = [step.opname for step in steps]
-    is_constant = names in (["RETURN_CONST"], ["LOAD_CONST", "RETURN_VALUE"])
+    is_constant = names in (["LOAD_SMALL_INT", "RETURN_VALUE"], ["LOAD_CONST", "RETURN_VALUE"])
     constant = steps[0].argval
     return (
         (True, constant)

@@ -1,19 +1,19 @@
 """Classes and functions that compiled code can call, and that stay ordinary Python."""
 
 import inspect
+from annotationlib import Format, get_annotations
 from collections import Counter, namedtuple
-from typing import TypeVar, dataclass_transform
+from typing import dataclass_transform
 
 from .calls import allow_calls
-from .markers import F, Function, Record
+from .markers import Function, Record
 from .workspace import scratch, scratch_record
 
-T = TypeVar("T")
 _definitions: Counter[str] = Counter()
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(scratch, scratch_record))
-def compiled(cls: type[T]) -> type[T]:
+def compiled[T](cls: type[T]) -> type[T]:
     """Turn a class into a named tuple whose methods, inherited ones too, Numba can call.
 
     The annotated attributes become the fields: numbers, arrays or other compiled records.
@@ -32,7 +32,9 @@ def compiled(cls: type[T]) -> type[T]:
         5.0
     """
     fields = dict.fromkeys(
-        name for base in reversed(cls.__mro__) for name in inspect.get_annotations(base)
+        name
+        for base in reversed(cls.__mro__)
+        for name in get_annotations(base, format=Format.FORWARDREF)
     )
     # Numba tells named tuples apart by name alone, so no two may share one.
     path = f"{cls.__module__}.{cls.__qualname__}"
@@ -62,7 +64,7 @@ def methods_of(cls: type) -> dict[str, Function]:
     }
 
 
-def jitable(function: F) -> F:
+def jitable[F: Function](function: F) -> F:
     """Let compiled code call a function, which stays plain Python for everyone else."""
     allow_calls(function)
     return function

@@ -12,11 +12,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from numba.core import event
 
-T = TypeVar("T")
 _TICK, _PAUSE, _PATIENCE = 0.1, 1.0, 2.0  # seconds; after the last, a terminal is told
 _displays: list[Callable[[float], object]] = []
 
@@ -59,7 +58,7 @@ def showing_compiles(show: Callable[[float], object]) -> Iterator[None]:
         _displays.remove(show)
 
 
-def in_background(work: Callable[[], T]) -> T:
+def in_background[T](work: Callable[[], T]) -> T:
     """If the wait ends by an exception, the compile ends before its next function."""
     outcome: Future[T] = Future()
     brake = _Brake()

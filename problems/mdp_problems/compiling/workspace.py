@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from functools import cache, partial
 from operator import itemgetter
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from .markers import Record
 
-T = TypeVar("T")
 Maker = Callable[[dict[Any, Any]], Any]
 
 
@@ -39,7 +38,7 @@ def scratch_record(cls: type, kw_only: Literal[True] = True) -> Any:
     return _Scratch(partial(_allocate, cls))
 
 
-def allocate(cls: type[T], /, **given: Any) -> T:
+def allocate[T](cls: type[T], /, **given: Any) -> T:
     """A record with fresh scratch arrays, given its other fields and the sizes that it names."""
     record: T = _allocate(cls, given)
     return record

@@ -64,7 +64,7 @@ class Constraints:
         costs: Costs | None = None,
         slots: Array | None = None,
         shown: Array | None = None,
-    ) -> "Constraints":
+    ) -> Constraints:
         """Their feasible subsets are still to be found.
 
         A list that has fewer than k items left after exclusions is to choose them all.
@@ -91,7 +91,7 @@ class Constraints:
         self.lengths[index] = 0
         self.unsolved.pop(index, None)
 
-    def take(self, lists: Array | slice, candidates: Array | slice, starts: Array) -> "Constraints":
+    def take(self, lists: Array | slice, candidates: Array | slice, starts: Array) -> Constraints:
         """Those of some lists, whose candidates and new starts are given."""
         return Constraints(
             groups=self.groups,
@@ -108,7 +108,7 @@ class Constraints:
             shown=None if self.shown is None else self.shown[lists],
         )
 
-    def alone(self, index: int) -> "Constraints":
+    def alone(self, index: int) -> Constraints:
         span = self.span(index)
         return self.take(slice(index, index + 1), span, np.array([0, span.stop - span.start]))
 
@@ -142,7 +142,7 @@ class Constraints:
             numbers.setdefault(type(rule), []).append(number)
         return numbers
 
-    def only(self, numbers: Sequence[int]) -> "Constraints":
+    def only(self, numbers: Sequence[int]) -> Constraints:
         """With all other rules lifted."""
         on_labels = len(self.groups.rules)
         is_kept = np.isin(np.arange(on_labels), numbers)

@@ -30,7 +30,7 @@ class Costs:
     limits: Array  # by list; infinite for none
 
     @classmethod
-    def of(cls, sides: list[Side], amounts: Array, starts: Array) -> "Costs":
+    def of(cls, sides: list[Side], amounts: Array, starts: Array) -> Costs:
         by_amount = np.empty(amounts.shape, np.int32)
         limits = np.empty((len(starts) - 1, len(sides)))
         for number, side in enumerate(sides):
@@ -38,11 +38,11 @@ class Costs:
             limits[:, number] = side.sign * side.limit
         return cls(sides, amounts, by_amount, limits)
 
-    def take(self, lists: Array | slice, candidates: Array | slice) -> "Costs":
+    def take(self, lists: Array | slice, candidates: Array | slice) -> Costs:
         amounts, by_amount = self.amounts[candidates], self.by_amount[candidates]
         return Costs(self.sides, amounts, by_amount, self.limits[lists].copy())
 
-    def only(self, kept: Sequence[int]) -> "Costs":
+    def only(self, kept: Sequence[int]) -> Costs:
         """With the limits of all other sides lifted."""
         is_kept = np.isin(np.arange(len(self.sides)), kept)
         return replace(self, limits=np.where(is_kept, self.limits, np.inf))

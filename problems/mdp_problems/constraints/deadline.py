@@ -27,7 +27,7 @@ class Deadline:
     def left(self) -> float:
         return 0.0 if self.stop_flag[0] else max(self.seconds - self.spent(), 0.0)
 
-    def within(self, seconds: float) -> "Deadline":
+    def within(self, seconds: float) -> Deadline:
         """The earlier of this one and so many seconds from now."""
         return Deadline(min(self.left(), seconds), self.stop_flag)
 

@@ -20,7 +20,7 @@ class Groups:
     rules: list[LabelRule]
 
     @classmethod
-    def of(cls, rules: Sequence[LabelRule], size: int) -> "Groups":
+    def of(cls, rules: Sequence[LabelRule], size: int) -> Groups:
         labels: list[Hashable] = []
         limits: list[tuple[int, int, int]] = []
         starts = np.zeros(size + 2, np.int64)
@@ -46,7 +46,7 @@ class Groups:
         table = np.array(limits, np.int64).reshape(-1, 3)
         return cls(Categories(starts, joined, labels), table, totals, list(rules))
 
-    def only(self, kept: Sequence[int]) -> "Groups":
+    def only(self, kept: Sequence[int]) -> Groups:
         """With the limits of all other rules lifted."""
         limits = self.limits.copy()
         limits[~np.isin(limits[:, 0], kept), 1:] = 0, UNLIMITED

@@ -40,7 +40,7 @@ class Rulebook:
     on_infeasible: str = "raise"
 
     @classmethod
-    def of(cls, rules: Sequence[Rule], size: int, on_infeasible: str = "raise") -> "Rulebook":
+    def of(cls, rules: Sequence[Rule], size: int, on_infeasible: str = "raise") -> Rulebook:
         on_labels, budgets = split_rules(rules)
         groups = Groups.of(on_labels, size)
         values = [np.append(budget.numbers(size), np.nan) for budget in budgets]

@@ -1,7 +1,5 @@
 """Fresh constraint states. Each kind extends the one before it, and compiles apart from it."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from ..compiling import allocate
@@ -13,7 +11,6 @@ from .layout import Layout
 from .spending import Spending
 from .tolerance import Tolerance
 
-S = TypeVar("S", bound=Feasibility)
 _NO_AMOUNTS, _NO_ORDER = np.empty((0, 0)), np.empty((0, 0), np.int32)
 
 
@@ -26,7 +23,7 @@ def new_state(given: Constraints, meter: Meter) -> Feasibility:
     return state_of(Feasibility if given.costs is None else Spending, given, meter)
 
 
-def state_of(kind: type[S], given: Constraints, meter: Meter) -> S:
+def state_of[S: Feasibility](kind: type[S], given: Constraints, meter: Meter) -> S:
     groups, costs, lists = given.groups, given.costs, len(given.lengths)
     n = len(given.rows) if lists == 1 else int(np.diff(given.starts).max())
     entries = n * sum(width for width, _ in groups.totals)

@@ -33,7 +33,7 @@ class Categories:
         categories: Any,
         separator: str | None = None,
         voids: frozenset[str] = NO_CATEGORY,
-    ) -> "Categories":
+    ) -> Categories:
         """From a collection of labels, text joined by `|`, one label or None for each item.
 
         A matrix or table of zeros and ones has a column for each category. Spellings of one label
@@ -55,7 +55,7 @@ class Categories:
         return cls(starts, codes, labels)
 
     @classmethod
-    def of_groups(cls, labels: Any) -> "Categories":
+    def of_groups(cls, labels: Any) -> Categories:
         """The same for a quota, where "unknown" and "Nike, Inc." are labels like any other."""
         return cls.of(labels, separator="|", voids=NO_LABEL).distinct()
 
@@ -70,25 +70,25 @@ class Categories:
         sizes: Array = self.starts[1:] - self.starts[:-1]
         return sizes
 
-    def distinct(self) -> "Categories":
+    def distinct(self) -> Categories:
         """Without the labels that an item has twice."""
         starts, codes = self.starts.copy(), self.codes.copy()
         _drop_repeats(starts, codes, np.zeros(len(self.labels), np.int64))
         return Categories(starts, codes[: starts[-1]], self.labels)
 
-    def matrix(self, spare_rows: int = 0) -> "csr_array":
+    def matrix(self, spare_rows: int = 0) -> csr_array:
         """Items × labels, 1 where an item has a label, and then some empty rows."""
         owners = np.repeat(np.arange(len(self)), self.sizes)
         return incidence(owners, self.codes, (len(self) + spare_rows, len(self.labels)))
 
-    def take(self, rows: Array) -> "Categories":
+    def take(self, rows: Array) -> Categories:
         """The categories of these rows, in this order. The row -1 is the last."""
         sizes = self.starts[1:][rows] - self.starts[:-1][rows]
         starts = np.append(0, sizes.cumsum(dtype=np.int64))
         entries = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], sizes)
         return Categories(starts, self.codes[entries], self.labels)
 
-    def merged(self, owners: Array, count: int) -> "Categories":
+    def merged(self, owners: Array, count: int) -> Categories:
         """`count` rows, each with the categories of all the rows that it owns."""
         entry_owners = np.repeat(owners, self.sizes)
         starts = np.append(0, np.bincount(entry_owners, minlength=count).cumsum(dtype=np.int64))

@@ -42,7 +42,7 @@ class MaxMin(DistanceProblem):
         )
         return 1000 + (looked_at + 3 * (self.k + len(self.owned))) * self.distances.pair_cost
 
-    def state(self) -> "MaxMinState":
+    def state(self) -> MaxMinState:
         source, gains = self.distances, new_gains(self.size, self.k + 2)
         return MaxMinState(
             distances=source.reader(),

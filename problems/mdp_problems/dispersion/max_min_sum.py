@@ -25,10 +25,10 @@ class MaxMinSum(EquityProblem):
 
     is_ruined_by_zeros = True
 
-    def state(self) -> "MaxMinSumState":
+    def state(self) -> MaxMinSumState:
         return MaxMinSumState(**self.state_fields())
 
-    def rough_state(self) -> "MaxMinSumState":
+    def rough_state(self) -> MaxMinSumState:
         if not self.suits_steering:
             return self.state()
         return _SteeredInTurns(**self.steered_fields(_PULL), is_steered=np.empty(1, bool))

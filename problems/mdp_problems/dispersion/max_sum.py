@@ -36,7 +36,7 @@ class MaxSum(DistanceProblem):
         may_cancel = -source.lowest > _CANCELLATION * abs(source.highest) and not source.is_whole
         return super().move_cost * (self.k if may_cancel else 1)
 
-    def state(self) -> "MaxSumState":
+    def state(self) -> MaxSumState:
         state: Any = self._state_on(self.distances)
         if self.existing is not None:
             state = _AfterExisting(**state._asdict(), to_existing=self.existing)
@@ -63,7 +63,7 @@ class MaxSum(DistanceProblem):
     def _rounded(self) -> Matrix | None:
         return self.distances.rounded() if isinstance(self.distances, Matrix) else None
 
-    def _state_on(self, source: Matrix | Vectors) -> "MaxSumState":
+    def _state_on(self, source: Matrix | Vectors) -> MaxSumState:
         largest = max(-source.lowest, source.highest) * (self.k + 1)
         gains = new_gains(
             self.size, largest if source.is_whole and self.existing is None else np.inf

@@ -18,7 +18,7 @@ class WithZeros(NamedTuple):
     is_zero: Array  # by row
 
     @classmethod
-    def of(cls, rows: Matrix | Vectors, n: int, owned: Array) -> "WithZeros | None":
+    def of(cls, rows: Matrix | Vectors, n: int, owned: Array) -> WithZeros | None:
         if isinstance(rows, Matrix) or (is_zero := rows.blank_rows()) is None:
             return None
         return cls(rows, n, owned, is_zero)

@@ -46,13 +46,13 @@ class PackedBits:
             self.bytes = _MIRRORED[self.bytes]
 
     @classmethod
-    def of_flags(cls, flags: Array) -> "PackedBits":
+    def of_flags(cls, flags: Array) -> PackedBits:
         return cls(np.packbits(flags, axis=1), flags.shape[1])
 
     def __len__(self) -> int:
         return len(self.bytes)
 
-    def take(self, rows: Array) -> "PackedBits":
+    def take(self, rows: Array) -> PackedBits:
         taken = PackedBits(self.bytes[rows], self.shape[1])
         taken.has_known_order = self.has_known_order
         return taken

@@ -43,7 +43,7 @@ class Buckets:
     outer_boxes: Array  # for each `BLOCK` of buckets: axes × (low, high)
 
     @classmethod
-    def of(cls, metric: Metric) -> "Buckets":
+    def of(cls, metric: Metric) -> Buckets:
         (n, axes), order = metric.points.shape, np.arange(len(metric.points), dtype=np.int32)
         ends = np.empty(n + 1, np.int32)
         count = _split(metric.points, order, np.empty_like(order), ends, np.empty((2, _SAMPLES)))

@@ -51,7 +51,7 @@ def counts_as_bits(counts: Any) -> csr_array:
     np.maximum.at(widths, feature_of, sizes)
     first_bits, starts = widths.cumsum() - widths, np.append(0, sizes.cumsum())
     columns = np.arange(starts[-1]) + (first_bits[feature_of] - starts[:-1]).repeat(sizes)
-    shape = counts.shape[0], max(1, widths.sum())
+    shape = counts.shape[0], max(1, int(widths.sum()))
     return csr_array((np.ones(len(columns)), columns, starts[counts.indptr]), shape=shape)
 
 

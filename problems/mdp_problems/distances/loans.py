@@ -14,7 +14,7 @@ class Loan(NamedTuple):
     middle_row: bytes
 
     @classmethod
-    def of(cls, array: Array) -> "Loan | None":
+    def of(cls, array: Array) -> Loan | None:
         return cls(array[:, 0].copy(), array[len(array) // 2].tobytes()) if array.size else None
 
     def require_unchanged(self, array: Array, rows: Array | slice, name: str) -> None:

@@ -33,7 +33,7 @@ class Matrix:
     loan: Loan | None = None  # if the table may be the caller's own
 
     @classmethod
-    def of(cls, distances: Any) -> "Matrix":
+    def of(cls, distances: Any) -> Matrix:
         """From a square matrix, or a condensed vector as `scipy.spatial.distance.pdist` gives."""
         if len(shape := getattr(distances, "shape", ())):
             entries = math.prod(shape) * (2 if len(shape) == 1 else 1)
@@ -77,13 +77,13 @@ class Matrix:
         return 3
 
     @property
-    def metric(self) -> "_Table":
+    def metric(self) -> _Table:
         return _Table(self.table)
 
-    def take(self, rows: Array) -> "Matrix":
+    def take(self, rows: Array) -> Matrix:
         return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]), loan=None)
 
-    def copied_if_small(self) -> "Matrix":
+    def copied_if_small(self) -> Matrix:
         if self.loan is None or self.table.nbytes > COPY_UP_TO:
             return self
         return Matrix(for_kernel(self.table.copy()), self.lowest, self.highest, self.unit)
@@ -98,7 +98,7 @@ class Matrix:
         np.fill_diagonal(matrix, 0)
         return matrix
 
-    def rounded(self) -> "Matrix | None":
+    def rounded(self) -> Matrix | None:
         """The distances in 16 bits, on a scale of their own, if that speeds up a search of them
         and is fine enough to guide it."""
         if len(self) < _ROUND_FROM or self.is_whole:

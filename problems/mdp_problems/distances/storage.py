@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .fingerprints import from_rdkit, is_fingerprint
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Stored: TypeAlias = "Array | PackedBits | csr_array"
+type Stored = "Array | PackedBits | csr_array"
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 

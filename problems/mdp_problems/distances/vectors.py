@@ -47,9 +47,7 @@ class Vectors:
     loan: Loan | None = None  # if the points may be the caller's own
 
     @classmethod
-    def of(
-        cls, vectors: Any, metric: str, standardize: bool = False, more: Any = None
-    ) -> "Vectors":
+    def of(cls, vectors: Any, metric: str, standardize: bool = False, more: Any = None) -> Vectors:
         """The rows of `more` come after the others."""
         kind = one_of("metric", metric, METRICS)
         if standardize and kind not in (Euclidean, Manhattan, Cosine):
@@ -90,7 +88,7 @@ class Vectors:
         dense = as_dense(self._stored(np.ravel(indices)))
         return dense.reshape(*np.shape(indices), -1)
 
-    def take(self, rows: Array | slice) -> "Vectors":
+    def take(self, rows: Array | slice) -> Vectors:
         """Some of the rows. A slice of dense or packed ones is not copied."""
         metric: Any = self.metric
         if isinstance(self.metric, SparseRows):
@@ -101,7 +99,7 @@ class Vectors:
         has_zeros = self.has_zeros and not metric.squares.all()
         return replace(self, metric=metric, has_zeros=has_zeros, loan=None)
 
-    def copied_if_small(self) -> "Vectors":
+    def copied_if_small(self) -> Vectors:
         metric: Any = self.metric
         if self.loan is None or metric.points.nbytes > COPY_UP_TO:
             return self

@@ -101,14 +101,14 @@ class RerankingBatch(CompiledProblem):
         further = existing_starts, existing_rows, owners, charged
         return Lists(*given, *settings, *further, *scratch, span, order)
 
-    def __getitem__(self, index: int) -> "RerankingBatch":
+    def __getitem__(self, index: int) -> RerankingBatch:
         return self.part(index, index + 1)
 
-    def part(self, first: int, end: int) -> "RerankingBatch":
+    def part(self, first: int, end: int) -> RerankingBatch:
         starts = self.starts[first : end + 1]
         return self._take(slice(first, end), slice(starts[0], starts[-1]), starts - starts[0])
 
-    def where(self, is_kept: Array) -> tuple["RerankingBatch", Array]:
+    def where(self, is_kept: Array) -> tuple[RerankingBatch, Array]:
         """Some of the lists, and their candidates' indices here."""
         candidates = is_kept.repeat(self.sizes).nonzero()[0]
         starts = np.append(0, self.sizes[is_kept].cumsum())
@@ -121,7 +121,7 @@ class RerankingBatch(CompiledProblem):
         own = [self.rows, self.scores, self.users, self.prices, *shown, *tastes]
         return own + self.constraints.arrays() if self.constraints else own
 
-    def with_room(self, room: int) -> "RerankingBatch":
+    def with_room(self, room: int) -> RerankingBatch:
         """For a single list: a copy whose arrays can take any of up to so many candidates, and as
         many existing items, under the same kinds of constraint."""
         only, starts = np.zeros(1, np.int64), np.array([0, room], np.int64)
@@ -134,13 +134,13 @@ class RerankingBatch(CompiledProblem):
         roomy.tastes = self.tastes and deepcopy(self.tastes)
         return roomy
 
-    def under(self, objective: Objective) -> "RerankingBatch":
+    def under(self, objective: Objective) -> RerankingBatch:
         """The same lists with another objective."""
         changed = copy(self)
         changed.objective = objective
         return changed
 
-    def at_prices(self, prices: Array | None) -> "RerankingBatch":
+    def at_prices(self, prices: Array | None) -> RerankingBatch:
         """The same lists with a price for each candidate."""
         changed = copy(self)
         changed.prices = prices
@@ -148,7 +148,7 @@ class RerankingBatch(CompiledProblem):
 
     def _take(
         self, lists: Array | slice, candidates: Array | slice, starts: Array
-    ) -> "RerankingBatch":
+    ) -> RerankingBatch:
         return RerankingBatch(
             self.objective,
             starts,

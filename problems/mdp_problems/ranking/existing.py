@@ -17,7 +17,7 @@ class Existing:
     owners: Array
 
     @classmethod
-    def of(cls, starts: Array, rows: Array, owners: Array, blank: Array | None) -> "Existing":
+    def of(cls, starts: Array, rows: Array, owners: Array, blank: Array | None) -> Existing:
         """Without the items that have nothing to be compared by."""
         is_kept = rows != MISSING
         if blank is not None:
@@ -34,7 +34,7 @@ class Existing:
     def most(self) -> int:
         return int(self.sizes.max())
 
-    def take(self, lists: Array | slice) -> "Existing":
+    def take(self, lists: Array | slice) -> Existing:
         return replace(self, owners=self.owners[lists])
 
     def rows_of(self, index: int) -> Array:

@@ -29,13 +29,13 @@ class Catalogue:
     categories: Categories | None = None
     vectors: Vectors | None = None
     tastes: Rows | None = None  # users × categories: the shares in each one's history
-    terms: "dict[int, Catalogue] | None" = None  # by a blend's term that has its own data
+    terms: dict[int, Catalogue] | None = None  # by a blend's term that has its own data
     gaps: Array | None = None  # flags for the vectors that had a NaN or an infinity
 
     @classmethod
     def of(
         cls, size: int, categories: Any, vectors: Any, metric: str, separator: str | None = None
-    ) -> "Catalogue":
+    ) -> Catalogue:
         """Call `refuse_gaps` with the rows that play a part. The others may have any vector."""
         catalogue = cls(None if categories is None else Categories.of(categories, separator))
         try:

@@ -40,7 +40,7 @@ class ObjectiveOptions(NamedTuple):
     n_categories: int | str | None = None
     metric: str | None = None
 
-    def filled_from(self, defaults: "ObjectiveOptions") -> "ObjectiveOptions":
+    def filled_from(self, defaults: ObjectiveOptions) -> ObjectiveOptions:
         pairs = zip(self, defaults, strict=True)
         values: list[Any] = [default if own is None else own for own, default in pairs]
         return ObjectiveOptions(*values)
@@ -64,7 +64,7 @@ class Objective:
     @classmethod
     def of(
         cls, catalogue: Catalogue, k: int, given: ObjectiveOptions, has_query: bool = False
-    ) -> "Objective":
+    ) -> Objective:
         diversity, measure, relevance, n_categories, metric = given
         if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
             one_of("metric", metric, METRICS)
@@ -76,7 +76,7 @@ class Objective:
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
         return cls(k, diversity, kind, count, _built(measure, catalogue), catalogue, given)
 
-    def adjusted(self, k: int | None, diversity: float | None, has_query: bool) -> "Objective":
+    def adjusted(self, k: int | None, diversity: float | None, has_query: bool) -> Objective:
         """For one request, with the same measure."""
         return Objective(
             self.k if k is None else whole_number("k", k),

@@ -39,7 +39,7 @@ class Setup:
         given: ObjectiveOptions,
         has_rules: bool,
         has_query: bool,
-    ) -> "Setup":
+    ) -> Setup:
         if is_bare := counts_only_relevance(catalogue, given, has_rules):
             given, catalogue.categories = given._replace(diversity=0), Categories.of([()] * size)
         objective = Objective.of(catalogue, k, given, has_query)

@@ -46,7 +46,7 @@ class Adapter(BaseSolver):
         number("mutation", self.mutation, 0, 1)
 
     @abstractmethod
-    def drive(self, search: "AdaptedSearch") -> None:
+    def drive(self, search: AdaptedSearch) -> None:
         """Run the algorithm until it ends, or the search raises `BudgetSpent`."""
 
     def default_iterations(self, problem: Problem) -> int:

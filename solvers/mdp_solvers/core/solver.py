@@ -100,11 +100,11 @@ class BaseSolver(ABC):
         """The re-ranking objective that a caller's options mean. A tuned file brings its own."""
         return given
 
-    def chosen_for(self, problem: Problem) -> "BaseSolver":
+    def chosen_for(self, problem: Problem) -> BaseSolver:
         """The solver that does the work."""
         return self
 
-    def checked_for(self, problem: Problem) -> "BaseSolver":
+    def checked_for(self, problem: Problem) -> BaseSolver:
         """That solver, unless it would ignore the problem's constraints."""
         solver = self.chosen_for(problem)
         if problem.constraints and not solver.honours_constraints:

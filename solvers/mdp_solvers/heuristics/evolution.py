@@ -58,7 +58,7 @@ class Evolution(BaseSolver):
         children = self.population * self.values_per_place
         return min(self.generations, affordable(children * (problem.value_cost + 50 * problem.k)))
 
-    def prepare(self, problem: Problem, state: State) -> "Generations":
+    def prepare(self, problem: Problem, state: State) -> Generations:
         require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
         # Now, so that neither counts against a time limit.
         import_module(self.library)

@@ -65,7 +65,7 @@ class Tabu(BaseSolver):
     def default_iterations(self, problem: Problem) -> int:
         return default_moves(problem)
 
-    def prepare(self, problem: Problem, state: State) -> "TabuSearch":
+    def prepare(self, problem: Problem, state: State) -> TabuSearch:
         return TabuSearch(new_walk(problem, self.tenure, self.patience), free_moves=0)
 
 

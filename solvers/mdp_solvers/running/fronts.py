@@ -71,7 +71,7 @@ class Front:
         chosen: Array = self.selected[self.relevance[0] - self.relevance <= allowed][-1]
         return chosen
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         from matplotlib.figure import Figure
 
         figure, knee = Figure((6, 4), layout="constrained"), knee_of(self.relevance, self.diversity)

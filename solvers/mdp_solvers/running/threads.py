@@ -8,15 +8,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from mdp_problems.checks import whole_number
 from mdp_problems.compiling.waiting import give_up_compiling_on
 
 from ..core.budget import SearchBudget
 
-T = TypeVar("T")
-R = TypeVar("R")
 TICK = 0.1  # seconds
 
 
@@ -34,7 +32,9 @@ class Workers:
         """A handle for `map` on a value that many tasks need, which then travels only once."""
         return value
 
-    def map(self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](
+        self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]
+    ) -> Iterator[R]:
         """`function(value, task)` for each task in order, with few tasks drawn ahead."""
         return (function(shared, task) for task in tasks)
 
@@ -49,7 +49,9 @@ class Pool(Workers):
     def wait_for(self, future: Any) -> None:
         wait([future], self.on_wait())
 
-    def map(self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](
+        self, function: Callable[[Any, T], R], shared: Any, tasks: Iterable[T]
+    ) -> Iterator[R]:
         pending: deque[Any] = deque()
         calls = (partial(_call, function, task) for task in tasks)
         while True:
@@ -62,7 +64,7 @@ class Pool(Workers):
                 yield pending.popleft().result()
 
 
-def _call(function: Callable[[Any, T], R], task: T, value: Any) -> R:
+def _call[T, R](function: Callable[[Any, T], R], task: T, value: Any) -> R:
     return function(value, task)
 
 

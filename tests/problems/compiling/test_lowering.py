@@ -55,7 +55,7 @@ def test_elements_and_rows(dtype):
         )
         read(*found[:2], one, other, found[2])
         read.function(*expected[:2], one, other, expected[2])
-        assert all(map(np.array_equal, found, expected))
+        assert all(map(np.array_equal, found, expected, strict=True))
 
 
 def test_slices():

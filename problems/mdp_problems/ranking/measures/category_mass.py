@@ -28,7 +28,7 @@ class MassMeasure(CategoryMeasure):
         self.members = Rows(starts, members.codes.astype(np.uint32), np.empty(0))
         self.most_categories = int(members.sizes.max(initial=0))
 
-    def fields(self, lists: Lists) -> tuple[Lists, Rows, "CategoryMass"]:
+    def fields(self, lists: Lists) -> tuple[Lists, Rows, CategoryMass]:
         """Those of a `MassState`."""
         n = len(lists.rows)
         categories = len(self.categories.labels)

@@ -19,7 +19,7 @@ from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
 from ...operators.construction import build
 from .core import Core, new_core
 from .negative_type import is_negative_type
-from .relaxation import Relaxation
+from .relaxation import ConcaveRelaxation
 from .root import new_root, start_root
 from .scores import EPSILON, ILL_SCALED, score_of, to_beat
 
@@ -29,7 +29,7 @@ _FIRST_MOVES = 100
 _FIRST_BRANCHING = 100_000  # iterations
 
 
-def new_search(problem: MaxSum, state: MaxSumState) -> "ConcaveSearch":
+def new_search(problem: MaxSum, state: MaxSumState) -> ConcaveSearch:
     in_core = min(problem.size, _MOST_IN_CORE)
     is_tested = not isinstance(problem.distances, Vectors)
     return ConcaveSearch(
@@ -48,7 +48,7 @@ class ConcaveSearch(Search):
     tabu: TabuSearch
     moves: int  # of a tabu search for a subset to beat
     steps: int  # of an ascent on all items
-    root: Relaxation
+    root: ConcaveRelaxation
     core: Core
     tree: Tree
     rounded: Array

@@ -12,7 +12,7 @@ from mdp_problems.dispersion.max_sum import MaxSumState
 from ...core.effort import spend
 from ...core.run import Run
 from .negative_type import is_negative_type
-from .relaxation import Relaxation, new_relaxation
+from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import EPSILON, ILL_SCALED, score_of, to_beat
 
 _BISECTIONS = 6
@@ -27,7 +27,7 @@ class Core:
     row_cost: int  # of the whole problem; an iteration is as much work as a step on that
     weights: Array
     factor: Array  # for the test of negative type
-    storage: Relaxation
+    storage: ConcaveRelaxation
     nearest: Array  # each item's least weight
     constant: Array  # one cell: the score of the items that were forced before
 
@@ -43,7 +43,9 @@ class Core:
     def between(self, one: int, other: int) -> float:
         return float(self.weights[one, other])
 
-    def gather(self, state: MaxSumState, root: Relaxation, tree: Tree, run: Run) -> Relaxation:
+    def gather(
+        self, state: MaxSumState, root: ConcaveRelaxation, tree: Tree, run: Run
+    ) -> ConcaveRelaxation:
         """The problem of the free items, given the forced ones. It is unfinished after a stop."""
         count, core = 0, self.storage
         for item in root.items:
@@ -60,7 +62,7 @@ class Core:
         self.constant[0] = score_of(state, root.linear, tree.forced_items(), run)
         return core.first(count)
 
-    def raise_shifts(self, core: Relaxation, valid: float, best: float, run: Run) -> None:
+    def raise_shifts(self, core: ConcaveRelaxation, valid: float, best: float, run: Run) -> None:
         """Higher shifts give a lower bound, and fewer items allow higher ones.
 
         They go as far from the `valid` one towards each item's least weight as the test allows.
@@ -83,13 +85,13 @@ class Core:
             step /= 2
         self.set_shifts(core, floor if passed else valid, passed)
 
-    def set_shifts(self, core: Relaxation, floor: float, share: float) -> None:
+    def set_shifts(self, core: ConcaveRelaxation, floor: float, share: float) -> None:
         for place in range(len(core.shifts)):
             core.shifts[place] = floor + share * (self.nearest[place] - floor)
 
     def branch(
         self,
-        core: Relaxation,
+        core: ConcaveRelaxation,
         tree: Tree,
         state: MaxSumState,
         subset: Subset,
@@ -127,7 +129,7 @@ class Core:
             if not rules.binds():
                 self.ban_twins(core, tree)
 
-    def score_of_forced(self, core: Relaxation) -> float:
+    def score_of_forced(self, core: ConcaveRelaxation) -> float:
         total = 0.0
         for place, is_forced in enumerate(core.low):
             if is_forced:
@@ -138,7 +140,7 @@ class Core:
         return total
 
     @inline
-    def branching_item(self, core: Relaxation, tree: Tree, rules: ConstraintState) -> int:
+    def branching_item(self, core: ConcaveRelaxation, tree: Tree, rules: ConstraintState) -> int:
         """The free item whose share is nearest to a half, and the higher of two as near; or -1."""
         chosen, nearest = -1, np.inf
         for place, item in enumerate(core.items):
@@ -147,7 +149,7 @@ class Core:
                 chosen, nearest = item, distance
         return chosen
 
-    def ban_twins(self, core: Relaxation, tree: Tree) -> None:
+    def ban_twins(self, core: ConcaveRelaxation, tree: Tree) -> None:
         """Ban the duplicates of the item just banned: it could stand in for any of them."""
         count, banned = len(core.items), 0
         while core.items[banned] != tree.trail[tree.counts[0] - 1]:

@@ -22,7 +22,7 @@ _MOST_ITEMS = 1000  # to branch on
 _HARMLESS = 1e-12  # of the best score: an error in a bound that a proof may overlook
 
 
-def new_search(problem: MaxSum, state: MaxSumState) -> "NeighbourSearch":
+def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
     source, n, k = problem.distances, problem.size, problem.k
     # Distances are kept as the state scores them, without their common offset.
     weights = np.empty((0, 0)) if n > _MOST_ITEMS else source.dense() / state.unit - state.offset

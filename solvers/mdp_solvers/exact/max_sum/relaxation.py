@@ -28,7 +28,7 @@ _ROUNDING = 1e-14  # of f; a bound is not brought nearer to it than this
 
 
 @compiled
-class Relaxation:
+class ConcaveRelaxation:
     """Shares for some of a problem's items. The arrays are by place in `items`."""
 
     offset: float  # a weight is a distance less this
@@ -43,9 +43,9 @@ class Relaxation:
     level: Array  # one cell: μ
 
     @inline
-    def first(self, count: int) -> "Relaxation":
+    def first(self, count: int) -> ConcaveRelaxation:
         """The same storage, for fewer items."""
-        return Relaxation(
+        return ConcaveRelaxation(
             self.offset,
             self.items[:count],
             self.linear[:count],
@@ -179,9 +179,9 @@ class Relaxation:
         return True
 
 
-def new_relaxation(linear: Array, offset: float) -> Relaxation:
+def new_relaxation(linear: Array, offset: float) -> ConcaveRelaxation:
     n = len(linear)
-    return Relaxation(
+    return ConcaveRelaxation(
         offset=offset,
         items=np.arange(n, dtype=np.int64),
         linear=linear,

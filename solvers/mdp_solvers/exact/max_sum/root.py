@@ -14,7 +14,7 @@ from mdp_problems.problem import Problem
 from ...core.run import Run
 from ...core.solver import Search
 from ...operators.construction import start
-from .relaxation import Relaxation, new_relaxation
+from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import linear_terms
 
 _CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
@@ -26,12 +26,14 @@ def is_concave(problem: MaxSum) -> bool:
     return isinstance(problem.distances, Vectors) and problem.distances.stretch < np.inf
 
 
-def new_root(problem: MaxSum, state: MaxSumState) -> Relaxation:
+def new_root(problem: MaxSum, state: MaxSumState) -> ConcaveRelaxation:
     return new_relaxation(linear_terms(problem), float(state.offset))
 
 
 @jitable
-def start_root(root: Relaxation, tree: Tree, state: MaxSumState, subset: Subset, run: Run) -> bool:
+def start_root(
+    root: ConcaveRelaxation, tree: Tree, state: MaxSumState, subset: Subset, run: Run
+) -> bool:
     """Give all shares to the run's subset. False if it was stopped before the slopes were known."""
     fill(root.shares, 0)
     mark(root.shares, run.best, True)
@@ -55,7 +57,7 @@ def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
 @compiled
 class _Bounded(Search):
     heuristic: Search
-    root: Relaxation
+    root: ConcaveRelaxation
     tree: Tree
     steps: int  # 0 skips the bound, with no other version to compile
 
