@@ -5,6 +5,7 @@ or another letter case, are other ids. But if each table has an id that the othe
 another spelling, the match would be missed in silence, and that is an error.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,6 +28,10 @@ INTEGER = (
 )
 _MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
 _HASHING = Lock()
+if hasattr(os, "register_at_fork"):  # or a child could inherit it from a thread that it lacks
+    os.register_at_fork(
+        before=_HASHING.acquire, after_in_parent=_HASHING.release, after_in_child=_HASHING.release
+    )
 
 
 @dataclass
@@ -40,7 +45,7 @@ class Sightings:
     def is_complete(self) -> bool:
         return len(self.unknown) < _MOST_UNKNOWN
 
-    def add(self, other: "Sightings") -> None:
+    def add(self, other: Sightings) -> None:
         self.met |= other.met
         if len(other.unknown) and self.is_complete:
             both = self.unknown.append(other.unknown) if len(self.unknown) else other.unknown
@@ -64,13 +69,13 @@ class KnownIds:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def match(self, ids: "pd.Series[Any]", table: str, required: bool = True) -> Array:
+    def match(self, ids: pd.Series, table: str, required: bool = True) -> Array:
         """Each id's position or `MISSING`, after `check`."""
         positions = self.locate(ids)
         self.check(self.sightings(ids, positions), table, required)
         return positions
 
-    def locate(self, ids: "pd.Series[Any]") -> Array:
+    def locate(self, ids: pd.Series) -> Array:
         """Each id's position or `MISSING`. For a table in parts: sum the sightings and check."""
         positions: Array
         if ids.dtype.kind in "iu" and self.ids.dtype.kind in "iu":
@@ -89,7 +94,7 @@ class KnownIds:
             positions = their_positions[_find(texts, spelt)][codes]
         return positions
 
-    def sightings(self, ids: "pd.Series[Any]", positions: Array) -> Sightings:
+    def sightings(self, ids: pd.Series, positions: Array) -> Sightings:
         met = np.zeros(len(self) + 1, bool)  # the last is for MISSING
         met[positions] = True
         unknown = numbered(ids[positions == MISSING])[1] if met[-1] else self.ids[:0]
@@ -126,11 +131,30 @@ class KnownIds:
         if twins.null_count < len(twins):
             first = pc.index(twins.is_valid(), True).as_py()
             theirs, ours = seen.unknown[[first]], self.ids[[unmet[twins[first].as_py()]]]
-            raise ValueError(
-                f"the {self.role} {theirs.tolist()[0]!a} of {table} is spelt"
-                f" {ours.tolist()[0]!a} in {self.table}, so they would not match;"
-                " write the ids alike in both"
-            )
+            raise self._misspelt(theirs.tolist()[0], ours.tolist()[0], table)
+
+    def refuse_twins(self, unknown: pd.Index, table: str) -> None:
+        """As in `check`, but in a time that does not grow with the known ids."""
+        known, keeps_case = self._loose
+        twins = known.locate(_loosely(_id_texts(unknown), keeps_case).to_pandas())
+        for first in (twins != MISSING).nonzero()[0]:
+            theirs, ours = unknown[[first]], self.ids[[twins[first]]]
+            raise self._misspelt(theirs.tolist()[0], ours.tolist()[0], table)
+
+    def _misspelt(self, theirs: Any, ours: Any, table: str) -> ValueError:
+        return ValueError(
+            f"the {self.role} {theirs!a} of {table} is spelt {ours!a} in {self.table}, so they"
+            " would not match; write the ids alike in both"
+        )
+
+    @cached_property
+    def _loose(self) -> tuple[KnownIds, bool]:
+        """The ids as `_loosely` spells them, and whether that keeps their letter case."""
+        if self.ids.dtype.kind in "iu":
+            return self, False
+        keeps_case = _are_codes(self._texts)
+        texts = _index_of(_loosely(self._texts, keeps_case))
+        return KnownIds(self.role, self.table, texts), keeps_case
 
     @cached_property
     def _texts(self) -> pa.Array:
@@ -149,13 +173,13 @@ class KnownIds:
         return _lookup(_index_of(numbers.filter(fits).cast(pa.int64())), positions[fits])
 
 
-def numbered(ids: "pd.Series[Any]") -> tuple[Array, pd.Index]:
+def numbered(ids: pd.Series) -> tuple[Array, pd.Index]:
     """Each id's position among the distinct ones, and those."""
     codes, distinct = ids.factorize(use_na_sentinel=False)
     return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
 
 
-def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[Any]":
+def ids_like(ids: pd.Index, column: pd.Series, table: str) -> pd.Series:
     """The ids of some table as numbers or as text, whichever a column of the candidates has."""
     kind = (
         column.dtype.categories.dtype
@@ -176,7 +200,7 @@ def ids_like(ids: pd.Index, column: "pd.Series[Any]", table: str) -> "pd.Series[
     return numbers
 
 
-def refuse_rounded(ids: "pd.Series[Any]", where: Callable[[int], str]) -> None:
+def refuse_rounded(ids: pd.Series, where: Callable[[int], str]) -> None:
     """Refuse ids that were in a spreadsheet as numbers of more than its 15 digits."""
     texts = as_text(ids)
     if not pc.any(pc.match_substring(texts, "+")).as_py():  # far quicker than the pattern
@@ -189,7 +213,7 @@ def refuse_rounded(ids: "pd.Series[Any]", where: Callable[[int], str]) -> None:
         )
 
 
-def twins_among(ids: "pd.Series[Any]") -> list[str]:
+def twins_among(ids: pd.Series) -> list[str]:
     """Two ids of one table that differ only in letter case, padding or Unicode's form, if any."""
     if not is_text(ids) or matches(as_text(ids.iloc[:1000]), r"\d+").all():
         return []

@@ -37,7 +37,7 @@ __all__ = ["PointFormat", "Points", "points_in", "points_of"]
 class Points:
     array: Any  # a row for each item; for Gower's distance, a DataFrame
     are_distances: bool
-    ids: "pd.Series[Any] | None" = None
+    ids: pd.Series | None = None
     roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
     metric: str | None = None  # that the columns call for
     rows: Array | None = None  # the table's row for each item, if some were skipped
@@ -98,7 +98,7 @@ class _Reader:
     separator: str
     rows: Array | None  # the table's row for each cell, if some were skipped
 
-    def numbers(self, cells: "pd.Series[Any]", parse: Callable[..., Array] | None = None) -> Array:
+    def numbers(self, cells: pd.Series, parse: Callable[..., Array] | None = None) -> Array:
         def where(row: int) -> str:
             return self.where(cells.name, row if self.rows is None else self.rows[row])
 
@@ -116,7 +116,7 @@ class _Reader:
             way_on = f"such rows out with --skip-incomplete, or {way_on}"
         raise ValueError(f"{fault}; correct it, or leave {way_on}")
 
-    def feature(self, cells: "pd.Series[Any]") -> Any:
+    def feature(self, cells: pd.Series) -> Any:
         """A column as Gower's distance takes it."""
         if are_dates(cells) and not is_ordinal(cells):
             return self.numbers(cells, _seconds)
@@ -180,7 +180,7 @@ def _complete_rows(cells: pd.DataFrame, table: str, layout: PointFormat) -> Arra
     return np.flatnonzero(is_complete)
 
 
-def _seconds(dates: "pd.Series[Any]", _: object) -> Array:
+def _seconds(dates: pd.Series, _: object) -> Array:
     try:
         times = parse_times(dates, None)
     except ValueError as error:

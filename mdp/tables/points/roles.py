@@ -107,7 +107,7 @@ def label_features(frame: pd.DataFrame, layout: PointFormat) -> list[Hashable]:
     ]
 
 
-def is_vocabulary(cells: "pd.Series[Any]") -> bool:
+def is_vocabulary(cells: pd.Series) -> bool:
     """Whether the cells are mostly distinct words, among which one such as 2008 is a word too."""
     if not is_text(cells) or not 2 * matches(as_text(cells), NUMBER).sum() < len(cells):
         return False
@@ -115,7 +115,7 @@ def is_vocabulary(cells: "pd.Series[Any]") -> bool:
     return 2 * words.nunique() > len(cells) and is_words(words)
 
 
-def is_words(cells: "pd.Series[Any]") -> bool:
+def is_words(cells: pd.Series) -> bool:
     """A column with any number in it is meant to be numbers, so its other cells are errors."""
     if cells.dtype.kind in "biuf" or (isinstance(top := cells.array[0], str) and is_number(top)):
         return False
@@ -128,12 +128,12 @@ def is_words(cells: "pd.Series[Any]") -> bool:
     return not (has_units or matches(texts, NUMBER).any() or not is_filled.any())
 
 
-def is_ordinal(cells: "pd.Series[Any]") -> bool:
+def is_ordinal(cells: pd.Series) -> bool:
     """Whether they are durations or ordered categories."""
     return cells.dtype.kind == "m" or bool(getattr(cells.dtype, "ordered", False))
 
 
-def gaps_in(cells: "pd.Series[Any]") -> Array:
+def gaps_in(cells: pd.Series) -> Array:
     """Flags for the cells that have no value, or a word for none."""
     is_missing: Array = cells.isna().to_numpy()
     return is_missing | matches(as_text(cells), _GAP) if is_text(cells) else is_missing

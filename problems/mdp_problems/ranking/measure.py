@@ -29,19 +29,20 @@ class Catalogue:
     categories: Categories | None = None
     vectors: Vectors | None = None
     tastes: Rows | None = None  # users × categories: the shares in each one's history
-    terms: "dict[int, Catalogue] | None" = None  # by a blend's term that has its own data
+    terms: dict[int, Catalogue] | None = None  # by a blend's term that has its own data
     gaps: Array | None = None  # flags for the vectors that had a NaN or an infinity
 
     @classmethod
     def of(
         cls, size: int, categories: Any, vectors: Any, metric: str, separator: str | None = None
-    ) -> "Catalogue":
+    ) -> Catalogue:
         """Call `refuse_gaps` with the rows that play a part. The others may have any vector."""
         catalogue = cls(None if categories is None else Categories.of(categories, separator))
         try:
             catalogue.vectors = None if vectors is None else Vectors.of(vectors, metric)
         except NotFiniteError:
-            vectors, catalogue.gaps = without_gaps(vectors)
+            vectors, gaps = without_gaps(vectors)
+            catalogue.gaps = np.append(gaps, False)  # the last is for MISSING
             catalogue.vectors = Vectors.of(vectors, metric)
         for name, given in ("categories", catalogue.categories), ("vectors", catalogue.vectors):
             if given is not None and len(given) != size:
@@ -50,11 +51,15 @@ class Catalogue:
 
     def refuse_gaps(self, rows: Array | slice) -> None:
         """MISSING may be among the rows."""
-        if self.gaps is not None and np.append(self.gaps, False)[rows].any():
-            used = np.arange(len(self.gaps) + 1)[rows]
-            raise NotFiniteError(used[np.append(self.gaps, False)[used]].min())
+        if self.gaps is not None and self.gaps[rows].any():
+            used = np.arange(len(self.gaps))[rows]
+            raise NotFiniteError(used[self.gaps[used]].min())
         for term in self.terms.values() if self.terms else ():
             term.refuse_gaps(rows)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.categories is None and self.vectors is None and not self.terms
 
     @property
     def has_vectors(self) -> bool:
