@@ -1,4 +1,4 @@
-"""The file of `mdp solve`, if it is a table."""
+"""The points that `mdp solve` reads, with the columns that its constraints name."""
 
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from .messages import described
 
 
 class Column(NamedTuple):
-    """One that a quota or a budget names."""
+    """A column that a quota or a budget names."""
 
     source: Source
     cells: Any

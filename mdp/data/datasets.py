@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..files.lines import filled_lines
-from ..files.runs import MOVIELENS_FILMS, MOVIELENS_RATINGS, fields_of
 from ..files.scratch import scratch_folder
 from ..files.text import read_text
 from ..tables.ids import INTEGER
@@ -23,7 +21,7 @@ MOVIELENS_CHECKSUMS = {
     "ml-1m": "md5:c4d9eecfca2ab87c1945afe126590906",
     "ml-latest-small": "md5:31a303aabbc519bd33d025e44d6c2570",
 }
-_RATINGS = {"user": "int64", "item": "int64", "rating": "float64", "time": "int64"}
+_RATINGS = ["user", "item", "rating", "time"]
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
@@ -57,8 +55,7 @@ def load_dataset(source: str | os.PathLike[str]) -> Dataset:
     if not path.name.lower().endswith(_ARCHIVES):
         return _sogou([path])
     with scratch_folder() as folder:
-        safely: dict[str, Any] = {} if path.suffix.lower() == ".zip" else {"filter": "data"}
-        shutil.unpack_archive(path, folder, **safely)
+        shutil.unpack_archive(path, folder)
         return _read_folder(folder, path)
 
 
@@ -83,10 +80,13 @@ def _read_folder(folder: Path, source: Path) -> Dataset:
 
 def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.DataFrame:
     """One of a publisher's delimited files. Only those with commas use quotes."""
+    text = read_text(path)
+    if separator == "::":  # a longer separator would need pandas' slow parser
+        text, separator = text.replace("::", "\t"), "\t"
     options["quoting"] = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
-    file = io.StringIO(read_text(path), newline=None)
+    file = io.StringIO(text, newline=None)
     try:
-        with np.errstate(invalid="raise"):
+        with np.errstate(invalid="raise"):  # or casting 1e999 to an integer would only warn
             table: pd.DataFrame = pd.read_csv(
                 file, sep=separator, names=names, na_filter=False, **options
             )
@@ -95,12 +95,10 @@ def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.Da
     return table
 
 
-def _ratings(path: Path, separator: str, **options: Any) -> pd.DataFrame:
-    return _dated(_read(path, list(_RATINGS), separator, dtype=_RATINGS, **options))
-
-
-def _dated(ratings: pd.DataFrame) -> pd.DataFrame:
-    return ratings.assign(time=pd.to_datetime(ratings["time"], unit="s")).reset_index(drop=True)
+def _ratings(path: Path, separator: str, item_type: str = "int64", **options: Any) -> pd.DataFrame:
+    types = dict(zip(_RATINGS, ["int64", item_type, "float64", "int64"], strict=True))
+    table = _read(path, _RATINGS, separator, dtype=types, **options)
+    return table.assign(time=pd.to_datetime(table["time"], unit="s"))
 
 
 def _movielens_100k(folder: Path) -> Dataset:
@@ -114,12 +112,10 @@ def _movielens_100k(folder: Path) -> Dataset:
 
 def _movielens_1m(folder: Path) -> Dataset:
     """MovieTweetings has the same files, with IMDb's ids, whose leading zeros count."""
-    films, ratings = (filled_lines(read_text(folder / x)) for x in ("movies.dat", "ratings.dat"))
-    items = fields_of(*films, MOVIELENS_FILMS, "movies.dat").reset_index(drop=True)
-    items, types = items.rename(columns={"genres": "categories"}), _RATINGS | {"item": "string"}
-    if items["item"].str.fullmatch(INTEGER).all():
-        items, types = items.astype({"item": "int64"}), _RATINGS
-    return Dataset(_dated(fields_of(*ratings, MOVIELENS_RATINGS, "ratings.dat", types)), items)
+    items = _read(folder / "movies.dat", ["item", "title", "categories"], "::", dtype="str")
+    item_type = "int64" if items["item"].str.fullmatch(INTEGER).all() else "str"
+    ratings = _ratings(folder / "ratings.dat", "::", item_type)
+    return Dataset(ratings, items.astype({"item": item_type}))
 
 
 def _movielens_latest(folder: Path) -> Dataset:
@@ -135,7 +131,7 @@ def _ciaodvd(folder: Path) -> Dataset:
     table = _read(folder / "movie-ratings.txt", names, ",", dtype=types)
     table["time"] = pd.to_datetime(table["time"], format="%Y-%m-%d")
     items = table[["item", "categories"]].drop_duplicates(ignore_index=True)
-    return Dataset(table[list(_RATINGS)], items)
+    return Dataset(table[_RATINGS], items)
 
 
 def _lastfm(folder: Path) -> Dataset:

@@ -20,19 +20,17 @@ def top_products(
 ) -> tuple[Array, Array]:
     """For each row of `left @ right`, the columns and values of its `count` highest entries.
 
-    No entry is negative. Columns stored in `skipped` are passed over, zeros make up the number in
-    column order, and if even they run out, the column is `NOTHING`.
+    No entry may be negative. Columns stored in `skipped` are passed over. A row with too few
+    positive entries is filled up with its zeros, in column order, and then with `NOTHING`.
     """
     rows, width = left.shape[0], right.shape[1]
     columns, values = np.full((rows, count), NOTHING), np.zeros((rows, count))
     matrices = rows_of(left), rows_of(right), rows_of(skipped)
 
     def work(start: int) -> None:
-        block, scratch = (
-            slice(start, start + _BLOCK),
-            (np.zeros(width), np.empty(width + 1, np.uint32)),
-        )
-        _fill_block(*matrices, start, columns[block], values[block], *scratch)
+        block = slice(start, start + _BLOCK)
+        sums, touched = np.zeros(width), np.empty(width + 1, np.uint32)
+        _fill_block(*matrices, start, columns[block], values[block], sums, touched)
 
     supervise([partial(work, start) for start in range(0, rows, _BLOCK)], threads, SearchBudget())
     return columns, values

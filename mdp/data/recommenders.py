@@ -90,7 +90,7 @@ def _wrmf(seen: csr_array, n: int, seed: int, threads: int) -> tuple[Array, Arra
         ) from None
     pairs = sparse.csr_matrix((seen.data, seen.indices, seen.indptr), seen.shape, np.float32)
     with threadpool_limits(1, "blas"):  # implicit has threads of its own
-        # Its alpha is MyMediaLite's plus one.
+        # implicit's alpha is MyMediaLite's plus one.
         settings = {"factors": 10, "regularization": 0.015, "alpha": 2.0, "iterations": 15}
         model = AlternatingLeastSquares(
             **settings, use_cg=False, random_state=seed, num_threads=threads

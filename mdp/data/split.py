@@ -90,7 +90,7 @@ def split_at_random(
 
 
 def _by_shares(users: Array, train: float, validation: float) -> Array:
-    """The part, from 0 to 2, of each of the rows, which are in order of their users."""
+    """Each row's part: 0 for training, 1 for validation, 2 for the test. `users` is sorted."""
     if number("train", train, 0, 1) + number("validation", validation, 0, 1) >= 1:
         raise ValueError("train and validation must leave a share for the test")
     counts = np.bincount(users)

@@ -39,7 +39,7 @@ def classify_urls(urls: Iterable[str], keywords: Mapping[str, Iterable[str]]) ->
 
 
 def keywords_in(table: Table) -> dict[str, list[str]]:
-    """From the columns `category` and `keyword`, with one keyword or several joined by `|`."""
+    """Each category's keywords, from the columns `category` and `keyword`. `|` joins several."""
     keywords: dict[str, list[str]] = {}
     categories, texts = (as_text(table.complete(role)) for role in ("categories", "keyword"))
     for category, text in zip(categories.to_pylist(), texts.to_pylist(), strict=True):

@@ -25,7 +25,7 @@ def is_array_file(path: Path) -> bool:
 
 
 def read_array(path: Path) -> Array:
-    """That of an npy file, or the only one in an npz file."""
+    """The array in an npy file, or the only one in an npz file."""
     arrays = _read_arrays(path)
     if len(arrays) != 1:
         raise ValueError(f"{path} must hold one array, not {list(arrays)}")
@@ -33,13 +33,13 @@ def read_array(path: Path) -> Array:
 
 
 def read_candidate_arrays(path: Path) -> pd.DataFrame:
-    """From the arguments of `from_arrays` in an npz file, or the ids in an npy file."""
+    """Candidates from an npz file of `from_arrays`' arguments, or from an npy file of ids."""
     stored = _read_arrays(path)
     roles = {key: role for role, keys in _ARRAYS.items() for key in keys}
     arrays = {roles[key.lower()]: array for key, array in stored.items() if key.lower() in roles}
     if "ids" not in arrays:
         raise ValueError(f"{path} has no array 'ids'; its arrays are {list(stored)}")
-    if "faiss" in arrays:  # its D is always best first, and falls if it holds inner products
+    if "faiss" in arrays:  # Faiss's D is best first: distances rise, and inner products fall
         keys, ids = np.atleast_2d(arrays.pop("faiss"), arrays["ids"])
         falls = keys.shape == ids.shape and keys.dtype.kind == "f" and only_rises(-keys, ids != -1)
         arrays["scores" if falls else "distances"] = keys

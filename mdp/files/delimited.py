@@ -23,28 +23,28 @@ from ..tables.numbers import NUMBER, is_number
 _SEPARATORS = "\t;,|"
 _HEAD_ROWS, _HEAD_CHARACTERS = 50, 2**22
 _LONGEST_ROW = 2**24  # bytes
-# What a spreadsheet would run, and the same behind apostrophes, so that adding one can be undone.
-# Plain ids such as "-a1" and "@ann" call nothing and stay as given.
+# Text that a spreadsheet would run as a formula. Writing adds an apostrophe and reading drops one,
+# so it also matches behind apostrophes. Plain ids such as "-a1" and "@ann" do not match.
 _FORMULA = r"'*\s*(?:=|[+\-@].*[(|!*/^&=+$]).*"
 Rating = Callable[[list[str]], int]  # how much a row looks like the header that is wanted
 
 
 @dataclass
 class Head:
-    """The first rows of a text under one separator."""
+    """The first rows of a text, split at one separator."""
 
     separator: str
     rows: list[list[str]]
     start: int  # the first row that is neither a title nor blank
-    rating: int  # of that row
-    width: int  # of most rows from there on
-    regular_rows: int
+    rating: int  # how much that row looks like the wanted header
+    width: int  # the number of cells in most rows from the start on
+    regular_rows: int  # how many rows have that width
     has_quoted_header: bool
 
 
 def sniff(text: str, rating: Rating) -> Head:
-    """Under the separator that gives the best header, and then the most rows of one width."""
-    if len(text) > _HEAD_CHARACTERS:  # of whole lines
+    """Choose the separator that gives the best header, and then the most rows of one width."""
+    if len(text) > _HEAD_CHARACTERS:  # cut it at the end of a line
         text = text[: max(text.rfind("\n", 0, _HEAD_CHARACTERS), 0) or _HEAD_CHARACTERS]
     heads = [_head(text, separator, rating) for separator in _SEPARATORS]
     return max(heads, key=lambda head: (head.rating, head.regular_rows))
@@ -52,7 +52,7 @@ def sniff(text: str, rating: Rating) -> Head:
 
 def _head(text: str, separator: str, rating: Rating) -> Head:
     rows: list[list[str]] = []
-    with suppress(csv.Error):  # a cell beyond the module's limit ends the head
+    with suppress(csv.Error):  # stop at a cell that is too long for the csv module
         rows.extend(islice(_rows(text, separator), _HEAD_ROWS))
     filled = {number: row for number, row in enumerate(rows) if any(row)}
     ratings = {number: rating(row) for number, row in filled.items()}
@@ -81,7 +81,7 @@ def _rows(text: str, separator: str) -> Any:
 def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
     """The rows from the head's start on, as text and indexed by line, without the empty ones.
 
-    Padding around a cell is dropped, and within its quotes it is kept.
+    Spaces around a cell are dropped, unless they are inside its quotes.
     """
     text = _with_stray_quotes_as_text(text, head, name)
     columns = _columns(text, head, name)
@@ -91,7 +91,7 @@ def read_cells(text: str, head: Head, name: str) -> pd.DataFrame:
     is_filled = np.zeros(len(trimmed[0]), bool)
     for column in trimmed:
         is_filled |= pc.binary_length(column).to_numpy() > 0
-    if is_filled[-1]:  # `_columns` has added an empty row
+    if is_filled[-1]:  # an open quote has swallowed the empty row that `_columns` adds
         raise ValueError(f"{name}, line {len(is_filled)}: a quotation mark is never closed")
     is_filled[: head.start] = False
     rows = np.flatnonzero(is_filled)
@@ -150,7 +150,7 @@ def _spans_whole_rows(text: str, start: int, end: int, head: Head) -> bool:
 
 
 def _columns(text: str, head: Head, name: str) -> list[pa.ChunkedArray]:
-    """Every row, with a short one filled up, and then an empty one."""
+    """The cells by column. Short rows are padded, and an empty row is added at the end."""
     uneven: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -197,6 +197,7 @@ def _without_padding(text: str, separator: str) -> str:
 
 
 def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Drop the apostrophe that `delimited_lines` puts before a formula."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
     is_guarded = matches(cells, f"'{_FORMULA}") & ~matches(cells, f"'{NUMBER}")
@@ -211,13 +212,13 @@ def delimited_lines(table: pd.DataFrame, separator: str, with_header: bool) -> s
     if with_header:
         names = _written(pd.Series(table.columns, dtype=object), _SEPARATORS).to_pylist()
         if not names[0].startswith('"') and any("\n" in line for line in lines):
-            names[0] = f'"{names[0]}"'  # so that no cell of several lines is read as rows
+            names[0] = f'"{names[0]}"'  # a quoted header tells our reader to trust all quotes
         lines.insert(0, separator.join(names))
     return "\n".join([*lines, ""])
 
 
 def _written(cells: pd.Series, separators: str) -> pa.Array:
-    if cells.dtype == object:  # NumPy would print a long array with a gap in it
+    if cells.dtype == object:  # NumPy would shorten a long array with "..."
         values = [x.tolist() if isinstance(x, np.ndarray) else x for x in cells]
         cells = pd.Series(values, dtype=object)
     texts = as_text(cells).fill_null("")

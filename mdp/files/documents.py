@@ -1,4 +1,4 @@
-"""JSON and Feather."""
+"""Tables from JSON text, and from the bytes of a Feather or Parquet file."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from .parquet import ARROW_ERRORS
 
 
 def json_table(text: str, name: str) -> pd.DataFrame:
-    """From a list of records or of rows, an object of columns, or a record on each line."""
+    """Read a list of records or of rows, an object of columns, or a record on each line."""
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:
@@ -42,7 +42,7 @@ def _record(line: str, name: str, number: int) -> Any:
 
 
 def arrow_table(data: bytes, name: str) -> pd.DataFrame:
-    """From the bytes of a Feather or Parquet file."""
+    """Read the bytes of a Feather or Parquet file."""
     from pyarrow import parquet
 
     file = pa.BufferReader(data)

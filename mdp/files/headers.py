@@ -21,7 +21,7 @@ _SAY_WHICH = "give --header or --no-header"
 
 
 def with_short_header(head: Head, name: str) -> Head:
-    """A row with one cell too few, just above the numbers, is not a title."""
+    """Start a row earlier if what looked like a title is a header that lacks its first name."""
     rows = [row for row in head.rows[head.start :] if any(row)]
     above = head.rows[head.start - 1] if head.start else []
     if not rows or not any(above) or not any(map(is_number, rows[0])):
@@ -53,12 +53,16 @@ def starts_with_header(cells: pd.DataFrame, head: Head, name: str) -> bool:
     above = [top[at] for at in numeric]
     words = [x for x in above if not _VALUE.fullmatch(x) and label_key(x) not in NO_CATEGORY]
     if not numeric or words:
-        if words and len(words) < len(above) and not _is_rising([x for x in above if is_number(x)]):
+        if (
+            words
+            and len(words) < len(above)
+            and not _is_monotonic([x for x in above if is_number(x)])
+        ):
             raise ValueError(
                 f"{name}: line {cells.index[0]} has both words and numbers; {_SAY_WHICH}"
             )
         return len(below) > 0
-    # Only numbers are above the numbers.
+    # From here on, the first row has no word in any column of numbers.
     if not top[0] and (numeric[0] > 0 or top[1:] == below.iloc[:, 0].tolist()):
         return True
     if not top[0]:
@@ -75,7 +79,7 @@ def starts_with_header(cells: pd.DataFrame, head: Head, name: str) -> bool:
         return True
     is_whole = all(x.isdecimal() for x in above)
     stands_out = (
-        _is_rising(above)
+        _is_monotonic(above)
         and len(above) > 1
         and ((is_whole and has_fractions) or _is_far_above(above, body))
     )
@@ -90,8 +94,8 @@ def _is_counting(texts: list[str]) -> bool:
     return texts == list(map(str, range(len(texts))))
 
 
-def _is_rising(texts: list[str]) -> bool:
-    """Or falling, as years and wavelengths do in a header."""
+def _is_monotonic(texts: list[str]) -> bool:
+    """Whether they only rise or only fall, as years or wavelengths do in a header."""
     try:
         steps = np.diff(parse_numbers(pa.array(texts, pa.string()), str))
     except ValueError:
@@ -108,7 +112,7 @@ def _is_far_above(texts: list[str], cells: pd.DataFrame) -> bool:
 
 
 def _is_square_matrix(cells: pd.DataFrame) -> bool:
-    """Judging by its corner."""
+    """Whether the cells are a square whose top left corner is a distance matrix."""
     numbers = _numbers(cells.iloc[:20, :20]) if len(cells) == cells.shape[1] else None
     return numbers is not None and is_matrix(numbers)
 

@@ -25,7 +25,7 @@ _DESCRIPTORS = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 
 
 def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
-    """Fail before the work is done, not after. The inputs need not exist yet."""
+    """Refuse a bad output path before any work is done. The inputs need not exist yet."""
     if path == STANDARD_STREAM or (path.exists() and not path.is_dir() and not path.is_file()):
         return
     if path.is_dir():
@@ -76,7 +76,7 @@ def table_writer(path: Path | None) -> Iterator[Callable[[pd.DataFrame | pa.Tabl
     if path is None or path == STANDARD_STREAM:
         yield _TextWriter(sys.stdout.buffer, ".csv").write
         return
-    # A draft is new, and to /dev/stdout the shell may have been told to append.
+    # Appending is harmless for a new draft, and respects a shell's `>>` for /dev/stdout.
     with replacing(path) as draft, open_bytes(draft, "ab") as file:
         if is_parquet(path):
             with closing(_ParquetWriter(file)) as writer:
@@ -86,7 +86,7 @@ def table_writer(path: Path | None) -> Iterator[Callable[[pd.DataFrame | pa.Tabl
 
 
 class _ParquetWriter:
-    """The first rows give the schema."""
+    """Appends rows to a Parquet file, whose schema is that of the first rows."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file

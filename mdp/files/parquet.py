@@ -14,7 +14,8 @@ from mdp_problems.compiling.memory import require_memory
 from ..tables.frames import from_arrow, with_plain_types
 from ..tables.ids import INTEGER
 
-ARROW_ERRORS = pa.ArrowException, OSError, KeyError, TypeError  # the last two from pandas' metadata
+# Damaged pandas metadata in a file raises a KeyError or a TypeError.
+ARROW_ERRORS = pa.ArrowException, OSError, KeyError, TypeError
 _TABLE_FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _BUFFER_BYTES = 2**20
@@ -66,11 +67,11 @@ class ParquetSource:
         return with_plain_types(pa.Table.from_batches([], self.schema))
 
     def column(self, name: Any) -> Iterator[pd.Series]:
-        """All of one, in pieces."""
+        """One whole column, a piece at a time."""
         return (from_arrow(batch)[name] for batch in self.batches(_COLUMN_ROWS, [name]))
 
     def batches(self, size: int, names: list[str] | None = None) -> Iterator[pa.Table]:
-        """In file order. Arrow's own scanner would read ahead without bound."""
+        """The rows in file order. Arrow's own scanner would read ahead without bound."""
         from pyarrow.dataset import get_partition_keys
         from pyarrow.parquet import ParquetFile
 
@@ -91,7 +92,7 @@ class ParquetSource:
 
 
 def _common_schema(dataset: Any) -> pa.Schema:
-    """Arrow would take that of the first file, where a column may be absent, null or narrower."""
+    """The columns of all files. In the first alone, one may be absent, null or too narrow."""
     fields: dict[str, pa.Field] = {}
     for fragment in dataset.get_fragments():
         for field in fragment.physical_schema:
@@ -103,7 +104,7 @@ def _common_schema(dataset: Any) -> pa.Schema:
 
 
 def _partition_keys(files: list[str], stored: pa.Schema, folder: Path) -> pa.Schema:
-    """The columns that only folders such as `user=7` hold. Arrow would read `007` as 7 too."""
+    """The columns that are only in folder names, as in `user=7`. A value like 007 stays text."""
     values: dict[str, set[str]] = {}
     for file in files:
         for part in Path(file).resolve().parent.parts[len(folder.resolve().parts) :]:

@@ -21,7 +21,7 @@ def read_phylip(path: Path) -> Points:
     if len(lines) < 2 or not lines[0].as_py().isdecimal():
         raise ValueError(f"{path} does not start with the number of items, as PHYLIP files do")
     n, (cells, line_starts) = int(lines[0].as_py()), cells_of(lines[1:])
-    first = int(line_starts[1]) - 1  # the first item's distances: in a triangle, at most its own
+    first = int(line_starts[1]) - 1  # how many distances the first item has: 0 or 1 in a triangle
     is_triangle = first < 2
     if len(cells) - n != (n * (n - 1) // 2 + n * first if is_triangle else n * n):
         raise ValueError(
@@ -29,9 +29,10 @@ def read_phylip(path: Path) -> Points:
             " each with a name that has no spaces"
         )
     sizes = np.arange(n) + first if is_triangle else np.full(n, n)
-    names = np.cumsum(sizes + 1) - sizes - 1  # their positions, since a long row may be wrapped
+    # A long row may be wrapped over several lines, so the names are found by counting cells.
+    names = np.cumsum(sizes + 1) - sizes - 1
     values = parse_numbers(cells.take(np.delete(np.arange(len(cells)), names)), lambda _: str(path))
-    if first == 1:  # the diagonal, which ends each row
+    if first == 1:  # drop the diagonal, which ends each row
         values = np.delete(values, sizes.cumsum() - 1)
     matrix = from_triangle(values, n) if is_triangle else values.reshape(n, n)
     ids = cells.take(names).to_pandas()

@@ -16,7 +16,7 @@ from .tables import Source, read_content, with_header
 
 
 def read_point_file(path: Path, layout: PointFormat) -> tuple[Points, Source]:
-    """The points, and the table that they came from. That of a bare array has no columns."""
+    """The points, and the table that they came from, which has no columns for an array file."""
     if not (is_array_file(path) or is_phylip(path)):
         source = read_point_table(path, layout.has_header, layout.has_spaces)
         table = Table(source.name, source.frame, None)
@@ -41,7 +41,7 @@ def read_point_file(path: Path, layout: PointFormat) -> tuple[Points, Source]:
 
 
 def read_point_table(path: Path, has_header: bool | None, has_spaces: bool | None = None) -> Source:
-    """A table whose columns may have any names, or none. What is None is told from its text."""
+    """A table whose columns may have any names, or none. An option that is None is detected."""
     name, content = read_content(path, lambda _: 0)
     if not isinstance(content, str):
         return Source(name, content)

@@ -1,7 +1,6 @@
 """The formats without a header in which recommenders and search engines keep their data."""
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,8 @@ from .lines import filled_lines, first_lines
 
 class _Layout(NamedTuple):
     name: str
-    form: str  # for errors
-    pattern: str  # of a line
+    form: str  # how an error describes a line
+    pattern: str  # matches a whole line, with a named group for each field
 
 
 _ID = r"[^\s,;|]+"
@@ -36,15 +35,15 @@ TREC_QRELS = _Layout(
     "query 0 document relevance",
     r"(?P<user>\S+)\s+Q?(?P<iteration>\d{1,2}(?:\.\d+)?)\s+(?P<item>\S+)\s+(?P<grade>-?\d{1,3})",
 )
-MOVIELENS_RATINGS = _Layout(
+_RATINGS = _Layout(
     "MovieLens ratings",
     "user::item::rating::time",
-    r"(?P<user>[^:]+)::(?P<item>[^:]+)::(?P<rating>[^:]+)::(?P<time>-?\d+)",
+    rf"(?P<user>[^:]+)::(?P<item>[^:]+)::(?P<rating>{NUMBER})::(?P<time>\d+)",
 )
-MOVIELENS_FILMS = _Layout(
+_FILMS = _Layout(
     "MovieLens films",
     "item::title::genres",
-    r"(?P<item>[^\s,;|:]+)::(?P<title>.*)::(?P<genres>.*)",
+    r"(?P<item>\d+)::(?P<title>.*)::(?P<genres>[^:]*)",
 )
 _TRIPLES = _Layout(
     "triples",
@@ -57,48 +56,36 @@ _HEAD_CHARACTERS = 2**20
 
 def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] | None:
     """The cells as text and the format's name, if the first lines are of one of these formats."""
-    if _WORDS_ONLY.match(text):  # a header, which is far quicker to tell than each format
+    if _WORDS_ONLY.match(text):  # it has a header, so there is no need to try each format
         return None
     head = pa.array(first_lines(text[:_HEAD_CHARACTERS]), pa.large_string())
-    with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, MOVIELENS_RATINGS, _TRIPLES
-    for layout in with_users if has_users else (MOVIELENS_FILMS,):
+    with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, _RATINGS, _TRIPLES
+    for layout in with_users if has_users else (_FILMS,):
         fits = matches(head, layout.pattern)
         if layout is _TRIPLES:
-            # A title could look like one, and whole numbers in a third column could be ranks.
+            # All lines must fit, since a title could. Scores need decimals, or they could be ranks.
             is_found = (
                 fits.all() and matches(head, r".*[\s,;|].+[\s,;|][+-]?\d*[.,]\d+(e.+)?").any()
             )
         else:
             is_found = fits[:1].any() and 2 * fits.sum() > len(fits)
         if is_found:
-            fields = fields_of(*filled_lines(text), layout, name)
+            fields = _fields(*filled_lines(text), layout, name)
             if layout is TREC_QRELS:
                 iterations = fields.pop("iteration")
-                if iterations.nunique() > 1:  # they may be subtopics
+                if iterations.nunique() > 1:  # if qrels' second field varies, it may hold subtopics
                     fields["iteration"] = iterations
             return _one_pair_a_row(fields, name) if "pairs" in fields else fields, layout.name
     return None
 
 
-def fields_of(
-    lines: pa.Array,
-    numbers: Array,
-    layout: _Layout,
-    name: str,
-    types: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """A row for each line, indexed by its number. The fields are text, or have these types."""
+def _fields(lines: pa.Array, numbers: Array, layout: _Layout, name: str) -> pd.DataFrame:
     fields = pc.extract_regex(lines, f"(?i)^{layout.pattern}$")
     if fields.null_count:
         line = numbers[pc.index(fields.is_null(), True).as_py()]
         raise ValueError(f"{name}, line {line}: it is not of the form `{layout.form}`")
-    table = pa.Table.from_struct_array(fields)
-    try:
-        table = table.cast(pa.schema(types)) if types else table
-    except pa.ArrowInvalid as error:
-        raise ValueError(f"{name} is damaged: {error}") from None
-    frame: pd.DataFrame = table.to_pandas()
-    return frame.set_axis(numbers)
+    table: pd.DataFrame = pa.Table.from_struct_array(fields).to_pandas()
+    return table.set_axis(numbers)
 
 
 def _one_pair_a_row(lists: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -106,7 +93,7 @@ def _one_pair_a_row(lists: pd.DataFrame, name: str) -> pd.DataFrame:
     pairs = pc.split_pattern(as_text(lists["pairs"]), ",")
     owners = pc.list_parent_indices(pairs).to_numpy()
     pair = _MYMEDIALITE._replace(pattern=r"\s*(?P<item>.+):(?P<score>[^:]+)")
-    fields = fields_of(pairs.flatten(), lists.index.to_numpy()[owners], pair, name)
+    fields = _fields(pairs.flatten(), lists.index.to_numpy()[owners], pair, name)
     fields.insert(0, "user", lists["user"].array[owners])
     return fields
 
@@ -121,14 +108,14 @@ def in_trec_order(run: pd.DataFrame) -> pd.DataFrame:
         "item": as_text(run[item]),
     }
     directions = [("user", "ascending"), ("score", "descending"), ("item", "descending")]
-    ordered: pd.DataFrame = run.iloc[pc.sort_indices(pa.table(keys), directions).to_numpy()].copy()
+    ordered: pd.DataFrame = run.iloc[pc.sort_indices(pa.table(keys), directions).to_numpy()]
     ordered[rank] = np.arange(len(run))
     return ordered
 
 
 def trec_lines(lists: pd.DataFrame) -> str:
-    """From a table that starts with user, item and rank. Scores follow the ranks, since TREC's
-    tools sort by score."""
+    """A TREC run from a table that starts with user, item and rank. The scores are the negated
+    ranks, since TREC's tools sort by score."""
     if lists.columns[2:3].tolist() != ["rank"]:
         raise ValueError("only re-ranked lists with a user column can be written as a TREC run")
     users, items, ranks = (as_text(lists.iloc[:, column]).to_pandas() for column in range(3))

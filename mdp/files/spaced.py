@@ -17,7 +17,7 @@ def is_spaced(text: str, name: str) -> bool:
     spaced = [line for line in lines if _has_spaced_numbers(line)]
     if not spaced or 2 * len(spaced) < len(lines):
         return False
-    if " " not in lines[0] and not is_number(lines[0]):  # the header of a single column
+    if " " not in lines[0] and not is_number(lines[0]):  # one word heads a single column
         return False
     if not all(map(is_number, spaced)):
         return True
@@ -37,14 +37,15 @@ def _has_spaced_numbers(line: str) -> bool:
         return True
     if "\t" in line and "." in line.split()[0] and _is_all_numbers(line):  # tabs among the spaces
         return not all(is_number(cell.strip()) for cell in line.split("\t") if cell.strip())
-    if not rest or _HAS_OTHER_LAYOUT.search(rest if first in ",;" else line):  # GloVe's words too
+    # In GloVe's files, the word that starts a line may itself be a comma or a semicolon.
+    if not rest or _HAS_OTHER_LAYOUT.search(rest if first in ",;" else line):
         return False
     return any(map(is_number, line.split()))
 
 
 def with_tabs(text: str) -> str:
     """The same lines as tab-separated text, in which comments are blank."""
-    lines = all_lines(text.rstrip()).to_pylist()
+    lines = all_lines(text.rstrip())
     widths = [len(_cells(line)) for line in first_lines(text) if not line.startswith("#")]
     width, is_above_rows = mode(widths[::-1] or [1]), True
     sizes = [str(len(lines) - 1)], [str(len(lines) - 1), str(width - 1)]
@@ -66,7 +67,7 @@ def _is_all_numbers(line: str) -> bool:
 
 
 def _cells(line: str) -> list[str]:
-    """In quotes where they need them. A quotation mark without its partner is text."""
+    """Split a line at spaces, and quote the cells for TSV. An unpaired quotation mark is text."""
     if line.isascii() and '"' not in line:
         return line.split()
     return [

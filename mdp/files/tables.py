@@ -19,20 +19,19 @@ from .documents import arrow_table, json_table
 from .parquet import is_parquet, read_parquet
 from .runs import read_run
 from .text import STANDARD_STREAM, decoded, format_suffix, read_bytes
-from .workbooks import read_sheet
 
 _NUMERIC_ROLES = {*ORDERS, "rating", "grade", "weight"}
 _JSON_START = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
-Roles = Sequence[str | tuple[str, ...]]  # of a tuple, the first that a column has
+Roles = Sequence[str | tuple[str, ...]]  # a tuple means the first of its roles that a column has
 
 
 @dataclass
 class Source:
-    """A table as it was in a file. Text is still text, and its index has the line numbers."""
+    """A table and the file that it came from. For a text file, its index has the line numbers."""
 
     name: str
     frame: pd.DataFrame
-    separator: str = ""  # only for text
+    separator: str = ""  # empty unless the file is text
     layout: str = ""  # the name of a format without a header
 
     def where(self, column: Hashable, row: int) -> str:
@@ -45,7 +44,7 @@ def name_of(path: Path) -> str:
 
 
 def read_content(path: Path, rating: Rating) -> tuple[str, pd.DataFrame | str]:
-    """A name for messages, and the table of a format that has types, or else the text."""
+    """A name for messages, and a table if the format stores types, or else the file's text."""
     name, suffix = name_of(path), format_suffix(path)
     if path != STANDARD_STREAM and not path.exists():
         raise ValueError(f"{path} does not exist")
@@ -55,6 +54,8 @@ def read_content(path: Path, rating: Rating) -> tuple[str, pd.DataFrame | str]:
     if data.startswith((b"PAR1\x15", b"ARROW1\0")) or suffix in (".feather", ".arrow"):
         return name, as_frame(name, arrow_table(data, name))
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or suffix == ".xlsx":
+        from .workbooks import read_sheet
+
         return read_sheet(data, name, rating)
     text = decoded(data, name)
     if not text or text.isspace():
@@ -69,7 +70,7 @@ def read_table(
 ) -> tuple[Source, dict[str, Hashable]]:
     """A table with a column for each role, and the columns that were found, by role.
 
-    In text, only the roles that are numbers become numbers.
+    From a text file, only the columns of numeric roles, such as scores, become numbers.
     """
 
     def rating(names: list[str]) -> int:
@@ -118,7 +119,8 @@ def with_header(cells: pd.DataFrame, head: Head, name: str) -> pd.DataFrame:
 
 
 def _settle_types(source: Source, found: dict[str, Hashable]) -> None:
-    frame = source.frame = source.frame.copy(deep=False)
+    """Parse a text table's numeric columns in place, and refuse totals and unusable ids."""
+    frame = source.frame
     if len(frame) and names_a_summary(frame.iloc[-1, 0]):
         for _, cells in frame.items():
             if matches(as_text(cells), NUMBER).all():

@@ -17,7 +17,7 @@ from mdp_problems.compiling.memory import require_memory
 STANDARD_STREAM = Path("-")
 _ENCODINGS = ["utf-8", "windows-1252"]  # in this order, unless a byte-order mark says otherwise
 _SMALL = 2**23
-_BYTES_PER_BYTE = 12  # while the text is parsed
+_BYTES_PER_BYTE = 12  # memory that parsing needs for each byte of a file
 
 
 @contextmanager
@@ -44,17 +44,17 @@ _OPENERS: dict[str, Callable[[Path, str], Any]] = {
 
 
 def open_bytes(path: Path, mode: str) -> Any:
-    """Through the compression that the name ends in."""
+    """Open a file, through gzip, bzip2, xz or zip if its name ends that way."""
     return _OPENERS.get(path.suffix.lower(), Path.open)(path, mode)
 
 
 def format_suffix(path: Path) -> str:
-    """Such as ".csv" for `a.CSV.gz`."""
+    """The ending that names the format, such as ".csv" for `a.CSV.gz`."""
     return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
 def read_bytes(path: Path, only_start: bool = False) -> bytes:
-    """In growing pieces, since a compressed file does not tell how large it is."""
+    """Read in pieces and check the memory after each, since a compressed file hides its size."""
     try:
         is_piped = path == STANDARD_STREAM
         with io.BytesIO(sys.stdin.buffer.read()) if is_piped else open_bytes(path, "rb") as file:
@@ -70,6 +70,7 @@ def read_bytes(path: Path, only_start: bool = False) -> bytes:
 
 
 def decoded(data: bytes, name: object) -> str:
+    """The bytes as text. Binary data is refused, and so is UTF-16 without a byte-order mark."""
     from bs4.dammit import UnicodeDammit
 
     text = str(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) if data else ""

@@ -21,7 +21,7 @@ _HASH_FILES = 64
 
 
 def user_blocks(source: ParquetSource, user: str, item: str, size: int) -> Iterator[pa.Table]:
-    """At least one block. If each user's rows are together, the blocks keep the file's order."""
+    """Yield at least one block. If each user's rows are together, the file's order is kept."""
     batches = _complete(source, source.batches(size), [user, item])
     if not source.rows:
         yield source.empty()
@@ -36,6 +36,7 @@ def user_blocks(source: ParquetSource, user: str, item: str, size: int) -> Itera
 def _complete(
     source: ParquetSource, batches: Iterator[pa.Table], names: list[str]
 ) -> Iterator[pa.Table]:
+    """The batches that have rows. A gap in one of these columns is an error."""
     done = 0
     for batch in batches:
         for name in names:
@@ -48,21 +49,21 @@ def _complete(
 
 
 def _plain(users: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In a type that can be compared and hashed."""
+    """The users in a type that Arrow can compare and pandas can hash."""
     if pa.types.is_dictionary(users.type):
         return users.cast(users.type.value_type)
     return users.cast(pa.string()) if pa.types.is_decimal(users.type) else users
 
 
 def _runs(users: pa.ChunkedArray) -> tuple[Array, Array]:
-    """Where each run of one user ends, and a hash of that user."""
+    """Where each run of consecutive rows with one user ends, and a hash of that user."""
     runs = pc.run_end_encode(_plain(users).combine_chunks())
     heads = runs.values.to_numpy(zero_copy_only=False)
     return runs.run_ends.to_numpy(), pd.util.hash_array(heads, categorize=False)
 
 
 def _is_grouped(source: ParquetSource, user: str) -> bool:
-    """Whether no user has two runs. Their hashes wait on disk, in shares that fit in memory."""
+    """Whether each user's rows are together. Temporary files hold the users met so far."""
     with ExitStack() as stack:
         files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(_HASH_FILES)]
         last = None
@@ -95,7 +96,7 @@ def _cut_between_users(batches: Iterator[pa.Table], user: str) -> Iterator[pa.Ta
 
 
 def _regrouped(batches: Iterator[pa.Table], source: ParquetSource, user: str) -> Iterator[pa.Table]:
-    """By way of temporary files, among which the users are shared out by their hashes."""
+    """Bring each user's rows together, by sharing the users out among temporary files."""
     count = min(-(-source.rows // _BLOCK_ROWS), _MOST_FILES)
     schema = source.empty().schema
     with ExitStack() as stack:

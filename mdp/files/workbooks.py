@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-import warnings
 import zipfile
 from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+import python_calamine as calamine
 
 from .delimited import Rating, sniff
 
@@ -39,30 +39,27 @@ def read_sheet(data: bytes, name: str, rating: Rating) -> tuple[str, str]:
 
 
 def _visible_sheets(data: bytes, name: str) -> dict[str, list[list[Any]]]:
-    import python_calamine
-
     try:
-        # Its versions differ in whether they want to be told about merged cells.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-            return {
-                sheet.name: _rows(workbook.get_sheet_by_name(sheet.name))
-                for sheet in workbook.sheets_metadata
-                if sheet.visible == python_calamine.SheetVisibleEnum.Visible
-            }
-    except python_calamine.CalamineError as error:
+        workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return {
+            sheet.name: _rows(workbook, sheet.name)
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == calamine.SheetVisibleEnum.Visible
+        }
+    except calamine.CalamineError as error:
         raise ValueError(f"{name} is not a workbook that can be read: {error}") from None
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(workbook: calamine.CalamineWorkbook, name: str) -> list[list[Any]]:
     """A merged cell fills its range, but not in a row with nothing else, such as a title's."""
-    import python_calamine
-
-    stored = sheet.to_python(skip_empty_area=False)
-    rows, ranges = list(map(list, stored)), None
-    with suppress(python_calamine.CalamineError):  # it cannot tell those of an ods file
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         ranges = sheet.merged_cell_ranges
-    for (top, left), (bottom, right) in ranges or ():
+    except calamine.MergedCellsNotSupported:  # in an ods file
+        sheet, ranges = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    stored = sheet.to_python(skip_empty_area=False)
+    rows = list(map(list, stored))
+    for (top, left), (bottom, right) in ranges:
         for row in range(top, min(bottom + 1, len(rows))):
             if any(cell != "" for cell in stored[row][:left] + stored[row][right + 1 :]):
                 for column in range(left, min(right + 1, len(rows[row]))):
@@ -85,8 +82,8 @@ def _spelt(cell: Any) -> Any:
 
 
 def _formula_without_value(data: bytes, sheet: str) -> str | None:
-    """Its cell. Programs that write formulas without calculating them store nothing, or zeros."""
-    with suppress(zipfile.BadZipFile, KeyError, ElementTree.ParseError):  # it is no xlsx file
+    """The address of a formula that was never calculated: its writer stored nothing, or zeros."""
+    with suppress(zipfile.BadZipFile, KeyError, ElementTree.ParseError):  # it is not an xlsx file
         archive = zipfile.ZipFile(io.BytesIO(data))
         workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         content = archive.read(_part_of(sheet, workbook, archive))

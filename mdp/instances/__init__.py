@@ -66,7 +66,7 @@ def _read(path: Path) -> Contents:
 
 
 def holds_instance(path: Path, or_matrix: bool) -> bool:
-    """Whether a file starts as an instance does. A bare matrix is a table as well."""
+    """Whether a file starts as an instance does. A bare matrix counts only with `or_matrix`."""
     text = decoded(read_bytes(path, only_start=True), path)
     return is_tsplib(text) or has_mdplib_header(text) or (or_matrix and starts_as_matrix(text))
 

@@ -59,7 +59,7 @@ def _draw(state: Array, kind: int, modulus: int, values: Array) -> None:
             values[index] = 100 * np.float64(np.float32(10 * uniform))
         else:
             bits = _java_bits(state, 31)
-            while bits - bits % modulus + modulus > 2**31:  # as nextInt avoids bias
+            while bits - bits % modulus + modulus > 2**31:  # Java's nextInt redraws to avoid bias
                 bits = _java_bits(state, 31)
             values[index] = bits % modulus
 

@@ -20,7 +20,7 @@ _WHOLE = re.compile(r"-?\d+([.,]0*)?([eE][+-]?\d+)?")
 @dataclass
 class Contents:
     array: Array
-    metric: str | None = None  # between its rows, unless it holds distances
+    metric: str | None = None  # None if the array holds distances, and not points
     k: int | None = None
 
 
@@ -91,6 +91,7 @@ class Lines:
         return [int(value) for value in values]
 
     def block(self, first: int, rows: int, width: int, what: str = "rows") -> Array:
+        """Some lines of one width as a matrix. An error calls them `what`."""
         wrong = np.flatnonzero(self.widths[first : first + rows] != width)
         if len(wrong):
             line = first + wrong[0]
@@ -107,7 +108,7 @@ class Lines:
         return block
 
     def points(self, first: int, n: int, dimension: int) -> Contents:
-        """From numbered rows of coordinates."""
+        """Points from lines that have a point's number and then its coordinates."""
         rows = self.whole_table(first, n, dimension + 1, "points")
         if len(wrong := np.flatnonzero(rows[:, 0] != np.arange(n) + (rows[0, 0] == 1))):
             raise self.fault(first + wrong[0], f"point {rows[wrong[0], 0]:g} is out of order")
@@ -115,7 +116,7 @@ class Lines:
 
 
 def _matrix(lines: Lines, triples: Array, n: int, base: int, is_dense: bool = False) -> Array:
-    """From the triples that start on the second line. Absent pairs are 0."""
+    """The matrix of the `i j distance` lines below the header. Absent pairs are 0."""
     ends = triples[:, :2] - base
     invalid = ((ends < 0) | (ends >= n) | (ends != np.floor(ends))).any(axis=1)
     if invalid.any():

@@ -14,7 +14,7 @@ from mdp_problems.registry import PROBLEMS
 
 from .layouts import Contents
 
-_ALIKE = 1e-9  # how far the spreads of one instance may differ, relatively
+_ALIKE = 1e-9  # the relative tolerance in comparing two results of `spread_of`
 
 
 class BestKnown(NamedTuple):
@@ -29,9 +29,9 @@ class BestKnown(NamedTuple):
     @property
     def tolerance(self) -> float:
         """How far from the exact value rounding may have put the published one."""
-        if self.source.startswith("Contardo"):  # on distances rounded to whole numbers
+        if self.source.startswith("Contardo"):  # they rounded distances to whole numbers
             return 1.0 if self.source.endswith("rounded up") else 0.5
-        if self.source.startswith("Spiers"):  # in single precision, unless coordinates are whole
+        if self.source.startswith("Spiers"):  # they used float32, unless coordinates are whole
             return (2e-7 if self.n < 30 else 3e-8) * self.value
         is_float32 = self.instance.startswith("MDG-b") and self.n == 2000
         return 0.05 if is_float32 or self.instance.startswith("GKD") else 0.005
@@ -71,7 +71,7 @@ def is_published(contents: Contents) -> bool:
 
 
 def spread_of(contents: Contents) -> float:
-    """The mean distance, or for points that to their centre. It ignores the order of the items."""
+    """The mean distance, or for points the mean distance to their centre, in any item order."""
     array = contents.array
     with np.errstate(all="ignore"):
         if contents.metric:
@@ -85,7 +85,7 @@ def _spreads() -> dict[str, float]:
 
 
 def key_of(name: str) -> str:
-    """The same for `MDG-a_21`, `mdg-a 21` and `MDG-a_21_n2000_m200.txt.gz`."""
+    """A key that is the same for `MDG-a_21`, `mdg-a 21` and `MDG-a_21_n2000_m200.txt.gz`."""
     words = re.sub(r"[\W_]+", "_", name.partition(".")[0].casefold())
     return re.sub(r"_n\d+_m\d+$", "", words)
 

@@ -70,5 +70,4 @@ def only_rises(keys: Array, kept: Array) -> bool:
 
 
 def _is_padding(keys: Array) -> Array:
-    is_padding: Array = np.isfinite(keys) & (np.abs(keys) >= _PADDING_FROM)
-    return is_padding
+    return np.isfinite(keys) & (np.abs(keys) >= _PADDING_FROM)

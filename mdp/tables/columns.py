@@ -14,7 +14,7 @@ from mdp_problems.constraints.budgets import as_decimals
 from .frames import Frame, as_frame, as_text, matches
 from .numbers import parse_numbers
 
-# Best first. Case, spaces and punctuation do not count.
+# The usual names for each role, the preferred first. Case, spaces and punctuation do not count.
 _NAMES = {
     "user": "user userid uid customerid customer queryid query qid"
     " sessionid session searchid requestid impressionid questionid question topicid",
@@ -51,7 +51,7 @@ class Table:
         return self.find(role)[1]
 
     def find(self, *roles: str) -> tuple[str, Hashable]:
-        """The first of these roles that a column has, and that column. Named ones go first."""
+        """The first of these roles that a column has, and its name. Renamed roles come first."""
         for role in [role for role in roles if role in self.renamed] or roles:
             found = matching(self.frame.columns, role, self.renamed)
             if len(found) > 1:
@@ -74,23 +74,21 @@ class Table:
         return role, -1 if is_lower_better else 1
 
     def column(self, role: str) -> pd.Series:
-        column: pd.Series = self.frame[self.name_of(role)]
-        return column
+        return self.frame[self.name_of(role)]
 
     def has_named(self, name: str) -> bool:
         is_role = name in NAMES and self.has(name)
         return is_role or bool(matching(self.frame.columns, "", {"": name}))
 
     def named(self, name: str) -> pd.Series:
-        """A column by its name, as loosely spelt as a role's may be, or by its role."""
+        """A column by its name, ignoring case and punctuation, or else by its role."""
         found = matching(self.frame.columns, "", {"": name})
         if len(found) != 1 and name not in NAMES:
             raise ValueError(
                 f"{self.name} has {'several columns' if found else 'no column'} {name!r};"
                 f" its columns are {list(self.frame.columns)[:20]}"
             )
-        column: pd.Series = self.frame[found[0] if found else self.name_of(name)]
-        return column
+        return self.frame[found[0] if found else self.name_of(name)]
 
     def unexplained(self, known: Iterable[Hashable]) -> list[Hashable]:
         """The columns that could hold ids or labels, but have no role and are not known."""
@@ -138,7 +136,7 @@ def as_numbers(cells: pd.Series, where: Callable[[int], str], separator: str = "
 
 
 def as_amounts(cells: pd.Series, where: Callable[[int], str], separator: str = "") -> Array:
-    """The same for a budget: an empty cell is NaN, and a narrow float keeps its decimals."""
+    """A budget's column as floats: an empty cell is NaN, and a float32 0.1 stays 0.1."""
     if cells.dtype.kind == "f":
         return as_decimals(
             cells.to_numpy(getattr(cells.dtype, "numpy_dtype", None), na_value=np.nan)
@@ -168,7 +166,7 @@ def matching(names: Iterable[Hashable], role: str, renamed: Renamed) -> list[Has
 
 
 def _usual_names(role: str, names: list[Hashable]) -> list[str]:
-    """Beside a `url`, an `id` is that of a passage or a page, but in a log that of the visit."""
+    """The names to look for. In a log of users and URLs, `id` is the visit and not the item."""
     if role == "item" and "url" in map(plain, names):
         is_ordered = any(matching(names, order, {}) for order in ORDERS)
         if matching(names, "user", {}) and not is_ordered:

@@ -39,12 +39,11 @@ def times_in(table: Table, day_first: bool | None, form: str | None) -> pd.Serie
     times = parse_times(days, day_first, form)
     # Dates that are numbers count days, to which the time of day adds less than one.
     offsets = clock if times.dtype.kind == "M" else clock.dt.total_seconds() / 10**6
-    moments: pd.Series = times + offsets
-    return moments
+    return times + offsets
 
 
 def are_dates(cells: pd.Series) -> bool:
-    """Whether a column that nobody has called a time holds mostly dates."""
+    """Whether most of a column's cells look like dates, whatever its name."""
     if cells.dtype.kind in "Mbiuf":
         return cells.dtype.kind == "M"
     texts = as_text(cells)
@@ -55,7 +54,7 @@ def parse_times(cells: pd.Series, day_first: bool | None, form: str | None = Non
     """Numbers or UTC times, which sort as time passes.
 
     Args:
-        form: As for `strptime`.
+        form: The format of the texts, as for `strptime`.
     """
     if cells.dtype.kind == "M":
         return pd.to_datetime(cells, utc=True).reset_index(drop=True)
@@ -76,6 +75,7 @@ def parse_times(cells: pd.Series, day_first: bool | None, form: str | None = Non
 
 
 def _time_of_day(cells: pd.Series) -> pd.Series | None:
+    """The time since midnight, or None if the cells are not times of day."""
     if cells.dtype.kind == "M":
         return None
     codes, distinct = numbered(cells)
@@ -87,7 +87,7 @@ def _time_of_day(cells: pd.Series) -> pd.Series | None:
         matches(texts, r"\d{1,6}").all()
         and (numbers := texts.cast("int64").to_pandas()).max() <= _END_OF_DAY
     ):
-        since_midnight = pd.to_timedelta(numbers, "ms")  # of unknown unit, but in order
+        since_midnight = pd.to_timedelta(numbers, "ms")  # any small unit keeps their order
     else:
         return None
     in_rows: pd.Series = since_midnight.take(codes).reset_index(drop=True)
@@ -115,7 +115,7 @@ def _parse(texts: pd.Series, day_first: bool | None) -> pd.Series:
         day_and_month = r"^(\D*?)(\d{1,2})[./-]\s*(\d{1,2})[./-]\s*"
         texts = texts.str.replace(day_and_month, r"\1\3/\2/", regex=True)
     with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-        return pd.to_datetime(texts, utc=True)  # in the first one's format, which is far quicker
+        return pd.to_datetime(texts, utc=True)  # far quicker, if all have one format
     return pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
 
 

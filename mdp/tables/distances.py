@@ -78,7 +78,7 @@ def symmetric_matrix(n: int, places: Any, distances: Array, absent: float = 0.0)
         absent: For the pairs that are not given. On the diagonal they are 0.
     """
     require_memory(8 * n * n, f"a matrix of {n:,} items")
-    matrix = np.full((n, n), absent)
+    matrix = np.full((n, n), absent) if absent else np.zeros((n, n))  # zeros are allocated lazily
     np.fill_diagonal(matrix, 0)
     matrix.T[places] = distances
     matrix[places] = distances  # last, so that a pair whose two orders differ keeps both

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mdp_problems.compiling.arrays import Array
 
@@ -36,7 +37,7 @@ def as_frame(name: str, given: Frame) -> pd.DataFrame:
 
 
 def collected(given: Frame) -> Frame:
-    """A lazy table is run once, since another run may give its rows in another order."""
+    """Compute a lazy table. Do so only once, since its rows may come in another order each time."""
     if _is_dask(given):
         return given.compute()
     return given if (wrapped := _wrapped(given)) is None else wrapped.to_native()
@@ -79,7 +80,7 @@ def with_column(given: Frame, name: str, values: Array) -> Frame:
 
 
 def through_arrow(given: Frame, change: Callable[[pa.Table], pa.Table]) -> Frame:
-    """A changed Polars or Arrow table."""
+    """Apply a function of Arrow tables to a Polars or Arrow table, and return the same kind."""
     import narwhals
 
     wrapped = _wrapped(given)
@@ -97,10 +98,10 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 def with_plain_types(table: pa.Table) -> pa.Table:
-    """Without the types that few of Arrow's functions take. UUIDs become text."""
+    """Replace the types that few of Arrow's functions take. UUIDs become text."""
     table = _without_views(table)
     for position, field in enumerate(table.schema):
-        if getattr(field.type, "extension_name", None) == "arrow.uuid":
+        if isinstance(field.type, pa.UuidType):
             stored = table[position].combine_chunks().storage.dictionary_encode()
             texts = [str(uuid.UUID(bytes=value)) for value in stored.dictionary.to_pylist()]
             column = pa.array(texts, pa.large_string()).take(stored.indices)
@@ -116,7 +117,7 @@ def _without_views(table: pa.Table) -> pa.Table:
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType:
-    """In place of the views and unsigned codes that Polars has, at any depth."""
+    """The type with Polars' string views and unsigned dictionary codes replaced, at any depth."""
     if pa.types.is_string_view(kind):
         return pa.large_string()
     if pa.types.is_binary_view(kind):
@@ -134,26 +135,21 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def is_text(cells: pd.Series | pd.Index) -> bool:
-    """Whether it is stored as `str`, as `object` (before pandas 3) or as categories."""
+    """Whether the cells are strings, be they stored as `str`, as `object` or as categories."""
     values = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else cells
     return pd.api.types.infer_dtype(values, skipna=True) == "string"
 
 
 def as_text(cells: pd.Series | pd.Index) -> pa.Array:
     """Any cells as Arrow's text, in which a missing one stays missing."""
-    if cells.dtype.kind in "iu" or is_text(cells):
-        texts = pa.array(cells, from_pandas=True).cast(pa.large_string())
-    else:
-        texts = pa.array(
-            cells.astype(str).to_numpy(object), pa.large_string(), pd.isna(cells.array)
-        )
+    if cells.dtype.kind not in "iu" and not is_text(cells):
+        cells = cells.astype(str)
+    texts = pa.array(cells, from_pandas=True).cast(pa.large_string())
     return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
 def matches(texts: pa.Array, pattern: str) -> Array:
     """Flags for the texts that are the pattern from end to end, in any letter case."""
-    import pyarrow.compute as pc
-
     found = pc.match_substring_regex(texts, f"(?is)^(?:{pattern})$").fill_null(False)
     return np.asarray(found, bool)
 

@@ -23,12 +23,10 @@ from mdp_problems.ranking.lists import MISSING
 
 from .frames import as_text, is_text, matches
 
-INTEGER = (
-    r"0|-?[1-9]\d{0,17}"  # written as an int64 prints, so that nothing is lost in becoming one
-)
-_MOST_UNKNOWN = 10**6  # ids that are remembered, so that memory stays bounded
+INTEGER = r"0|-?[1-9]\d{0,17}"  # text that becomes an int64 and back without any change
+_MOST_UNKNOWN = 10**6  # no more unknown ids are remembered, so that memory stays bounded
 _HASHING = Lock()
-if hasattr(os, "register_at_fork"):  # or a child could inherit it from a thread that it lacks
+if hasattr(os, "register_at_fork"):  # a forked child must not inherit the lock while it is held
     os.register_at_fork(
         before=_HASHING.acquire, after_in_parent=_HASHING.release, after_in_child=_HASHING.release
     )
@@ -38,8 +36,8 @@ if hasattr(os, "register_at_fork"):  # or a child could inherit it from a thread
 class Sightings:
     """What looking up ids has shown so far, perhaps in several parts of a table."""
 
-    met: Array  # flags for the known ids
-    unknown: pd.Index  # the other ids, each once
+    met: Array  # for each known id, whether it was looked up
+    unknown: pd.Index  # the ids that were looked up in vain, each once
 
     @property
     def is_complete(self) -> bool:
@@ -56,7 +54,8 @@ class KnownIds:
     """The distinct ids of one table, among which those of others are looked up.
 
     Args:
-        role: "user" or "item", and `table` the table's name, both for errors.
+        role: "user" or "item", for errors.
+        table: The table's name, for errors.
     """
 
     def __init__(self, role: str, table: str, ids: pd.Index) -> None:
@@ -70,13 +69,13 @@ class KnownIds:
         return len(self.ids)
 
     def match(self, ids: pd.Series, table: str, required: bool = True) -> Array:
-        """Each id's position or `MISSING`, after `check`."""
+        """Each id's position or `MISSING`. A match that `check` refuses is an error."""
         positions = self.locate(ids)
         self.check(self.sightings(ids, positions), table, required)
         return positions
 
     def locate(self, ids: pd.Series) -> Array:
-        """Each id's position or `MISSING`. For a table in parts: sum the sightings and check."""
+        """Each id's position or `MISSING`, unchecked. Pass the `sightings` to `check` later."""
         positions: Array
         if ids.dtype.kind in "iu" and self.ids.dtype.kind in "iu":
             positions = _find(self.ids, pd.Index(ids))
@@ -101,7 +100,7 @@ class KnownIds:
         return Sightings(met[:-1], unknown)
 
     def check(self, seen: Sightings, table: str, required: bool = True) -> None:
-        """Refuse a match that spelling has spoilt, and no match at all if one is `required`."""
+        """Refuse ids that differ only in spelling, and no match at all if one is `required`."""
         if not len(seen.unknown) or not len(self):
             return
         if not seen.met.all() and not seen.unknown.dtype.kind == self.ids.dtype.kind == "i":
@@ -134,7 +133,7 @@ class KnownIds:
             raise self._misspelt(theirs.tolist()[0], ours.tolist()[0], table)
 
     def refuse_twins(self, unknown: pd.Index, table: str) -> None:
-        """As in `check`, but in a time that does not grow with the known ids."""
+        """Refuse an unknown id that is a known one respelt. Repeated calls are quick."""
         known, keeps_case = self._loose
         twins = known.locate(_loosely(_id_texts(unknown), keeps_case).to_pandas())
         for first in (twins != MISSING).nonzero()[0]:
@@ -174,7 +173,7 @@ class KnownIds:
 
 
 def numbered(ids: pd.Series) -> tuple[Array, pd.Index]:
-    """Each id's position among the distinct ones, and those."""
+    """Each id's position among the distinct ids, and the distinct ids."""
     codes, distinct = ids.factorize(use_na_sentinel=False)
     return codes, pd.Index(np.asarray(distinct) if ids.dtype == "category" else distinct)
 
@@ -224,13 +223,13 @@ def twins_among(ids: pd.Series) -> list[str]:
 
 
 def _find(known: pd.Index, wanted: pd.Index) -> Array:
-    """An index fills its hash table on first use, and another thread may see it half full."""
+    """Look up under a lock, or a thread could see an index's lazy hash table half filled."""
     with _HASHING:
         return known.get_indexer(wanted)
 
 
 def _lookup(keys: pd.Index, positions: Array) -> tuple[pd.Index, Array]:
-    """Distinct keys, and their positions followed by that of a key that is not there."""
+    """The distinct keys and their positions. `MISSING` comes last, where -1 will find it."""
     if not keys.is_unique:  # a column of objects can have both 7 and "7"
         keys, positions = keys.unique(), positions[~keys.duplicated()]
     return keys, np.append(positions, MISSING)
@@ -242,7 +241,7 @@ def _index_of(values: pa.Array) -> pd.Index:
 
 
 def _id_texts(ids: pd.Index) -> pa.Array:
-    """pandas turns a column of integers into floats once it has a gap, so those count as whole."""
+    """The ids as text. 7.0 becomes "7", since pandas makes floats of integers with a gap."""
     if ids.dtype.kind == "f":
         values = np.asarray(ids.dropna())
         if (rounded := np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
@@ -255,7 +254,7 @@ def _id_texts(ids: pd.Index) -> pa.Array:
 
 
 def _are_codes(texts: pa.Array) -> bool:
-    """In ids such as "aB3xZ", letter case tells one from another."""
+    """Whether some ids are like "aB3xZ", in which letter case matters."""
     return bool(pc.any(pc.match_substring_regex(texts, "[a-z][A-Z]")).as_py())
 
 
@@ -265,7 +264,7 @@ def _folded(texts: pa.Array, keeps_case: bool) -> pa.Array:
 
 
 def _loosely(texts: pa.Array, keeps_case: bool) -> pa.Array:
-    """Without what programs change in passing, also in how a number is written."""
+    """The ids without padding, quotes, leading zeros, thousands marks or a final ".0"."""
     grouped = r"(\d)[, ](\d{3})(?:[, ](\d{3}))?"
     texts = pc.replace_substring_regex(_folded(texts, keeps_case), grouped, r"\1\2\3")
     return pc.replace_substring_regex(texts, r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1")

@@ -38,7 +38,7 @@ class Items:
     Without a table, the ids are the vectors' row numbers.
 
     Attributes:
-        ids: That of each row of the catalogue.
+        ids: The id of each row of the catalogue.
         owners: The catalogue's row for each row of the table.
         is_by_user: Whether the catalogue has a row for each user and item, as it does for
             candidates whose rows disagree about an item.
@@ -101,7 +101,7 @@ class Items:
         return items
 
     def categories(self) -> Categories:
-        """The categories, or the error that their column is missing."""
+        """The items' categories. It is an error if the table has no column for them."""
         if self.catalogue.categories is None:
             cells = self.table.column("categories")
             is_recbole = str(cells.name).endswith(":token_seq") and self.separator is None
@@ -110,12 +110,12 @@ class Items:
         return self.catalogue.categories
 
     def vectors_in(self, cells: pd.Series) -> Array:
-        """A row for each item."""
+        """The vectors in a column of the table, with a row for each item."""
         rows, place = _first_rows(self.owners), f"{self.table.name}, column {cells.name!r}, row"
         return vectors_in(cells.iloc[rows], lambda row: f"{place} {rows[row]}")
 
     def groups(self, labels: Any) -> Categories:
-        """For a quota: from a column's name, or the labels of each row of the table."""
+        """Each item's labels for a quota, from a column's name or the labels of each row."""
         if len(getattr(labels, "shape", ())) == 2:
             rows = Categories.of_groups(labels)
             self._require_one_a_row(len(rows), "a quota", "labels")
@@ -126,7 +126,7 @@ class Items:
         return self._by_item(column, Categories.of_groups).distinct()
 
     def amounts(self, values: Any) -> Array:
-        """The same for a budget."""
+        """Each item's amount for a budget, from a column's name or the value of each row."""
         column = self._column(values, "a budget", "values")
         if isinstance(values, np.ndarray):
             column = pd.Series(values)  # in its own type
@@ -154,12 +154,11 @@ class Items:
             raise ValueError(f"items has {len(self.owners)} rows, but {rule} {count} {cells}")
 
     def matched_rows(self, table: Table) -> Array:
-        """The row of each of a table's items or `MISSING`, which they must not all be."""
+        """The catalogue's row, or `MISSING`, for each item of a table. Some must be found."""
         positions = self.known.match(table.complete("item"), table.name)
         if not self.is_by_user:
             return positions
-        first_rows: Array = np.append(np.flatnonzero(~self.ids.duplicated()), MISSING)[positions]
-        return first_rows
+        return np.append(np.flatnonzero(~self.ids.duplicated()), MISSING)[positions]
 
     def _vector_column(self, vectors: Any) -> pd.Series | None:
         if isinstance(vectors, str):
@@ -169,7 +168,10 @@ class Items:
         return self.table.column("vector") if is_default else None
 
     def _keep_what_differs(self, labelled_by: list[str], vectors: pd.Series | None) -> None:
-        """Ids may be numbered afresh in each query, and then say nothing about another one's."""
+        """Keep one row for each item, or for each user and item if an item's rows disagree.
+
+        They disagree when, for example, each query numbers its hits from 1.
+        """
         names = [*labelled_by, *["categories"] * self.has_categories]
         columns = [*map(self.table.named, names), *([] if vectors is None else [vectors])]
         firsts = _first_rows(self.owners)
@@ -200,13 +202,13 @@ def _of_tokens(cells: Any) -> Categories:
 
 
 def groups_in(cells: pd.Series) -> Categories:
-    """For a quota, with a row for each cell."""
+    """The labels in each cell, as a quota takes them."""
     codes, distinct = _distinct_cells(cells)
     return Categories.of_groups(distinct).take(codes)
 
 
 def _first_rows(codes: Array) -> Array:
-    """Where each code first is, given that they are numbered in that order."""
+    """The row where each code first appears. Codes must be numbered in order of appearance."""
     highest = np.maximum.accumulate(codes)
     return np.searchsorted(highest, np.arange(highest[-1] + 1))
 
@@ -221,7 +223,7 @@ def _agrees(cells: pd.Series, firsts: Array, owners: Array) -> bool:
 
 
 def _distinct_cells(cells: pd.Series) -> tuple[Array, Any]:
-    """Each cell's position among the distinct ones, and those. Lists are told apart as objects."""
+    """Each cell's position among the distinct cells, and those cells. Lists go by identity."""
     if (cells.dtype != object and cells.dtype.type is not list) or is_text(cells):
         return cells.factorize(use_na_sentinel=False)
     objects = cells.to_numpy(object)

@@ -35,10 +35,10 @@ def parse_numbers(texts: pa.Array, where: Callable[[int], str], separator: str =
 
     Args:
         where: Names the place of a text, given its position, for an error.
-        separator: Between the cells of their file, which tells something of its decimal mark.
+        separator: The one between their file's cells, which hints at the decimal mark.
     """
     texts = texts.fill_null("")
-    if separator != ";":  # there, 1.234 may well be a thousand and more
+    if separator != ";":  # in a file with semicolons, 1.234 may mean 1234
         with suppress(pa.ArrowInvalid):
             return np.asarray(texts.cast(pa.float64()))
     texts = pc.utf8_trim_whitespace(texts)
@@ -61,7 +61,7 @@ def names_a_summary(label: object) -> bool:
 
 
 def refuse_totals(table: str, label: object, numbers: Array) -> None:
-    """A spreadsheet's last row, which has this label, may sum up the others."""
+    """Refuse a last row that has a label like "Total" and is the others' sum or mean."""
     if len(numbers) < 3 or not names_a_summary(label):
         return
     with np.errstate(all="ignore"):

@@ -26,14 +26,14 @@ def holds_vectors(cells: pd.Series) -> bool:
         sample = [] if cells.dtype.kind != "O" else cells.dropna().iloc[:1].tolist()
         return bool(np.ndim(sample) == 2 and np.asarray(sample).dtype.kind in "biuf")
     if isinstance(first := cells.array[0], str) and "." in first and is_number(first):
-        return False  # at once, since a table may have thousands of such columns
+        return False  # a quick way out, since a table may have thousands of columns of numbers
     texts = as_text(cells.iloc[:100])
     is_printed = matches(texts, _PRINTED) & ~matches(texts, NUMBER)
     return bool(is_printed.all()) or _are_bit_strings(texts)
 
 
 def vectors_in(cells: pd.Series, where: Callable[[int], str]) -> Array:
-    """From arrays, bit strings, or text as Python, NumPy or a database prints a list.
+    """A matrix from arrays, bit strings, or text as Python, NumPy or a database prints a list.
 
     RDKit's fingerprints stay as they are, since a sparse one may have billions of columns.
 
@@ -61,7 +61,7 @@ def vectors_in(cells: pd.Series, where: Callable[[int], str]) -> Array:
 
 
 def _are_bit_strings(texts: Any) -> bool:
-    """Short ones could be numbers, unless some start with a zero."""
+    """Whether all are 0s and 1s of one length. Short ones count only if some start with 0."""
     if len(pc.binary_length(texts).unique()) != 1 or not matches(texts, "[01]{2,}").all():
         return False
     return bool(matches(texts, f"{_BITS}|0.*").any())

@@ -38,8 +38,8 @@ class Points:
     array: Any  # a row for each item; for Gower's distance, a DataFrame
     are_distances: bool
     ids: pd.Series | None = None
-    roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns that have each
-    metric: str | None = None  # that the columns call for
+    roles: dict[str, list[Hashable]] = field(default_factory=dict)  # the columns used in each role
+    metric: str | None = None  # as given, or as the columns imply
     rows: Array | None = None  # the table's row for each item, if some were skipped
 
 
@@ -82,11 +82,13 @@ def points_in(
 
 
 def points_of(array: Array, name: str, are_distances: bool | None) -> Points:
-    """Tell a matrix from vectors, unless the user has, or it could be either."""
+    """An array as distances or as vectors. If `are_distances` is None, its shape decides."""
     if are_distances is None:
         are_distances = holds_distances(array, name)
     if are_distances and array.dtype == float and is_matrix(array) and (array != array.T).any():
-        array = (array + array.T) / 2  # text does not say that it was float32
+        array = (
+            array + array.T
+        ) / 2  # undo rounding, as in a float32 matrix that was saved as text
     return Points(array, are_distances)
 
 
@@ -156,8 +158,8 @@ def _numeric_points(
     ]
     array = np.column_stack(blocks)
     points = points_of(array, table, False if layout.skips_incomplete else are_distances)
-    is_open = are_distances is None and not (layout.coordinates or vector_names)
-    if is_open and not points.are_distances and (labels := label_features(frame, layout)):
+    is_in_doubt = are_distances is None and not (layout.coordinates or vector_names)
+    if is_in_doubt and not points.are_distances and (labels := label_features(frame, layout)):
         raise ValueError(
             f"{table} has both numbers and labels, such as {labels[0]!r}; give --metric gower"
             " to use them all, or --metric euclidean for the numbers alone"

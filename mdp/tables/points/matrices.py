@@ -9,7 +9,7 @@ from ..columns import matching
 from ..frames import as_text, is_text, matches
 from ..numbers import NUMBER
 
-_ROUNDING = 1e-5  # of the largest distance; float32 leaves less on the diagonal of 1 − X·Xᵀ
+_ROUNDING = 1e-5  # a share of the largest distance that covers float32's errors in 1 − X·Xᵀ
 
 
 def holds_distances(array: Array, name: str) -> bool:

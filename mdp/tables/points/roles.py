@@ -69,7 +69,10 @@ def column_roles(
 
 
 def _starts_with_ids(numbers: pd.DataFrame, table: str) -> bool:
-    """Whether the first column repeats the header, as a matrix's ids do. Doubt is an error."""
+    """Whether the first column repeats the header, as a matrix's ids do.
+
+    Other rising whole numbers could be ids or a coordinate, which is an error.
+    """
     if numbers.shape[1] < 2 or len(numbers) < 4:
         return False
     first = as_text(numbers.iloc[:, 0])
@@ -88,7 +91,7 @@ def _starts_with_ids(numbers: pd.DataFrame, table: str) -> bool:
 
 
 def id_column(frame: pd.DataFrame, labels: list[Hashable], layout: PointFormat) -> Hashable:
-    """The first of the labels that tells all rows apart. One that is called the id need not."""
+    """The column of ids: one that is called so, or else the first label without repeats."""
     if layout.id_column:
         return next(iter(labels), None)
     called_id = [name for name in matching(labels, "item", {}) if plain(name).endswith("id")]
@@ -97,7 +100,7 @@ def id_column(frame: pd.DataFrame, labels: list[Hashable], layout: PointFormat) 
 
 
 def label_features(frame: pd.DataFrame, layout: PointFormat) -> list[Hashable]:
-    """The columns of words that describe the items, as their repeats show, and do not name them."""
+    """The columns of words that have repeats, and so describe the items rather than name them."""
     ids = matching(frame.columns, "item", {"item": layout.id_column}) if layout.id_column else []
     return [
         name
@@ -107,7 +110,7 @@ def label_features(frame: pd.DataFrame, layout: PointFormat) -> list[Hashable]:
 
 
 def is_vocabulary(cells: pd.Series) -> bool:
-    """Whether the cells are mostly distinct words, among which one such as 2008 is a word too."""
+    """Whether the cells are mostly distinct words, as in GloVe, where 2008 is a word too."""
     if not is_text(cells) or not 2 * matches(as_text(cells), NUMBER).sum() < len(cells):
         return False
     words = cells[~matches(as_text(cells), NUMBER) & ~gaps_in(cells)]
@@ -115,7 +118,7 @@ def is_vocabulary(cells: pd.Series) -> bool:
 
 
 def is_words(cells: pd.Series) -> bool:
-    """A column with any number in it is meant to be numbers, so its other cells are errors."""
+    """Whether a column holds words. With even one number, it is a faulty column of numbers."""
     if cells.dtype.kind in "biuf" or (isinstance(top := cells.array[0], str) and is_number(top)):
         return False
     filled = cells[~gaps_in(cells)]

@@ -30,7 +30,7 @@ def test_an_archive_reads_like_its_folder(films, tmp_path, kind):
 
 def test_damaged_and_unknown_data_are_named(films):
     (films / "ratings.dat").write_text("1::7::5::978300760\n2::7\n")
-    with pytest.raises(ValueError, match=r"ratings\.dat, line 2: it is not of the form"):
+    with pytest.raises(ValueError, match=r"ratings\.dat is damaged"):
         mdp.load_dataset(films)
     with pytest.raises(ValueError, match="line 1: a Sogou log has five or six"):
         mdp.load_dataset(films / "movies.dat")
@@ -110,6 +110,7 @@ def test_knn_scores_equal_their_dense_definition(model):
 
 
 def test_wrmf_never_offers_a_seen_item():
+    pytest.importorskip("implicit")
     seen = np.random.default_rng(0).random((12, 15)) < 0.5
     found = mdp.recommend(pd.DataFrame(np.argwhere(seen), columns=["user", "item"]), "wrmf")
     assert sorted(found[["user", "item"]].values.tolist()) == np.argwhere(~seen).tolist()
@@ -124,6 +125,8 @@ def test_wrmf_never_offers_a_seen_item():
     ],
 )
 def test_the_papers_experiment_from_raw_ratings(data, model, before, after):
+    if model == "wrmf":
+        pytest.importorskip("implicit")
     ratings, items = mdp.load_dataset(data / "ml-1m")
     train, _, test = mdp.split_by_time(ratings)
     candidates = mdp.recommend(train, model)

@@ -75,13 +75,13 @@ def test_distances_are_not_mistaken_for_scores():
 
 
 def test_the_arrays_of_implicit_lose_their_padding():
-    from implicit.cpu.als import AlternatingLeastSquares
+    als = pytest.importorskip("implicit.cpu.als")
     from scipy.sparse import csr_matrix
     from threadpoolctl import threadpool_limits
 
     seen = csr_matrix([[1.0, 1, 0], [0, 0, 1]])
     with threadpool_limits(1):
-        model = AlternatingLeastSquares(2, random_state=0)
+        model = als.AlternatingLeastSquares(2, random_state=0)
         model.fit(seen, show_progress=False)
     table = mdp.from_arrays(
         *model.recommend([0, 1], seen, N=3), users=["a", "b"], items=list("xyz")

@@ -59,3 +59,16 @@ def test_long_ids_must_be_text(cli, folder, verb):
         workbook(["id", "score", "genre"], *rows).save(name)
     assert "over 15 digits" in cli(verb, "numbers.xlsx", "-k", 3)[2][0]
     assert str(ids[0]) in cli(verb, "texts.xlsx", "-k", 3)[1]
+
+
+def test_an_ods_file_is_read_though_its_merged_cells_are_unknown(cli, folder):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in (["id", "score", "genre"], ["a", 1, "x"], ["b", 2, "y"])
+    )
+    with zipfile.ZipFile("t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="One">{rows}</table:table>')
+    assert cli("rerank", "t.ods", "-k", 1)[1].splitlines()[1].startswith("b,")
