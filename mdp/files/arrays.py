@@ -29,7 +29,10 @@ def read_array(path: Path) -> Array:
     arrays = _read_arrays(path)
     if len(arrays) != 1:
         raise ValueError(f"{path} must hold one array, not {list(arrays)}")
-    return next(iter(arrays.values()))
+    (array,) = arrays.values()
+    if not array.ndim:
+        raise ValueError(f"{path} holds a single value, not a row for each item")
+    return array
 
 
 def read_candidate_arrays(path: Path) -> pd.DataFrame:

@@ -283,3 +283,8 @@ def test_places_under_longer_names(solve, names):
 
 def test_other_names_with_those_letters_are_no_places(solve, folder):
     assert solve(folder("t.csv", "latency,long_jump\n0.5,0\n3.5,4\n1,1\n"))["value"] == 5
+
+
+def test_an_array_file_of_a_single_value_is_refused(cli, folder):
+    np.save("one.npy", 1.0)
+    assert "holds a single value" in cli("solve", "one.npy", "-k", 2)[2][0]
