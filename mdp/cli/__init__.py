@@ -5,14 +5,16 @@ import io
 import signal
 import sys
 import warnings
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperOption
 
 from .audit import audit
 from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
+from .groups import with_groups
 from .messages import say
 from .pareto import pareto
 from .recommend import recommend
@@ -48,7 +50,17 @@ def _options(
 
 
 for verb in solve, rerank, pareto, split, recommend, evaluate, audit, compare, tune, warmup, demo:
-    app.command()(verb)
+    app.command()(with_groups(verb))
+
+
+def _program() -> Any:
+    """Typer's command, without the `<bool>` that it shows beside flags, which take no value."""
+    program: Any = typer.main.get_command(app)
+    for command in program, *program.commands.values():
+        for option in command.get_params(typer.Context(command)):
+            if isinstance(option, TyperOption) and option.is_flag:
+                option.metavar = ""
+    return program
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -58,7 +70,7 @@ def main(arguments: list[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_: say(f"warning: {message}")
-            return int(app(arguments or ["--help"], prog_name="mdp", standalone_mode=False) or 0)
+            return int(_program()(arguments or ["--help"], "mdp", standalone_mode=False) or 0)
     except typer.TyperException as error:
         say(f"error: {error.format_message()}")
         return 2
@@ -79,10 +91,10 @@ def run() -> NoReturn:
             encoding = "utf-8" if stream.encoding == "ascii" else None
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     code = main()
-    gc.freeze()  # and so does collecting on the way out
+    gc.freeze()  # a last collection at exit would only cost time
     sys.exit(code)
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    """As an exception, so that drafts of the output are removed on the way out."""
+    """Exit by an exception, so that drafts of the output are removed on the way out."""
     sys.exit(128 + number)

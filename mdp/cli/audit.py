@@ -10,13 +10,14 @@ from typer import Argument, Option
 import mdp
 
 from ..terminal import printable
-from .options import AsJson, CategorySeparator, Columns, Quiet, Seed
+from . import options
 
 _OUTPUTS = "users.csv", "categories.csv", "audit.png"
 _MOST_ROWS = 30
 
 
 def audit(
+    *,
     log: Annotated[Path, Argument(help="Visits or lists: user, item, and an optional weight.")],
     items: Annotated[Path | None, Argument(help="item, and categories joined by |.")] = None,
     keywords: Annotated[
@@ -28,14 +29,10 @@ def audit(
     min_visits: Annotated[int, Option(help="Leave out users with fewer.")] = 1,
     random_graph: Annotated[str, Option(help="uniform or shuffle.")] = "uniform",
     samples: Annotated[int | None, Option(help="How many random graphs.")] = None,
-    seed: Seed = 0,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help=f"A folder for {', '.join(_OUTPUTS)}.")
-    ] = None,
-    column: Columns = None,
-    category_separator: CategorySeparator = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    seed: options.Seed = 0,
+    output: Annotated[Path | None, options.output(f"A folder for {', '.join(_OUTPUTS)}.")] = None,
+    reading: options.CategoryReadingArgs,
+    as_json: options.AsJson = False,
 ) -> None:
     """Measure a whole system's diversity with the calibrated Herfindahl index."""
     from ..data.urls import keywords_in
@@ -43,19 +40,18 @@ def audit(
     from ..tables.columns import Table
     from .inputs import Inputs
 
-    inputs = Inputs(column, quiet, log=log, items=items, keywords=keywords)
+    inputs = Inputs(reading, log=log, items=items, keywords=keywords)
     renamed = inputs.renamed
     if (items and keywords) or not (items or keywords or dataset):
         raise ValueError("give either ITEMS or --keywords")
     if output:
         output.mkdir(parents=True, exist_ok=True)
         for name in _OUTPUTS:
-            check_destination(output / name, filter(None, (log, items, keywords)))
+            check_destination(output / name, inputs.paths.values())
     if dataset:
         visits, catalogue = mdp.load_dataset(log)
-        inputs.note(
-            str(log), len(visits), {x: x for x in ("user", "item", "weight") if x in visits}, visits
-        )
+        found = {role: role for role in ("user", "item", "weight") if role in visits}
+        inputs.note(str(log), len(visits), found, visits)
     else:
         visits = inputs.table("log", ("user", "item"), ("weight",))
     if items:
@@ -75,7 +71,7 @@ def audit(
         seed=seed,
         min_visits=min_visits,
         columns=renamed,
-        category_separator=category_separator,
+        category_separator=reading.category_separator,
     )
     categories = result.categories.assign(items=result.sizes)
     categories = categories.sort_values("items", ascending=False, kind="stable")

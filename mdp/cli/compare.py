@@ -1,6 +1,7 @@
 """`mdp compare`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +12,11 @@ from mdp_solvers.registry import as_solver
 
 from ..terminal import printable
 from . import options
+from .study import Evaluations, StudyArgs
 
 
 def compare(
+    *,
     sources: Annotated[
         list[Path], Argument(help="MDP instances; or a candidates file, with --items.")
     ],
@@ -25,9 +28,7 @@ def compare(
     ] = "10",
     seconds: Annotated[float | None, Option(help="For each run. Default: 1.")] = None,
     iterations: options.Iterations = None,
-    evaluations: Annotated[
-        int | None, Option(help="The subsets and moves that each run may price.")
-    ] = None,
+    evaluations: Evaluations = None,
     clock: Annotated[str, Option(help="What seconds count: wall or processor.")] = "wall",
     references: Annotated[
         Path | None, Option(help="Your values to take gaps from: problem, reference.")
@@ -37,28 +38,12 @@ def compare(
         list[Path] | None,
         Option("--report", help="A .html or .tex file, or a folder for a paper. Repeatable."),
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a row for each run.")
-    ] = None,
-    items: options.OptionalItems = None,
+    output: Annotated[Path | None, options.output("Write a row for each run.")] = None,
     users: Annotated[
         int | None, Option(min=1, help="How many users' lists, from the first. Default: 20.")
     ] = None,
-    k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
-    objective: Annotated[
-        str | None, Option(help="For instances, such as max-min or min-diff.")
-    ] = None,
-    diversity: options.Diversity = None,
-    relevance: options.Relevance = None,
-    n_categories: options.CategoryCount = None,
-    measure: options.Measure = None,
-    vectors: options.Vectors = None,
-    metric: options.Metric = None,
-    history: options.History = None,
     scheduler: options.Scheduler = None,
-    column: options.Columns = None,
-    category_separator: options.CategorySeparator = None,
-    quiet: options.Quiet = False,
+    study: StudyArgs,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
     from ..comparison.description import absolute_gaps, failures, readable_summary, rounded
@@ -66,46 +51,28 @@ def compare(
     from ..files.output import check_destination, check_table_destination, write_table
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
-    from .rerank_inputs import RerankInputs
 
-    inputs = [*sources, items, vectors, history, references, store]
+    inputs = [*sources, *study.paths.values(), references, store]
     for path in reports or ():
         if not (names_folder(path) and path.is_dir()):
             check_destination(path, inputs)
     if output:
         check_table_destination(output, inputs)
     named = {name.strip(): as_solver(name.strip()) for name in solvers.split(",")}
-    for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
     problems: Any
     ids: dict[str, Any] = {}
-    if items:
-        if objective:
-            raise ValueError("--objective is for instances; for lists, give --measure")
-        for solver in named.values():
-            for_lists = solver.objective_given(for_lists)
-        paths = {
-            "candidates": options.only(sources),
-            "items": items,
-            "vectors": vectors,
-            "history": history,
-        }
-        given = RerankInputs(column, category_separator, quiet, paths)
+    if study.items:
+        given = study.list_inputs(sources)
+        shared = RerankOptions(**given.shared, **study.lists.objective(study.diversity))
+        for solver in named.values():  # a tuned file brings its objective
+            shared = replace(shared, **solver.objective_given(shared.objective)._asdict())
         given.finish()
-        shared = RerankOptions(**given.shared).with_objective(for_lists)
-        own = UserLists(given.candidates, given.catalogue, 10 if k is None else k, shared)
+        own = UserLists(given.candidates, given.catalogue, study.list_length, shared)
         first = own.users[: users or 20]
         problems = {f"user {user}": own.lists[index] for index, user in enumerate(first)}
         ids = {label: own.item_ids(index) for index, label in enumerate(problems)}
     else:
-        options.refuse_without_items(
-            **for_lists._asdict(),
-            users=users,
-            vectors=vectors,
-            history=history,
-            column=column,
-            category_separator=category_separator,
-        )
-        problems = options.instances(sources, k, objective, quiet)
+        problems = study.instances(sources, users=users)
     runs = mdp.compare(
         problems,
         named,

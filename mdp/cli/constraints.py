@@ -1,81 +1,118 @@
-"""The options for constraints, which `rerank` and `solve` share."""
+"""The options for constraints."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from mdp_problems.constraints.budgets import Budget
-from mdp_problems.constraints.quotas import Quota
-from mdp_problems.constraints.spacing import Spacing
-from mdp_problems.core.categories import Categories
+from mdp import Budget, Quota, Spacing
 from mdp_problems.core.labels import label_key
 
 from .messages import typed
+from .options import Texts
 
-_PANEL = "Constraints"
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods"),
     *(".json", ".jsonl", ".ndjson", ".npy", ".npz", ".phy", ".phylip", ".dist"),
 }
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT, _BUDGET = "COLUMN[:LABEL]=N", "COLUMN=[LEAST..]MOST"
+_option = partial(Option, rich_help_panel="Constraints")
+_Limits = Annotated[Texts, _option(metavar=_LIMIT, help="For one label, or each. Repeatable.")]
+LabelReader = Callable[[str], list[Any]]  # all labels in a column, given its name
 
-Include = Annotated[
-    list[str] | None,
-    Option(metavar="ID", help=f"An item to pin. {_WHICH}", rich_help_panel=_PANEL),
-]
-Exclude = Annotated[
-    list[str] | None,
-    Option(metavar="ID", help=f"An item to leave out. {_WHICH}", rich_help_panel=_PANEL),
-]
-AtLeast = Annotated[
-    list[str] | None,
-    Option(metavar=_LIMIT, help="For one label, or each. Repeatable.", rich_help_panel=_PANEL),
-]
-AtMost = Annotated[
-    list[str] | None, Option(metavar=_LIMIT, help="The same.", rich_help_panel=_PANEL)
-]
-Budgets = Annotated[
-    list[str] | None,
-    Option(metavar=_BUDGET, help="Limits on a column's sum. Repeatable.", rich_help_panel=_PANEL),
-]
-Spacings = Annotated[
-    list[str] | None,
-    Option(
-        metavar="COLUMN=APART",
-        help="Keep items with one label so far apart; 2 is never adjacent. Repeatable.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Slots = Annotated[
-    list[str] | None,
-    Option(
-        metavar="PLACE=ID",
-        help="An item for a place from 1, or a table of user and item. Repeatable.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Relax = Annotated[
-    bool,
-    Option(
-        "--relax",
-        help="Give a user whom no list fits the one that breaks the constraints least.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Infeasible = Annotated[
-    Path | None,
-    Option(help="List here the users that no list fits, and go on.", rich_help_panel=_PANEL),
-]
+
+@dataclass
+class ConstraintArgs:
+    """Those that both `solve` and `rerank` have."""
+
+    include: Annotated[Texts, _option(metavar="ID", help=f"An item to pin. {_WHICH}")] = None
+    exclude: Annotated[Texts, _option(metavar="ID", help=f"An item to leave out. {_WHICH}")] = None
+    at_least: _Limits = None
+    at_most: _Limits = None
+    budget: Annotated[
+        Texts, _option(metavar=_BUDGET, help="Limits on a column's sum. Repeatable.")
+    ] = None
+
+    def quotas(self, labels_in: LabelReader = lambda _: []) -> list[Quota]:
+        """One for each column, with its name as the groups.
+
+        Until the files are read, the quotas lack the limits for labels that no option names.
+        """
+        sides = [list(map(_parsed_limit, texts or ())) for texts in (self.at_least, self.at_most)]
+        columns = dict.fromkeys(column for side in sides for column, _, _ in side)
+        return [Quota(x, *(_limit(side, x, labels_in) for side in sides), name=x) for x in columns]
+
+    def budgets(self) -> list[Budget]:
+        """Each with its column's name as its values."""
+        return list(map(_parsed_budget, self.budget or ()))
+
+
+@dataclass
+class ListConstraintArgs(ConstraintArgs):
+    spacing: Annotated[
+        Texts,
+        _option(
+            metavar="COLUMN=APART",
+            help="Keep items with one label so far apart; 2 is never adjacent. Repeatable.",
+        ),
+    ] = None
+    slot: Annotated[
+        Texts,
+        _option(
+            metavar="PLACE=ID",
+            help="An item for a place from 1, or a table of user and item. Repeatable.",
+        ),
+    ] = None
+    relax: Annotated[
+        bool,
+        _option(
+            "--relax",
+            help="Give a user whom no list fits the one that breaks the constraints least.",
+        ),
+    ] = False
+    infeasible: Annotated[
+        Path | None, _option(help="List here the users that no list fits, and go on.")
+    ] = None
+
+    def settings(self, labels_in: LabelReader = lambda _: []) -> dict[str, Any]:
+        """The options of `rerank` that name columns, and what it does if they cannot be met."""
+        return {
+            "quotas": [*self.quotas(labels_in), *self.budgets()] or None,
+            "spacing": list(map(_parsed_spacing, self.spacing or ())) or None,
+            "on_infeasible": "relax" if self.relax else "skip" if self.infeasible else "raise",
+        }
+
+    def slots(self) -> dict[int, str]:
+        """An id or a table's name, by place."""
+        slots: dict[int, str] = {}
+        for text in self.slot or ():
+            place, _, item = text.partition("=")
+            if not item or not place.strip().isdecimal():
+                raise ValueError(f"--slot takes PLACE=ID, as in 3=sale, not {text!r}")
+            if slots.setdefault(int(place), item) != item:
+                raise ValueError(f"--slot has two items for place {int(place)}")
+        return slots
+
+
+@dataclass
+class ConstraintsToWarm:
+    constraints: Annotated[
+        bool, Option("--constraints", help="Also for pinned or excluded items and quotas.")
+    ] = False
+    budgets: Annotated[bool, Option("--budgets", help="Also for budgets.")] = False
+    spacing: Annotated[bool, Option("--spacing", help="Also for spacing and slots.")] = False
+    relax: Annotated[bool, Option("--relax", help="Also for relaxed constraints.")] = False
 
 
 def has_table_name(path: Path) -> bool:
     return str(path) == "-" or bool(_TABLE_SUFFIXES & set(map(str.lower, path.suffixes)))
 
 
-def table_in(values: list[str] | None) -> Path | None:
+def table_in(values: Texts) -> Path | None:
     """The file that an option names instead of ids."""
     paths = map(Path, values or ())
     files = [x for x in paths if has_table_name(x) or ".txt" in map(str.lower, x.suffixes)]
@@ -84,81 +121,37 @@ def table_in(values: list[str] | None) -> Path | None:
     return files[0] if files else None
 
 
-def quota_columns(at_least: list[str] | None, at_most: list[str] | None) -> list[str]:
-    return list(dict.fromkeys(_parsed(text)[0] for text in [*(at_least or ()), *(at_most or ())]))
+def _parsed_budget(text: str) -> Budget:
+    column, _, limits = typed(text).rpartition("=")
+    least, _, most = limits.strip().rpartition("..")
+    try:
+        at_least, at_most = (float(x) if x else None for x in (least, most))
+    except ValueError:
+        column = ""
+    if not column or not (least or most) or "..." in limits:
+        raise ValueError(f"--budget takes {_BUDGET}, as in price=99.5, not {text!r}")
+    name = column.strip().casefold()
+    return Budget(name, at_least=at_least, at_most=at_most, name=name)
 
 
-def quotas_on(
-    groups_in: Callable[[str], Categories],
-    at_least: list[str] | None,
-    at_most: list[str] | None,
-    checks_labels: bool = True,
-) -> list[Quota]:
-    """A quota for each column that is named."""
-    quotas = []
-    for column in quota_columns(at_least, at_most):
-        groups = groups_in(column)
-        limits = (_limit(texts or [], column, groups.labels) for texts in (at_least, at_most))
-        quotas.append(Quota(groups, *limits, name=column))
-        if checks_labels and (absent := quotas[-1].labels_beyond(groups.labels)):
-            raise ValueError(
-                f"no item has the {column} {absent[0]!r}; some have {groups.labels[:5]}"
-            )
-    return quotas
+def _parsed_spacing(text: str) -> Spacing:
+    column, _, apart = typed(text).rpartition("=")
+    if not column or not apart.strip().isdecimal():
+        raise ValueError(f"--spacing takes COLUMN=APART, as in brand=2, not {text!r}")
+    return Spacing(column.strip().casefold(), int(apart))
 
 
-def budgets_in(texts: list[str] | None) -> list[Budget]:
-    """Each with its column's name as its values."""
-    budgets = []
-    for text in texts or ():
-        column, _, limits = typed(text).rpartition("=")
-        least, _, most = limits.strip().rpartition("..")
-        try:
-            at_least, at_most = (float(x) if x else None for x in (least, most))
-        except ValueError:
-            column = ""
-        if not column or not (least or most) or "..." in limits:
-            raise ValueError(f"--budget takes {_BUDGET}, as in price=99.5, not {text!r}")
-        name = column.strip().casefold()
-        budgets.append(Budget(name, at_least=at_least, at_most=at_most, name=name))
-    return budgets
+def _limit(limits: list[tuple[str, str | None, int]], column: str, labels_in: LabelReader) -> Any:
+    """One side of a column's quota. A label's own limit overrides the one for each label."""
+    own = {label: count for name, label, count in limits if name == column}
+    general = own.pop(None, None)
+    if general is None or not own:
+        return own or general
+    named = set(map(label_key, own))
+    return {label: general for label in labels_in(column) if label_key(label) not in named} | own
 
 
-def spacings_in(texts: list[str] | None) -> list[Spacing]:
-    spacings = []
-    for text in texts or ():
-        column, _, apart = typed(text).rpartition("=")
-        if not column or not apart.strip().isdecimal():
-            raise ValueError(f"--spacing takes COLUMN=APART, as in brand=2, not {text!r}")
-        spacings.append(Spacing(column.strip().casefold(), int(apart)))
-    return spacings
-
-
-def slots_in(texts: list[str] | None) -> dict[int, str]:
-    """An id or a table's name, by place."""
-    slots: dict[int, str] = {}
-    for text in texts or ():
-        place, _, item = text.partition("=")
-        if not item or not place.strip().isdecimal():
-            raise ValueError(f"--slot takes PLACE=ID, as in 3=sale, not {text!r}")
-        if slots.setdefault(int(place), item) != item:
-            raise ValueError(f"--slot has two items for place {int(place)}")
-    return slots
-
-
-def _limit(texts: list[str], column: str, labels: list[Any]) -> int | dict[Any, int] | None:
-    given = {label: count for name, label, count in map(_parsed, texts) if name == column}
-    general = given.pop(None, None)
-    if not given:
-        return general
-    limit = {} if general is None else dict.fromkeys(labels, general)
-    for text, count in given.items():
-        found = [label for label in labels if label_key(label) == label_key(text)]
-        limit |= dict.fromkeys(found or [text], count)
-    return limit
-
-
-def _parsed(text: str) -> tuple[str, str | None, int]:
+def _parsed_limit(text: str) -> tuple[str, str | None, int]:
     subject, _, count = typed(text).rpartition("=")
     column, colon, label = subject.partition(":")
     if not column or not count.strip().isdecimal():

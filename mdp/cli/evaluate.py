@@ -2,19 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import mdp
 
-from .options import AsJson, CategorySeparator, Columns, Metric, Quiet, Vectors
-
-if TYPE_CHECKING:
-    import pandas as pd
+from . import options
 
 
 def evaluate(
+    *,
     lists: Annotated[Path, Argument(help="user, item, and rank or score; or a TREC run.")],
     test: Annotated[Path, Argument(help="user, item, an optional rating or grade; or qrels.")],
     items: Annotated[
@@ -22,18 +20,12 @@ def evaluate(
     ] = None,
     train: Annotated[Path | None, Option(help="For novelty, serendipity and relevance.")] = None,
     before: Annotated[Path | None, Option(help="Lists to compare with, cut to the same k.")] = None,
-    k: Annotated[
-        int | None, Option("-k", "--k", help="Default: the longest list's length.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a row for each user.")
-    ] = None,
-    vectors: Vectors = None,
-    metric: Metric = None,
-    column: Columns = None,
-    category_separator: CategorySeparator = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    k: Annotated[int | None, options.k("Default: the longest list's length.")] = None,
+    output: Annotated[Path | None, options.output("Write a row for each user.")] = None,
+    vectors: options.Vectors = None,
+    metric: options.Metric = None,
+    reading: options.CategoryReadingArgs,
+    as_json: options.AsJson = False,
 ) -> None:
     """Measure the accuracy and diversity of recommendation lists."""
     import pandas as pd
@@ -46,14 +38,7 @@ def evaluate(
     if vectors and not items:
         raise ValueError("--vectors needs ITEMS, which may be an npy file or a table of vectors")
     inputs = Inputs(
-        column,
-        quiet,
-        lists=lists,
-        test=test,
-        items=items,
-        train=train,
-        before=before,
-        vectors=vectors,
+        reading, lists=lists, test=test, items=items, train=train, before=before, vectors=vectors
     )
     if output:
         check_table_destination(output, inputs.paths.values())
@@ -67,7 +52,7 @@ def evaluate(
     if k is None and len(shown):
         k = int(Table("lists", shown, renamed).column("user").value_counts().max())
 
-    def measure(table: "pd.DataFrame | None") -> tuple["pd.DataFrame", "pd.Series[float]"]:
+    def measure(table: pd.DataFrame | None) -> tuple[pd.DataFrame, "pd.Series[float]"]:
         per_user = mdp.evaluate(
             table,
             held_out,
@@ -77,7 +62,7 @@ def evaluate(
             vectors=embeddings,
             metric=metric or "cosine",
             columns=renamed,
-            category_separator=category_separator,
+            category_separator=reading.category_separator,
         )
         if catalogue is None:
             return per_user, pd.Series(dtype=float)
@@ -102,10 +87,6 @@ def evaluate(
         print(json.dumps(counts | {"metrics": json.loads(summary.to_json(orient="index"))}))
     else:
         print("Top {k} of {users:,} users, {users_with_test:,} with test items".format(**counts))
-        if counts["users_without_list"]:
-            print(
-                "{users_without_list:,} test user(s) have no list, and are in no mean".format(
-                    **counts
-                )
-            )
+        if unlisted := counts["users_without_list"]:
+            print(f"{unlisted:,} test user(s) have no list, and are in no mean")
         print(summary.to_string(na_rep="", float_format="{:.4f}".format))

@@ -1,6 +1,8 @@
 """The options for limits on exposure."""
 
 import re
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,37 +10,32 @@ from typer import Option
 
 import mdp
 
-from .messages import say, typed
+from .messages import typed
+from .options import Texts
 
-_PANEL = "Exposure"
 _LIMIT = "[COLUMN[:LABEL]=]N"
-
-AtMost = Annotated[
-    list[str] | None,
-    Option(
-        metavar=_LIMIT,
-        help="How many lists may have each item, or each label of a column. N is a number, a share"
-        " such as 10%, or a column of the items. Repeatable.",
-        rich_help_panel=_PANEL,
-    ),
-]
-AtLeast = Annotated[
-    list[str] | None, Option(metavar=_LIMIT, help="How many must.", rich_help_panel=_PANEL)
-]
-Prices = Annotated[
-    Path | None, Option(help="Follow the shadow prices of an earlier run.", rich_help_panel=_PANEL)
-]
-SavePrices = Annotated[Path | None, Option(help="Write them to this file.", rich_help_panel=_PANEL)]
+_option = partial(Option, rich_help_panel="Exposure")
 
 
-def exposures(at_least: list[str] | None, at_most: list[str] | None) -> "list[mdp.Exposure]":
-    sides = ("at_least", at_least), ("at_most", at_most)
-    return [_parsed(side, text) for side, texts in sides for text in texts or ()]
+@dataclass
+class ExposureArgs:
+    exposure_at_most: Annotated[
+        Texts,
+        _option(
+            metavar=_LIMIT,
+            help="How many lists may have each item, or each label of a column. N is a number, a"
+            " share such as 10%, or a column of the items. Repeatable.",
+        ),
+    ] = None
+    exposure_at_least: Annotated[Texts, _option(metavar=_LIMIT, help="How many must.")] = None
+    prices: Annotated[Path | None, _option(help="Follow the shadow prices of an earlier run.")] = (
+        None
+    )
+    save_prices: Annotated[Path | None, _option(help="Write them to this file.")] = None
 
-
-def say_gap(attrs: dict[Any, Any]) -> None:
-    if "gap" in attrs:
-        say(f"the lists keep the limits on exposure, within {attrs['gap']:.3%} of the best that do")
+    def limits(self) -> "list[mdp.Exposure]":
+        sides = ("at_least", self.exposure_at_least), ("at_most", self.exposure_at_most)
+        return [_parsed(side, text) for side, texts in sides for text in texts or ()]
 
 
 def _parsed(side: str, text: str) -> "mdp.Exposure":

@@ -18,7 +18,7 @@ from ..tables.columns import Renamed, Table, as_amounts, check_roles, matching
 from ..tables.ids import KnownIds, twins_among
 from ..tables.points import PointFormat, points_in
 from .messages import described, say, typed
-from .options import assignments
+from .options import ReadingArgs, assignments
 
 
 class Inputs:
@@ -26,23 +26,21 @@ class Inputs:
 
     Attributes:
         renamed: The `columns=` under which all the tables that are read have their roles.
-        grouped_by: The columns that constraints name.
-        item_columns: Those that a blend or an exposure names.
-        summed: Those of either that hold numbers.
+        further_columns: Those that a blend, a constraint or an exposure names.
+        summed: Those of them that hold numbers.
     """
 
-    grouped_by: Sequence[str] = ()
-    item_columns: Sequence[str] = ()
+    further_columns: Sequence[str] = ()
     summed: Sequence[str] = ()
 
-    def __init__(self, column: list[str] | None, quiet: bool, **paths: Path | None) -> None:
+    def __init__(self, reading: ReadingArgs, **paths: Path | None) -> None:
         self.paths = {argument: path for argument, path in paths.items() if path}
         if list(self.paths.values()).count(STANDARD_STREAM) > 1:
             raise ValueError("only one file can be standard input")
-        self._named = self._names_by_file(column)
+        self._named = self._names_by_file(reading.column)
         self.renamed = next(iter(self._named.values()))
         self._sought, self._found = set[str](), set[str]()  # roles that --column names
-        self._quiet, self._lines = quiet, list[str]()
+        self._quiet, self._lines = reading.quiet, list[str]()
 
     def _names_by_file(self, column: list[str] | None) -> dict[str, Renamed]:
         for_all: dict[str, str] = {}
@@ -72,12 +70,8 @@ class Inputs:
             frame = frame[frame.iloc[:, 2].astype(int) > 0]
         elif source.layout == TREC_RUN.name and argument in ("lists", "before"):
             frame = in_trec_order(frame)
-        self.note(
-            f"{source.name} ({source.layout})" if source.layout else source.name,
-            len(frame),
-            found,
-            frame,
-        )
+        title = f"{source.name} ({source.layout})" if source.layout else source.name
+        self.note(title, len(frame), found, frame)
         for role in "user", "item":
             if role in found and (twins := twins_among(frame[found[role]])):
                 message = f"in {source.name}, {twins[0]!a} and {twins[1]!a} count as two {role}s"
@@ -123,13 +117,10 @@ class Inputs:
             return points.array
         if (repeated := points.ids.duplicated()).any():
             raise ValueError(f"{path} has several rows for item {points.ids[repeated].iloc[0]!r}")
-        rows = KnownIds("item", source.name, pd.Index(points.ids)).match(
-            table.column("item"), "items"
-        )
+        ids = table.column("item")
+        rows = KnownIds("item", source.name, pd.Index(points.ids)).match(ids, "items")
         if (rows < 0).any():
-            raise ValueError(
-                f"{path} has no row for item {table.column('item')[rows < 0].tolist()[0]!r}"
-            )
+            raise ValueError(f"{path} has no row for item {ids[rows < 0].tolist()[0]!r}")
         return points.array[rows]
 
     def array(self, argument: str) -> Any:
@@ -138,20 +129,17 @@ class Inputs:
         return array
 
     def note(
-        self,
-        name: str,
-        rows: int,
-        found: Mapping[str, Hashable],
-        names: Sequence[Any] | pd.DataFrame,
+        self, name: str, rows: int, found: Mapping[str, Hashable], frame: pd.DataFrame
     ) -> None:
+        """Add a table to the line on what was read. `found` has its column for each role."""
         self._found |= set(found)
         roles = {role: [found[role]] for role in sorted(found, key=lambda role: role != "user")}
-        named = dict.fromkeys([*self.grouped_by, *self.item_columns])
-        roles["rules"] = [x for own in named for x in matching(names, "", {"": own})]
-        self._lines.append(described(name, rows, roles, names))
+        named = dict.fromkeys(self.further_columns)
+        roles["rules"] = [x for own in named for x in matching(frame.columns, "", {"": own})]
+        self._lines.append(described(name, rows, roles, frame))
 
     def finish(self) -> None:
-        """Once all files are read."""
+        """Once all files are read, refuse a `--column` that none had, and say what was read."""
         if missing := self._sought - self._found:
             raise ValueError(f"no file has the {min(missing)} column that --column names")
         if not self._quiet:

@@ -1,84 +1,149 @@
-"""Options that several verbs share."""
+"""Options that several verbs share.
+
+A dataclass is a group of options, which a verb takes as one parameter.
+"""
 
 import ast
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 import mdp
 from mdp_problems.distances.metrics import METRICS
 from mdp_problems.problem import Problem
-from mdp_problems.ranking.objective import MEASURES, ObjectiveOptions
+from mdp_problems.ranking.objective import MEASURES
 from mdp_solvers.core.solver import BaseSolver
 from mdp_solvers.core.tuned_file import declared_types, with_parameters
 from mdp_solvers.registry import SOLVERS, as_solver
 
 from .messages import say
 
+
+def k(help: str) -> Any:
+    return Option("-k", "--k", help=help)
+
+
+def output(help: str) -> Any:
+    return Option("--output", "-o", help=help)
+
+
+Texts = list[str] | None  # the values of a repeatable option
+ITEMS_HELP = "item, and categories joined by | or a vector; or an npy file of vectors."
+
 SolverName = Annotated[
-    str, typer.Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
+    str | None, Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
 ]
-Parameters = Annotated[
-    list[str] | None,
-    typer.Option("--param", metavar="NAME=VALUE", help="A parameter of the solver. Repeatable."),
-]
-_ITEMS = "item, and categories joined by | or a vector; or an npy file of vectors."
 Candidates = Annotated[
-    Path,
-    typer.Argument(help="user, item, and score, rank or distance; a TREC run; arrays; or -."),
+    Path, Argument(help="user, item, and score, rank or distance; a TREC run; arrays; or -.")
 ]
-Items = Annotated[Path | None, typer.Argument(help=f"{_ITEMS} Default: the candidates' own.")]
-OptionalItems = Annotated[Path | None, typer.Option(help=_ITEMS)]
-ListLength = Annotated[int, typer.Option("-k", "--k", help="The length of each list.")]
+Items = Annotated[Path | None, Argument(help=f"{ITEMS_HELP} Default: the candidates' own.")]
+ListLength = Annotated[int, k("The length of each list.")]
 Diversity = Annotated[
-    float | None, typer.Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
-]
-Relevance = Annotated[
-    str | None, typer.Option(help="top (default), rank (the MDSR paper's), score or raw.")
-]
-CategoryCount = Annotated[
-    str | None,
-    typer.Option(help="How many count as full diversity: top (default), all or a number."),
-]
-Measure = Annotated[
-    str | None,
-    typer.Option(
-        help=f"{', '.join(MEASURES)}, a plug-in's name, or a blend: '2*coverage:brand + max-sum'."
-    ),
+    float | None, Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
 ]
 Vectors = Annotated[
-    Path | None, typer.Option(help="An npy file or a table with a row for each item, or a column.")
+    Path | None, Option(help="An npy file or a table with a row for each item, or a column.")
 ]
 Metric = Annotated[
-    str | None, typer.Option(help=f"Between vectors: {', '.join(METRICS)}. Default: cosine.")
+    str | None, Option(help=f"Between vectors: {', '.join(METRICS)}. Default: cosine.")
 ]
-History = Annotated[Path | None, typer.Option(help="For calibration: user, item, optional weight.")]
-Order = Annotated[str, typer.Option(help="ranked, or diverse so that every prefix is diverse too.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
-Seconds = Annotated[float | None, typer.Option(help="Stop a search after this long.")]
-Iterations = Annotated[int | None, typer.Option(help="Stop a search after this many.")]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="[FILE:]ROLE=NAME",
-        help="Your name for a column, in all files or in one, as in items:item=sku. Repeatable.",
-    ),
-]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not say what was read.")]
-CategorySeparator = Annotated[str | None, typer.Option(help="If it is not |.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, typer.Option(help="The seed of the random numbers.")]
+Order = Annotated[str, Option(help="ranked, or diverse so that every prefix is diverse too.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+Threads = Annotated[int | None, Option(help="Default: all cores.")]
+Seconds = Annotated[float | None, Option(help="Stop a search after this long.")]
+Iterations = Annotated[int | None, Option(help="Stop a search after this many.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Do not say what was read.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, Option(help="The seed of the random numbers.")]
 
 
-def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
+@dataclass
+class ReadingArgs:
+    column: Annotated[
+        Texts,
+        Option(
+            metavar="[FILE:]ROLE=NAME",
+            help="Your name for a column, in all files or in one, as in items:item=sku. Repeatable.",
+        ),
+    ] = None
+    quiet: Quiet = False
+
+
+@dataclass
+class CategoryReadingArgs(ReadingArgs):
+    category_separator: Annotated[str | None, Option(help="If it is not |.")] = None
+
+
+@dataclass(kw_only=True)
+class ListArgs:
+    """What makes a list good, and how its files are read."""
+
+    relevance: Annotated[
+        str | None, Option(help="top (default), rank (the MDSR paper's), score or raw.")
+    ] = None
+    n_categories: Annotated[
+        str | None, Option(help="How many count as full diversity: top (default), all or a number.")
+    ] = None
+    measure: Annotated[
+        str | None,
+        Option(
+            help=f"{', '.join(MEASURES)}, a plug-in's name, or a blend: '2*coverage:brand + max-sum'."
+        ),
+    ] = None
+    vectors: Vectors = None
+    metric: Metric = None
+    history: Annotated[
+        Path | None, Option(help="For calibration: user, item, optional weight.")
+    ] = None
+    reading: CategoryReadingArgs
+
+    @property
+    def paths(self) -> dict[str, Path | None]:
+        return {"vectors": self.vectors, "history": self.history}
+
+    def objective(self, diversity: float | None = None) -> dict[str, Any]:
+        """The options of `rerank` that define the objective."""
+        count = self.n_categories
+        return {
+            "diversity": diversity,
+            "measure": self.measure,
+            "relevance": self.relevance,
+            "n_categories": int(count) if count and count.isdecimal() else count,
+            "metric": self.metric,
+        }
+
+
+@dataclass
+class SearchArgs:
+    """A verb's subclass adds the other options that its library function takes as they are."""
+
+    solver: SolverName = "auto"
+    param: Annotated[
+        Texts, Option(metavar="NAME=VALUE", help="A parameter of the solver. Repeatable.")
+    ] = None
+    seed: Seed = 0
+    iterations: Iterations = None
+
+    def settings(self) -> dict[str, Any]:
+        """The keyword arguments for that function."""
+        settings = {name: value for name, value in vars(self).items() if name != "param"}
+        if self.solver is not None:
+            settings["solver"] = configured_solver(self.solver, self.param)
+        elif self.param:
+            raise ValueError("--param needs --solver")
+        return settings
+
+
+def assignments(option: str, texts: Texts) -> dict[str, str]:
     for text in texts or ():
         if "=" not in text:
             raise ValueError(f"{option} takes NAME=VALUE, not {text!r}")
     return dict(text.split("=", 1) for text in texts or ())
 
 
-def configured_solver(name: str, parameters: list[str] | None) -> BaseSolver:
+def configured_solver(name: str, parameters: Texts) -> BaseSolver:
     solver, texts = as_solver(name), assignments("--param", parameters)
     given = {key.replace("-", "_"): _literal(text) for key, text in texts.items()}
     for key, types in declared_types(solver).items():
@@ -95,24 +160,6 @@ def _require_number(name: str, value: Any, types: set[str]) -> None:
         raise ValueError(f"{name} must be a {'' if is_real else 'whole '}number, not {value!r}")
 
 
-def objective_options(
-    diversity: float | None,
-    measure: str | None,
-    relevance: str | None,
-    n_categories: str | None,
-    metric: str | None,
-) -> ObjectiveOptions:
-    count = int(n_categories) if n_categories and n_categories.isdecimal() else n_categories
-    return ObjectiveOptions(diversity, measure, relevance, count, metric)
-
-
-def refuse_without_items(**given: object) -> None:
-    """For a verb on instances, the options that only lists have."""
-    for name, value in given.items():
-        if value is not None:
-            raise ValueError(f"--{name.replace('_', '-')} needs a candidates file and --items")
-
-
 def instances(
     sources: list[Path], k: int | None, objective: str | None, quiet: bool
 ) -> list[Problem]:
@@ -120,12 +167,6 @@ def instances(
     if not quiet:
         say("read " + "; ".join(f"{x.name}: an instance of {x.n:,} items" for x in problems))
     return problems
-
-
-def only(sources: list[Path]) -> Path:
-    if len(sources) > 1:
-        raise ValueError("--items goes with a single candidates file")
-    return sources[0]
 
 
 def _literal(text: str) -> Any:

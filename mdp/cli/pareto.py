@@ -1,6 +1,7 @@
 """`mdp pareto`."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -13,31 +14,26 @@ from . import options
 from .messages import typed
 
 
+@dataclass
+class _Search(options.SearchArgs):
+    solver: Annotated[str, Option(help="nsga2, or for coverage exact.")] = "nsga2"
+    seconds: options.Seconds = None
+
+
 def pareto(
+    *,
     candidates: options.Candidates,
     items: options.Items = None,
     user: Annotated[str | None, Option(help="Whose list, if there are several.")] = None,
     k: options.ListLength = 10,
-    solver: Annotated[str, Option(help="nsga2, or for coverage exact.")] = "nsga2",
-    parameters: options.Parameters = None,
-    seed: options.Seed = 0,
-    seconds: options.Seconds = None,
-    iterations: options.Iterations = None,
+    search: _Search,
     max_loss: Annotated[
         float | None,
         Option(help="Pick the most diverse within this share of relevance, not the knee."),
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the front into this PNG, SVG or PDF.")] = None,
-    relevance: options.Relevance = None,
-    n_categories: options.CategoryCount = None,
-    measure: options.Measure = None,
-    vectors: options.Vectors = None,
-    metric: options.Metric = None,
-    history: options.History = None,
-    column: options.Columns = None,
-    category_separator: options.CategorySeparator = None,
+    lists: options.ListArgs,
     as_json: options.AsJson = False,
-    quiet: options.Quiet = False,
 ) -> None:
     """Show one list's whole trade-off between relevance and diversity."""
     import pandas as pd
@@ -49,10 +45,10 @@ def pareto(
     from ..tables.ids import KnownIds, numbered
     from .rerank_inputs import RerankInputs
 
-    paths = {"candidates": candidates, "items": items, "vectors": vectors, "history": history}
+    paths = {"candidates": candidates, "items": items, **lists.paths}
     if plot:
         check_destination(plot, paths.values())
-    given = RerankInputs(column, category_separator, quiet, paths)
+    given = RerankInputs(lists.reading, paths)
     given.finish()
     table = given.candidates
     codes, users = numbered(Table("candidates", table, given.renamed).complete("user"))
@@ -62,15 +58,10 @@ def pareto(
         own_code = KnownIds("user", "candidates", users).locate(pd.Series([typed(user)]))[0]
         if (table := table[codes == own_code]).empty:
             raise ValueError(f"{candidates} has no user {user!r}")
-    configured = options.configured_solver(solver, parameters)
-    objective = options.objective_options(None, measure, relevance, n_categories, metric)
-    own = UserLists(
-        table,
-        given.catalogue,
-        k,
-        RerankOptions(solver=configured, **given.shared).with_objective(objective),
-    )
-    front = mdp.pareto(own.lists, configured, seed=seed, seconds=seconds, iterations=iterations)
+    settings = search.settings()
+    shared = RerankOptions(solver=settings["solver"], **given.shared, **lists.objective())
+    own = UserLists(table, given.catalogue, k, shared)
+    front = mdp.pareto(own.lists, **settings)
     pick, ids = front.knee() if max_loss is None else front.most_diverse(max_loss), own.item_ids(0)
     if plot:
         with replacing(plot) as draft:

@@ -7,22 +7,21 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import Columns, Quiet, Seed
+from . import options
 
 
 def recommend(
+    *,
     train: Annotated[Path, Argument(help="user and item, such as the train part of `split`.")],
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="A .csv, .tsv or .parquet. Default: CSV on stdout."),
+        Path | None, options.output("A .csv, .tsv or .parquet. Default: CSV on stdout.")
     ] = None,
     model: Annotated[str, Option(help="user-knn, item-knn or wrmf.")] = "user-knn",
     n: Annotated[int, Option("-n", "--n", help="How many candidates for each user.")] = 100,
     neighbours: Annotated[int, Option(help="For the kNN models.")] = 80,
-    seed: Seed = 0,
-    threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
-    column: Columns = None,
-    quiet: Quiet = False,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    reading: options.ReadingArgs,
 ) -> None:
     """Make each user's candidates from a log, for `rerank` and `evaluate`."""
     from ..files.output import check_table_destination, write_table
@@ -30,7 +29,7 @@ def recommend(
 
     if output:
         check_table_destination(output, [train])
-    inputs = Inputs(column, quiet, train=train)
+    inputs = Inputs(reading, train=train)
     log = inputs.pairs("train")
     inputs.finish()
     candidates = mdp.recommend(

@@ -7,24 +7,25 @@ from typing import Any
 
 import pandas as pd
 
-from mdp_problems.constraints.quotas import Quota
-from mdp_problems.core.categories import Categories
-
 from ..files.arrays import is_array_file
 from ..files.parquet import ParquetSource, is_parquet
 from ..reranking.candidates import ONLY_USER, is_one_list
+from ..reranking.options import RerankOptions
 from ..reranking.rule_columns import labels_in
 from ..tables.arrays import from_arrays
 from ..tables.columns import ORDERS, Table
 from ..tables.ids import KnownIds, numbered
 from ..tables.items import Items
-from .constraints import quotas_on
 from .inputs import Inputs
 from .messages import typed
+from .options import CategoryReadingArgs, Texts
 
 
 class RerankInputs(Inputs):
     """The candidates with their items, vectors and history.
+
+    `rerank` gives the options that it was `asked` for, as they are before any file is read. Only
+    then may the candidates stream.
 
     Attributes:
         candidates: Without rows if `streams`: then they are still to be read from Parquet.
@@ -35,25 +36,19 @@ class RerankInputs(Inputs):
 
     def __init__(
         self,
-        column: list[str] | None,
-        separator: str | None,
-        quiet: bool,
+        reading: CategoryReadingArgs,
         paths: dict[str, Path | None],
-        may_stream: bool = False,
-        grouped_by: Sequence[str] = (),
+        asked: RerankOptions | None = None,
         summed: Sequence[str] = (),
-        item_columns: Sequence[str] = (),
-        may_be_bare: bool = False,
     ) -> None:
-        super().__init__(column, quiet, **paths)
-        self.grouped_by, self.summed = list(dict.fromkeys(grouped_by)), summed
-        self.item_columns = item_columns
-        self._may_be_bare = may_be_bare
+        super().__init__(reading, **paths)
+        self._asked = asked or RerankOptions()
+        self.further_columns, self.summed = self._asked.further_columns, summed
         self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
         has_items = "items" in self.paths
-        self.streams = may_stream and has_items and is_parquet(self.paths["candidates"])
+        self.streams = asked is not None and has_items and is_parquet(self.paths["candidates"])
         self.candidates = self._with_users(
             self._candidates() if has_items else self._self_contained()
         )
@@ -68,7 +63,7 @@ class RerankInputs(Inputs):
             "vectors": vectors,
             "history": self.pairs("history", "weight"),
             "columns": self.renamed,
-            "category_separator": separator,
+            "category_separator": reading.category_separator,
         }
 
     def _candidates(self) -> pd.DataFrame:
@@ -91,7 +86,9 @@ class RerankInputs(Inputs):
         frame = self.table("candidates", ("item", *self._order), optional)
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
         is_bare = not (own.has("categories") or own.has("vector") or "vectors" in self.paths)
-        if is_bare and not self._may_be_bare:
+        asked = self._asked
+        needs_none = asked.has_rules or asked.include or asked.exclude or asked.diversity == 0
+        if is_bare and not needs_none:
             raise ValueError(
                 f"{own.name} has no categories or vectors; name a file of items after it"
             )
@@ -99,8 +96,8 @@ class RerankInputs(Inputs):
 
     def _with_users(self, frame: pd.DataFrame) -> pd.DataFrame:
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
-        # A file without another for its items has their other columns too.
-        known = self.grouped_by if "items" in self.paths else frame.columns
+        # Without a file of items, any other column may describe the items.
+        known = self.further_columns if "items" in self.paths else frame.columns
         if not is_one_list(own, "query" in self.paths, known):
             return frame
         self.added.append("user")
@@ -112,9 +109,10 @@ class RerankInputs(Inputs):
         return self.candidates[~ids.duplicated().to_numpy()]
 
     def _without_grouped(self, items: pd.DataFrame) -> pd.DataFrame:
-        """So that constraints read such a column in the candidates, where it may differ by user."""
+        """Drop the constraints' columns, which the candidates have and may vary by user."""
         table = Table("items", items, self.renamed)
-        grouped = {table.named(name).name for name in self.grouped_by}
+        constraints = replace(self._asked, measure=None, solver="auto", exposure=None)
+        grouped = {table.named(name).name for name in constraints.further_columns}
         kept = {table.name_of(role) for role in ("item", "categories") if table.has(role)}
         return items.drop(columns=list(grouped - kept))
 
@@ -128,7 +126,7 @@ class RerankInputs(Inputs):
             return self.array("query")
         return self.table("query", ("vector",), ("user",))
 
-    def marked(self, argument: str, values: list[str] | None) -> Any:
+    def marked(self, argument: str, values: Texts) -> Any:
         """For `existing=`, `include=` or `exclude=`, from a file or from typed ids."""
         if argument in self.paths:
             table = self.table(argument, ("item",), ("user",))
@@ -152,19 +150,14 @@ class RerankInputs(Inputs):
         argument = f"slot {place}"
         return self.marked(argument, None) if argument in self.paths else typed(item)
 
-    def quotas(self, at_least: list[str] | None, at_most: list[str] | None) -> list[Quota]:
-        quotas = quotas_on(self._labels, at_least, at_most, checks_labels=False)  # `rerank` does
-        return [replace(quota, groups=quota.name) for quota in quotas]
-
-    def _labels(self, column: str) -> Categories:
+    def labels(self, column: str) -> list[Hashable]:
         """All that a column of the items has, or else one of the candidates."""
         table = Table("items", self._items_table(), self.renamed)
         own = Table("candidates", self.candidates, self.renamed)
         if own.has_named(column) and not table.has_named(column):
             cells, path = own.named(column), self.paths["candidates"]
             pieces = ParquetSource(path).column(cells.name) if self.streams else [cells]
-            return Categories.of_groups([labels_in(pieces)])
-        labels = table.frame.drop(columns=[table.name_of("vector")] if table.has("vector") else [])
-        return Items(labels, self.renamed, separator=self.shared["category_separator"]).groups(
-            column
-        )
+            return labels_in(pieces)
+        frame = table.frame.drop(columns=[table.name_of("vector")] if table.has("vector") else [])
+        items = Items(frame, self.renamed, separator=self.shared["category_separator"])
+        return items.groups(column).labels

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,38 +19,96 @@ from mdp_solvers.core.result import Interrupted, Result, relative_gap
 from ..progress import progress_bar
 from ..terminal import printable
 from ..wording import counted
-from .constraints import (
-    AtLeast,
-    AtMost,
-    Budgets,
-    Exclude,
-    Include,
-    budgets_in,
-    has_table_name,
-    quota_columns,
-    quotas_on,
-    table_in,
-)
+from . import options
+from .constraints import ConstraintArgs, has_table_name, table_in
 from .messages import say, typed
 from .named_items import initial_subset, positions_of
-from .options import (
-    AsJson,
-    Iterations,
-    Order,
-    Parameters,
-    Quiet,
-    Seconds,
-    Seed,
-    SolverName,
-    configured_solver,
-    instances,
-)
+from .options import Texts
 
 _INTERRUPTED = 130
 _ON_BITS = "tanimoto", "jaccard", "hamming"
 
 
+@dataclass
+class _Search(options.SearchArgs):
+    seconds: options.Seconds = None
+    evaluations: Annotated[
+        int | None, Option(help="Stop before more subsets and moves than this are priced.")
+    ] = None
+    target: Annotated[float | None, Option(help="Stop at this value.")] = None
+    keep: Annotated[int, Option(help="Report this many of the best distinct subsets.")] = 1
+    threads: int = 1
+    order: options.Order = "ranked"
+
+
+@dataclass
+class _Table:
+    """The options for a table of points or distances."""
+
+    metric: Annotated[
+        str | None,
+        Option(help=f"For vectors: {', '.join(METRICS)}. Default: euclidean, or great-circle."),
+    ] = None
+    standardize: Annotated[
+        bool, Option("--standardize", help="Give each column the mean 0 and the deviation 1.")
+    ] = False
+    packed: Annotated[
+        bool | None, Option("--packed/--no-packed", help="The array's bytes hold eight bits each.")
+    ] = None
+    existing: Annotated[
+        Texts,
+        Option(
+            metavar="ID", help="An item to keep away from. Repeatable; or a table of such points."
+        ),
+    ] = None
+    matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False
+    id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None
+    coordinates: Annotated[Texts, Option(metavar="COLUMN", help="Use only these. Repeatable.")] = (
+        None
+    )
+    ignore: Annotated[Texts, Option(metavar="COLUMN", help="Use all but these. Repeatable.")] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row has names.")
+    ] = None
+    spaces: Annotated[
+        bool | None, Option("--spaces/--no-spaces", help="Whether spaces separate the columns.")
+    ] = None
+    skip_incomplete: Annotated[
+        bool, Option("--skip-incomplete", help="Leave out the rows that lack a coordinate.")
+    ] = False
+    pairs: Annotated[bool, Option("--pairs", help="Each row is two ids and a distance.")] = False
+    lower_triangle: Annotated[
+        bool, Option("--lower-triangle", help="The distances are one list, in RDKit's order.")
+    ] = False
+
+    def rules_out_an_instance(self) -> bool:
+        """An instance may be a matrix, so `--matrix` does not."""
+        return self.header is not None or any(vars(replace(self, matrix=False)).values())
+
+    def layout(self) -> Any:
+        from ..tables.points import PointFormat
+
+        are_distances = self.matrix or self.pairs or self.lower_triangle
+        are_vectors = self.metric or self.standardize or self.packed
+        if are_distances and (are_vectors or self.skip_incomplete):
+            raise ValueError(
+                "--metric, --standardize, --packed and --skip-incomplete cannot go with distances"
+            )
+        return PointFormat(
+            self.id_column and typed(self.id_column),
+            list(map(typed, self.coordinates or ())),
+            list(map(typed, self.ignore or ())),
+            True if are_distances else False if are_vectors else None,
+            self.pairs,
+            self.metric,
+            self.header,
+            self.spaces,
+            self.skip_incomplete,
+        )
+
+
 def solve(
+    *,
     source: Annotated[
         Path,
         Argument(
@@ -58,168 +116,94 @@ def solve(
             " of vectors as text, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
         ),
     ],
-    k: Annotated[int | None, Option("-k", "--k", help="How many to choose.")] = None,
+    k: Annotated[int | None, options.k("How many to choose.")] = None,
     objective: Annotated[
         str | None, Option(help="max-sum, max-min, max-min-sum, min-diff, or a plug-in's name.")
     ] = None,
-    solver: SolverName = "auto",
-    parameters: Parameters = None,
-    seed: Seed = 0,
-    seconds: Seconds = None,
-    iterations: Iterations = None,
-    evaluations: Annotated[
-        int | None, Option(help="Stop before more subsets and moves than this are priced.")
-    ] = None,
-    target: Annotated[float | None, Option(help="Stop at this value.")] = None,
+    search: _Search,
     initial: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="ID",
             help="An item to start from. Repeatable; or a file of ids, or of an earlier --json.",
         ),
     ] = None,
-    keep: Annotated[int, Option(help="Report this many of the best distinct subsets.")] = 1,
-    threads: int = 1,
-    metric: Annotated[
-        str | None,
-        Option(help=f"For vectors: {', '.join(METRICS)}. Default: euclidean, or great-circle."),
-    ] = None,
-    standardize: Annotated[
-        bool, Option("--standardize", help="Give each column the mean 0 and the deviation 1.")
-    ] = False,
-    packed: Annotated[
-        bool | None, Option("--packed/--no-packed", help="The array's bytes hold eight bits each.")
-    ] = None,
-    existing: Annotated[
-        list[str] | None,
-        Option(
-            metavar="ID", help="An item to keep away from. Repeatable; or a table of such points."
-        ),
-    ] = None,
-    matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False,
-    id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None,
-    coordinates: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Use only these. Repeatable.")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Use all but these. Repeatable.")
-    ] = None,
-    header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether the first row has names.")
-    ] = None,
-    spaces: Annotated[
-        bool | None, Option("--spaces/--no-spaces", help="Whether spaces separate the columns.")
-    ] = None,
-    skip_incomplete: Annotated[
-        bool, Option("--skip-incomplete", help="Leave out the rows that lack a coordinate.")
-    ] = False,
-    pairs: Annotated[bool, Option("--pairs", help="Each row is two ids and a distance.")] = False,
-    lower_triangle: Annotated[
-        bool, Option("--lower-triangle", help="The distances are one list, in RDKit's order.")
-    ] = False,
-    order: Order = "ranked",
-    include: Include = None,
-    exclude: Exclude = None,
-    at_least: AtLeast = None,
-    at_most: AtMost = None,
-    budget: Budgets = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    table: _Table,
+    constraints: ConstraintArgs,
+    as_json: options.AsJson = False,
+    quiet: options.Quiet = False,
 ) -> int:
     """Choose the k items that differ the most. Ctrl-C prints the best so far."""
-    configured = configured_solver(solver, parameters)
-    budgets, labels, rows = budgets_in(budget), None, None
-    grouped_by = list(dict.fromkeys(quota_columns(at_least, at_most) + [x.values for x in budgets]))
-    for_tables = existing, id_column, coordinates, ignore, pairs, lower_triangle, grouped_by
-    for_vectors = metric, standardize, packed
+    settings, budgets, labels, rows = search.settings(), constraints.budgets(), None, None
+    named = [x.groups for x in constraints.quotas()] + [x.values for x in budgets]
     quotas: list[mdp.Quota | mdp.Budget] = []
-    has_table_options = any([*for_tables, *for_vectors, skip_incomplete]) or header is not None
-    if spaces is None and not _is_table(source, has_table_options):
+    has_table_options = bool(named) or table.rules_out_an_instance()
+    if table.spaces is None and not _is_table(source, has_table_options):
         if has_table_options:
             raise ValueError(
                 f"{source} is taken for an MDPLIB or TSPLIB instance, which has no columns,"
                 " metric or quotas; name a table .csv or .tsv"
             )
-        (problem,) = instances([source], k, objective, quiet)
+        (problem,) = options.instances([source], k, objective, quiet)
     else:
         import pandas as pd
 
-        from ..tables.points import PointFormat
         from .point_inputs import read_existing, read_points
 
-        are_distances = matrix or pairs or lower_triangle
-        if are_distances and (any(for_vectors) or skip_incomplete):
-            raise ValueError(
-                "--metric, --standardize, --packed and --skip-incomplete cannot go with distances"
-            )
+        layout, grouped_by = table.layout(), list(dict.fromkeys(named))
         if k is None:
             raise ValueError(f"{source} does not say how many items to choose; give -k")
-        layout = PointFormat(
-            id_column and typed(id_column),
-            list(map(typed, coordinates or ())),
-            list(map(typed, ignore or ())),
-            True if are_distances else False if any(for_vectors) else None,
-            pairs,
-            metric,
-            header,
-            spaces,
-            skip_incomplete,
-        )
-        points, columns, reading = read_points(source, layout, lower_triangle, grouped_by)
-        metric = None if points.are_distances else points.metric or metric or "euclidean"
+        points, columns, reading = read_points(source, layout, table.lower_triangle, grouped_by)
+        metric = None if points.are_distances else points.metric or table.metric or "euclidean"
         labels, rows = points.ids, points.rows
         if labels is None and rows is not None:  # options name items by their rows in the file
             labels = pd.Series(rows)
-        quotas += quotas_on(lambda name: columns[name].groups(), at_least, at_most)
+        by_name = constraints.quotas(lambda name: columns[name].groups().labels)
+        quotas += [replace(x, groups=columns[x.groups].groups()) for x in by_name]
         quotas += [replace(x, values=columns[x.values].amounts()) for x in budgets]
-        vectors = _bits_or_counts(source, points.array, metric, packed)
+        vectors = _bits_or_counts(source, points.array, metric, table.packed)
         owned: Any
-        if path := table_in(existing):
+        if path := table_in(table.existing):
             owned = read_existing(path, points, replace(layout, metric=metric))
             reading += f"; {path}: {len(owned):,} existing"
-            owned = _bits_or_counts(path, owned, metric, packed)
+            owned = _bits_or_counts(path, owned, metric, table.packed)
         else:
-            owned = positions_of(existing, labels, len(vectors))
+            owned = positions_of(table.existing, labels, len(vectors))
         problem = problem_from_distances(
-            objective or "max-sum", vectors, k, metric, standardize, owned
+            objective or "max-sum", vectors, k, metric, table.standardize, owned
         )
         reading += "; great-circle distances" if metric == "great-circle" else ""
-        reading += "; eight bits to a coordinate" if packed else ""
+        reading += "; eight bits to a coordinate" if table.packed else ""
         if not quiet:
             say(f"read {reading}")
-    pinned, excluded = (positions_of(ids, labels, problem.n) for ids in (include, exclude))
+    marks = constraints.include, constraints.exclude
+    pinned, excluded = (positions_of(ids, labels, problem.n) for ids in marks)
     problem.constrain(pinned, excluded, quotas or None)
-    start = initial_subset(initial, labels, problem.n, problem.k)
-    known, code = mdp.best_known(problem), 0
-    with progress_bar("Searching", seconds, None) as show:
+    settings["initial"] = initial_subset(initial, labels, problem.n, problem.k)
+    result, interrupted = _run(problem, settings)
+    report = _report(problem, result, labels, rows) | {
+        "seed": search.seed,
+        "interrupted": interrupted,
+    }
+    print(json.dumps(report, default=str) if as_json else printable(_as_text(report)))
+    return _INTERRUPTED if interrupted else 0
+
+
+def _run(problem: Problem, settings: dict[str, Any]) -> tuple[Result, bool]:
+    """Search under a progress bar. Also return whether Ctrl-C ended the search."""
+    known = mdp.best_known(problem)
+    with progress_bar("Searching", settings["seconds"], None) as show:
 
         def progress(elapsed: float, value: float) -> None:
             gap = _gap(problem, value, known.value if known else None)
-            text = f"{elapsed:.0f} s, best {value:.10g}" + (
-                "" if gap is None else f", gap {gap:.4%}"
-            )
+            ending = "" if gap is None else f", gap {gap:.4%}"
+            text = f"{elapsed:.0f} s, best {value:.10g}{ending}"
             show(elapsed, text if math.isfinite(value) else "")
 
         try:
-            result = mdp.solve(
-                problem,
-                configured,
-                seed=seed,
-                seconds=seconds,
-                iterations=iterations,
-                evaluations=evaluations,
-                target=target,
-                initial=start,
-                keep=keep,
-                threads=threads,
-                order=order,
-                progress=progress,
-            )
+            return mdp.solve(problem, progress=progress, **settings), False
         except Interrupted as interruption:
-            result, code = interruption.result, _INTERRUPTED
-    report = _report(problem, result, labels, rows) | {"seed": seed, "interrupted": bool(code)}
-    print(json.dumps(report, default=str) if as_json else printable(_as_text(report)))
-    return code
+            return interruption.result, True
 
 
 def _is_table(path: Path, has_table_options: bool) -> bool:

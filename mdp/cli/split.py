@@ -8,18 +8,19 @@ from typer import Argument, Option
 
 import mdp
 
-from .options import Columns, Quiet, Seed
+from . import options
 
 
 def split(
+    *,
     log: Annotated[Path, Argument(help="user, item and time.")],
-    output: Annotated[Path, Option("--output", "-o", help="A folder for the parts.")],
+    output: Annotated[Path, options.output("A folder for the parts.")],
     train: Annotated[
         float | None, Option(help="The share of each user's rows that comes first. Default: 0.7.")
     ] = None,
     validation: Annotated[float, Option(help="The share that comes next.")] = 0.0,
     at: Annotated[
-        list[str] | None,
+        options.Texts,
         Option(
             metavar="TIME",
             help="Instead of shares, where the test starts for all users."
@@ -27,13 +28,12 @@ def split(
         ),
     ] = None,
     random: Annotated[bool, Option("--random", help="For a log without times.")] = False,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="For dates such as 01/02/2024.")
     ] = None,
     time_format: Annotated[str | None, Option(help="For others in doubt: %y-%m-%d.")] = None,
-    column: Columns = None,
-    quiet: Quiet = False,
+    reading: options.ReadingArgs,
 ) -> None:
     """Split a log by time or at random, for `recommend`, `evaluate` and `tune`."""
     from ..files.output import check_destination, table_writer
@@ -43,7 +43,7 @@ def split(
 
     if random and (at or time_format or day_first is not None):
         raise ValueError("--random uses no times")
-    inputs = Inputs(column, quiet, log=log)
+    inputs = Inputs(reading, log=log)
     table = inputs.table("log", ("user", "item"), ("rating", "weight", *["time"] * (not random)))
     if not random and not Table("log", table, inputs.renamed).has("time"):
         raise ValueError(f"{log} has no column 'time'; give --column time=NAME, or --random")

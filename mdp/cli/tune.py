@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,127 +11,72 @@ from typer import Argument, Option
 import mdp
 
 from . import options
+from .study import Evaluations, StudyArgs
 
 _DEFAULT_OUTPUT = Path("tuned.json")
 
 
+@dataclass
+class _Search(options.SearchArgs):
+    solver: Annotated[
+        str | None, Option(help="Default: tdi-pso, memetic for instances, auto for the diversity.")
+    ] = None
+    evaluations: Evaluations = None
+    seconds: Annotated[float | None, Option(help="For each run on a list or instance.")] = None
+    trials: Annotated[int, Option(help="In all, counting those already stored.")] = 50
+    max_loss: Annotated[
+        float | None, Option(help="The share of precision that diversity may cost.")
+    ] = None
+    storage: Annotated[str, Option(help="An SQLite file, or an Optuna storage URL.")] = (
+        "mdp-study.db"
+    )
+    name: Annotated[str, Option(help="The study's name in the storage.")] = "mdp"
+    workers: Annotated[int, Option(help="Processes.")] = 1
+    scheduler: options.Scheduler = None
+
+
 def tune(
+    *,
     sources: Annotated[
         list[Path], Argument(help="A candidates file, with --items; or MDP instances.")
     ],
-    items: options.OptionalItems = None,
-    solver: Annotated[
-        str | None, Option(help="Default: tdi-pso, memetic for instances, auto for the diversity.")
-    ] = None,
-    parameters: options.Parameters = None,
-    trials: Annotated[int, Option(help="In all, counting those already stored.")] = 50,
     validation: Annotated[
         Path | None, Option(help="Interactions on which to tune the diversity instead.")
     ] = None,
-    max_loss: Annotated[
-        float | None, Option(help="The share of precision that diversity may cost.")
-    ] = None,
-    k: Annotated[int | None, Option("-k", "--k", help="Default: the instance's, or 10.")] = None,
-    objective: Annotated[
-        str | None, Option(help="For instances, such as max-min or min-diff.")
-    ] = None,
-    diversity: options.Diversity = None,
-    iterations: options.Iterations = None,
-    evaluations: Annotated[
-        int | None, Option(help="The subsets and moves that each run may price.")
-    ] = None,
-    seconds: Annotated[float | None, Option(help="For each run on a list or instance.")] = None,
-    seed: options.Seed = 0,
-    storage: Annotated[
-        str, Option(help="An SQLite file, or an Optuna storage URL.")
-    ] = "mdp-study.db",
-    name: Annotated[str, Option(help="The study's name in the storage.")] = "mdp",
-    workers: Annotated[int, Option(help="Processes.")] = 1,
+    search: _Search,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            help="For --solver. Default: tuned.json, unless that is another study's.",
-        ),
+        options.output("For --solver. Default: tuned.json, unless that is another study's."),
     ] = None,
-    relevance: options.Relevance = None,
-    n_categories: options.CategoryCount = None,
-    measure: options.Measure = None,
-    vectors: options.Vectors = None,
-    metric: options.Metric = None,
-    history: options.History = None,
-    scheduler: options.Scheduler = None,
-    column: options.Columns = None,
-    category_separator: options.CategorySeparator = None,
-    quiet: options.Quiet = False,
+    study: StudyArgs,
 ) -> None:
     """Tune a solver's parameters, or the diversity. Run it again to resume."""
     from sqlalchemy.exc import SQLAlchemyError
 
     from ..files.output import check_destination
-    from .rerank_inputs import RerankInputs
 
     if output and output.suffix != ".json":
         raise ValueError(f"the output's name must end in .json, unlike {output}")
-    if parameters and not solver:
-        raise ValueError("--param needs --solver")
-    check_destination(output or _DEFAULT_OUTPUT, [*sources, items, vectors, history, validation])
-    for_lists = options.objective_options(diversity, measure, relevance, n_categories, metric)
+    settings = search.settings()
+    if not search.param:  # by name, which the tuned file then records
+        settings["solver"] = search.solver
+    check_destination(output or _DEFAULT_OUTPUT, [*sources, *study.paths.values(), validation])
     data: tuple[Any, ...]
-    settings: dict[str, Any] = {}
-    if items:
-        if objective:
-            raise ValueError("--objective is for instances; for lists, give --measure")
-        paths = {
-            "candidates": options.only(sources),
-            "items": items,
-            "vectors": vectors,
-            "history": history,
-            "validation": validation,
-        }
-        given = RerankInputs(column, category_separator, quiet, paths)
+    if study.items:
+        given = study.list_inputs(sources, validation=validation)
         data = given.candidates, given.catalogue
-        settings = given.shared | for_lists._asdict()
-        settings["k"] = 10 if k is None else k
-        if validation:
-            settings["validation"] = given.pairs("validation", "grade")
+        settings |= given.shared | study.lists.objective(study.diversity)
+        settings |= {"k": study.list_length, "validation": given.pairs("validation", "grade")}
         given.finish()
     else:
-        options.refuse_without_items(
-            **for_lists._asdict(),
-            validation=validation,
-            vectors=vectors,
-            history=history,
-            column=column,
-            category_separator=category_separator,
-        )
-        data = (options.instances(sources, k, objective, quiet),)
+        data = (study.instances(sources, validation=validation),)
     try:
-        tuned = mdp.tune(
-            *data,
-            solver=options.configured_solver(solver, parameters)
-            if parameters and solver
-            else solver,
-            trials=trials,
-            seed=seed,
-            iterations=iterations,
-            evaluations=evaluations,
-            seconds=seconds,
-            max_loss=max_loss,
-            storage=storage,
-            name=name,
-            workers=workers,
-            scheduler=scheduler,
-            **settings,
-        )
+        tuned = mdp.tune(*data, **settings)
     except (SQLAlchemyError, ImportError) as error:
         raise ValueError(f"cannot use the storage: {str(error).splitlines()[0]}") from None
     output = _save(tuned, output)
-    print(
-        f"{tuned.solver!r}"
-        + ("" if tuned.diversity is None else f" at diversity {tuned.diversity:.3g}")
-    )
+    setting = "" if tuned.diversity is None else f" at diversity {tuned.diversity:.3g}"
+    print(f"{tuned.solver!r}{setting}")
     print(f"\nOn {tuned.unseen}:\n{tuned.report.to_string(float_format='{:.5f}'.format)}")
     if len(importances := tuned.importances()) > 1:
         print(f"\nImportances:\n{importances.to_string(float_format='{:.2f}'.format)}")
