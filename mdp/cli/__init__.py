@@ -14,8 +14,8 @@ from .audit import audit
 from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
-from .groups import with_groups
 from .messages import say
+from .parameters import as_command
 from .pareto import pareto
 from .recommend import recommend
 from .rerank import rerank
@@ -50,7 +50,7 @@ def _options(
 
 
 for verb in solve, rerank, pareto, split, recommend, evaluate, audit, compare, tune, warmup, demo:
-    app.command()(with_groups(verb))
+    app.command()(as_command(verb))
 
 
 def _program() -> Any:

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import mdp
 
@@ -21,16 +21,14 @@ def audit(
     log: Annotated[Path, Argument(help="Visits or lists: user, item, and an optional weight.")],
     items: Annotated[Path | None, Argument(help="item, and categories joined by |.")] = None,
     keywords: Annotated[
-        Path | None, Option(help="Instead of ITEMS: a table of category and keyword, for URLs.")
+        Path | None, "Instead of ITEMS: a table of category and keyword, for URLs."
     ] = None,
-    dataset: Annotated[
-        bool, Option("--dataset", help="LOG is MovieLens, CiaoDVD, Last.fm or a Sogou log.")
-    ] = False,
-    min_visits: Annotated[int, Option(help="Leave out users with fewer.")] = 1,
-    random_graph: Annotated[str, Option(help="uniform or shuffle.")] = "uniform",
-    samples: Annotated[int | None, Option(help="How many random graphs.")] = None,
+    dataset: Annotated[bool, "LOG is MovieLens, CiaoDVD, Last.fm or a Sogou log."] = False,
+    min_visits: Annotated[int, "Leave out users with fewer."] = 1,
+    random_graph: Annotated[str, "uniform or shuffle."] = "uniform",
+    samples: Annotated[int | None, "How many random graphs."] = None,
     seed: options.Seed = 0,
-    output: Annotated[Path | None, options.output(f"A folder for {', '.join(_OUTPUTS)}.")] = None,
+    output: Annotated[options.Output, f"A folder for {', '.join(_OUTPUTS)}."] = None,
     reading: options.CategoryReadingArgs,
     as_json: options.AsJson = False,
 ) -> None:

@@ -21,26 +21,25 @@ def compare(
         list[Path], Argument(help="MDP instances; or a candidates file, with --items.")
     ],
     solvers: Annotated[
-        str, Option(help="Names or tuned files, joined by commas.")
+        str, "Names or tuned files, joined by commas."
     ] = "greedy,grasp,tabu,memetic",
     seeds: Annotated[
-        str, Option(help="How many, from 0; or the seeds joined by commas, as in 3,7 or 42,")
+        str, "How many, from 0; or the seeds joined by commas, as in 3,7 or 42,"
     ] = "10",
-    seconds: Annotated[float | None, Option(help="For each run. Default: 1.")] = None,
+    seconds: Annotated[float | None, "For each run. Default: 1."] = None,
     iterations: options.Iterations = None,
     evaluations: Evaluations = None,
-    clock: Annotated[str, Option(help="What seconds count: wall or processor.")] = "wall",
-    references: Annotated[
-        Path | None, Option(help="Your values to take gaps from: problem, reference.")
-    ] = None,
-    store: Annotated[Path, Option(help="Finished runs are kept here.")] = Path("mdp-runs.db"),
+    clock: Annotated[str, "What seconds count: wall or processor."] = "wall",
+    references: Annotated[Path | None, "Your values to take gaps from: problem, reference."] = None,
+    store: Annotated[Path, "Finished runs are kept here."] = Path("mdp-runs.db"),
     reports: Annotated[
         list[Path] | None,
-        Option("--report", help="A .html or .tex file, or a folder for a paper. Repeatable."),
+        Option("--report"),
+        "A .html or .tex file, or a folder for a paper. Repeatable.",
     ] = None,
-    output: Annotated[Path | None, options.output("Write a row for each run.")] = None,
+    output: Annotated[options.Output, "Write a row for each run."] = None,
     users: Annotated[
-        int | None, Option(min=1, help="How many users' lists, from the first. Default: 20.")
+        int | None, Option(min=1), "How many users' lists, from the first. Default: 20."
     ] = None,
     scheduler: options.Scheduler = None,
     study: StudyArgs,

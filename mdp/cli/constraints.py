@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from mdp import Budget, Quota, Spacing
 from mdp_problems.core.labels import label_key
 
 from .messages import typed
-from .options import Texts
+from .options import Ids, Texts
 
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".xlsx", ".xls", ".ods"),
@@ -20,8 +19,7 @@ _TABLE_SUFFIXES = {
 }
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT, _BUDGET = "COLUMN[:LABEL]=N", "COLUMN=[LEAST..]MOST"
-_option = partial(Option, rich_help_panel="Constraints")
-_Limits = Annotated[Texts, _option(metavar=_LIMIT, help="For one label, or each. Repeatable.")]
+_Limits = Annotated[Texts, Option(metavar=_LIMIT), "For one label, or each. Repeatable."]
 LabelReader = Callable[[str], list[Any]]  # all labels in a column, given its name
 
 
@@ -29,13 +27,15 @@ LabelReader = Callable[[str], list[Any]]  # all labels in a column, given its na
 class ConstraintArgs:
     """Those that both `solve` and `rerank` have."""
 
-    include: Annotated[Texts, _option(metavar="ID", help=f"An item to pin. {_WHICH}")] = None
-    exclude: Annotated[Texts, _option(metavar="ID", help=f"An item to leave out. {_WHICH}")] = None
+    panel = "Constraints"
+
+    include: Annotated[Ids, f"An item to pin. {_WHICH}"] = None
+    exclude: Annotated[Ids, f"An item to leave out. {_WHICH}"] = None
     at_least: _Limits = None
     at_most: _Limits = None
-    budget: Annotated[
-        Texts, _option(metavar=_BUDGET, help="Limits on a column's sum. Repeatable.")
-    ] = None
+    budget: Annotated[Texts, Option(metavar=_BUDGET), "Limits on a column's sum. Repeatable."] = (
+        None
+    )
 
     def quotas(self, labels_in: LabelReader = lambda _: []) -> list[Quota]:
         """One for each column, with its name as the groups.
@@ -55,28 +55,18 @@ class ConstraintArgs:
 class ListConstraintArgs(ConstraintArgs):
     spacing: Annotated[
         Texts,
-        _option(
-            metavar="COLUMN=APART",
-            help="Keep items with one label so far apart; 2 is never adjacent. Repeatable.",
-        ),
+        Option(metavar="COLUMN=APART"),
+        "Keep items with one label so far apart; 2 is never adjacent. Repeatable.",
     ] = None
     slot: Annotated[
         Texts,
-        _option(
-            metavar="PLACE=ID",
-            help="An item for a place from 1, or a table of user and item. Repeatable.",
-        ),
+        Option(metavar="PLACE=ID"),
+        "An item for a place from 1, or a table of user and item. Repeatable.",
     ] = None
     relax: Annotated[
-        bool,
-        _option(
-            "--relax",
-            help="Give a user whom no list fits the one that breaks the constraints least.",
-        ),
+        bool, "Give a user whom no list fits the one that breaks the constraints least."
     ] = False
-    infeasible: Annotated[
-        Path | None, _option(help="List here the users that no list fits, and go on.")
-    ] = None
+    infeasible: Annotated[Path | None, "List here the users that no list fits, and go on."] = None
 
     def settings(self, labels_in: LabelReader = lambda _: []) -> dict[str, Any]:
         """The options of `rerank` that name columns, and what it does if they cannot be met."""
@@ -100,12 +90,10 @@ class ListConstraintArgs(ConstraintArgs):
 
 @dataclass
 class ConstraintsToWarm:
-    constraints: Annotated[
-        bool, Option("--constraints", help="Also for pinned or excluded items and quotas.")
-    ] = False
-    budgets: Annotated[bool, Option("--budgets", help="Also for budgets.")] = False
-    spacing: Annotated[bool, Option("--spacing", help="Also for spacing and slots.")] = False
-    relax: Annotated[bool, Option("--relax", help="Also for relaxed constraints.")] = False
+    constraints: Annotated[bool, "Also for pinned or excluded items and quotas."] = False
+    budgets: Annotated[bool, "Also for budgets."] = False
+    spacing: Annotated[bool, "Also for spacing and slots."] = False
+    relax: Annotated[bool, "Also for relaxed constraints."] = False
 
 
 def has_table_name(path: Path) -> bool:

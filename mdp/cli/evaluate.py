@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import mdp
 
@@ -18,10 +18,10 @@ def evaluate(
     items: Annotated[
         Path | None, Argument(help="item, and categories or a vector. For diversity.")
     ] = None,
-    train: Annotated[Path | None, Option(help="For novelty, serendipity and relevance.")] = None,
-    before: Annotated[Path | None, Option(help="Lists to compare with, cut to the same k.")] = None,
-    k: Annotated[int | None, options.k("Default: the longest list's length.")] = None,
-    output: Annotated[Path | None, options.output("Write a row for each user.")] = None,
+    train: Annotated[Path | None, "For novelty, serendipity and relevance."] = None,
+    before: Annotated[Path | None, "Lists to compare with, cut to the same k."] = None,
+    k: Annotated[options.K, "Default: the longest list's length."] = None,
+    output: Annotated[options.Output, "Write a row for each user."] = None,
     vectors: options.Vectors = None,
     metric: options.Metric = None,
     reading: options.CategoryReadingArgs,

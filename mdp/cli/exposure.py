@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,25 +12,21 @@ import mdp
 from .messages import typed
 from .options import Texts
 
-_LIMIT = "[COLUMN[:LABEL]=]N"
-_option = partial(Option, rich_help_panel="Exposure")
+_Limits = Annotated[Texts, Option(metavar="[COLUMN[:LABEL]=]N")]
 
 
 @dataclass
 class ExposureArgs:
+    panel = "Exposure"
+
     exposure_at_most: Annotated[
-        Texts,
-        _option(
-            metavar=_LIMIT,
-            help="How many lists may have each item, or each label of a column. N is a number, a"
-            " share such as 10%, or a column of the items. Repeatable.",
-        ),
+        _Limits,
+        "How many lists may have each item, or each label of a column. N is a number, a"
+        " share such as 10%, or a column of the items. Repeatable.",
     ] = None
-    exposure_at_least: Annotated[Texts, _option(metavar=_LIMIT, help="How many must.")] = None
-    prices: Annotated[Path | None, _option(help="Follow the shadow prices of an earlier run.")] = (
-        None
-    )
-    save_prices: Annotated[Path | None, _option(help="Write them to this file.")] = None
+    exposure_at_least: Annotated[_Limits, "How many must."] = None
+    prices: Annotated[Path | None, "Follow the shadow prices of an earlier run."] = None
+    save_prices: Annotated[Path | None, "Write them to this file."] = None
 
     def limits(self) -> "list[mdp.Exposure]":
         sides = ("at_least", self.exposure_at_least), ("at_most", self.exposure_at_most)

@@ -20,83 +20,61 @@ from mdp_solvers.registry import SOLVERS, as_solver
 
 from .messages import say
 
-
-def k(help: str) -> Any:
-    return Option("-k", "--k", help=help)
-
-
-def output(help: str) -> Any:
-    return Option("--output", "-o", help=help)
-
-
 Texts = list[str] | None  # the values of a repeatable option
+Ids = Annotated[Texts, Option(metavar="ID")]
+K = Annotated[int | None, Option("-k", "--k")]
+Output = Annotated[Path | None, Option("--output", "-o")]
 ITEMS_HELP = "item, and categories joined by | or a vector; or an npy file of vectors."
 
-SolverName = Annotated[
-    str | None, Option(help=f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file.")
-]
+SolverName = Annotated[str | None, f"{', '.join(SOLVERS)}, a plug-in's name or a tuned file."]
 Candidates = Annotated[
     Path, Argument(help="user, item, and score, rank or distance; a TREC run; arrays; or -.")
 ]
 Items = Annotated[Path | None, Argument(help=f"{ITEMS_HELP} Default: the candidates' own.")]
-ListLength = Annotated[int, k("The length of each list.")]
-Diversity = Annotated[
-    float | None, Option(help="0 is pure relevance, 1 pure diversity. Default: 0.5.")
-]
-Vectors = Annotated[
-    Path | None, Option(help="An npy file or a table with a row for each item, or a column.")
-]
-Metric = Annotated[
-    str | None, Option(help=f"Between vectors: {', '.join(METRICS)}. Default: cosine.")
-]
-Order = Annotated[str, Option(help="ranked, or diverse so that every prefix is diverse too.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
-Threads = Annotated[int | None, Option(help="Default: all cores.")]
-Seconds = Annotated[float | None, Option(help="Stop a search after this long.")]
-Iterations = Annotated[int | None, Option(help="Stop a search after this many.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Do not say what was read.")]
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, Option(help="The seed of the random numbers.")]
+ListLength = Annotated[int, Option("-k", "--k"), "The length of each list."]
+Diversity = Annotated[float | None, "0 is pure relevance, 1 pure diversity. Default: 0.5."]
+Vectors = Annotated[Path | None, "An npy file or a table with a row for each item, or a column."]
+Metric = Annotated[str | None, f"Between vectors: {', '.join(METRICS)}. Default: cosine."]
+Order = Annotated[str, "ranked, or diverse so that every prefix is diverse too."]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS"), "Run on a Dask cluster."]
+Threads = Annotated[int | None, "Default: all cores."]
+Seconds = Annotated[float | None, "Stop a search after this long."]
+Iterations = Annotated[int | None, "Stop a search after this many."]
+Quiet = Annotated[bool, Option("--quiet", "-q"), "Do not say what was read."]
+AsJson = Annotated[bool, Option("--json"), "Print the result as JSON."]
+Seed = Annotated[int, "The seed of the random numbers."]
 
 
 @dataclass
 class ReadingArgs:
     column: Annotated[
         Texts,
-        Option(
-            metavar="[FILE:]ROLE=NAME",
-            help="Your name for a column, in all files or in one, as in items:item=sku. Repeatable.",
-        ),
+        Option(metavar="[FILE:]ROLE=NAME"),
+        "Your name for a column, in all files or in one, as in items:item=sku. Repeatable.",
     ] = None
     quiet: Quiet = False
 
 
 @dataclass
 class CategoryReadingArgs(ReadingArgs):
-    category_separator: Annotated[str | None, Option(help="If it is not |.")] = None
+    category_separator: Annotated[str | None, "If it is not |."] = None
 
 
 @dataclass(kw_only=True)
 class ListArgs:
     """What makes a list good, and how its files are read."""
 
-    relevance: Annotated[
-        str | None, Option(help="top (default), rank (the MDSR paper's), score or raw.")
-    ] = None
+    relevance: Annotated[str | None, "top (default), rank (the MDSR paper's), score or raw."] = None
     n_categories: Annotated[
-        str | None, Option(help="How many count as full diversity: top (default), all or a number.")
+        str | None, "How many count as full diversity: top (default), all or a number."
     ] = None
     measure: Annotated[
         str | None,
-        Option(
-            help=f"{', '.join(MEASURES)}, a plug-in's name, or a blend: '2*coverage:brand + max-sum'."
-        ),
+        f"{', '.join(MEASURES)}, a plug-in's name, or a blend: '2*coverage:brand + max-sum'.",
     ] = None
     vectors: Vectors = None
     metric: Metric = None
-    history: Annotated[
-        Path | None, Option(help="For calibration: user, item, optional weight.")
-    ] = None
+    history: Annotated[Path | None, "For calibration: user, item, optional weight."] = None
     reading: CategoryReadingArgs
 
     @property
@@ -121,7 +99,7 @@ class SearchArgs:
 
     solver: SolverName = "auto"
     param: Annotated[
-        Texts, Option(metavar="NAME=VALUE", help="A parameter of the solver. Repeatable.")
+        Texts, Option(metavar="NAME=VALUE"), "A parameter of the solver. Repeatable."
     ] = None
     seed: Seed = 0
     iterations: Iterations = None

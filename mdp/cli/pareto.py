@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import mdp
 
 from ..terminal import printable
@@ -16,7 +14,7 @@ from .messages import typed
 
 @dataclass
 class _Search(options.SearchArgs):
-    solver: Annotated[str, Option(help="nsga2, or for coverage exact.")] = "nsga2"
+    solver: Annotated[str, "nsga2, or for coverage exact."] = "nsga2"
     seconds: options.Seconds = None
 
 
@@ -24,14 +22,13 @@ def pareto(
     *,
     candidates: options.Candidates,
     items: options.Items = None,
-    user: Annotated[str | None, Option(help="Whose list, if there are several.")] = None,
+    user: Annotated[str | None, "Whose list, if there are several."] = None,
     k: options.ListLength = 10,
     search: _Search,
     max_loss: Annotated[
-        float | None,
-        Option(help="Pick the most diverse within this share of relevance, not the knee."),
+        float | None, "Pick the most diverse within this share of relevance, not the knee."
     ] = None,
-    plot: Annotated[Path | None, Option(help="Draw the front into this PNG, SVG or PDF.")] = None,
+    plot: Annotated[Path | None, "Draw the front into this PNG, SVG or PDF."] = None,
     lists: options.ListArgs,
     as_json: options.AsJson = False,
 ) -> None:

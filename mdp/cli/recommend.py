@@ -13,12 +13,10 @@ from . import options
 def recommend(
     *,
     train: Annotated[Path, Argument(help="user and item, such as the train part of `split`.")],
-    output: Annotated[
-        Path | None, options.output("A .csv, .tsv or .parquet. Default: CSV on stdout.")
-    ] = None,
-    model: Annotated[str, Option(help="user-knn, item-knn or wrmf.")] = "user-knn",
-    n: Annotated[int, Option("-n", "--n", help="How many candidates for each user.")] = 100,
-    neighbours: Annotated[int, Option(help="For the kNN models.")] = 80,
+    output: Annotated[options.Output, "A .csv, .tsv or .parquet. Default: CSV on stdout."] = None,
+    model: Annotated[str, "user-knn, item-knn or wrmf."] = "user-knn",
+    n: Annotated[int, Option("-n", "--n"), "How many candidates for each user."] = 100,
+    neighbours: Annotated[int, "For the kNN models."] = 80,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     reading: options.ReadingArgs,

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import mdp
 
 from . import options
@@ -27,26 +25,20 @@ def rerank(
     candidates: options.Candidates,
     items: options.Items = None,
     output: Annotated[
-        Path | None, options.output("A .csv, .tsv, .parquet or .trec. Default: CSV on stdout.")
+        options.Output, "A .csv, .tsv, .parquet or .trec. Default: CSV on stdout."
     ] = None,
     k: options.ListLength = 10,
     diversity: options.Diversity = None,
     search: _Search,
     lists: options.ListArgs,
-    scores: Annotated[Path | None, Option(help="An npy file, to go with one of ids.")] = None,
+    scores: Annotated[Path | None, "An npy file, to go with one of ids."] = None,
     query: Annotated[
-        Path | None,
-        Option(
-            help="In place of scores: an npy file of one vector, or a table of user and vector."
-        ),
+        Path | None, "In place of scores: an npy file of one vector, or a table of user and vector."
     ] = None,
     existing: Annotated[
-        options.Texts,
-        Option(
-            metavar="ID",
-            help="An item shown before, which the lists keep away from. Repeatable; or a table of"
-            " item and optionally user, such as an earlier output.",
-        ),
+        options.Ids,
+        "An item shown before, which the lists keep away from. Repeatable; or a table of"
+        " item and optionally user, such as an earlier output.",
     ] = None,
     constraints: ListConstraintArgs,
     exposure: ExposureArgs,

@@ -33,10 +33,10 @@ _ON_BITS = "tanimoto", "jaccard", "hamming"
 class _Search(options.SearchArgs):
     seconds: options.Seconds = None
     evaluations: Annotated[
-        int | None, Option(help="Stop before more subsets and moves than this are priced.")
+        int | None, "Stop before more subsets and moves than this are priced."
     ] = None
-    target: Annotated[float | None, Option(help="Stop at this value.")] = None
-    keep: Annotated[int, Option(help="Report this many of the best distinct subsets.")] = 1
+    target: Annotated[float | None, "Stop at this value."] = None
+    keep: Annotated[int, "Report this many of the best distinct subsets."] = 1
     threads: int = 1
     order: options.Order = "ranked"
 
@@ -46,40 +46,28 @@ class _Table:
     """The options for a table of points or distances."""
 
     metric: Annotated[
-        str | None,
-        Option(help=f"For vectors: {', '.join(METRICS)}. Default: euclidean, or great-circle."),
+        str | None, f"For vectors: {', '.join(METRICS)}. Default: euclidean, or great-circle."
     ] = None
-    standardize: Annotated[
-        bool, Option("--standardize", help="Give each column the mean 0 and the deviation 1.")
-    ] = False
+    standardize: Annotated[bool, "Give each column the mean 0 and the deviation 1."] = False
     packed: Annotated[
-        bool | None, Option("--packed/--no-packed", help="The array's bytes hold eight bits each.")
+        bool | None, Option("--packed/--no-packed"), "The array's bytes hold eight bits each."
     ] = None
     existing: Annotated[
-        Texts,
-        Option(
-            metavar="ID", help="An item to keep away from. Repeatable; or a table of such points."
-        ),
+        options.Ids, "An item to keep away from. Repeatable; or a table of such points."
     ] = None
-    matrix: Annotated[bool, Option("--matrix", help="The table is a distance matrix.")] = False
-    id_column: Annotated[str | None, Option(help="The table's column of ids, or none.")] = None
-    coordinates: Annotated[Texts, Option(metavar="COLUMN", help="Use only these. Repeatable.")] = (
-        None
-    )
-    ignore: Annotated[Texts, Option(metavar="COLUMN", help="Use all but these. Repeatable.")] = None
+    matrix: Annotated[bool, "The table is a distance matrix."] = False
+    id_column: Annotated[str | None, "The table's column of ids, or none."] = None
+    coordinates: Annotated[Texts, Option(metavar="COLUMN"), "Use only these. Repeatable."] = None
+    ignore: Annotated[Texts, Option(metavar="COLUMN"), "Use all but these. Repeatable."] = None
     header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether the first row has names.")
+        bool | None, Option("--header/--no-header"), "Whether the first row has names."
     ] = None
     spaces: Annotated[
-        bool | None, Option("--spaces/--no-spaces", help="Whether spaces separate the columns.")
+        bool | None, Option("--spaces/--no-spaces"), "Whether spaces separate the columns."
     ] = None
-    skip_incomplete: Annotated[
-        bool, Option("--skip-incomplete", help="Leave out the rows that lack a coordinate.")
-    ] = False
-    pairs: Annotated[bool, Option("--pairs", help="Each row is two ids and a distance.")] = False
-    lower_triangle: Annotated[
-        bool, Option("--lower-triangle", help="The distances are one list, in RDKit's order.")
-    ] = False
+    skip_incomplete: Annotated[bool, "Leave out the rows that lack a coordinate."] = False
+    pairs: Annotated[bool, "Each row is two ids and a distance."] = False
+    lower_triangle: Annotated[bool, "The distances are one list, in RDKit's order."] = False
 
     def rules_out_an_instance(self) -> bool:
         """An instance may be a matrix, so `--matrix` does not."""
@@ -116,17 +104,13 @@ def solve(
             " of vectors as text, Parquet, npy, xlsx, JSON, Feather or PHYLIP."
         ),
     ],
-    k: Annotated[int | None, options.k("How many to choose.")] = None,
+    k: Annotated[options.K, "How many to choose."] = None,
     objective: Annotated[
-        str | None, Option(help="max-sum, max-min, max-min-sum, min-diff, or a plug-in's name.")
+        str | None, "max-sum, max-min, max-min-sum, min-diff, or a plug-in's name."
     ] = None,
     search: _Search,
     initial: Annotated[
-        Texts,
-        Option(
-            metavar="ID",
-            help="An item to start from. Repeatable; or a file of ids, or of an earlier --json.",
-        ),
+        options.Ids, "An item to start from. Repeatable; or a file of ids, or of an earlier --json."
     ] = None,
     table: _Table,
     constraints: ConstraintArgs,

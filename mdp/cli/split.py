@@ -14,25 +14,23 @@ from . import options
 def split(
     *,
     log: Annotated[Path, Argument(help="user, item and time.")],
-    output: Annotated[Path, options.output("A folder for the parts.")],
+    output: Annotated[Path, Option("--output", "-o"), "A folder for the parts."],
     train: Annotated[
-        float | None, Option(help="The share of each user's rows that comes first. Default: 0.7.")
+        float | None, "The share of each user's rows that comes first. Default: 0.7."
     ] = None,
-    validation: Annotated[float, Option(help="The share that comes next.")] = 0.0,
+    validation: Annotated[float, "The share that comes next."] = 0.0,
     at: Annotated[
         options.Texts,
-        Option(
-            metavar="TIME",
-            help="Instead of shares, where the test starts for all users."
-            " Given twice, the first starts the validation.",
-        ),
+        Option(metavar="TIME"),
+        "Instead of shares, where the test starts for all users."
+        " Given twice, the first starts the validation.",
     ] = None,
-    random: Annotated[bool, Option("--random", help="For a log without times.")] = False,
+    random: Annotated[bool, "For a log without times."] = False,
     seed: options.Seed = 0,
     day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="For dates such as 01/02/2024.")
+        bool | None, Option("--day-first/--month-first"), "For dates such as 01/02/2024."
     ] = None,
-    time_format: Annotated[str | None, Option(help="For others in doubt: %y-%m-%d.")] = None,
+    time_format: Annotated[str | None, "For others in doubt: %y-%m-%d."] = None,
     reading: options.ReadingArgs,
 ) -> None:
     """Split a log by time or at random, for `recommend`, `evaluate` and `tune`."""

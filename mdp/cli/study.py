@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from mdp_problems.problem import Problem
 
 from . import options
@@ -13,16 +11,14 @@ from . import options
 if TYPE_CHECKING:
     from .rerank_inputs import RerankInputs
 
-Evaluations = Annotated[int | None, Option(help="The subsets and moves that each run may price.")]
+Evaluations = Annotated[int | None, "The subsets and moves that each run may price."]
 
 
 @dataclass(kw_only=True)
 class StudyArgs:
-    items: Annotated[Path | None, Option(help=options.ITEMS_HELP)] = None
-    k: Annotated[int | None, options.k("Default: the instance's, or 10.")] = None
-    objective: Annotated[str | None, Option(help="For instances, such as max-min or min-diff.")] = (
-        None
-    )
+    items: Annotated[Path | None, options.ITEMS_HELP] = None
+    k: Annotated[options.K, "Default: the instance's, or 10."] = None
+    objective: Annotated[str | None, "For instances, such as max-min or min-diff."] = None
     diversity: options.Diversity = None
     lists: options.ListArgs
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import mdp
 
@@ -19,19 +19,15 @@ _DEFAULT_OUTPUT = Path("tuned.json")
 @dataclass
 class _Search(options.SearchArgs):
     solver: Annotated[
-        str | None, Option(help="Default: tdi-pso, memetic for instances, auto for the diversity.")
+        str | None, "Default: tdi-pso, memetic for instances, auto for the diversity."
     ] = None
     evaluations: Evaluations = None
-    seconds: Annotated[float | None, Option(help="For each run on a list or instance.")] = None
-    trials: Annotated[int, Option(help="In all, counting those already stored.")] = 50
-    max_loss: Annotated[
-        float | None, Option(help="The share of precision that diversity may cost.")
-    ] = None
-    storage: Annotated[str, Option(help="An SQLite file, or an Optuna storage URL.")] = (
-        "mdp-study.db"
-    )
-    name: Annotated[str, Option(help="The study's name in the storage.")] = "mdp"
-    workers: Annotated[int, Option(help="Processes.")] = 1
+    seconds: Annotated[float | None, "For each run on a list or instance."] = None
+    trials: Annotated[int, "In all, counting those already stored."] = 50
+    max_loss: Annotated[float | None, "The share of precision that diversity may cost."] = None
+    storage: Annotated[str, "An SQLite file, or an Optuna storage URL."] = "mdp-study.db"
+    name: Annotated[str, "The study's name in the storage."] = "mdp"
+    workers: Annotated[int, "Processes."] = 1
     scheduler: options.Scheduler = None
 
 
@@ -41,12 +37,11 @@ def tune(
         list[Path], Argument(help="A candidates file, with --items; or MDP instances.")
     ],
     validation: Annotated[
-        Path | None, Option(help="Interactions on which to tune the diversity instead.")
+        Path | None, "Interactions on which to tune the diversity instead."
     ] = None,
     search: _Search,
     output: Annotated[
-        Path | None,
-        options.output("For --solver. Default: tuned.json, unless that is another study's."),
+        options.Output, "For --solver. Default: tuned.json, unless that is another study's."
     ] = None,
     study: StudyArgs,
 ) -> None:

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-from typer import Option
-
 import mdp
 
 from . import options
@@ -12,14 +10,14 @@ from .constraints import ConstraintsToWarm
 
 def warmup(
     *,
-    measure: Annotated[str | None, Option(help="Default: coverage and max-sum.")] = None,
+    measure: Annotated[str | None, "Default: coverage and max-sum."] = None,
     solver: options.SolverName = "auto",
     metric: options.Metric = None,
     order: options.Order = "ranked",
     rules: ConstraintsToWarm,
-    existing: Annotated[bool, Option("--existing", help="Also for existing items.")] = False,
-    sparse: Annotated[bool, Option("--sparse", help="Also for sparse vectors.")] = False,
-    prices: Annotated[bool, Option("--prices", help="Also for shadow prices.")] = False,
+    existing: Annotated[bool, "Also for existing items."] = False,
+    sparse: Annotated[bool, "Also for sparse vectors."] = False,
+    prices: Annotated[bool, "Also for shadow prices."] = False,
 ) -> None:
     """Compile ahead for one use of re-ranking, so that no request has to."""
     uses = vars(rules) | {"existing": existing, "sparse": sparse, "prices": prices}
