@@ -25,7 +25,7 @@ class _Cluster(Pool):
         self.count_threads()  # workers come and go
 
     def share(self, value: Any) -> Any:
-        # As a task's result: unlike scattered data, that is made again if its worker dies.
+        # Unlike scattered data, a task's result is made again if its worker dies.
         return self.submit(partial(_same, value))
 
 

@@ -27,7 +27,7 @@ from .walks import ENTROPY, LARGEST, SQUARES, SUPPORT, Visits, are_counts, walk
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_RANDOM_VISITS = 2 * 10**7  # drawn in all, by default
+_RANDOM_VISITS = 2 * 10**7  # the default number of samples draws about this many visits in all
 
 
 @dataclass(repr=False, eq=False)
@@ -36,7 +36,7 @@ class Audit:
 
     Attributes:
         users: `richness`, `shannon`, `berger_parker`, `herfindahl` and `calibrated`, by user.
-        categories: The same, by category.
+        categories: Those five indices, by category.
         sizes: Each category's distinct visited items.
         system: The categories' calibrated indices, averaged with their sizes as weights.
 

@@ -11,7 +11,7 @@ from mdp_problems.compiling.sparse import Rows
 
 # What is kept of each walk's distribution p: its support, −Σ p ln p, max p and Σ p².
 SUPPORT, ENTROPY, LARGEST, SQUARES = range(4)
-_AHEAD = 24  # visits
+_AHEAD = 24  # how many visits ahead memory is prefetched
 
 
 @dataclass
@@ -30,7 +30,7 @@ def are_counts(weights: Array) -> bool:
 @dataclass
 class Walks:
     users: Array  # a row of summaries for each user's taste
-    categories: Array  # and for each category's audience
+    categories: Array  # a row of summaries for each category's audience
     sizes: Array  # each category's visited items
 
 

@@ -25,7 +25,7 @@ LabelReader = Callable[[str], list[Any]]  # all labels in a column, given its na
 
 @dataclass
 class ConstraintArgs:
-    """Those that both `solve` and `rerank` have."""
+    """The constraints that both `solve` and `rerank` have."""
 
     panel = "Constraints"
 
@@ -38,16 +38,16 @@ class ConstraintArgs:
     )
 
     def quotas(self, labels_in: LabelReader = lambda _: []) -> list[Quota]:
-        """One for each column, with its name as the groups.
+        """A quota for each column, with the column's name as its groups.
 
-        Until the files are read, the quotas lack the limits for labels that no option names.
+        Without `labels_in`, as before the files are read, they only tell which columns are needed.
         """
         sides = [list(map(_parsed_limit, texts or ())) for texts in (self.at_least, self.at_most)]
         columns = dict.fromkeys(column for side in sides for column, _, _ in side)
         return [Quota(x, *(_limit(side, x, labels_in) for side in sides), name=x) for x in columns]
 
     def budgets(self) -> list[Budget]:
-        """Each with its column's name as its values."""
+        """The budgets, each with its column's name as its values."""
         return list(map(_parsed_budget, self.budget or ()))
 
 

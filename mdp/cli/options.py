@@ -1,7 +1,4 @@
-"""Options that several verbs share.
-
-A dataclass is a group of options, which a verb takes as one parameter.
-"""
+"""Options that several verbs share. `parameters.py` says how they are declared."""
 
 import ast
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ class RerankInputs(Inputs):
         super().__init__(reading, **paths)
         self._asked = asked or RerankOptions()
         self.further_columns, self.summed = self._asked.further_columns, summed
-        self._order = () if "query" in self.paths else (ORDERS,)  # the roles that it needs
+        self._order = () if "query" in self.paths else (ORDERS,)  # a query replaces the scores
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
         has_items = "items" in self.paths
@@ -151,7 +151,7 @@ class RerankInputs(Inputs):
         return self.marked(argument, None) if argument in self.paths else typed(item)
 
     def labels(self, column: str) -> list[Hashable]:
-        """All that a column of the items has, or else one of the candidates."""
+        """All labels in a column of the items or, if they lack it, of the candidates."""
         table = Table("items", self._items_table(), self.renamed)
         own = Table("candidates", self.candidates, self.renamed)
         if own.has_named(column) and not table.has_named(column):

@@ -79,7 +79,7 @@ def tune(
 
 
 def _save(tuned: "mdp.Tuned", path: Path | None) -> Path:
-    """By default to the first of tuned.json, tuned-2.json, ... that is free or this study's."""
+    """Without a path, use the first of tuned.json, tuned-2.json, ... that no other study has."""
     from ..comparison.identity import fingerprint
     from ..files.output import replacing
 

@@ -60,7 +60,7 @@ class EvaluationData:
         self.users_without_list = test.column("user")[users < 0].nunique()
         self.is_judged = np.bincount(users[users >= 0], minlength=len(self.users)) > 0
         self.grades = grades_in(test)
-        if self.grades is not None:  # as if the user had no list, an irrelevant item is left out
+        if self.grades is not None:  # the user -1 takes an irrelevant item out of the test
             self.test_pairs = np.where(self.grades > 0, users, -1), items_tested
         self.test = self._rows(*(part[self.test_pairs[0] >= 0] for part in self.test_pairs))
         self.hits, self.test_sizes = self.found_in(self.test)

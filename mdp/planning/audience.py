@@ -35,7 +35,7 @@ class _Kept(NamedTuple):
 
 
 class Audience:
-    """With a folder, the parts wait on disk.
+    """All users, who can be asked for their best lists. With a folder, the parts wait on disk.
 
     Attributes:
         unknown: The candidates that the items table lacks. They are numbered after its own.
@@ -62,7 +62,7 @@ class Audience:
         self._spreads = [np.empty(0)]  # of each list's scores
 
     def add(self, part: Part, ids: pd.Index) -> slice:
-        """Return the numbers of its users."""
+        """Take in a part with its items' ids, and return the numbers of its users."""
         items, lists = self._numbers_of(ids), part.lists
         self._count_choices(part, items)
         if self.solving.objective.relevance_kind == RAW:
@@ -109,17 +109,20 @@ class Audience:
     def best_lists(
         self, users: Array, prices: Array, noise: float = 0.0
     ) -> tuple[Assignment, bool]:
-        """For some users, in rising order, at a price for each item; and whether all are proved."""
+        """Some users' best lists at these item prices, and whether all are proved the best.
+
+        `users` must be in rising order.
+        """
         return self._ask(self._shared, users, prices, noise, None, prices)
 
     def best_changes(
         self, users: Array, held: Assignment, to_get: Array, to_keep: Array
     ) -> Assignment:
-        """The same if the items that a user holds have other prices."""
+        """The best lists if the items that a user holds cost `to_keep`, and others `to_get`."""
         return self._ask(self._shared, users, to_get, 0.0, held.positions, to_keep)[0]
 
     def least_spending(self, prices: Array) -> float:
-        """On any lists that keep their own constraints, or minus infinity if that is not proved."""
+        """The least that lists within their own constraints can cost; −inf if not proved."""
         no_labels = Categories(
             np.zeros(len(self.items.ids) + 1, np.int64), np.empty(0, np.int64), []
         )

@@ -12,7 +12,7 @@ from mdp_problems.constraints.constraints import InfeasibleError
 from .audience import Audience
 from .limits import ExposureLimits
 
-PROOF_ROUNDS = 8  # between attempts
+PROOF_ROUNDS = 8  # rounds between two attempts at a proof
 _ROUNDING = 1e-6
 _SHARES = 0.5, 0.05, 0.0  # of the highest price, from which a limit counts as a cause
 

@@ -20,7 +20,7 @@ from ..tables.items import Items
 
 Limit = float | str | Mapping[Any, float] | None
 _PERCENT = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*%\s*")
-_NAMED = 5  # limits in an error
+_NAMED = 5  # the most limits that an error names
 _ROUNDING = 1e-9
 
 
@@ -33,7 +33,7 @@ class Exposure:
             list with two of a label's items counts twice.
         at_least: A whole number; a share of the users, as 0.1 or "10%"; a dict or Series of those
             by item or label; or the name of a column of `items`. An empty cell sets no limit.
-        at_most: The same.
+        at_most: The upper limit, in the same forms.
 
     Example:
         >>> import mdp, mdp.synthetic
@@ -70,7 +70,7 @@ def as_exposures(given: Any) -> list[Exposure]:
 
 
 def columns_named_by(exposures: list[Exposure]) -> tuple[list[str], list[str]]:
-    """Those of labels, and those of limits."""
+    """The columns that hold labels, and the columns that hold limits."""
     limits = (limit for own in exposures for limit in (own.at_least, own.at_most))
     return [x.groups for x in exposures if x.groups], [str(x) for x in limits if _is_column(x)]
 
@@ -115,7 +115,7 @@ class ExposureLimits:
         return np.bincount(self.members.codes, counts, len(self.lower))
 
     def counts_in(self, lists: Array) -> Array:
-        """Given a row of items for each user, filled up with -1."""
+        """Each group's places in `lists`, which has a row of items for each user, padded by -1."""
         return self.group_counts(np.bincount(lists[lists >= 0], minlength=len(self.members)))
 
     def item_prices(self, group_prices: Array) -> Array:
@@ -137,7 +137,7 @@ class ExposureLimits:
         return float(prices @ np.where(prices > 0, self.upper, self.lower))
 
     def require_room(self, supply: Array, forced: Array) -> None:
-        """Given how many users may get each item, and how many must."""
+        """Refuse limits that conflict with how many users may get each item, or how many must."""
         offered, needed = self.group_counts(supply), self.group_counts(forced)
         for group in (self.lower > self.upper).nonzero()[0]:
             raise InfeasibleError(
@@ -175,7 +175,7 @@ class ExposureLimits:
 
 
 class _Groups:
-    """Those of one `Exposure`: the labels of a column, or each item by itself."""
+    """The groups of one `Exposure`: the labels of a column, or each item by itself."""
 
     def __init__(self, column: str | None, items: Items, unknown: pd.Index) -> None:
         self.column, self.kind, self.items = column, column or "item", items
@@ -189,7 +189,7 @@ class _Groups:
             self.members = items.groups(column).merged(owners, known + len(unknown)).distinct()
 
     def counts(self, side: str, limit: Any, users: int) -> Array:
-        """For each group, with NaN for no limit."""
+        """Each group's limit as a number of places, or NaN if it has none."""
         counts = np.full(len(self.members.labels), np.nan)
         if _is_column(limit):
             return self._from_column(limit)
@@ -240,7 +240,7 @@ def _is_by_label(limit: Any) -> bool:
 
 
 def _as_count(side: str, amount: Any, users: int) -> float:
-    """NaN for no limit."""
+    """A count or a share of the users as a number of places, or NaN for no limit."""
     if amount is None or amount is pd.NA:
         return np.nan
     if isinstance(amount, str) and (percent := _PERCENT.fullmatch(amount)):

@@ -30,11 +30,11 @@ class Solving(NamedTuple):
 
 class Part(NamedTuple):
     lists: RerankingBatch  # without the objective, whose catalogue would travel with every part
-    items: Array  # each candidate's, numbered within the part
+    items: Array  # each candidate's item, numbered within the part
 
     @classmethod
     def of(cls, lists: RerankingBatch, ids: "pd.Series[Any]") -> tuple["Part", pd.Index]:
-        """Also the ids of the part's items."""
+        """The part, and the ids of its items."""
         items, distinct = numbered(ids)
         no_objective: Any = None
         return cls(lists.under(no_objective), items.astype(np.int32)), distinct
@@ -42,8 +42,8 @@ class Part(NamedTuple):
 
 class Offer(NamedTuple):
     part: Part
-    first_user: int  # the part's, among all
-    users: Array  # that are asked, numbered within the part
+    first_user: int  # the number of the part's first user among all users
+    users: Array  # those who are asked, numbered within the part
     k: int  # the longest list of any part
     prices: Array  # by item
     noise: float  # the range of what is added to each price for each user
@@ -73,7 +73,7 @@ class Assignment:
 
 
 def best_lists(solving: Solving, offer: Offer) -> tuple[Assignment, bool]:
-    """Also whether all are proved to be the best."""
+    """The lists at the offer's prices, and whether all are proved to be the best."""
     lists, items = offer.part.lists.under(solving.objective), offer.part.items
     if len(offer.users) < len(lists.sizes):
         lists, candidates = lists.where(np.bincount(offer.users, minlength=len(lists.sizes)) > 0)

@@ -13,8 +13,8 @@ from .settling import settle
 
 class Plan(NamedTuple):
     lists: Assignment
-    prices: dict[Any, float]  # by item, unless 0
-    gap: float | None  # to the bound and relative to it, if there is one
+    prices: dict[Any, float]  # by item, without the prices that are 0
+    gap: float | None  # the shortfall as a share of the bound, if a bound is proved
 
 
 def plan(audience: Audience, exposures: list[Exposure]) -> Plan:

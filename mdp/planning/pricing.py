@@ -16,14 +16,14 @@ from .limits import ExposureLimits
 from .parts import Assignment
 
 _FIRST_STEP = 0.15  # in units of an item's worth, as is the noise
-_LONGER, _SHORTER = 1.3, 0.6  # a step, after an error of the same sign and of the other
+_LONGER, _SHORTER = 1.3, 0.6  # factors on a step, if the error keeps its sign and if it flips
 _SMOOTHING = 0.3  # of a limit, added to it and to its count, so that a count of 0 has a logarithm
 _SAMPLE_USERS, _SAMPLE_ROUNDS = 1500, 8
-_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 60  # with all users
-_STALL = 1e-4  # the fall of a list's bound over three rounds
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 60  # of the rounds that ask all users
+_STALL = 1e-4  # the descent ends once the bound for each list falls by less in three rounds
 _MOST_MISPLACED = 0.05  # of all places, beyond which users must be moving in step
 _NOISES = np.geomspace(1, 0.04, 40)
-_NOISY_STEP = 0.25  # the shortest, as a share of the noise
+_NOISY_STEP = 0.25  # the shortest step, as a share of the noise
 
 
 class Priced(NamedTuple):

@@ -21,7 +21,7 @@ from .pricing import Priced
 # A fine's first margin over the price and its largest rise, in units of an item's worth.
 _FIRST_MARGIN, _MOST_RISE = 0.005, 1000
 _POLISHING_ROUNDS = 6  # in which spare places of priced items are also handed out
-_PATIENCE = 100  # rounds without fewer violations
+_PATIENCE = 100  # give up after this many rounds without fewer violations
 _ROUNDING = 1e-9
 
 
@@ -36,10 +36,10 @@ class _Tariff:
     upper: Array
     below: Array  # the price under the floor
     within: Array
-    above: Array  # and at or over the cap
+    above: Array  # the price at or over the cap
 
     def prices_at(self, counts: Array) -> Array:
-        """Not for compiled code."""
+        """Each group's price at these counts. Not for compiled code."""
         prices = np.where(counts < self.lower, self.below, self.within)
         return np.where(counts >= self.upper, self.above, prices)
 
@@ -77,7 +77,7 @@ class _Tariff:
 
 
 def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assignment:
-    """It changes `priced.lists`."""
+    """Trade lists until all limits hold. This changes `priced.lists` in place."""
     prices, lists, unit = priced.prices, priced.lists, audience.item_worth
     counts, margins = limits.counts_in(lists.items), np.full(len(prices), _FIRST_MARGIN * unit)
     fewest, rounds, last_progress = np.inf, 0, 0
