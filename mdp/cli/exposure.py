@@ -28,12 +28,12 @@ class ExposureArgs:
     prices: Annotated[Path | None, "Follow the shadow prices of an earlier run."] = None
     save_prices: Annotated[Path | None, "Write them to this file."] = None
 
-    def limits(self) -> "list[mdp.Exposure]":
+    def limits(self) -> list[mdp.Exposure]:
         sides = ("at_least", self.exposure_at_least), ("at_most", self.exposure_at_most)
         return [_parsed(side, text) for side, texts in sides for text in texts or ()]
 
 
-def _parsed(side: str, text: str) -> "mdp.Exposure":
+def _parsed(side: str, text: str) -> mdp.Exposure:
     subject, _, amount = typed(text).rpartition("=")
     column, colon, label = (part.strip() for part in subject.partition(":"))
     limit: Any = _amount(amount.strip())

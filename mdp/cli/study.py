@@ -30,7 +30,7 @@ class StudyArgs:
     def paths(self) -> dict[str, Path | None]:
         return {"items": self.items, **self.lists.paths}
 
-    def list_inputs(self, sources: list[Path], **paths: Path | None) -> "RerankInputs":
+    def list_inputs(self, sources: list[Path], **paths: Path | None) -> RerankInputs:
         from .rerank_inputs import RerankInputs
 
         if self.objective:

@@ -78,7 +78,7 @@ def tune(
     print(f"\nSaved for --solver {output}")
 
 
-def _save(tuned: "mdp.Tuned", path: Path | None) -> Path:
+def _save(tuned: mdp.Tuned, path: Path | None) -> Path:
     """Without a path, use the first of tuned.json, tuned-2.json, ... that no other study has."""
     from ..comparison.identity import fingerprint
     from ..files.output import replacing
