@@ -6,5 +6,5 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, so that the text cannot drive the terminal."""
+    """Spell out control characters, so that the text cannot drive the terminal."""
     return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)

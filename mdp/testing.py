@@ -93,7 +93,7 @@ def optimum(problem: Problem) -> float:
 
 
 def _check_walk(problem: Problem, state: State, subset: Subset, rng: np.random.Generator) -> None:
-    """Fill and swap at random, interpreted, so that a wrong index raises too."""
+    """Add and swap random items. This runs as plain Python, so a wrong index raises an error."""
     random = Random(np.zeros(1, np.uint64))
     state.begin(subset, 0)
     subset.clear(state)

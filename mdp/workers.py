@@ -33,7 +33,7 @@ def _same[T](value: T) -> T:
 
 @contextmanager
 def open_workers(scheduler: Any, threads: int | None = None) -> Iterator[Workers]:
-    """A cluster, by its address or a client; else some threads; else the calling one."""
+    """Run tasks on the scheduler's cluster, else in `threads` threads, else in the caller's."""
     with ExitStack() as stack:
         if scheduler is not None:
             yield _Cluster(_connect(scheduler, stack))

@@ -125,13 +125,10 @@ def audit(
     visited = walks.sizes.nonzero()[0]
     labels = pd.Index(categories.labels, name="category", tupleize_cols=False)[visited]
     by_category = _indices(walks.categories[visited], usual_category[visited], labels)
-    sizes: pd.Series = pd.Series(walks.sizes[visited], labels, name="items")
-    rated = by_category["calibrated"].notna()
-    system = (
-        np.average(by_category["calibrated"][rated], weights=sizes[rated])
-        if rated.any()
-        else np.nan
-    )
+    sizes = pd.Series(walks.sizes[visited], labels, name="items")
+    calibrated = by_category["calibrated"]
+    rated = calibrated.notna()
+    system = np.average(calibrated[rated], weights=sizes[rated]) if rated.any() else np.nan
     by_user = _indices(walks.users, usual_user, users.rename("user"))
     return Audit(
         by_user, by_category, sizes, float(system), _visits=visits, _members=matrix[:, visited]
@@ -139,7 +136,7 @@ def audit(
 
 
 def _catalogue(visits: Table, items: Frame, separator: str | None) -> tuple[Array, Categories]:
-    """The catalogue's row for each visit, and its categories."""
+    """The catalogue's row for each visit, and the categories of all its rows."""
     catalogue = Items(items, visits.renamed, separator=separator)
     return catalogue.matched_rows(visits), catalogue.categories()
 
@@ -147,7 +144,7 @@ def _catalogue(visits: Table, items: Frame, separator: str | None) -> tuple[Arra
 def _visits(
     table: Table, codes: Array, users: Any, rows: Array, categories: Categories, min_visits: int
 ) -> tuple[Visits, pd.Index]:
-    """The visits that count, given each one's user number and catalogue row, and their users."""
+    """The visits that count, and their users. `codes` and `rows` are each one's user and item."""
     ids, min_visits = table.column("item"), whole_number("min_visits", min_visits)
     weights = table.weights()
     kept = np.append(categories.sizes > 0, False)[rows]

@@ -20,10 +20,8 @@ def audit_figure(categories: pd.DataFrame, sizes: pd.Series) -> Figure:
         below.set_ylim(bottom=0)
     labels = [str(label)[:30] for label in largest]
     bars[0].set_yticks(range(len(largest)), labels, parse_math=False)
-    shown = (
-        f" (bars: the {len(largest)} largest of {len(sizes):,})"
-        if len(sizes) > len(largest)
-        else ""
-    )
-    figure.suptitle(f"Diversity of each category's audience{shown}")
+    title = "Diversity of each category's audience"
+    if len(sizes) > len(largest):
+        title += f" (bars: the {len(largest)} largest of {len(sizes):,})"
+    figure.suptitle(title)
     return figure

@@ -29,7 +29,7 @@ GRAPHS: dict[str, Draw] = {"uniform": _uniform, "shuffle": _shuffle}
 
 
 def one_by_one(visits: Visits) -> Visits:
-    """Whole weights count that many visits. Others stay with their one visit."""
+    """Repeat each visit as often as its weight says, if all weights are whole numbers."""
     if (visits.weights == 1).all() or not are_counts(visits.weights):
         return visits
     total = visits.weights.sum()

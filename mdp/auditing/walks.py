@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdp_problems.compiling import Kernel, compiled, inline
+from mdp_problems.compiling import Kernel, allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import prefetch
 from mdp_problems.compiling.sparse import Rows
@@ -27,22 +27,19 @@ def are_counts(weights: Array) -> bool:
     return bool((weights == np.floor(weights)).all())
 
 
-@dataclass
-class Walks:
-    users: Array  # a row of summaries for each user's taste
-    categories: Array  # a row of summaries for each category's audience
-    sizes: Array  # each category's visited items
-
-
 def walk(visits: Visits, members: Rows, categories: int, with_entropy: bool) -> Walks:
-    """`members` lists each item's categories."""
-    users = np.zeros((len(visits.starts) - 1, 4))
-    walks = Walks(users, np.zeros((categories, 4)), np.zeros(categories, np.int64))
-    totals = np.zeros(len(members.starts) - 1)
-    _total_by_item(visits.items, visits.weights, members, totals, walks.sizes)
-    scratch = np.zeros((categories, 2)), np.empty(categories + 1, np.int64)
-    walker = _Walker(members, totals, walks.sizes, users, walks.categories, with_entropy, *scratch)
-    _walk_all(walker, visits.starts, visits.items, visits.weights)
+    """Walk from every user and every category. `members` lists each item's categories."""
+    walks = allocate(
+        Walks,
+        members=members,
+        with_entropy=with_entropy,
+        n_users=len(visits.starts) - 1,
+        n_items=len(members.starts) - 1,
+        n_categories=categories,
+        n_touched=categories + 1,
+    )
+    _total_by_item(visits.items, visits.weights, members, walks.totals, walks.sizes)
+    _walk_all(walks, visits.starts, visits.items, visits.weights)
     return walks
 
 
@@ -58,19 +55,22 @@ def _total_by_item(
 
 
 @compiled
-class _Walker:
+class Walks:
+    """`users` and `categories` have a row of summaries for each taste and each audience."""
+
     members: Rows
-    totals: Array
-    sizes: Array
-    users: Array
-    categories: Array
     with_entropy: bool
-    sums: Array  # by category, for one user: the weight towards it, and the share of its items
-    touched: Array
+    users: Array = scratch("n_users", 4, make=np.zeros)
+    categories: Array = scratch("n_categories", 4, make=np.zeros)
+    sizes: Array = scratch("n_categories", dtype=np.int64, make=np.zeros)  # its visited items
+    totals: Array = scratch("n_items", make=np.zeros)  # the weight of all visits to an item
+    # For the current user: the weight towards each category, and the share of its items' visits.
+    sums: Array = scratch("n_categories", 2, make=np.zeros)
+    touched: Array = scratch("n_touched", dtype=np.int64)  # the categories that the user reaches
 
     @inline
     def look_ahead(self, items: Array, visit: int) -> None:
-        """Visits jump all over the items, and waiting for memory would be most of the time."""
+        """Prefetch for later visits, since waiting for memory would take most of the time."""
         if visit + 2 * _AHEAD < len(items):
             prefetch(self.totals, items[visit + 2 * _AHEAD])
             prefetch(self.members.starts, items[visit + 2 * _AHEAD])
@@ -104,6 +104,6 @@ class _Walker:
 
 
 @Kernel
-def _walk_all(walker: _Walker, starts: Array, items: Array, weights: Array) -> None:
+def _walk_all(walks: Walks, starts: Array, items: Array, weights: Array) -> None:
     for user in range(len(starts) - 1):
-        walker.visit_all(user, starts, items, weights)
+        walks.visit_all(user, starts, items, weights)

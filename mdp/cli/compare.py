@@ -1,7 +1,7 @@
 """`mdp compare`."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,19 @@ from . import options
 from .study import Evaluations, StudyArgs
 
 
+@dataclass
+class _Runs:
+    """The options that `mdp.compare` takes as they are."""
+
+    seconds: Annotated[float | None, "For each run. Default: 1."] = None
+    iterations: options.Iterations = None
+    evaluations: Evaluations = None
+    clock: Annotated[str, "What seconds count: wall or processor."] = "wall"
+    references: Annotated[Path | None, "Your values to take gaps from: problem, reference."] = None
+    store: Annotated[Path, "Finished runs are kept here."] = Path("mdp-runs.db")
+    scheduler: options.Scheduler = None
+
+
 def compare(
     *,
     sources: Annotated[
@@ -26,12 +39,7 @@ def compare(
     seeds: Annotated[
         str, "How many, from 0; or the seeds joined by commas, as in 3,7 or 42,"
     ] = "10",
-    seconds: Annotated[float | None, "For each run. Default: 1."] = None,
-    iterations: options.Iterations = None,
-    evaluations: Evaluations = None,
-    clock: Annotated[str, "What seconds count: wall or processor."] = "wall",
-    references: Annotated[Path | None, "Your values to take gaps from: problem, reference."] = None,
-    store: Annotated[Path, "Finished runs are kept here."] = Path("mdp-runs.db"),
+    settings: _Runs,
     reports: Annotated[
         list[Path] | None,
         Option("--report"),
@@ -41,7 +49,6 @@ def compare(
     users: Annotated[
         int | None, Option(min=1), "How many users' lists, from the first. Default: 20."
     ] = None,
-    scheduler: options.Scheduler = None,
     study: StudyArgs,
 ) -> None:
     """Compare solvers under one budget. Run it again to resume."""
@@ -51,7 +58,7 @@ def compare(
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
 
-    inputs = [*sources, *study.paths.values(), references, store]
+    inputs = [*sources, *study.paths.values(), settings.references, settings.store]
     for path in reports or ():
         if not (names_folder(path) and path.is_dir()):
             check_destination(path, inputs)
@@ -64,7 +71,7 @@ def compare(
         given = study.list_inputs(sources)
         shared = RerankOptions(**given.shared, **study.lists.objective(study.diversity))
         for solver in named.values():  # a tuned file brings its objective
-            shared = replace(shared, **solver.objective_given(shared.objective)._asdict())
+            shared = shared.with_objective(solver.objective_given(shared.objective))
         given.finish()
         own = UserLists(given.candidates, given.catalogue, study.list_length, shared)
         first = own.users[: users or 20]
@@ -72,18 +79,7 @@ def compare(
         ids = {label: own.item_ids(index) for index, label in enumerate(problems)}
     else:
         problems = study.instances(sources, users=users)
-    runs = mdp.compare(
-        problems,
-        named,
-        seeds=_seeds(seeds),
-        seconds=seconds,
-        iterations=iterations,
-        evaluations=evaluations,
-        clock=clock,
-        references=references,
-        store=store,
-        scheduler=scheduler,
-    )
+    runs = mdp.compare(problems, named, seeds=_seeds(seeds), **vars(settings))
     print(printable(readable_summary(runs).to_string(index=False, na_rep="", float_format=rounded)))
     for heading, text in absolute_gaps(runs).items():
         print(printable(f"{heading}: {text}"))
@@ -108,7 +104,7 @@ def _seeds(text: str) -> int | list[int]:
 
 
 def _as_json(selected: list[int] | None, ids: Any) -> str | None:
-    """A list's items by their ids, and an instance's by position."""
+    """A subset as JSON, with ids for a user's list and positions for an instance."""
     if selected is None:
         return None
     return json.dumps(selected if ids is None else [ids[x] for x in selected], default=str)

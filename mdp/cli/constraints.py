@@ -20,6 +20,7 @@ _TABLE_SUFFIXES = {
 _WHICH = "Repeatable; for rerank, also a table of item and optionally user."
 _LIMIT, _BUDGET = "COLUMN[:LABEL]=N", "COLUMN=[LEAST..]MOST"
 _Limits = Annotated[Texts, Option(metavar=_LIMIT), "For one label, or each. Repeatable."]
+_Budgets = Annotated[Texts, Option(metavar=_BUDGET), "Limits on a column's sum. Repeatable."]
 LabelReader = Callable[[str], list[Any]]  # all labels in a column, given its name
 
 
@@ -33,14 +34,12 @@ class ConstraintArgs:
     exclude: Annotated[Ids, f"An item to leave out. {_WHICH}"] = None
     at_least: _Limits = None
     at_most: _Limits = None
-    budget: Annotated[Texts, Option(metavar=_BUDGET), "Limits on a column's sum. Repeatable."] = (
-        None
-    )
+    budget: _Budgets = None
 
     def quotas(self, labels_in: LabelReader = lambda _: []) -> list[Quota]:
         """A quota for each column, with the column's name as its groups.
 
-        Without `labels_in`, as before the files are read, they only tell which columns are needed.
+        Before the files are read, leave out `labels_in` to learn which columns are needed.
         """
         sides = [list(map(_parsed_limit, texts or ())) for texts in (self.at_least, self.at_most)]
         columns = dict.fromkeys(column for side in sides for column, _, _ in side)
@@ -77,7 +76,7 @@ class ListConstraintArgs(ConstraintArgs):
         }
 
     def slots(self) -> dict[int, str]:
-        """An id or a table's name, by place."""
+        """For each place, the id or the name of a table that `--slot` gives it."""
         slots: dict[int, str] = {}
         for text in self.slot or ():
             place, _, item = text.partition("=")
@@ -101,7 +100,7 @@ def has_table_name(path: Path) -> bool:
 
 
 def table_in(values: Texts) -> Path | None:
-    """The file that an option names instead of ids."""
+    """The file that an option names instead of ids, if it names one."""
     paths = map(Path, values or ())
     files = [x for x in paths if has_table_name(x) or ".txt" in map(str.lower, x.suffixes)]
     if files and len(values or ()) > 1:

@@ -22,12 +22,12 @@ from .options import ReadingArgs, assignments
 
 
 class Inputs:
-    """Each file goes by the name of its argument, and the first is the main one.
+    """A command's input files, by the names of their arguments. The first is the main one.
 
     Attributes:
         renamed: The `columns=` under which all the tables that are read have their roles.
-        further_columns: Those that a blend, a constraint or an exposure names.
-        summed: Those of them that hold numbers.
+        further_columns: The columns that a blend, a constraint or an exposure names.
+        summed: The further columns that hold numbers.
     """
 
     further_columns: Sequence[str] = ()
@@ -83,7 +83,7 @@ class Inputs:
         return frame
 
     def pairs(self, argument: str, *optional: str) -> pd.DataFrame | None:
-        """Users and items, if that file was given."""
+        """A table of users and items, or None if that file was not given."""
         return self.table(argument, ("user", "item"), optional) if argument in self.paths else None
 
     def items(self, roles: Roles = ("item",)) -> tuple[pd.DataFrame, Any]:
@@ -96,7 +96,7 @@ class Inputs:
         return items, self.vectors(items)
 
     def vectors(self, items: pd.DataFrame) -> Any:
-        """A column's name, or an array: in the order of the items, if the file has ids."""
+        """What `--vectors` gives: a column's name, or an array with a row for each item."""
         if (path := self.paths.get("vectors")) is None:
             return None
         table = Table("items", items, self.renamed)

@@ -9,14 +9,14 @@ _MOST_NAMES = 6
 
 
 def say(message: str) -> None:
-    """One line on standard error."""
+    """Print a message as one line on standard error."""
     print("mdp:", printable(" ".join(message.split())), file=sys.stderr)
 
 
 def described(
     name: str, rows: int, roles: Mapping[str, Sequence[Hashable]], columns: Iterable[Hashable]
 ) -> str:
-    """Such as "a.csv: 3 rows, user=userId, item=movieId, unused=title"."""
+    """A table in words, such as "a.csv: 3 rows, user=userId, item=movieId, unused=title"."""
     used = {column for own in roles.values() for column in own}
     roles = {**roles, "unused": [column for column in columns if column not in used]}
     listed = (f"{role}={_few(own)}" for role, own in roles.items() if own)
@@ -30,5 +30,5 @@ def _few(names: Sequence[Hashable]) -> str:
 
 
 def typed(argument: str) -> str:
-    """In an ASCII locale, Python leaves the accented letters of an argument undecoded."""
+    """Decode an argument's accented letters, which Python does not do in an ASCII locale."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")

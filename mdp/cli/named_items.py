@@ -1,4 +1,4 @@
-"""The items that options of `mdp solve` name."""
+"""Finding the items and users that options name."""
 
 import csv
 import json
@@ -13,29 +13,33 @@ from .messages import typed
 
 
 def positions_of(ids: list[str] | None, labels: Any, n: int) -> list[int] | None:
-    """Items by their ids or, in a file that has none, by their positions from 0."""
+    """The positions of the items with these ids. Without `labels`, an id is a position from 0."""
     if not ids:
         return None
-    codes, distinct, found = _located(ids, labels, n)
+    codes, distinct, found = located(ids, range(n) if labels is None else labels)
     if (found < 0).any():
         unknown = typed(ids[found.argmin()])
         raise ValueError(f"there is no item {unknown!r}; the first is {str(distinct[0])!r}")
     return np.isin(codes, found).nonzero()[0].tolist()
 
 
-def _located(ids: list[str], labels: Any, n: int) -> tuple[Any, Any, Any]:
-    """Each item's number among the distinct ids, those ids, and the wanted ones' numbers or -1."""
+def located(ids: list[str], column: Any) -> tuple[Any, Any, Any]:
+    """Number a column's distinct ids, and look up the typed `ids` among them.
+
+    Returns:
+        Each row's number, the distinct ids, and each typed id's number or -1.
+    """
     import pandas as pd
 
     from ..tables.ids import KnownIds, numbered
 
-    codes, distinct = numbered(pd.Series(range(n)) if labels is None else labels)
+    codes, distinct = numbered(pd.Series(column))
     wanted = pd.Series(list(map(typed, ids)))
     return codes, distinct, KnownIds("item", "the file", distinct).locate(wanted)
 
 
 def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list[int] | None:
-    """From ids, a file that lists them, or an earlier report."""
+    """The positions for `--initial`, from ids, a file that lists them, or an earlier report."""
     if not (path := table_in(given)):
         return positions_of(given and _separated(given, k), labels, n)
     if format_suffix(path) == ".json":
@@ -43,15 +47,15 @@ def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list
     else:
         rows = csv.reader(read_text(path).splitlines())
         ids = [cell.strip() for row in rows for cell in row if cell.strip()]
-        if len(ids) == k + 1 and _located(ids[:1], labels, n)[2][0] < 0:
-            del ids[0]  # a header
+        if len(ids) == k + 1 and located(ids[:1], range(n) if labels is None else labels)[2][0] < 0:
+            del ids[0]  # the first cell is a header
     if not ids:
         raise ValueError(f"{path} lists no items")
     return positions_of(_separated(ids, k), labels, n)
 
 
 def _separated(ids: list[str], k: int) -> list[str]:
-    """One text where several ids are needed has them between commas, or else between spaces."""
+    """If several ids are needed and one text is given, split it at commas or else at spaces."""
     if len(ids) > 1 or k == 1:
         return ids
     return [x.strip() for x in ids[0].split("," if "," in ids[0] else None) if x.strip()] or ids

@@ -92,7 +92,7 @@ class ListArgs:
 
 @dataclass
 class SearchArgs:
-    """A verb's subclass adds the other options that its library function takes as they are."""
+    """The solver and its budget. Each verb adds further options of its library function."""
 
     solver: SolverName = "auto"
     param: Annotated[
@@ -102,7 +102,7 @@ class SearchArgs:
     iterations: Iterations = None
 
     def settings(self) -> dict[str, Any]:
-        """The keyword arguments for that function."""
+        """These options as keyword arguments, with `--param` applied to the solver."""
         settings = {name: value for name, value in vars(self).items() if name != "param"}
         if self.solver is not None:
             settings["solver"] = configured_solver(self.solver, self.param)

@@ -9,7 +9,7 @@ import mdp
 
 from ..terminal import printable
 from . import options
-from .messages import typed
+from .named_items import located
 
 
 @dataclass
@@ -33,13 +33,10 @@ def pareto(
     as_json: options.AsJson = False,
 ) -> None:
     """Show one list's whole trade-off between relevance and diversity."""
-    import pandas as pd
-
     from ..files.output import check_destination, replacing
     from ..reranking.options import RerankOptions
     from ..reranking.user_lists import UserLists
     from ..tables.columns import Table
-    from ..tables.ids import KnownIds, numbered
     from .rerank_inputs import RerankInputs
 
     paths = {"candidates": candidates, "items": items, **lists.paths}
@@ -48,13 +45,13 @@ def pareto(
     given = RerankInputs(lists.reading, paths)
     given.finish()
     table = given.candidates
-    codes, users = numbered(Table("candidates", table, given.renamed).complete("user"))
-    if user is None and len(users) > 1:
-        raise ValueError(f"{candidates} has {len(users):,} users; name one with --user")
+    users = Table("candidates", table, given.renamed).complete("user")
     if user is not None:
-        own_code = KnownIds("user", "candidates", users).locate(pd.Series([typed(user)]))[0]
+        codes, _, (own_code,) = located([user], users)
         if (table := table[codes == own_code]).empty:
             raise ValueError(f"{candidates} has no user {user!r}")
+    elif (count := users.nunique()) > 1:
+        raise ValueError(f"{candidates} has {count:,} users; name one with --user")
     settings = search.settings()
     shared = RerankOptions(solver=settings["solver"], **given.shared, **lists.objective())
     own = UserLists(table, given.catalogue, k, shared)

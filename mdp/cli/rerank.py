@@ -47,12 +47,11 @@ def rerank(
     import pandas as pd
 
     from ..files.output import write_table
-    from ..planning.limits import columns_named_by
     from ..reranking.options import RerankOptions
     from .rerank_inputs import RerankInputs
 
     marks = {"existing": existing, "include": constraints.include, "exclude": constraints.exclude}
-    slots, limits = constraints.slots(), exposure.limits()
+    slots = constraints.slots()
     paths = {
         "candidates": candidates,
         "items": items,
@@ -68,11 +67,10 @@ def rerank(
     _check_outputs(outputs, paths.values())
 
     settings = search.settings() | lists.objective(diversity) | constraints.settings()
-    settings |= {**marks, "exposure": limits, "save_prices": save_prices}
+    settings |= {**marks, "exposure": exposure.limits(), "save_prices": save_prices}
     asked = RerankOptions(**settings, slots=slots or None, prices=exposure.prices)
-    _, limit_columns = columns_named_by(limits)
-    summed = [budget.values for budget in constraints.budgets()] + limit_columns
-    given = RerankInputs(lists.reading, paths, asked, summed)
+    given = RerankInputs(lists.reading, paths, asked)
+    # Replace the names of files by what the files hold.
     settings |= given.shared | {
         **{name: given.marked(name, ids) for name, ids in marks.items()},
         **constraints.settings(given.labels),

@@ -1,37 +1,39 @@
 """The files of a re-ranking job."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from mdp import Budget
+
 from ..files.arrays import is_array_file
 from ..files.parquet import ParquetSource, is_parquet
+from ..planning.limits import as_exposures, columns_named_by
 from ..reranking.candidates import ONLY_USER, is_one_list
 from ..reranking.options import RerankOptions
 from ..reranking.rule_columns import labels_in
 from ..tables.arrays import from_arrays
 from ..tables.columns import ORDERS, Table
-from ..tables.ids import KnownIds, numbered
 from ..tables.items import Items
 from .inputs import Inputs
 from .messages import typed
+from .named_items import located
 from .options import CategoryReadingArgs, Texts
 
 
 class RerankInputs(Inputs):
     """The candidates with their items, vectors and history.
 
-    `rerank` gives the options that it was `asked` for, as they are before any file is read. Only
-    then may the candidates stream.
+    `asked` has the options of `mdp rerank`, as far as they are known before any file is read. The
+    other verbs leave it out, and their candidates are always read whole.
 
     Attributes:
         candidates: Without rows if `streams`: then they are still to be read from Parquet.
         catalogue: The items, or None if the candidates have their own categories or vectors.
         shared: The options of `rerank` that come from files.
-        added: The columns that the candidates lacked.
+        added: The columns that were added to the candidates, and that the output leaves out.
     """
 
     def __init__(
@@ -39,11 +41,12 @@ class RerankInputs(Inputs):
         reading: CategoryReadingArgs,
         paths: dict[str, Path | None],
         asked: RerankOptions | None = None,
-        summed: Sequence[str] = (),
     ) -> None:
         super().__init__(reading, **paths)
         self._asked = asked or RerankOptions()
-        self.further_columns, self.summed = self._asked.further_columns, summed
+        self.further_columns = self._asked.further_columns
+        _, limits = columns_named_by(as_exposures(self._asked.exposure))
+        self.summed = [x.column for x in self._asked.rules if isinstance(x, Budget)] + limits
         self._order = () if "query" in self.paths else (ORDERS,)  # a query replaces the scores
         self.added: list[Hashable] = []
         self.catalogue: pd.DataFrame | None = None
@@ -81,7 +84,7 @@ class RerankInputs(Inputs):
         return heading.frame
 
     def _self_contained(self) -> pd.DataFrame:
-        """Candidates that bring their own categories or vectors."""
+        """Read candidates that bring their own categories or vectors."""
         optional = "user", "rank", "categories", "vector"
         frame = self.table("candidates", ("item", *self._order), optional)
         own = Table(str(self.paths["candidates"]), frame, self.renamed)
@@ -111,8 +114,7 @@ class RerankInputs(Inputs):
     def _without_grouped(self, items: pd.DataFrame) -> pd.DataFrame:
         """Drop the constraints' columns, which the candidates have and may vary by user."""
         table = Table("items", items, self.renamed)
-        constraints = replace(self._asked, measure=None, solver="auto", exposure=None)
-        grouped = {table.named(name).name for name in constraints.further_columns}
+        grouped = {table.named(rule.column).name for rule in self._asked.rules}
         kept = {table.name_of(role) for role in ("item", "categories") if table.has(role)}
         return items.drop(columns=list(grouped - kept))
 
@@ -127,7 +129,7 @@ class RerankInputs(Inputs):
         return self.table("query", ("vector",), ("user",))
 
     def marked(self, argument: str, values: Texts) -> Any:
-        """For `existing=`, `include=` or `exclude=`, from a file or from typed ids."""
+        """The value of `existing=`, `include=` or `exclude=`, from a file or from typed ids."""
         if argument in self.paths:
             table = self.table(argument, ("item",), ("user",))
             marks = Table(argument, table, self.renamed)
@@ -138,7 +140,7 @@ class RerankInputs(Inputs):
             return None
         ids = pd.Series(list(map(typed, values)))
         items = Table("items", self._items_table(), self.renamed).column("item")
-        rows = KnownIds("item", "items", numbered(items)[1]).locate(ids)
+        _, _, rows = located(values, items)
         if (rows < 0).any():
             raise ValueError(
                 f"{ids[rows < 0].iloc[0]!r} is no item; give one id to each option, or a table"
@@ -146,7 +148,7 @@ class RerankInputs(Inputs):
         return ids
 
     def slotted(self, place: int, item: str) -> Any:
-        """For one of `slots=`, from a file or from a typed id."""
+        """The value of one place in `slots=`, from a file or from a typed id."""
         argument = f"slot {place}"
         return self.marked(argument, None) if argument in self.paths else typed(item)
 

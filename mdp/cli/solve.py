@@ -70,7 +70,7 @@ class _Table:
     lower_triangle: Annotated[bool, "The distances are one list, in RDKit's order."] = False
 
     def rules_out_an_instance(self) -> bool:
-        """An instance may be a matrix, so `--matrix` does not."""
+        """Whether an option is given that only tables take. An instance may be a `--matrix`."""
         return self.header is not None or any(vars(replace(self, matrix=False)).values())
 
     def layout(self) -> Any:
@@ -165,10 +165,8 @@ def solve(
     problem.constrain(pinned, excluded, quotas or None)
     settings["initial"] = initial_subset(initial, labels, problem.n, problem.k)
     result, interrupted = _run(problem, settings)
-    report = _report(problem, result, labels, rows) | {
-        "seed": search.seed,
-        "interrupted": interrupted,
-    }
+    report = _report(problem, result, labels, rows)
+    report |= {"seed": search.seed, "interrupted": interrupted}
     print(json.dumps(report, default=str) if as_json else printable(_as_text(report)))
     return _INTERRUPTED if interrupted else 0
 
@@ -191,7 +189,7 @@ def _run(problem: Problem, settings: dict[str, Any]) -> tuple[Result, bool]:
 
 
 def _is_table(path: Path, has_table_options: bool) -> bool:
-    """Whether it is not an MDPLIB or TSPLIB instance, by name or in a file."""
+    """Whether the path is a table, and not the name or file of an MDPLIB or TSPLIB instance."""
     from ..instances import holds_instance
 
     if path.is_dir() or has_table_name(path):
@@ -214,7 +212,7 @@ def _bits_or_counts(path: Path, array: Any, metric: str | None, packed: bool | N
 
 
 def _gap(problem: Problem, value: float, reference: float | None) -> float | None:
-    """None if there is no reference that a shortfall could be a share of."""
+    """The shortfall as a share of the reference, or None without a reference to divide by."""
     if reference is None or (reference == 0 and value != 0):
         return None
     return float(relative_gap(value, reference, problem.lower_is_better))

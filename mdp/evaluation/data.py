@@ -1,7 +1,6 @@
 """Lists, test and training pairs on common user and item numbers."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +35,9 @@ def grades_in(test: Table) -> Array | None:
 
 
 class EvaluationData:
-    """Users are those with a list. Items are the catalogue's, followed by any others met.
+    """The tables of `evaluate`, with users and items as numbers.
+
+    Only users with a list have a number. The catalogue's items come first, then any others.
 
     Whatever only some metrics need is worked out on first use.
     """
@@ -83,7 +84,7 @@ class EvaluationData:
         return numbers
 
     def _pairs(self, table: Table) -> tuple[Array, Array]:
-        """User and item numbers. A user without a list is -1."""
+        """Each row's user and item as numbers. A user without a list is -1."""
         if table.frame.empty:
             raise ValueError(f"{table.name} has no rows")
         users = self._known_users.match(table.complete("user"), table.name)
@@ -158,8 +159,7 @@ class EvaluationData:
         """How many training users have each item, and how many there are."""
         table, _, items = self.train
         codes, users = table.complete("user").factorize()
-        counts: Any = incidence(codes, items, (len(users), self.item_count)).sum(axis=0)
-        return counts, len(users)
+        return incidence(codes, items, (len(users), self.item_count)).sum(axis=0), len(users)
 
     @cached_property
     def member_rows(self) -> Rows:

@@ -10,7 +10,7 @@ from mdp_problems.distances.metrics import Metric
 
 @compiled
 class SetJaccard:
-    """The distance between items' categories; 0 from an item without any."""
+    """The Jaccard distance between two items' categories, or 0 if either has none."""
 
     members: Rows
     marks: Array
@@ -26,7 +26,7 @@ class SetJaccard:
 
 @Kernel
 def mean_distances(lists: Rows, metric: Metric | SetJaccard, known: int, means: Array) -> None:
-    """Items from `known` on are not in the catalogue, and at distance 0 from all."""
+    """Each list's mean distance. Items from `known` on are uncatalogued, and at distance 0."""
     for user in range(len(means)):
         items, total = lists.columns_of(user), 0.0
         for index in range(len(items)):

@@ -47,7 +47,7 @@ def evaluate(
         metrics: By default, all that the input allows.
         vectors: For the intra-list distance by `metric`: a row for each row of `items`, or the
             name of a column there.
-        alpha: Of α-nDCG.
+        alpha: The α of α-nDCG, the share of a subtopic's worth that each hit uses up.
 
     Returns:
         The table. In pandas, `attrs["users_without_list"]` counts the test users that it lacks.

@@ -15,17 +15,20 @@ from .data import EvaluationData
 
 
 class Subtopics(NamedTuple):
-    """The columns of `lists` and `relevant` are rows of `members`."""
+    """`lists` and `relevant` name each item by its row in `members`, which has its subtopics."""
 
     lists: Rows
-    relevant: Rows  # by user; of equally good ones, the ideal list takes the first
+    relevant: Rows  # each user's relevant items; in a tie, the ideal list takes the first
     members: Rows
-    shape: tuple[int, int]  # of `members`
+    shape: tuple[int, int]  # the rows and columns of `members`
 
 
 def subtopic_column(test: Table) -> pd.Series | None:
-    """The second field of TREC's qrels, which ir_measures calls the iteration, holds subtopics if
-    it varies within a query. With fractions, it numbers the rounds of judging instead."""
+    """The column of subtopics, if there is one.
+
+    The second field of TREC's qrels, which ir_measures calls the iteration, holds subtopics if it
+    varies within a query. With fractions, it numbers the rounds of judging instead.
+    """
     for name in "subtopic", "subtopic_id":
         if test.has_named(name):
             return test.named(name)

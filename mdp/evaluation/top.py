@@ -16,15 +16,15 @@ from ..tables.ids import numbered
 class Top(NamedTuple):
     k: int
     users: pd.Index
-    rows: Array  # of the table, user by user and best first
+    rows: Array  # the table's rows that are kept, user by user and best first
     owners: Array  # each row's position in `users`
-    places: Array  # from 0
+    places: Array  # each row's place in its list, from 0
 
 
 def top_of(lists: Table, k: int | None) -> Top:
-    """Ordered by rank, else by score, similarity or distance, else as the rows are.
+    """Put each user's list in order and cut it at k. Without k, nothing is cut.
 
-    Without k, nothing is cut.
+    The order is by rank, else by score, similarity or distance, else that of the rows.
     """
     owners, users = numbered(lists.complete("user"))
     if not len(owners):

@@ -1,7 +1,7 @@
 """All users' lists, kept in parts so that they can be solved at one set of prices after another."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ from .parts import NOTHING, Assignment, Offer, Part, Solving, best_lists
 class _Kept(NamedTuple):
     part: Part | Path
     users: slice
-    items: Array  # the number of each of the part's items among all
+    items: Array  # for each of the part's items, its number among all items
 
     def opened(self) -> Part:
         if isinstance(self.part, Part):
@@ -59,7 +59,7 @@ class Audience:
         self.users = self.served = self.k = 0
         self._shared = workers.share(solving)
         self._kept: list[_Kept] = []
-        self._spreads = [np.empty(0)]  # of each list's scores
+        self._spreads = [np.empty(0)]  # each list's best score minus its worst
 
     def add(self, part: Part, ids: pd.Index) -> slice:
         """Take in a part with its items' ids, and return the numbers of its users."""
@@ -113,16 +113,16 @@ class Audience:
 
         `users` must be in rising order.
         """
-        return self._ask(self._shared, users, prices, noise, None, prices)
+        return self._ask(self._shared, users, prices, prices, noise=noise)
 
     def best_changes(
         self, users: Array, held: Assignment, to_get: Array, to_keep: Array
     ) -> Assignment:
         """The best lists if the items that a user holds cost `to_keep`, and others `to_get`."""
-        return self._ask(self._shared, users, to_get, 0.0, held.positions, to_keep)[0]
+        return self._ask(self._shared, users, to_get, to_keep, held=held.positions)[0]
 
     def least_spending(self, prices: Array) -> float:
-        """The least that lists within their own constraints can cost; −inf if not proved."""
+        """The lowest total price of lists that keep their own constraints, or −inf if unproved."""
         no_labels = Categories(
             np.zeros(len(self.items.ids) + 1, np.int64), np.empty(0, np.int64), []
         )
@@ -130,7 +130,7 @@ class Audience:
             Catalogue(no_labels), self.solving.objective.k, ObjectiveOptions(diversity=1)
         )
         shared = self.workers.share(Solving(worthless, Exact(), self.solving.budget))
-        lists, is_proved = self._ask(shared, np.arange(self.users), prices, 0.0, None, prices)
+        lists, is_proved = self._ask(shared, np.arange(self.users), prices, prices)
         return float(prices[lists.items[lists.items != NOTHING]].sum()) if is_proved else -np.inf
 
     def _ask(
@@ -138,28 +138,27 @@ class Audience:
         solving: Any,
         users: Array,
         prices: Array,
-        noise: float,
-        held: Array | None,
         held_prices: Array,
+        held: Array | None = None,
+        noise: float = 0.0,
     ) -> tuple[Assignment, bool]:
         cuts = (slice(*users.searchsorted([x.users.start, x.users.stop])) for x in self._kept)
         asked = [(kept, cut) for kept, cut in zip(self._kept, cuts, strict=True) if len(users[cut])]
-
-        def offers() -> Iterator[Offer]:
-            for kept, cut in asked:
-                yield Offer(
-                    part=kept.opened(),
-                    first_user=kept.users.start,
-                    users=users[cut] - kept.users.start,
-                    k=self.k,
-                    prices=prices[kept.items],
-                    noise=noise,
-                    held=None if held is None else held[users[cut]],
-                    held_prices=held_prices[kept.items],
-                )
-
+        offers = (
+            Offer(
+                part=kept.opened(),
+                first_user=kept.users.start,
+                users=users[cut] - kept.users.start,
+                k=self.k,
+                prices=prices[kept.items],
+                noise=noise,
+                held=None if held is None else held[users[cut]],
+                held_prices=held_prices[kept.items],
+            )
+            for kept, cut in asked
+        )
         best, are_proved = Assignment.empty(len(users), self.k), True
-        answers = self.workers.map(best_lists, solving, offers())
+        answers = self.workers.map(best_lists, solving, offers)
         for (kept, cut), (lists, is_proved) in zip(asked, answers, strict=True):
             lists.items = np.append(kept.items, NOTHING)[lists.items]
             best.put(cut, lists)

@@ -14,11 +14,11 @@ from .limits import ExposureLimits
 
 PROOF_ROUNDS = 8  # rounds between two attempts at a proof
 _ROUNDING = 1e-6
-_SHARES = 0.5, 0.05, 0.0  # of the highest price, from which a limit counts as a cause
+_SHARES = 0.5, 0.05, 0.0  # a limit is blamed if its price is over such a share of the highest
 
 
 def refuse_if_infeasible(audience: Audience, limits: ExposureLimits, prices: Array) -> None:
-    """The prices of limits that conflict grow without end, and so suggest the weights."""
+    """Try weights that are made from the prices, which grow without end if limits conflict."""
     if not prices.any():
         return
     scaled = prices / np.abs(prices).max()

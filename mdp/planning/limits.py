@@ -79,7 +79,7 @@ def columns_named_by(exposures: list[Exposure]) -> tuple[list[str], list[str]]:
 class ExposureLimits:
     """Group g is to have from `lower[g]` to `upper[g]` places in all lists together."""
 
-    members: Categories  # each item's groups; a label is what a group is called
+    members: Categories  # each item's groups, whose labels are their names in errors
     lower: Array
     upper: Array
 
@@ -87,7 +87,7 @@ class ExposureLimits:
     def of(
         cls, exposures: list[Exposure], items: Items, unknown: pd.Index, users: int
     ) -> ExposureLimits:
-        """The items are those of the table, and then the `unknown` candidates."""
+        """Number the groups. The items are the table's, and then the `unknown` candidates."""
         owners, codes, lower, upper = [], [], [], []
         names: list[Hashable] = []
         for exposure in exposures:
@@ -123,7 +123,7 @@ class ExposureLimits:
         return np.bincount(owners, group_prices[self.members.codes], len(self.members))
 
     def violations(self, counts: Array) -> Array:
-        """Positive above a cap, and negative below a floor."""
+        """How far each count is above its cap, or, as a negative number, below its floor."""
         violations: Array = counts - counts.clip(self.lower, self.upper)
         return violations
 
@@ -158,7 +158,7 @@ class ExposureLimits:
             )
 
     def describe(self, weights: Array) -> str:
-        """The caps with a positive weight and the floors with a negative one, heaviest first."""
+        """Name the caps with a positive weight and floors with a negative one, heaviest first."""
         groups = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
         named = [
             f"{self._name(group)} (at most {self.upper[group]:.0f})"

@@ -20,7 +20,7 @@ NOTHING = -1  # fills up the row of a short list
 
 
 class Solving(NamedTuple):
-    """What all parts share."""
+    """The objective, solver and budget, which all parts share."""
 
     objective: Objective
     solver: BaseSolver
@@ -43,7 +43,7 @@ class Part(NamedTuple):
 class Offer(NamedTuple):
     part: Part
     first_user: int  # the number of the part's first user among all users
-    users: Array  # those who are asked, numbered within the part
+    users: Array  # the users who are asked, numbered within the part
     k: int  # the longest list of any part
     prices: Array  # by item
     noise: float  # the range of what is added to each price for each user
@@ -55,9 +55,9 @@ class Offer(NamedTuple):
 class Assignment:
     """A list for each user, as a row in the order of its ranks."""
 
-    positions: Array  # among the user's candidates
+    positions: Array  # each item's position among the user's candidates
     items: Array
-    values: Array  # without prices
+    values: Array  # each list's objective, without prices
 
     @classmethod
     def empty(cls, users: int, k: int) -> Assignment:
@@ -93,7 +93,7 @@ def _candidates_prices(offer: Offer, lists: RerankingBatch, items: Array) -> Arr
     if offer.held is not None:
         held = (lists.starts[:-1, np.newaxis] + offer.held)[offer.held != NOTHING]
         prices[held] = offer.held_prices[items[held]]
-    if offer.noise:  # by user and position, so that it does not depend on the parts
+    if offer.noise:  # hashed from user and position, so that it does not depend on the parts
         firsts = ((offer.first_user + offer.users) << 32) - lists.starts[:-1]
         hashes = pd.util.hash_array(firsts.repeat(lists.sizes) + np.arange(len(items)))
         prices += offer.noise * (hashes / 2.0**64 - 0.5)

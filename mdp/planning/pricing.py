@@ -15,22 +15,22 @@ from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
 from .limits import ExposureLimits
 from .parts import Assignment
 
-_FIRST_STEP = 0.15  # in units of an item's worth, as is the noise
+_FIRST_STEP = 0.15  # steps and noises are in units of an item's worth
 _LONGER, _SHORTER = 1.3, 0.6  # factors on a step, if the error keeps its sign and if it flips
-_SMOOTHING = 0.3  # of a limit, added to it and to its count, so that a count of 0 has a logarithm
+_SMOOTHING = 0.3  # this share of a limit is added to it and its count, to avoid the logarithm of 0
 _SAMPLE_USERS, _SAMPLE_ROUNDS = 1500, 8
-_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 60  # of the rounds that ask all users
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 60  # only rounds that ask all users count
 _STALL = 1e-4  # the descent ends once the bound for each list falls by less in three rounds
-_MOST_MISPLACED = 0.05  # of all places, beyond which users must be moving in step
+_MOST_MISPLACED = 0.05  # if a larger share of places is off, many users switch at one price
 _NOISES = np.geomspace(1, 0.04, 40)
 _NOISY_STEP = 0.25  # the shortest step, as a share of the noise
 
 
 class Priced(NamedTuple):
     prices: Array  # by group
-    lists: Assignment  # the best at these prices, or nearly
+    lists: Assignment  # the best lists at these prices, or nearly
     bound: float
-    is_proved: bool  # or else the bound is an estimate
+    is_proved: bool  # if not, the bound is an estimate
 
 
 def find_prices(audience: Audience, limits: ExposureLimits) -> Priced:
@@ -56,8 +56,10 @@ def find_prices(audience: Audience, limits: ExposureLimits) -> Priced:
 
 
 def _told_apart(audience: Audience, limits: ExposureLimits, best: Priced) -> Priced:
-    """Users with the same candidates all switch at the same price, so that no price fits.
-    Some noise of their own on each price, which fades, makes demand smooth."""
+    """Descend again, with a fading noise on each user's prices.
+
+    Without it, users with the same candidates all switch at the same price, and no price fits.
+    """
     descent = _Descent(audience, limits)
     for noise in _NOISES:
         descent.steps = np.maximum(descent.steps, _NOISY_STEP * noise * audience.item_worth)

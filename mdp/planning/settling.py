@@ -20,16 +20,16 @@ from .pricing import Priced
 
 # A fine's first margin over the price and its largest rise, in units of an item's worth.
 _FIRST_MARGIN, _MOST_RISE = 0.005, 1000
-_POLISHING_ROUNDS = 6  # in which spare places of priced items are also handed out
+_POLISHING_ROUNDS = 6  # these first rounds also hand out the spare places of priced items
 _PATIENCE = 100  # give up after this many rounds without fewer violations
 _ROUNDING = 1e-9
 
 
 @compiled
 class _Tariff:
-    """What a group's next place costs, by how many it has."""
+    """What a group's next place costs, depending on how many places it has."""
 
-    starts: Array  # of each item's groups in `codes`
+    starts: Array  # where each item's groups start in `codes`
     codes: Array
     counts: Array
     lower: Array
@@ -102,7 +102,7 @@ def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assign
             is_over = np.append(limits.item_prices(violations) > 0, False)
             users = np.flatnonzero(is_over[lists.items].any(axis=1))
         to_get, to_keep = tariff.prices_at(counts), tariff.prices_at(counts - 1)
-        if rounds % 2:  # or nobody would propose one item of a full group for another
+        if rounds % 2:  # a single price lets users swap one item of a full group for another
             between = random.uniform(to_keep, to_get)
             to_get, to_keep = (np.where(limits.is_shared, between, x) for x in (to_get, to_keep))
         proposed = audience.best_changes(users, lists, *map(limits.item_prices, (to_get, to_keep)))
