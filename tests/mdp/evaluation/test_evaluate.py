@@ -55,15 +55,15 @@ def test_ranking_metrics_agree_with_trec_tools():
         ir_measures.Qrel(str(x.user), str(999 - x.item), 1, x.topic) for x in topics.itertuples()
     ]
     names = {
-        "P@10": "precision",
-        "R@10": "recall",
-        "nDCG@10": "ndcg",
-        "alpha_nDCG@10": "alpha_ndcg",
+        ir_measures.P @ 10: "precision",
+        ir_measures.R @ 10: "recall",
+        ir_measures.nDCG @ 10: "ndcg",
+        ir_measures.alpha_nDCG @ 10: "alpha_ndcg",
     }
-    theirs = list(ir_measures.iter_calc(map(ir_measures.parse_measure, names), qrels, run))
+    theirs = list(ir_measures.iter_calc(names, qrels, run))
     assert len(theirs) == 160
     for user, measure, value in theirs:
-        assert ours.loc[int(user), names[str(measure)]] == pytest.approx(value)
+        assert ours.loc[int(user), names[measure]] == pytest.approx(value)
 
 
 def test_intra_list_distance_from_vectors():
