@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mdp_problems.compiling.pointers import type_of
+
 os.environ.setdefault("MDP_INTERPRET_SECONDS", "0")  # so that the tests run compiled code
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -89,3 +91,18 @@ def folder(tmp_path, monkeypatch):
 def _hear_ctrl_c():
     """A shell starts a background job with SIGINT ignored."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture
+def kernel_calls(monkeypatch):
+    """A set of each kernel's name with the types that it is called with. Nothing compiles."""
+    calls = set()
+
+    def note(kernel, *arguments, **_):
+        calls.add((kernel.function.__name__, *map(type_of, arguments)))
+        return kernel.function
+
+    monkeypatch.setattr("mdp_problems.compiling.Kernel.version_for", note)
+    for module in "mdp.warming", "mdp.reranking.rehearsal":
+        monkeypatch.setattr(f"{module}.stop_interpreting", lambda: None)
+    return calls

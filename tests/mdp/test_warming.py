@@ -11,7 +11,6 @@ import pytest
 from scipy.sparse import csr_array
 
 import mdp
-from mdp_problems.compiling.pointers import type_of
 
 OPTIONS = ["constraints", "budgets", "spacing", "relax", "existing", "prices", "sparse"]
 REQUESTS = """
@@ -143,18 +142,9 @@ def random_request(rng, claims):
         ("herfindahl", ["constraints", "prices"]),
     ],
 )
-def test_a_warmup_covers_all_that_it_claims(measure, claims, monkeypatch):
-    """By the types that each kernel is called with, so that nothing need compile."""
-    needed = set()
-
-    def note(kernel, *arguments, **_):
-        needed.add((kernel.function.__name__, *map(type_of, arguments)))
-        return kernel.function
-
-    monkeypatch.setattr("mdp_problems.compiling.Kernel.version_for", note)
-    monkeypatch.setattr("mdp.warming.stop_interpreting", lambda: None)
+def test_a_warmup_covers_all_that_it_claims(measure, claims, kernel_calls):
     mdp.warmup(measure, **dict.fromkeys(claims, True))
-    warmed, rng, answered = set(needed), np.random.default_rng(0), 0
+    warmed, rng, answered = set(kernel_calls), np.random.default_rng(0), 0
     for _ in range(60):
         scores, categories, options = random_request(rng, claims)
         table = pd.DataFrame({"user": "ann", "item": range(len(scores)), "score": scores})
@@ -164,4 +154,4 @@ def test_a_warmup_covers_all_that_it_claims(measure, claims, monkeypatch):
             mdp.rerank(table, items, measure=measure, threads=1, **options)
             answered += 1
     assert answered > 30
-    assert [name for name, *_ in needed - warmed] == []
+    assert [name for name, *_ in kernel_calls - warmed] == []

@@ -1,4 +1,4 @@
-"""Speed-ups of `numba_public` that use Numba's private parts, for the versions that are tested.
+"""Speed-ups of `numba_public` that use Numba's private parts, for the version that is tested.
 
 Numba would optimise each function, and make machine code of it that nothing runs. Here a kernel and
 all that it calls are compiled as one program, and a cache entry loads without setting up the
@@ -100,8 +100,7 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
                 elif library not in parts:
                     parts.append(library)
         for library in others:
-            if hasattr(library, "_reload_init"):  # as in newer versions, for parallel plug-ins
-                self._reload_init.update(library._reload_init)
+            self._reload_init.update(library._reload_init)  # which parallel plug-ins need
             module.link_in(library._get_module_for_linking(), preserve=True)
         return [function for function in module.functions if not function.is_declaration]
 

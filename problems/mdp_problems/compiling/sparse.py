@@ -1,7 +1,5 @@
 """SciPy's sparse matrices, for compiled code."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -9,9 +9,8 @@ PLAIN_LOOPS = True
 
 @compiled
 class Multipliers(QuotaCounts):
-    multipliers: Array = scratch(
-        "most_groups"
-    )  # by group: above 0 for its upper limit, below for its lower one
+    # By group: above 0 for its upper limit, and below 0 for its lower one.
+    multipliers: Array = scratch("most_groups")
 
     def reset_multipliers(self) -> None:
         fill(self.multipliers[: len(self.open_groups())], 0)

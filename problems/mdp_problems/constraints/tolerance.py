@@ -16,9 +16,8 @@ class Tolerance(Layout):
     """A subset misses the quotas by Σ over the groups of how far its count is beyond a limit."""
 
     allowances: Array  # by list
-    excess: Array = scratch(
-        1, dtype=np.int64, make=np.zeros
-    )  # how far the held items are above the upper limits
+    # How far the held items are above the upper limits.
+    excess: Array = scratch(1, dtype=np.int64, make=np.zeros)
     cap_slope: Array = scratch(1, make=np.zeros)
 
     @inline
@@ -77,7 +76,7 @@ class Tolerance(Layout):
         return self.keeps_statuses(items) and self.miss(items, 0) <= self.allowance()
 
     def miss(self, items: Array, with_held: int) -> int:
-        """That of these items alone (0), or together with the held ones (1)."""
+        """By how much these items miss the quotas, alone (0) or with the held ones (1)."""
         self.count_members(items)
         missed = 0
         for quota in self.quotas:  # which may ask for a label that no candidate has

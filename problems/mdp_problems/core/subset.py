@@ -1,7 +1,5 @@
 """The subset that a solver is working on."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 import numpy as np

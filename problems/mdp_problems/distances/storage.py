@@ -1,7 +1,5 @@
 """Choosing how a caller's vectors are stored: dense, as packed bits or as sparse rows."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

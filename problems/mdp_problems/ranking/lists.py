@@ -214,11 +214,11 @@ class ListState(State):
         return subset.n
 
     def swap_depth(self, subset: Subset) -> int:
-        """And how many it then tries swaps among. The chosen ones must be among them."""
+        """How many of the first items it then tries swaps among, the chosen ones included."""
         return subset.n
 
     def swap_dearness(self, subset: Subset) -> int:
-        """How many of a brief search's moves one counts for, given a full subset."""
+        """How many of a brief search's moves a single swap uses up, given a full subset."""
         return 1
 
     def on_shorten(self, subset: Subset) -> None:

@@ -320,3 +320,26 @@ def test_a_time_limit_only_cuts_a_search_short():
         assert usual(*request, seconds=600).items == usual(*request).items
         assert endless(*request, seconds=0.05).value >= usual(*request).value - 1e-12
     assert time.perf_counter() - started < 300
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("seed", range(10))
+def test_no_request_needs_a_kernel_that_binding_did_not(seed, kernel_calls):
+    rng = np.random.default_rng(seed)
+    options = random_options(rng) | {"solver": ["auto", "greedy", "tabu"][seed % 3]}
+    options["vectors"] = options["vectors"].astype(["f4", "f8", "f2"][seed % 3])
+    if seed % 4 == 0:
+        options["prices"] = {1: 0.1}
+    ranker = mdp.Reranker(catalogue(rng, int), K, iterations=2, **options)
+    bound = set(kernel_calls)
+    for _ in range(15):
+        kinds = [x for x in ("include", "exclude", "existing", "slots") if rng.random() < 0.4]
+        kinds += ["history"] * ("calibration" in options["measure"] and rng.random() < 0.7)
+        ids, scores, request = random_request(rng, int, kinds)
+        if rng.random() < 0.3:
+            request["query"] = rng.normal(size=5).astype(rng.choice(["f4", "f8"]))
+        else:
+            request["scores"] = scores.astype(rng.choice(["f4", "f8"]))
+        request |= {"k": int(rng.integers(2, 12)), "diversity": rng.choice([0, 0.5, 1])}
+        assert len(ranker(ids, seconds=rng.choice([None, 60]), **request).explain())
+    assert [name for name, *_ in kernel_calls - bound] == []

@@ -94,6 +94,26 @@ def test_an_array_of_another_type_is_refused_not_misread():
         kernel.version_for(subset)(subset._replace(items=np.zeros(3, np.int32)))
 
 
+@mdp.compiled
+class Price:
+    net: float
+
+    def total(self, count):
+        return count * self.net
+
+
+@mdp.compiled
+class TaxedPrice(Price):
+    tax: float
+
+    def total(self, count):
+        return Price.total(self, count) * (1 + self.tax)
+
+
+def test_a_method_may_call_its_bases():
+    assert Kernel(lambda price: price.total(3))(TaxedPrice(2.0, 0.5)) == 9
+
+
 class Terminal(io.StringIO):
     def isatty(self):
         return True
