@@ -168,11 +168,9 @@ class ListBuilder:
             existing = self.shown.existing(users, starts, rows, is_shown)
             notes.with_blank_existing = int((existing.sizes < marks.counts(users)).sum())
             is_left = count_within(starts, ~is_shown) > 0
-            users, existing, ends = (
-                users[is_left],
-                existing.take(is_left),
-                ends and ends.of_lists(is_left),
-            )
+            users = users[is_left]
+            existing = existing.take(is_left)
+            ends = ends and ends.of_lists(is_left)
             starts, table_rows, rows, scores = ranked = table.reranked(ranked, table_rows, is_shown)
         if not len(rows):
             return Built(None, table_rows, notes)

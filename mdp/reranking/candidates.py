@@ -83,7 +83,7 @@ class Candidates:
 
     def ranked(self, items: Items) -> Ranked:
         """The users' lists, best first, without masked and repeated items, and none empty."""
-        table_rows = np.arange(len(self.keys), dtype=np.int64)
+        table_rows = np.arange(len(self.keys))
         scores, ids = self._scores(), self.items
         if self.order is not None:
             table_rows, scores, ids = self.order, scores[self.order], ids.iloc[self.order]

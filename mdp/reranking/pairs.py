@@ -108,10 +108,8 @@ class Marks:
 
         Items go by their rank or, where a user has one twice, as in two pages, by their rows.
         """
-        owners, times = (
-            np.arange(len(self.starts) - 1).repeat(np.diff(self.starts)),
-            self.table_rows,
-        )
+        owners = np.arange(len(self.starts) - 1).repeat(np.diff(self.starts))
+        times = self.table_rows
         if self.table.has("rank"):
             ranks = self.table.numbers("rank")[self.table_rows]
             is_repeated = pd.DataFrame({"owner": owners, "rank": ranks}).duplicated().to_numpy()

@@ -19,7 +19,7 @@ from mdp_solvers.running.solve import solve
 
 from .requests import RequestReader
 
-_ITEMS = np.arange(-6, -1, dtype=np.int64)  # which the catalogue lacks, so any catalogue will do
+_ITEMS = np.arange(-6, -1)  # which the catalogue lacks, so any catalogue will do
 _FIRST_ROW = np.zeros(1, np.int64)
 
 

@@ -62,10 +62,8 @@ class Reranker:
             raise ValueError(
                 "exposure ties lists together; plan with rerank, and give a Reranker its prices="
             )
-        solver, budget = (
-            as_solver(given.solver),
-            SearchBudget(given.seed, iterations=given.iterations),
-        )
+        solver = as_solver(given.solver)
+        budget = SearchBudget(given.seed, iterations=given.iterations)
         self._arguments: tuple[Any, int, dict[str, Any]] = items, k, options | {"solver": solver}
         builder = self._builder = ListBuilder(items, k, given, awaits_history=True)
         reader = self._reader = RequestReader(builder, given.objective.metric or DEFAULT_METRIC)
@@ -167,10 +165,8 @@ class Reranker:
         relaxed: list[Relaxation],
     ) -> tuple[Array, float]:
         """For a request that is large, takes long, or has rules that are hard to meet."""
-        one, deadline = (
-            RequestedList(self._setup, request, objective),
-            Deadline(seconds_for_rules(seconds)),
-        )
+        one = RequestedList(self._setup, request, objective)
+        deadline = Deadline(seconds_for_rules(seconds))
         try:
             one.settle(deadline)
             solver, budget = self._solver.checked_for(one), self._budget

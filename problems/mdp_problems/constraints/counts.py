@@ -246,11 +246,9 @@ class QuotaCounts(ConstraintState):
 
     @inline
     def allows(self, leaving: int, entering: int) -> bool:
-        totals, lost, won = (
-            self.totals[0],
-            self.items[leaving]["mask"],
-            self.items[entering]["mask"],
-        )
+        totals = self.totals[0]
+        lost = self.items[leaving]["mask"]
+        won = self.items[entering]["mask"]
         if ((won & ~lost & totals["full"]) | (lost & ~won & totals["scarce"])) << 1:
             return False
         if self.is_fixed(leaving) | self.is_fixed(entering):

@@ -84,14 +84,14 @@ class Categories:
     def take(self, rows: Array) -> Categories:
         """The categories of these rows, in this order. The row -1 is the last."""
         sizes = self.starts[1:][rows] - self.starts[:-1][rows]
-        starts = np.append(0, sizes.cumsum(dtype=np.int64))
+        starts = np.append(0, sizes.cumsum())
         entries = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], sizes)
         return Categories(starts, self.codes[entries], self.labels)
 
     def merged(self, owners: Array, count: int) -> Categories:
         """`count` rows, each with the categories of all the rows that it owns."""
         entry_owners = np.repeat(owners, self.sizes)
-        starts = np.append(0, np.bincount(entry_owners, minlength=count).cumsum(dtype=np.int64))
+        starts = np.append(0, np.bincount(entry_owners, minlength=count).cumsum())
         codes = self.codes[entry_owners.argsort(kind="stable")]
         return Categories(starts, codes, self.labels)
 
@@ -177,7 +177,7 @@ def _cleaned(
     code_of = {key: code for code, key in enumerate(first_spellings)}
     codes = np.array([code_of.get(key, -1) for key in keys], np.int64)[codes]
     kept = codes >= 0
-    starts = np.append(0, kept.cumsum(dtype=np.int64))[starts]
+    starts = np.append(0, kept.cumsum())[starts]
     return starts, codes[kept], list(first_spellings.values())
 
 

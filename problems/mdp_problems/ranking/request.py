@@ -73,11 +73,9 @@ class RequestedList(RerankingBatch):
     def __init__(self, setup: Setup, request: Request, objective: Objective | None = None) -> None:
         objective, marked = objective or setup.objective, request.marked
         ranking, items, count = request.rank()
-        rows, self.order, self.given = (
-            ranking.rows[:count],
-            ranking.order[:count],
-            len(request.items),
-        )
+        rows = ranking.rows[:count]
+        self.order = ranking.order[:count]
+        self.given = len(request.items)
         objective.catalogue.refuse_gaps(rows)
         existing = constraints = self.demands = None
         if marked.existing:

@@ -97,7 +97,7 @@ class Reranking(RequestedList):
             scores = _scores_from(query, scores, vectors, metric or DEFAULT_METRIC)
         values = checked_scores(scores)
         n = self.n = len(values)
-        request = Request(np.arange(n, dtype=np.int64), values)
+        request = Request(np.arange(n), values)
         catalogue = Catalogue.of(
             n, categories, vectors, metric or DEFAULT_METRIC, category_separator
         )

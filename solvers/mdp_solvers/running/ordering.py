@@ -90,7 +90,7 @@ def ordering_of_one(
         sizes = np.array([len(problem.candidates)], np.int64)
         return ordering(problem, solver, sizes, items[np.newaxis], stop_flag)
     # The other items play no part, and a row of distances to them all would cost n / k times more.
-    places, sizes = np.arange(len(items), dtype=np.int64), np.array([len(items)], np.int64)
+    places, sizes = np.arange(len(items)), np.array([len(items)], np.int64)
     order_places = ordering(problem.among(items), Greedy(), sizes, places[np.newaxis], stop_flag)
 
     def order_items() -> bool:

@@ -22,7 +22,7 @@ def thread_count(threads: int | None) -> int:
     """As asked, or else the cores that this process may use."""
     if threads is not None:
         return whole_number("threads", threads)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Workers:
