@@ -18,6 +18,8 @@ class Page:
         items: Their ids, in the order in which to show them.
         value: The list's objective.
         relaxed: A `Relaxation` for each rule that gave way.
+        complete: False if `seconds` ran out before the search had a list of its own. The items
+            then keep the rules, but may be a poor choice.
 
     Example:
         >>> import mdp, pandas as pd
@@ -32,6 +34,7 @@ class Page:
     items: list[Any]
     value: float
     relaxed: list[Relaxation]
+    complete: bool
     _explainer: Explainer = field(repr=False)
 
     def explain(self) -> pd.DataFrame:
@@ -39,8 +42,8 @@ class Page:
 
         Returns:
             `item`, `place` and `old_place`; the `relevance` and `diversity` that the list would
-            lose without it; the categories that only it `brings`; the item of the top k that it
-            has `displaced`; and whether it is `pinned`, if any is.
+            lose if its place were empty; any shadow `price`; the categories that only it `brings`;
+            the item of the top k that it has `displaced`; and whether it is `pinned`, if any is.
         """
         table: pd.DataFrame = self._explainer()
         return table

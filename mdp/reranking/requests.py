@@ -1,13 +1,15 @@
 """A request as a service has it, by ids, turned into one by the catalogue's rows."""
 
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_list_like
 
-from mdp_problems.checks import as_list, numeric_array
+from mdp_problems.checks import BlankItemsWarning, as_list, numeric_array
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.demands import as_slots
 from mdp_problems.constraints.rulebook import Marked, are_among, in_rising_order
@@ -16,12 +18,15 @@ from mdp_problems.distances.storage import stored
 from mdp_problems.ranking.lists import MISSING
 from mdp_problems.ranking.query import Queries
 from mdp_problems.ranking.request import Request
+from mdp_problems.ranking.single import checked_scores
 from mdp_problems.ranking.tastes import as_taste, taste_in
 
 from ..tables.frames import is_frame
 from ..tables.lookup import Lookup
 from .builder import ListBuilder
 from .pairs import Marks
+
+_FLAGS = bool, np.bool_
 
 
 class _BoundMarks:
@@ -48,7 +53,7 @@ class RequestReader:
 
     def __init__(self, builder: ListBuilder, metric: str) -> None:
         items, rules, self.metric = builder.items, builder.rules, metric
-        self.items = Lookup(items.known)
+        self.items, self.id_column = Lookup(items.known), items.table.name_of("item")
         self.include, self.exclude, self.existing = (
             _BoundMarks(marks, self.items) if marks else None
             for marks in (rules.include, rules.exclude, builder.existing)
@@ -66,6 +71,17 @@ class RequestReader:
         numbers = self.items.numbers(ids, "prices")
         order = numbers.argsort()
         return partial(_prices, numbers[order], prices[order])
+
+    def request(self, ids: Array | list[Any], scores: Any, query: Any) -> Request:
+        items = self.items.numbers(ids, "ids")
+        if (scores is None) == (query is None):
+            raise ValueError("give either scores, or a query with vectors")
+        scores = checked_scores(scores) if query is None else self.scores_for(query, items)
+        if len(scores) != len(items):
+            raise ValueError(f"there are {len(items)} ids, but {len(scores)} scores")
+        if len(items) and items[items.argmin()] < 0:
+            _warn("a request has ids that are not in items, and so add no diversity")
+        return Request(items, scores.copy())
 
     def scores_for(self, query: Any, items: Array) -> Array:
         for item in items[items < 0]:
@@ -89,11 +105,7 @@ class RequestReader:
         if self.slots and isinstance(slots, Mapping | None):
             own = {place: x.ids[x.span(user)].tolist() for place, x in self.slots.items()}
             slots = {place: ids[0] for place, ids in own.items() if ids} | dict(slots or {})
-        ids = (
-            {place: x for place, x in as_slots(slots, k).items() if x is not None}
-            if slots is not None
-            else {}
-        )
+        ids = {place: x for place, x in as_slots(slots, k).items() if x is not None}
         numbers = self.items.numbers([*ids.values()], "slots").tolist() if ids else []
         marked = Marked(
             self._joined(self.include, user, include, "include"),
@@ -110,7 +122,11 @@ class RequestReader:
             return
         if self.members is None:
             raise ValueError('history= is for a Reranker whose measure= has "calibration"')
-        rows = self._numbers(history, "history")
+        if isinstance(history, pd.Series) and history.name != self.id_column:
+            raise ValueError(
+                "history is a Series of ids or of weights; give its .tolist() or .to_dict()"
+            )
+        rows = self._numbers(list(history) if isinstance(history, Mapping) else history, "history")
         weights = np.ones(len(rows))
         if isinstance(history, Mapping):
             weights = numeric_array("the weights in history", list(history.values()))
@@ -118,6 +134,8 @@ class RequestReader:
                 raise ValueError("a weight in history must be a finite number from 0")
         units = taste_in(self.members.take(rows[rows >= 0]), weights[rows >= 0])
         request.tastes, request.user = as_taste(units, units.sum())
+        if len(rows) and request.user == MISSING:
+            _warn("a request's history has no item with a category, so it keeps its top items")
 
     def _joined(self, bound: _BoundMarks | None, user: Any, own: Any, argument: str) -> list[int]:
         """Each once, and the request's own last."""
@@ -126,17 +144,28 @@ class RequestReader:
         return list(dict.fromkeys(numbers))
 
     def _numbers(self, given: Any, argument: str) -> Array:
-        return self.items.numbers(
-            as_ids(given if is_list_like(given) else [given], argument), argument
-        )
+        ids = as_ids(given if is_list_like(given) else [given], argument)
+        return self.items.numbers(ids, argument)
 
 
-def as_ids(given: Any, argument: str) -> Array | list[Any]:
-    if type(given) is list or (type(given) is np.ndarray and given.ndim == 1):
-        return given
-    if not is_list_like(given) or is_frame(given) or getattr(given, "ndim", 1) != 1:
-        raise ValueError(f"{argument} must be a flat list of ids, not this {type(given).__name__}")
-    return as_list(given)
+def as_ids(given: Any, argument: str, is_ordered: bool = False) -> Any:
+    """As a list or a NumPy array."""
+    if not (type(given) is list or (type(given) is np.ndarray and given.ndim == 1)):
+        is_flat = is_list_like(given) and not is_frame(given) and getattr(given, "ndim", 1) == 1
+        if not is_flat or isinstance(given, Mapping | set if is_ordered else Mapping):
+            shape = f" of shape {given.shape}" if hasattr(given, "shape") else ""
+            kind = type(given).__name__
+            raise ValueError(f"{argument} must be a flat list of ids, not this {kind}{shape}")
+        is_numeric = isinstance(given, pd.Series) and given.dtype.kind in "iuf"
+        given = np.asarray(given) if is_numeric else as_list(given)
+    if len(given) and type(given[0]) in _FLAGS:
+        raise ValueError(f"{argument} must be ids, not a mask of True and False")
+    return given
+
+
+def _warn(message: str) -> None:
+    """It has no counts or ids, so that Python shows it once and not for each request."""
+    warnings.warn(message, BlankItemsWarning, stacklevel=4)
 
 
 def _row_of(user: Any, users: Lookup, table: str) -> int:

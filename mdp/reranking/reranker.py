@@ -10,7 +10,7 @@ from typing import Any, Never
 import numpy as np
 import numpy.typing as npt
 
-from mdp_problems.checks import as_list, number, refuse_unknown
+from mdp_problems.checks import as_list, refuse_unknown
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.constraints import InfeasibleError, UndecidedError
 from mdp_problems.constraints.deadline import Deadline
@@ -19,7 +19,6 @@ from mdp_problems.ranking.blend import Blend
 from mdp_problems.ranking.explaining import Explainer
 from mdp_problems.ranking.objective import DEFAULT_METRIC, Objective
 from mdp_problems.ranking.request import Request, RequestedList
-from mdp_problems.ranking.single import checked_scores
 from mdp_solvers.core.budget import SearchBudget
 from mdp_solvers.registry import as_solver
 from mdp_solvers.running.ordering import is_diverse
@@ -113,43 +112,30 @@ class Reranker:
         """
         if unknown:
             refuse_unknown("a request", unknown, inspect.signature(self).parameters)
-        reader, ids, objective = self._reader, as_ids(ids, "ids"), self._objective
-        items = reader.items.numbers(ids, "ids")
-        if (scores is None) == (query is None):
-            raise ValueError("give either scores, or a query with vectors")
-        scores = checked_scores(scores) if query is None else reader.scores_for(query, items)
-        if len(scores) != len(items):
-            raise ValueError(f"there are {len(items)} ids, but {len(scores)} scores")
+        deadline = None if seconds is None else Deadline(seconds_for_rules(seconds))
+        reader, objective = self._reader, self._objective
+        ids = as_ids(ids, "ids", is_ordered=True).copy()  # `Page.explain` may read them much later
+        request = reader.request(ids, scores, query)
         if not (k is None and diversity is None and query is None):
             objective = objective.adjusted(k, diversity, query is not None)
-        if len(items) and items[items.argmin()] < 0:
-            self._setup.warn_of_blank_items(items[:0], len(set(items[items < 0].tolist())))
-        # It is kept for `Page.explain`, by when the caller may have changed their arrays.
-        request, ids, picks = Request(items, scores.copy()), ids.copy(), None
-        most_work = work_within(None if seconds is None else number("seconds", seconds, 0))
         is_unmarked = include is None and exclude is None and slots is None and existing is None
         if self._is_plain and is_unmarked and history is None:
-            picks = self._standbys.serve_plain(request, objective, most_work)
+            picks = self._standbys.serve_plain(request, objective, work_within(seconds))
         else:
-            request.marked, added = reader.marked(
-                objective.k, user, include, exclude, slots, existing
-            )
+            marks = include, exclude, slots, existing
+            request.marked, added = reader.marked(objective.k, user, *marks)
             ids = [*as_list(ids), *added] if added else ids
             reader.add_taste(request, user, history)
-            picks = self._standbys.serve(RequestedList(self._setup, request, objective), most_work)
-        relaxed: list[Relaxation] = []
-        chosen, value = picks or self._search_afresh(request, objective, seconds, relaxed)
-        shown = (
-            ids.take(chosen).tolist()
-            if isinstance(ids, np.ndarray)
-            else [ids[x] for x in chosen.tolist()]
+            one = RequestedList(self._setup, request, objective)
+            picks = self._standbys.serve(one, work_within(seconds))
+        chosen, value, relaxed, complete = (
+            (*picks, [], True)
+            if picks
+            else self._search_afresh(request, objective, seconds, deadline or Deadline())
         )
-        return Page(
-            shown,
-            value,
-            relaxed,
-            Explainer(partial(self._explain, request, objective, ids, chosen)),
-        )
+        shown = [ids[x] for x in chosen.tolist()] if type(ids) is list else ids[chosen].tolist()
+        explainer = Explainer(partial(self._explain, request, objective, ids, chosen))
+        return Page(shown, value, relaxed, complete, explainer)
 
     def rerank(self, candidates: Frame) -> Frame:
         """A table of many users' candidates, as in `rerank`."""
@@ -158,23 +144,15 @@ class Reranker:
         return rerank_table(candidates, self._options, lambda _: self._builder)
 
     def _search_afresh(
-        self,
-        request: Request,
-        objective: Objective,
-        seconds: float | None,
-        relaxed: list[Relaxation],
-    ) -> tuple[Array, float]:
+        self, request: Request, objective: Objective, seconds: float | None, deadline: Deadline
+    ) -> tuple[Array, float, list[Relaxation], bool]:
         """For a request that is large, takes long, or has rules that are hard to meet."""
-        one = RequestedList(self._setup, request, objective)
-        deadline = Deadline(seconds_for_rules(seconds))
+        one, budget = RequestedList(self._setup, request, objective), self._budget
         try:
             one.settle(deadline)
-            solver, budget = self._solver.checked_for(one), self._budget
-            iterations = (
-                budget.iterations
-                if seconds is None or not one.k
-                else budget.iterations_for(solver, one)
-            )
+            solver, iterations = self._solver.checked_for(one), budget.iterations
+            if seconds is not None and one.k:  # or the search would use up the time
+                iterations = budget.iterations_for(solver, one)
             result = solve(
                 one,
                 solver,
@@ -188,9 +166,8 @@ class Reranker:
             if self._options.on_infeasible != "skip":
                 raise
             warnings.warn(f"a request was skipped: {error}", SkippedUsersWarning, stacklevel=3)
-            return one.order[:0], 0.0
-        relaxed += result.relaxed
-        return one.order[result.selected], result.value
+            return one.order[:0], 0.0, [], True
+        return one.order[result.selected], result.value, result.relaxed, result.complete
 
     def _explain(
         self, request: Request, objective: Objective, ids: Any, chosen: Array

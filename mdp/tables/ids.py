@@ -212,6 +212,14 @@ def refuse_rounded(ids: pd.Series, where: Callable[[int], str]) -> None:
         )
 
 
+def refuse_rounded_floats(ids: Array) -> None:
+    if (rounded := np.abs(ids) > 2.0 ** (np.finfo(ids.dtype).nmant + 1)).any():
+        raise ValueError(
+            f"the id {ids[rounded][0]:.0f} is a {ids.dtype}, which has lost its last digits;"
+            " read such ids as integers or as text"
+        )
+
+
 def twins_among(ids: pd.Series) -> list[str]:
     """Two ids of one table that differ only in letter case, padding or Unicode's form, if any."""
     if not is_text(ids) or matches(as_text(ids.iloc[:1000]), r"\d+").all():
@@ -243,12 +251,7 @@ def _index_of(values: pa.Array) -> pd.Index:
 def _id_texts(ids: pd.Index) -> pa.Array:
     """The ids as text. 7.0 becomes "7", since pandas makes floats of integers with a gap."""
     if ids.dtype.kind == "f":
-        values = np.asarray(ids.dropna())
-        if (rounded := np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
-            raise ValueError(
-                f"the id {values[rounded][0]:.0f} is a {values.dtype}, which has lost its last"
-                " digits; read such ids as integers or as text"
-            )
+        refuse_rounded_floats(np.asarray(ids.dropna()))
         return pc.replace_substring_regex(as_text(ids.astype(float)), r"\.0$", "")
     return as_text(ids)
 

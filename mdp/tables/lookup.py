@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.ranking.lists import MISSING
 
-from .ids import KnownIds
+from .ids import KnownIds, refuse_rounded_floats
 
 _SPARSEST = 16  # whole numbers for each id, up to which they index an array
 _MOST_REMEMBERED = 100_000
@@ -46,6 +47,8 @@ class Lookup:
                         return numbers
             except TypeError, OverflowError:
                 pass
+        if isinstance(ids, np.ndarray) and ids.dtype.kind == "f":
+            refuse_rounded_floats(ids)
         listed = ids.tolist() if isinstance(ids, np.ndarray) else ids
         try:
             return np.frombuffer(array("q", itemgetter(*listed)(self.by_id)), np.int64)
@@ -70,6 +73,8 @@ class Lookup:
     def _learn(self, ids: list[Any], argument: str) -> dict[Any, int]:
         """Number and remember ids that are unknown, or of another type, as "7" is beside 7."""
         positions = [MISSING] * len(ids)
+        for nested in filter(is_list_like, ids):
+            raise ValueError(f"{argument} must be a flat list of ids, but holds {nested!r}")
         if not (self.has_whole_ids and all(type(x) is int for x in ids)):
             if pd.isna(cells := pd.Series(ids)).any():
                 raise ValueError(f"{argument} has a missing id")

@@ -107,10 +107,8 @@ class Kernel[**P, R]:
             return self._compiled.setdefault(key, self._by_name[name])
 
         with off_the_clock():
-            if entry:
-                return build()
             version = build() if any(map(_is_being_imported, classes)) else in_background(build)
-            if len(classes) > 1:  # a search, beside which the helpers take a moment
+            if not entry and len(classes) > 1:  # a search, beside which the helpers take a moment
                 _finish_compiling()
         return version
 

@@ -1,7 +1,8 @@
 """Waiting for the compiler without going deaf.
 
 An exception from a signal, such as Ctrl-C, is lost if it lands in one of LLVM's callbacks or in
-Numba's search for an overload. So a compile has a thread of its own, and the caller only waits.
+Numba's search for an overload. So compiling and loading have a thread of their own, and the caller
+only waits.
 """
 
 import gc

@@ -49,10 +49,8 @@ def arrange(
 
 def _hard_layout(one: Constraints, items: Array, stop_flag: Array) -> Array:
     """Any that a MILP finds, for items whose order is lost, as that of a caller's start is."""
-    among = replace(one, costs=None).take(slice(1), items, np.array([0, len(items)], np.int64))
-    among = replace(
-        among, groups=one.groups.only([]), statuses=np.full(len(items), PINNED, np.int8)
-    )
+    among = replace(one, costs=None, groups=one.groups.only([])).among(items)
+    among.statuses[:] = PINNED
     deadline = Deadline(stop_flag=stop_flag)
     try:
         page = permitted_subset(among, deadline)

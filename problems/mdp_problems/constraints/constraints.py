@@ -112,6 +112,14 @@ class Constraints:
         span = self.span(index)
         return self.take(slice(index, index + 1), span, np.array([0, span.stop - span.start]))
 
+    def among(self, items: Array) -> Constraints:
+        """For a single list: the same rules on some of its items."""
+        starts = np.array([0, len(items)])
+        narrowed = self.take(slice(1), items, starts)
+        if costs := narrowed.costs:
+            costs.by_amount = Costs.of(costs.sides, costs.amounts, starts).by_amount
+        return narrowed
+
     def span(self, index: int) -> slice:
         return slice(self.starts[index], self.starts[index + 1])
 

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ..compiling.arrays import Array
 from .constraints import Constraints, InfeasibleError, UndecidedError
 from .counts import EXCLUDED, PINNED
 from .deadline import QUICK_SECONDS, Deadline, OutOfTimeError
 from .feasibility import FOUND, UNDECIDED, Feasibility, find_feasible_subsets
 from .model import permitted_subset
 from .states import new_state
+
+_NEAR_THE_TOP = 20  # candidates for each place
 
 
 def search_quickly(given: Constraints, rules: Feasibility) -> None:
@@ -60,13 +63,25 @@ def undecided(given: Constraints, seconds: float) -> UndecidedError:
 def is_infeasible(given: Constraints, index: int, deadline: Deadline) -> bool:
     """If not, the list has its feasible subset now. It may raise OutOfTimeError."""
     if index in given.unsolved and not given.unsolved[index]:
-        chosen = permitted_subset(given.alone(index), deadline)
+        chosen = _by_milp(given.alone(index), deadline)
         if chosen is None:
             given.unsolved[index] = True
         else:
             given.set_feasible_subset(index, chosen)
             given.unsolved.pop(index, None)
     return index in given.unsolved
+
+
+def _by_milp(one: Constraints, deadline: Deadline) -> Array | None:
+    """A long list usually has a permitted subset near its top, where the model is far smaller."""
+    is_near = np.arange(len(one.rows)) < _NEAR_THE_TOP * one.lengths[0]
+    near = (is_near | (one.statuses == PINNED)).nonzero()[0]
+    if 2 * len(near) < len(one.rows):
+        with suppress(OutOfTimeError):
+            chosen = permitted_subset(one.among(near), deadline.within(deadline.left() / 2))
+            if chosen is not None:
+                return np.asarray(near[chosen])
+    return permitted_subset(one, deadline)
 
 
 def reason(one: Constraints, deadline: Deadline) -> str:

@@ -78,7 +78,7 @@ class Demands:
                 slots[is_pinned] = own.place
             statuses[is_pinned] = PINNED
             for index in (count_within(self.starts, is_pinned) < own.counts).nonzero()[0].tolist():
-                self._lose(index, own.place, own.first_absent(index, is_pinned), bool(budgets))
+                self._lose(index, own, own.first_absent(index, is_pinned))
         costs = costs_under(budgets, values, self.starts, is_eligible, self.describe)
         return Constraints.of(groups, self.starts, rows, statuses, k, costs, slots, shown)
 
@@ -106,19 +106,19 @@ class Demands:
         name_of = partial(_after, self.name_of, self.starts[index])
         return self.reports.setdefault(index, Report(name_of))
 
-    def _lose(self, index: int, place: int, item: Any, has_budgets: bool) -> None:
+    def _lose(self, index: int, pins: Pins, item: Any) -> None:
+        place, span = pins.place, slice(self.starts[index], self.starts[index + 1])
+        cause = "is excluded, masked, existing or no candidate"
+        if self.is_unpriced is not None and (pins.flags[span] & self.is_unpriced[span]).any():
+            cause = "lacks a value under a budget"
+        elif place:
+            cause = "is also in exclude=, existing= or another slot"
         if place and self.on_infeasible == "relax":
-            text = f"slot {place} is dropped, as item {item!r} is left out or in another slot"
+            text = f"slot {place} is dropped, as item {item!r} {cause}"
             self._report(index).add(text, Relaxation("slot", item, place, None))
-            return
-        fault = (
-            f"is for slot {place}, but is also in exclude=, existing= or another slot"
-            if place
-            else "is to be included, but is excluded, masked, existing or no candidate"
-        )
-        self.lost[index] = (
-            f"item {item!r} {fault}" + ", or lacks a value under a budget" * has_budgets
-        )
+        else:
+            purpose = f"for slot {place}" if place else "to be included"
+            self.lost[index] = f"item {item!r} is {purpose}, but {cause}"
 
 
 def _after(name_of: Callable[[int], Any], start: int, item: int) -> Any:

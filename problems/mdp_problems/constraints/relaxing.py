@@ -49,8 +49,11 @@ class Report:
         self.relaxations += [eased._replace(text=text)] if eased else []
 
     def __str__(self) -> str:
-        doubt = " (or by less, which there was no time to rule out)" * self.has_doubts
-        return "; ".join(self.sentences) + doubt
+        return "; ".join(self.sentences) + self.doubt
+
+    @property
+    def doubt(self) -> str:
+        return " (or by less, which there was no time to rule out)" * self.has_doubts
 
 
 def missed_limits(one: Constraints, items: Array) -> list[Relaxation]:

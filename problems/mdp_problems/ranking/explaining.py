@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Explainer:
             if self.make is None:
                 raise ValueError("a result must be explained before it is pickled or copied")
             self.columns = self.make()
-        return pd.DataFrame(self.columns).astype({"old_place": "Int64"})
+        return pd.DataFrame(deepcopy(self.columns)).astype({"old_place": "Int64"})
 
     def __reduce__(self) -> tuple[type, tuple[None, Any]]:
         return Explainer, (None, self.columns)
@@ -51,6 +52,7 @@ def explanation(
         "old_place": [None if is_added[item] else item + 1 for item in chosen],
         "relevance": relevances,
         "diversity": diversities,
+        "price": None if one.prices is None else one.prices[items],
         "brings": _sole_categories(one, items),
         "displaced": np.fromiter(map(displaced.get, chosen), object, len(chosen)),
         "pinned": statuses[items] == PINNED if (statuses == PINNED).any() else None,
@@ -59,7 +61,7 @@ def explanation(
 
 
 def _contributions(one: RerankingBatch, items: Array) -> Array:
-    """For each item, how much relevance and diversity the list would lose without it."""
+    """For each item, how much relevance and diversity the list would lose with its place empty."""
     k = len(items)
     if not k:
         return np.empty((0, 2))

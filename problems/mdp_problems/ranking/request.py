@@ -13,7 +13,7 @@ from ..constraints.budgets import warn_of_unpriced
 from ..constraints.deadline import Deadline
 from ..constraints.demands import Demands
 from ..constraints.quotas import Quotas
-from ..constraints.relaxing import missed_limits
+from ..constraints.relaxing import Report, missed_limits
 from ..constraints.rule import Relaxation
 from ..constraints.rulebook import Marked, are_among
 from .batch import RerankingBatch
@@ -65,10 +65,10 @@ class RequestedList(RerankingBatch):
 
     Attributes:
         order: Each candidate's index in the request; the items of the slots follow its own.
-        eased: What `settle` has made give way.
+        report: What `settle` has made give way.
     """
 
-    eased: tuple[Relaxation, ...] = ()
+    report: Report | None = None
 
     def __init__(self, setup: Setup, request: Request, objective: Objective | None = None) -> None:
         objective, marked = objective or setup.objective, request.marked
@@ -98,22 +98,22 @@ class RequestedList(RerankingBatch):
             return ""
         if demands.is_unpriced is not None:
             warn_of_unpriced(int(demands.is_unpriced.sum()))
-        if not (report := self.adopt(demands, found, deadline)):
-            return ""
-        self.eased = tuple(report.relaxations)
-        return str(report)
+        self.report = self.adopt(demands, found, deadline)
+        return str(self.report or "")
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         problem = super().constrained(include, exclude, quotas)
-        problem.eased = ()
+        problem.report = None
         return problem
 
     def relaxed_in(self, selected: Array) -> list[Relaxation]:
         """The rules that gave way for a list with these positions."""
-        given = self.constraints
-        if not given or given.allowances is None:
-            return list(self.eased)
-        return [*self.eased, *missed_limits(given, self.items_by_position()[selected])]
+        if not self.report:
+            return []
+        given, eased = self.constraints, self.report.relaxations
+        if given and given.allowances is not None:
+            eased = eased + missed_limits(given, self.items_by_position()[selected])
+        return [own._replace(text=own.text + self.report.doubt) for own in eased]
 
     def explanation(self, selected: Array, name_of: Callable[[int], Any]) -> dict[str, Any]:
         """For a list with these positions. `name_of` gives the caller's id for a position."""

@@ -124,7 +124,7 @@ def test_ids_come_back_as_they_were_given():
 
 
 def test_an_unknown_candidate_adds_no_diversity():
-    with pytest.warns(mdp.BlankItemsWarning, match="2 not in the items table"):
+    with pytest.warns(mdp.BlankItemsWarning, match="not in items"):
         assert films()([7, -1, 10**15, -1, 10], [5, 4, 3, 2, 1], k=9).items == [7, -1, 10**15, 10]
 
 
@@ -137,6 +137,31 @@ def test_short_and_empty_requests():
 def test_the_next_page():
     first = films()(IDS, SCORES)
     assert films()(IDS, SCORES, existing=first).items == [8, 10]
+
+
+def test_a_list_of_pages_is_not_taken_for_ids():
+    with pytest.raises(ValueError, match="existing must be a flat list"):
+        films()(IDS, SCORES, existing=[films()(IDS, SCORES)])
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_a_history_is_read_rightly_or_not_at_all():
+    ranker = mdp.Reranker(FILMS, 2, measure="calibration", diversity=0.9)
+    visits = pd.Series([10, 10], name="item")
+    for history in visits, visits.value_counts().to_dict():
+        assert 10 in ranker(IDS, SCORES, history=history).items
+    with pytest.raises(ValueError, match="ids or of weights"):
+        ranker(IDS, SCORES, history=visits.value_counts())
+    with pytest.warns(mdp.BlankItemsWarning, match="history has no item"):
+        assert ranker(IDS, SCORES, history=[99]).items == [7, 8]
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_a_dropped_slot_names_its_cause():
+    ranker = mdp.Reranker(FILMS, 2, quotas=mdp.Budget("price", at_most=99), on_infeasible="relax")
+    with pytest.warns(UserWarning, match="no value under a budget"):
+        (dropped,) = ranker(IDS, SCORES, slots={1: "ad"}).relaxed
+    assert str(dropped) == "slot 1 is dropped, as item 'ad' lacks a value under a budget"
 
 
 def test_a_query_scores_the_candidates():
@@ -157,6 +182,12 @@ def test_a_query_scores_the_candidates():
         ({"ids": [[7, 8], [9, 10]]}, "must be ids"),
         ({"ids": "7"}, "flat list of ids"),
         ({"ids": [7, 8, None, 9]}, "missing id"),
+        ({"ids": set(IDS)}, "not this set"),
+        ({"ids": np.array([IDS])}, r"of shape \(1, 4\)"),
+        ({"ids": np.float32([7, 8, 9, 2**24 + 2])}, "lost its last digits"),
+        ({"exclude": [(7,), (9,)]}, r"but holds \(7,\)"),
+        ({"exclude": {"ann": [7]}}, "not this dict"),
+        ({"exclude": np.array(IDS) == 7}, "not a mask"),
         ({"exclude": ["007"]}, "'007' of exclude is spelt 7"),
         ({"include": [11]}, "item 11 is to be included"),
         ({"slots": {3: 7}}, "place 3, but k is 2"),

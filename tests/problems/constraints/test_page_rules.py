@@ -10,6 +10,8 @@ import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import mdp
+from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.constraints.deciding import _by_milp
 from cases import KINDS, random_builder, random_page
 from oracles import first_layout, is_laid_out, page_miss, page_optimum
 
@@ -238,3 +240,15 @@ class TestMessages:
     def test_a_budget_needs_a_number(self, limits):
         with pytest.raises(ValueError, match="at_"):
             mdp.Budget([1], **limits)
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("first_cheap", [30, 250, 299])
+def test_the_milp_tries_the_top_of_a_long_list_and_then_all_of_it(first_cheap):
+    prices = np.where(np.arange(300) < first_cheap, 9, 1)
+    rules = {"quotas": mdp.Budget(prices, at_most=11), "spacing": mdp.Spacing(np.arange(300) % 2)}
+    constraints = mdp.Reranking(-np.arange(300), 2, **rules).constraints
+    chosen = _by_milp(constraints, Deadline())
+    assert prices[chosen].sum() <= 11
+    assert sorted(chosen % 2) == [0, 1]
+    assert (chosen.max() < 40) == (first_cheap == 30)
