@@ -6,10 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from ..files.output import replacing
-from . import latex
+from .description import ReportContent
+from .latex import latex_file
+from .page import page
 from .table import judged_table
 
 _PREFIX = "mdp-"  # so that no file of the user's paper is replaced
+_LATEX_FILES = "setup", "summary", "problems", "tests", "report"
 
 
 def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -26,14 +29,13 @@ def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """
     path = Path(path)
     table = judged_table(table, "seed", "value", "reference", "success", "error", "parameters")
+    content = ReportContent(table)
     if names_folder(path):
-        _write_folder(table, path)
+        _write_folder(content, path)
     elif path.suffix.lower() == ".tex":
-        _write(latex.summary(table), path)
+        _write(latex_file("summary", content, _PREFIX), path)
     else:
-        from .page import page
-
-        _write(page(table), path)
+        _write(page(content), path)
 
 
 def names_folder(path: Path) -> bool:
@@ -50,17 +52,14 @@ def _write(text: str, path: Path) -> None:
         draft.write_text(text, "utf-8")
 
 
-def _write_folder(table: pd.DataFrame, folder: Path) -> None:
+def _write_folder(content: ReportContent, folder: Path) -> None:
     import matplotlib as mpl
 
-    from .plots import plots_of
-
-    figures = {f"{_PREFIX}{name}.pdf": figure for name, figure in plots_of(table).items()}
-    texts = latex.parts(table, list(figures), _PREFIX)
+    texts = {name: latex_file(name, content, _PREFIX) for name in _LATEX_FILES}
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
-        _write(text, folder / name)
+        _write(text, folder / f"{_PREFIX}{name}.tex")
     with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-        for name, figure in figures.items():
-            with replacing(folder / name) as draft:
+        for name, figure in content.figures.items():
+            with replacing(folder / f"{_PREFIX}{name}.pdf") as draft:
                 figure.savefig(draft)

@@ -3,10 +3,12 @@ import platform
 import shutil
 import subprocess
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from hatchling.builders.wheel import WheelBuilder
 
 import mdp
 
@@ -54,6 +56,24 @@ class TestReports:
         assert "% Budget of a run: 50 evaluations" in lines
         assert any(r"\$\textbackslash{}x\{\_\&" in line for line in table)
 
+    def test_every_file_of_a_folder_keeps_text_as_text(self, runs, tmp_path):
+        text, escaped = r"\x{<<1>>}%", r"\textbackslash{}x\{\textless{}\textless{}1\textgreater{}"
+        named = runs.assign(problem=text + runs["problem"], solver=text + " " + runs["solver"])
+        mdp.write_report(named.assign(parameters=text, machine=text), tmp_path)
+        for name in "setup", "summary", "problems", "tests":
+            source = (tmp_path / f"mdp-{name}.tex").read_text("utf-8")
+            assert (escaped in source, r"\x{" in source) == (True, False)
+
+    def test_a_solver_that_skipped_a_problem_has_an_empty_cell(self, runs, tmp_path):
+        runs = runs[runs["solver"].isin(["greedy", "broken"])]
+        runs = runs[(runs["problem"] != NAMES[-1]) | (runs["solver"] == "greedy")]
+        for name in "r.html", "paper":
+            mdp.write_report(runs, tmp_path / name)
+        page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
+        cells = page.find("h2", string="By problem").find_next("table").find_all("td")
+        assert (cells[4].text, cells[-1].text) == ("failed (0)", "")
+        assert r"& -- & -- \\" in (tmp_path / "paper/mdp-problems.tex").read_text("utf-8")
+
     @pytest.mark.slow
     @pytest.mark.skipif(
         not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="no LaTeX"
@@ -95,3 +115,12 @@ class TestReports:
     def test_other_names_are_refused(self, runs):
         with pytest.raises(ValueError, match="a report is a folder, or"):
             mdp.write_report(runs, Path("report.pdf"))
+
+
+def test_the_wheel_holds_both_templates(tmp_path):
+    (wheel,) = WheelBuilder(str(Path(__file__).parents[3])).build(
+        directory=str(tmp_path), versions=["standard"]
+    )
+    with ZipFile(wheel) as archive:
+        names = set(archive.namelist())
+    assert {f"mdp/comparison/templates/report.{kind}.jinja" for kind in ("html", "tex")} <= names
