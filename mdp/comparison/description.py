@@ -224,7 +224,7 @@ def _spans(seeds: Iterable[int]) -> str:
     return f"{ordered[0]} to {ordered[-1]}" if is_span else ", ".join(map(str, ordered))
 
 
-def _mean_gap(cell: "pd.Series[Any]") -> MeanGap:
+def _mean_gap(cell: pd.Series) -> MeanGap:
     """For a row of `by_problem`."""
     if pd.isna(cell["gap"]):
         return MeanGap("failed", False, "", cell["hits"])
