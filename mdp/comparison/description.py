@@ -1,8 +1,8 @@
 """What a report says, whatever its format. The templates only lay it out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -31,120 +31,81 @@ _PAIR_HEADINGS = {
     "rank_biserial": "Rank-biserial",
     "a12": "A12",
 }
-_SUMMARY_NOTE = (
-    "A gap is the shortfall from the reference, as a share of it unless it is 0. Expected time is"
-    " all time spent over the runs that reached the reference, as a geometric mean over the"
-    " problems solved."
-)
-_PROBLEMS_NOTE = (
-    "Each solver's mean gap (in percent, unless marked as absolute), and its runs that reached the"
-    " reference. The best mean is bold."
-    " A dagger marks runs that differ from the best solver's (Mann-Whitney with Holm's correction,"
-    f" at the {LEVEL:.0%} level), and an asterisk a mean that leaves out failed runs."
-)
 
 
-class ReportSection(NamedTuple):
-    title: str
-    note: str
-    headings: list[str]
-    rows: list[list[str]]  # a missing number is an empty cell
-    names: int  # how many columns, from the left, hold text and not numbers
+class Report:
+    """The parts of a report on a judged table. The slow ones are worked out only if shown."""
 
-
-class MeanGap(NamedTuple):
-    """One solver on one problem."""
-
-    text: str
-    is_best: bool
-    marks: str  # a dagger, an asterisk or both, as `_PROBLEMS_NOTE` explains
-    hits: int
-
-
-class ReportContent:
-    """The parts of a report on a judged table. Each is worked out only if it is shown."""
-
-    title = "Solver comparison"
+    summary_note = (
+        "A gap is the shortfall from the reference, as a share of it unless it is 0. Expected time"
+        " is all time spent over the runs that reached the reference, as a geometric mean over the"
+        " problems solved."
+    )
+    problems_note = (
+        "Each solver's mean gap (in percent, unless marked as absolute), and its runs that reached"
+        " the reference. The best mean is bold. A dagger marks runs that differ from the best"
+        f" solver's (Mann-Whitney with Holm's correction, at the {LEVEL:.0%} level), and an"
+        " asterisk a mean that leaves out failed runs."
+    )
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
+        self.setup = _setup(table)
+        self.summary = readable_summary(table)
+        self.references = _references(table)
+        self.failures = failures(table)
+        self.solvers = table[["solver", "parameters"]].drop_duplicates()
 
     @cached_property
-    def setup(self) -> dict[str, str]:
-        """What a reader needs to repeat the runs, by heading."""
-        table = self.table
-        counts = table[["solver", "problem"]].nunique()
-        facts = {
-            "Runs": f"{len(table):,} ({', '.join(counted(n, str(x)) for x, n in counts.items())})",
-            "Seeds": _spans(table["seed"]),
-            "Budget of a run": _listed(table, "budget"),
-            "References": _listed(table, "reference_source"),
-            "Machine": _listed(table, "machine"),
-            "Versions": _listed(table, "versions"),
-        }
-        if "lower_is_better" in table and table["lower_is_better"].any():
-            minimised = table.loc[table["lower_is_better"].eq(True), "problem"].unique()
-            is_all = len(minimised) == counts["problem"]
-            facts["Minimised"] = "all problems" if is_all else ", ".join(map(str, minimised))
-        return facts | absolute_gaps(table)
+    def gaps(self) -> dict[Any, Any]:
+        """By problem and solver: the row of `by_problem`, with its gap as `text` and `marks`."""
+        cells = by_problem(self.table).to_dict("index")
+        return {key: cell | _marked_gap(cell) for key, cell in cells.items()}
 
     @cached_property
-    def summary(self) -> ReportSection:
-        return _section("Summary", readable_summary(self.table), 1, _SUMMARY_NOTE)
+    def tests(self) -> Significance:
+        return significance(self.table)
 
-    @cached_property
-    def problems(self) -> ReportSection:
-        """Each problem's reference, and the best value that any run found. `gaps` go beside it."""
-        lower = self.table.get("lower_is_better", pd.Series(False, self.table.index))
-        problems = self.table.assign(lower=lower).groupby("problem", sort=False)
-        best = problems["value"].min().where(problems["lower"].first(), problems["value"].max())
-        frame = pd.DataFrame({"Reference": problems["reference"].first(), "Best found": best})
-        frame = frame.reset_index(names="Problem")
-        return _section("By problem", frame, 1, _PROBLEMS_NOTE, "{:.8g}".format)
-
-    @cached_property
-    def gaps(self) -> dict[tuple[str, Any], MeanGap]:
-        """By the problem's name and the solver."""
-        cells: Any = by_problem(self.table).iterrows()
-        return {(str(problem), solver): _mean_gap(cell) for (problem, solver), cell in cells}
-
-    @cached_property
-    def tests(self) -> ReportSection:
+    @property
+    def tests_note(self) -> str:
         note = (
-            f"Wilcoxon's signed-rank test on the mean gaps, paired by {self._tested.blocks}, with"
-            " the rank-biserial correlation as its effect size. A12 is the chance that a run of the"
+            f"Wilcoxon's signed-rank test on the mean gaps, paired by {self.tests.blocks}, with the"
+            " rank-biserial correlation as its effect size. A12 is the chance that a run of the"
             " first solver beats a run of the second on the same problem, counting ties as half."
         )
-        if pd.notna(friedman_p := self._tested.friedman_p):
-            note += f" Friedman's test on all solvers gives p = {friedman_p:.2g}."
-        return _section("Tests", _ranked_pairs(self._tested), 2, note)
+        if pd.isna(self.tests.friedman_p):
+            return note
+        return f"{note} Friedman's test on all solvers gives p = {self.tests.friedman_p:.2g}."
 
     @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """The test of each two solvers, in the order of the ranking and with the higher first."""
+        pairs = self.tests.pairs
+        place = {name: index for index, name in enumerate(self.tests.mean_ranks.index)}
+        opposites = {"one": "other", "other": "one", "wins": "loses", "loses": "wins"}
+        turned = pairs.assign(rank_biserial=0 - pairs["rank_biserial"], a12=1 - pairs["a12"])
+        pairs = pd.concat([pairs, turned.rename(columns=opposites)])
+        pairs = pairs[pairs["one"].map(place) < pairs["other"].map(place)]
+        pairs = pairs.sort_values(["one", "other"], key=lambda names: names.map(place))
+        return pairs[list(_PAIR_HEADINGS)].rename(columns=_PAIR_HEADINGS)
+
+    @property
     def ranking(self) -> list[Any]:
         """The solvers by mean rank, and then those whose runs all failed."""
-        return list(dict.fromkeys([*self._tested.mean_ranks.index, *self.table["solver"]]))
+        return list(dict.fromkeys([*self.tests.mean_ranks.index, *self.table["solver"]]))
 
     @cached_property
-    def standings(self) -> dict[str, dict[Any, str]]:
-        """By heading and solver: its rank, and its tests against the solver of the best rank."""
-        ranks, pairs = self._tested.mean_ranks, _ranked_pairs(self._tested)
+    def standings(self) -> dict[str, pd.Series]:
+        """By heading: each solver's rank, and its tests against the solver of the best rank."""
+        ranks = self.tests.mean_ranks
         if len(ranks) < 2:
             return {}
-        against = pairs[pairs["Solver"] == ranks.index[0]].set_index("Against")
-        rows = {
+        against = self.pairs[self.pairs["Solver"] == ranks.index[0]].set_index("Against")
+        return {
             "Mean rank": ranks,
             "Holm's p against the best rank": against["Holm's p"],
             "A12 of the best rank against it": against["A12"],
         }
-        return {heading: row.dropna().map(rounded).to_dict() for heading, row in rows.items()}
-
-    @cached_property
-    def failed_runs(self) -> ReportSection:
-        return _section("Failed runs", failures(self.table), 4)
-
-    @cached_property
-    def solvers(self) -> ReportSection:
-        return _section("Solvers", self.table[["solver", "parameters"]].drop_duplicates(), 2)
 
     @cached_property
     def figures(self) -> dict[str, Any]:
@@ -152,28 +113,10 @@ class ReportContent:
 
         return plots_of(self.table)
 
-    @cached_property
-    def _tested(self) -> Significance:
-        return significance(self.table)
-
 
 def rounded(number: float) -> str:
     """To three digits, and without an exponent if it is large."""
     return f"{number:.0f}" if abs(number) >= 999.5 else f"{number:.3g}"
-
-
-def _section(
-    title: str,
-    frame: pd.DataFrame,
-    names: int,
-    note: str = "",
-    written: Callable[[float], str] = rounded,
-) -> ReportSection:
-    rows = [
-        [*map(str, row[:names]), *("" if pd.isna(x) else written(x) for x in row[names:])]
-        for row in frame.itertuples(index=False)
-    ]
-    return ReportSection(title, note, list(frame.columns), rows, names)
 
 
 def readable_summary(table: pd.DataFrame) -> pd.DataFrame:
@@ -187,7 +130,7 @@ def readable_summary(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def absolute_gaps(table: pd.DataFrame) -> dict[str, str]:
-    """A heading and a text if any reference is 0."""
+    """A line of the setup that names the problems whose reference is 0, if there are any."""
     if not (names := ", ".join(map(str, table["problem"][has_absolute_gap(table)].unique()))):
         return {}
     left_out = "; left out of the mean and worst gaps over all problems" * are_shares(table)
@@ -198,17 +141,31 @@ def failures(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[has_failed(table), ["problem", "solver", "seed", "error"]]
 
 
-def _ranked_pairs(tests: Significance) -> pd.DataFrame:
-    """In the order of the ranking, with the solver that ranks higher first."""
-    pairs, place = tests.pairs, {name: index for index, name in enumerate(tests.mean_ranks.index)}
-    turned = pairs.rename(
-        columns={"one": "other", "other": "one", "wins": "loses", "loses": "wins"}
-    )
-    turned = turned.assign(rank_biserial=0 - pairs["rank_biserial"], a12=1 - pairs["a12"])
-    pairs = pd.concat([pairs, turned])
-    pairs = pairs[pairs["one"].map(place) < pairs["other"].map(place)]
-    pairs = pairs.sort_values(["one", "other"], key=lambda names: names.map(place))
-    return pairs[list(_PAIR_HEADINGS)].rename(columns=_PAIR_HEADINGS)
+def _references(table: pd.DataFrame) -> pd.DataFrame:
+    """Each problem's reference, and the best value that any run found."""
+    lower = table.get("lower_is_better", pd.Series(False, table.index))
+    problems = table.assign(lower=lower).groupby("problem", sort=False)
+    best = problems["value"].min().where(problems["lower"].first(), problems["value"].max())
+    frame = pd.DataFrame({"Reference": problems["reference"].first(), "Best found": best})
+    return frame.reset_index(names="Problem")
+
+
+def _setup(table: pd.DataFrame) -> dict[str, str]:
+    """What a reader needs to repeat the runs, by heading."""
+    counts = table[["solver", "problem"]].nunique()
+    facts = {
+        "Runs": f"{len(table):,} ({', '.join(counted(n, str(x)) for x, n in counts.items())})",
+        "Seeds": _spans(table["seed"]),
+        "Budget of a run": _listed(table, "budget"),
+        "References": _listed(table, "reference_source"),
+        "Machine": _listed(table, "machine"),
+        "Versions": _listed(table, "versions"),
+    }
+    if "lower_is_better" in table and table["lower_is_better"].any():
+        minimised = table.loc[table["lower_is_better"].eq(True), "problem"].unique()
+        is_all = len(minimised) == counts["problem"]
+        facts["Minimised"] = "all problems" if is_all else ", ".join(map(str, minimised))
+    return facts | absolute_gaps(table)
 
 
 def _listed(table: pd.DataFrame, column: str) -> str:
@@ -224,12 +181,11 @@ def _spans(seeds: Iterable[int]) -> str:
     return f"{ordered[0]} to {ordered[-1]}" if is_span else ", ".join(map(str, ordered))
 
 
-def _mean_gap(cell: pd.Series) -> MeanGap:
-    """For a row of `by_problem`."""
+def _marked_gap(cell: dict[Any, Any]) -> dict[str, str]:
+    """A mean gap in percent, and the marks that `Report.problems_note` explains."""
     if pd.isna(cell["gap"]):
-        return MeanGap("failed", False, "", cell["hits"])
+        return {"text": "failed", "marks": ""}
     gap = cell["gap"] if cell["is_absolute"] else 100 * cell["gap"]
     text = "0" if gap == 0 else f"{gap:.3f}" if abs(gap) >= 5e-4 else f"{gap:.0e}"
     text += " abs." * bool(cell["is_absolute"] and gap)
-    marks = "†" * bool(cell["p"] < LEVEL) + "*" * bool(cell["failed"])
-    return MeanGap(text, cell["is_best"], marks, cell["hits"])
+    return {"text": text, "marks": "†" * (cell["p"] < LEVEL) + "*" * (cell["failed"] > 0)}

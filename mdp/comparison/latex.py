@@ -2,32 +2,27 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..terminal import printable
-from .description import ReportContent, ReportSection
+from .description import Report, rounded
 
 _NAME_WIDTH = 28  # characters on a line
 _LINES_DOWN = 36  # below a table's head, so that it fits on a page
-_GREEK = (
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
     " upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 )
-
-
-def _greek_letter(name: str) -> str:
-    case = "CAPITAL" if name.istitle() else "SMALL"
-    return unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")
-
-
 _SPELLINGS = str.maketrans(
     {symbol: "\\" + symbol for symbol in "#$%&_{}"}
-    | {symbol: f"{{{symbol}}}" for symbol in "[*"}  # or an argument of the line break before it
-    | {symbol: symbol + "{}" for symbol in "-`"}  # or part of a ligature
-    | {_greek_letter(name): f"$\\{name}$" for name in _GREEK.split()}
+    | {symbol: f"{{{symbol}}}" for symbol in "[*"}  # bare, a line break would swallow these
+    | {symbol: symbol + "{}" for symbol in "-`"}  # bare, two in a row would form a ligature
+    | {letter: f"$\\{name}$" for letter, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -53,28 +48,32 @@ def _escaped(value: object) -> _Latex:
 
 
 def _name(name: object, width: int = _NAME_WIDTH, align: str = "l") -> _Latex:
-    """On as many lines as it needs."""
+    """A name in a table's cell, wrapped onto as many lines as it needs."""
     lines = [_escaped(line) for line in textwrap.wrap(str(name), width)]
     text, top = r"\\".join(lines), "t" if align == "l" else "b"
     stacked = rf"\begin{{tabular}}[{top}]{{@{{}}{align}@{{}}}}{text}\end{{tabular}}"
     return _Latex(stacked if len(lines) > 1 else text)
 
 
-def _number(text: str) -> _Latex:
-    """With a true minus sign, and a power of ten in place of an exponent. A dash if it is empty."""
+def _number(value: Any, style: str = "") -> _Latex:
+    """With a true minus sign and a power of ten, or a dash if it is missing. It may be text."""
+    if pd.isna(value):
+        return _Latex("--")
+    text = format(value, style) if style or isinstance(value, str) else rounded(value)
     text = re.sub(r"e\+?(-?)0*(\d+)", r"$\\cdot$10$^{\1\2}$", text.replace("inf", r"$\infty$"))
-    return _Latex(re.sub("^-", "$-$", text) or "--")
+    return _Latex(re.sub("^-", "$-$", text))
 
 
 def _cells(cells: Iterable[object]) -> _Latex:
     return _Latex(" & ".join(map(_escaped, cells)))
 
 
-def _pages(section: ReportSection) -> Iterator[list[list[str]]]:
-    page: list[list[str]] = []
+def _pages(frame: pd.DataFrame) -> Iterator[list[Any]]:
+    """A table's rows, in groups that each fit on a page."""
+    page: list[Any] = []
     lines = 0
-    for row in section.rows:
-        height = max(len(textwrap.wrap(name, _NAME_WIDTH)) or 1 for name in row[: section.names])
+    for row in frame.itertuples(index=False):
+        height = max(len(textwrap.wrap(str(cell), _NAME_WIDTH)) or 1 for cell in row)
         if page and lines + height > _LINES_DOWN:
             yield page
             page, lines = [], 0
@@ -100,8 +99,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(latex=_Latex, name=_name, number=_number, cells=_cells, pages=_pages)
 
 
-def latex_file(name: str, content: ReportContent, prefix: str) -> str:
-    """The text of the file that the template has a macro of this name for."""
+def latex_file(name: str, content: Report, prefix: str) -> str:
+    """The text of one file, which the template's macro of this name makes."""
     template = _TEMPLATES.get_template("report.tex.jinja")
-    macros = template.make_module({"content": content, "prefix": prefix})
-    return str(getattr(macros, name)())
+    return str(getattr(template.make_module({"content": content, "prefix": prefix}), name)())

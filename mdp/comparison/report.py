@@ -1,18 +1,24 @@
 """Writing a comparison's report."""
 
+import base64
+import io
 import os
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..files.output import replacing
-from .description import ReportContent
+from .description import Report, rounded
 from .latex import latex_file
-from .page import page
 from .table import judged_table
 
 _PREFIX = "mdp-"  # so that no file of the user's paper is replaced
 _LATEX_FILES = "setup", "summary", "problems", "tests", "report"
+_HTML = Environment(
+    loader=PackageLoader("mdp.comparison"), undefined=StrictUndefined, autoescape=True
+)
 
 
 def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -29,13 +35,14 @@ def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """
     path = Path(path)
     table = judged_table(table, "seed", "value", "reference", "success", "error", "parameters")
-    content = ReportContent(table)
+    report = Report(table)
     if names_folder(path):
-        _write_folder(content, path)
+        _write_folder(report, path)
     elif path.suffix.lower() == ".tex":
-        _write(latex_file("summary", content, _PREFIX), path)
+        _write(latex_file("summary", report, _PREFIX), path)
     else:
-        _write(page(content), path)
+        page = _HTML.get_template("report.html.jinja")
+        _write(page.render(content=report, rounded=rounded, png=_png), path)
 
 
 def names_folder(path: Path) -> bool:
@@ -52,14 +59,19 @@ def _write(text: str, path: Path) -> None:
         draft.write_text(text, "utf-8")
 
 
-def _write_folder(content: ReportContent, folder: Path) -> None:
+def _png(figure: Any) -> str:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _write_folder(report: Report, folder: Path) -> None:
     import matplotlib as mpl
 
-    texts = {name: latex_file(name, content, _PREFIX) for name in _LATEX_FILES}
+    texts = {name: latex_file(name, report, _PREFIX) for name in _LATEX_FILES}
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         _write(text, folder / f"{_PREFIX}{name}.tex")
     with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-        for name, figure in content.figures.items():
+        for name, figure in report.figures.items():
             with replacing(folder / f"{_PREFIX}{name}.pdf") as draft:
                 figure.savefig(draft)
