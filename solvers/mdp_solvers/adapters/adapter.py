@@ -1,53 +1,41 @@
-"""What the adapters share: our operators, our evaluation and our budget in another's loop."""
+"""What the adapters share: our operators, evaluation and budget for another library's loop."""
 
 import random
 import threading
-from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from mdp_problems.checks import number, whole_number
+from mdp_problems.checks import whole_number
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 from mdp_problems.ranking.lists import ListState, objectives
 
-from ..core.run import UNLIMITED, Run
-from ..core.solver import BaseSolver, BudgetSpent, Search
-from ..core.space import Between, Range
-from ..operators.crossover import Offspring, compile_offspring
+from ..core.run import HUGE, UNLIMITED, Run
+from ..core.solver import BudgetSpent, Search
+from ..operators.generations import Generational, Generations
 
 _GENERATIONS = 60
-_HUGE = 1e150  # in place of infinity; its square is still finite
 _global_random = threading.RLock()
 
 
 @dataclass(frozen=True)
-class Adapter(BaseSolver):
+class Adapter(Generational):
     algorithm: Callable[..., Any]
     objectives: int = 1
     mutation: float = 0.6
-
-    counts_evaluations = takes_initial = True
-    library: ClassVar[str]  # the module that `drive` needs
-    space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
 
     def __post_init__(self) -> None:
         if not callable(self.algorithm):
             raise ValueError(f"the algorithm must be a class or a function, not {self.algorithm!r}")
         if whole_number("objectives", self.objectives) > 2:
             raise ValueError(f"objectives must be 1 or 2, not {self.objectives}")
-        number("mutation", self.mutation, 0, 1)
-
-    @abstractmethod
-    def drive(self, search: AdaptedSearch) -> None:
-        """Run the algorithm until it ends, or the search raises `BudgetSpent`."""
+        super().__post_init__()
 
     def default_iterations(self, problem: Problem) -> int:
         return _GENERATIONS
@@ -58,48 +46,43 @@ class Adapter(BaseSolver):
     def prepare(self, problem: Problem, state: State) -> Search:
         if self.objectives == 2 and not isinstance(state, ListState):
             raise ValueError(f"only re-ranking has two objectives, and {problem} has one")
-        # Now, so that neither counts against a time limit.
-        import_module(self.library)
-        compile_offspring(state, problem.subset())
-        return AdaptedSearch(self, problem.k)
+        return AdaptedSearch(self, problem, state)
 
     def __str__(self) -> str:
         function = getattr(self.algorithm, "func", self.algorithm)  # of a partial
         return f"{self.name} {getattr(function, '__name__', type(function).__name__)}"
 
 
-class AdaptedSearch(Search):
-    def __init__(self, solver: Adapter, k: int) -> None:
-        self.solver = solver
-        self.members: Callable[[], Any] = lambda: [range(k)]  # until `drive` says where they are
+class AdaptedSearch(Generations):
+    """For an algorithm of the user's, whose subsets have to be checked."""
+
+    solver: Adapter
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        self.state, self.subset, self.run = state, subset, run
-        self.offspring = Offspring(state, subset, run, self.solver.mutation)
-        with _seeded_globally(run.seed), suppress(BudgetSpent):
-            self.solver.drive(self)
+        with _seeded_globally(run.seed):
+            super().search(state, subset, run)
 
     def rate(self, subsets: Any) -> Array:
         """A row of objectives to maximise for each subset."""
         self.require_time()
         subsets = self.checked(subsets)
-        priced = self.offspring.afford(subsets)
-        values = self.offspring.values(priced)
-        self.offspring.offer(priced, values)
+        priced = self.afford(subsets)
+        values = self.values(priced)
+        self.offer(priced, values)
         if len(priced) < len(subsets):
             raise BudgetSpent
         if self.solver.objectives == 2 and isinstance(self.state, ListState):
             return objectives(self.state, self.subset, priced)
-        return values.clip(-_HUGE, _HUGE)[:, np.newaxis]
+        return values.clip(-HUGE, HUGE)[:, np.newaxis]
 
     def crossed(self, parents: Any) -> Array:
         """From mothers and fathers, two children of each couple."""
         mothers, fathers = map(self.checked, parents)
-        return np.array([self.offspring.children(mothers, fathers, mutates=False) for _ in parents])
+        return np.array([self.children(mothers, fathers, mutates=False) for _ in parents])
 
     def mutated(self, subsets: Any) -> Array:
         subsets = self.checked(subsets)
-        return self.offspring.children(subsets, subsets)
+        return self.children(subsets, subsets)
 
     def checked(self, subsets: Any) -> Array:
         """Sorted rows of k distinct items. Compiled code would not notice any others."""
@@ -115,17 +98,12 @@ class AdaptedSearch(Search):
         )
 
     def planned_generations(self, children: int) -> int:
-        """How many the budget allows, or the default number if it has only a time limit."""
-        allowed = min(self.run.limit(), self.offspring.evaluations_left() // children)
+        """How many generations the budget allows, or the default if only time is limited."""
+        allowed = min(self.run.limit(), self.evaluations_left() // children)
         return max(2, allowed if allowed < UNLIMITED // children // 2 else _GENERATIONS)
 
     def require_time(self) -> None:
         if self.run.stopped():
-            raise BudgetSpent
-
-    def end_generation(self) -> None:
-        self.run.show_population()
-        if not (self.offspring.evaluations_left() and self.run.next_iteration()):
             raise BudgetSpent
 
     def current_members(self) -> Array:

@@ -45,7 +45,7 @@ class Deap(Adapter):
         from deap import base, tools
 
         fitness = type("Highest", (base.Fitness,), {"weights": (1.0,) * self.objectives})
-        founders = search.offspring.founders(self.population).tolist()
+        founders = search.founders(self.population).tolist()
         population = [_Individual(items, fitness()) for items in founders]
         search.members = lambda: population
         toolbox, operators = base.Toolbox(), _Operators(search, self.population)
@@ -67,7 +67,7 @@ class _Individual(list[int]):
 class _Operators:
     def __init__(self, search: AdaptedSearch, population: int) -> None:
         self.search, self.population = search, population
-        self.left = population  # evaluations in this iteration
+        self.left = population  # the evaluations that this iteration still has
 
     def clone(self, individual: _Individual) -> _Individual:
         self.search.require_time()

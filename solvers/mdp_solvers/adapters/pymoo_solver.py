@@ -42,7 +42,7 @@ class Pymoo(Adapter):
         except Exception as error:
             frames = (frame for frame, _ in walk_tb(error.__traceback__))
             is_ours = any(frame.f_locals.get("self") is search for frame in frames)
-            if self.random_keys or is_ours:  # such as the problem's own error
+            if self.random_keys or is_ours:  # an error from our search, or from the problem
                 raise
             cause = (str(error) or repr(error)).splitlines()[0]
             raise ValueError(
@@ -71,9 +71,10 @@ class Pymoo(Adapter):
         problem = kind(n_var=variables, n_obj=self.objectives, xl=0, xu=highest)
         # A copy, since pymoo's default arguments, such as SPEA2's survival, remember earlier runs.
         algorithm = deepcopy(self.algorithm(**({} if self.random_keys else _operators(search))))
-        seed = int(search.offspring.rng.integers(1, 2**31))
+        seed = int(search.rng.integers(1, 2**31))
         end = NoTermination()
-        if is_paced := isinstance(algorithm, RVEA):  # by the share of its generations that is over
+        # RVEA adapts to the share of its generations that is over, so it must know their number.
+        if is_paced := isinstance(algorithm, RVEA):
             end = MaximumGenerationTermination(search.planned_generations(algorithm.n_offsprings))
         algorithm.setup(problem, termination=end, seed=seed)
         while algorithm.has_next():
@@ -81,7 +82,7 @@ class Pymoo(Adapter):
             generation = algorithm.n_iter
             if is_paced:  # only our budget may end the run
                 end.n_max_gen = max(end.n_max_gen, (generation or 0) + 1)
-            algorithm.next()  # which in some, such as MOEA/D, makes only one child
+            algorithm.next()  # in some algorithms, such as MOEA/D, this makes only one child
             if algorithm.n_iter != generation:
                 search.members = lambda: subsets(algorithm.pop.get("X"))
                 search.end_generation()
@@ -96,7 +97,7 @@ def _operators(search: AdaptedSearch) -> dict[str, Any]:
         return type(base.__name__, (base,), {"_do": lambda _, problem, x, *a, **k: function(x)})
 
     return {
-        "sampling": operator(Sampling, search.offspring.founders)(),
+        "sampling": operator(Sampling, search.founders)(),
         "crossover": operator(Crossover, search.crossed)(n_parents=2, n_offsprings=2),
         "mutation": operator(Mutation, search.mutated)(),
     }

@@ -14,6 +14,8 @@ from mdp_problems.problem import Problem
 from .run import UNLIMITED
 from .solver import BaseSolver
 
+_TARGET_ROUNDING = 1e-13  # relative; a sum may miss the target by this much and still reach it
+
 
 @dataclass(slots=True)
 class SearchBudget:
@@ -50,18 +52,18 @@ class SearchBudget:
                     f"the solver {solver} does not count evaluations; its search must call"
                     " run.afford, and its class set counts_evaluations = True"
                 )
-            # Also a limit on iterations, so that those which price nothing come to an end.
+            # The iterations are limited too, or a search that evaluates nothing would never end.
             return min(self.evaluations, UNLIMITED if self.iterations is None else self.iterations)
         if self.iterations is not None:
             return self.iterations
         return int(solver.default_iterations(problem)) if self.seconds is None else UNLIMITED
 
     def goal_for(self, problem: Problem) -> float:
-        """The state's value to stop at: the target, less what rounding may take from a sum."""
+        """The target, signed so that higher is better, less an allowance for rounding."""
         if self.target is None:
             return np.inf
         target: float = problem.signed(self.target)
-        return target if np.isinf(target) else target - 1e-13 * abs(target)
+        return target if np.isinf(target) else target - _TARGET_ROUNDING * abs(target)
 
     def set_aside(self, seconds: float) -> None:
         """Leave the search this much less of a time limit."""

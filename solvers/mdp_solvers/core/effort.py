@@ -7,7 +7,7 @@ from mdp_problems.problem import Problem
 from .run import Run
 
 _NANOSECONDS = 5 * 10**9
-FOR_RULES = 2 * 10**9  # on a `Meter`: steps whose cost cannot be known ahead
+FOR_RULES = 2 * 10**9  # nanoseconds on a `Meter` for the rules' steps, whose cost is unforeseeable
 
 
 def affordable(cost: int) -> int:
@@ -16,7 +16,7 @@ def affordable(cost: int) -> int:
 
 
 def default_moves(problem: Problem) -> int:
-    """The swaps of a local search."""
+    """How many swaps a local search makes by default."""
     return min(problem.default_moves, affordable(problem.move_cost))
 
 

@@ -16,10 +16,12 @@ from .shortlist import NO_SHORTLIST, Shortlist
 UNLIMITED = 2**62
 NO_STARTS = for_kernel(np.empty((0, 0), np.int64))
 _HISTORY_ROWS = 512
-_ROUNDING = 2e-15
-_ITERATION = 100  # evaluations that one counts for on the meter, besides those it affords
+_ITERATION_COST = 100  # the meter charges an iteration as this many evaluations, besides its own
+_BOUND_ROUNDING = 2e-15  # relative; a bound that is this near a value proves it optimal
+SCORE_NOISE = 1e-12  # relative; two computations of one subset's score may differ by this much
+HUGE = 1e150  # as good as infinite, but its square does not overflow
 _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
-# A new run's cells, which are quicker to copy than to make.
+# Every call makes a run, and copying these is quicker than making them as `scratch` would.
 _NO_STATE, _NO_COUNTS = np.zeros(1, np.uint64), np.zeros(6, np.int64)
 _NO_VALUE, _NO_BOUND = np.array([-np.inf]), np.array([np.inf])
 
@@ -53,7 +55,7 @@ class Run:
     shortlist: Shortlist
     meter: Meter
     evaluation_cost: int  # in nanoseconds on the meter
-    clock: int  # 0 keeps no history
+    clock: int  # the address of the clock's function, or 0 if the history needs no times
     random: Random
     best: Array
     value: Array  # one cell
@@ -78,13 +80,13 @@ class Run:
             self.bound[0] = self.value[0]
 
     def recompute_value(self, state: State, k: int) -> None:
-        """Before the best value is used in a proof."""
+        """Compute the best value from scratch, before a proof relies on it."""
         self.value[0] = state.checked_value(self.best[:k])
 
     @inline
     def interrupted(self) -> bool:
         """Whether time is up, the user has pressed Ctrl-C, or the meter has run out."""
-        evaluations = self.counts[_EVALUATIONS] + _ITERATION * self.counts[_ITERATIONS]
+        evaluations = self.counts[_EVALUATIONS] + _ITERATION_COST * self.counts[_ITERATIONS]
         return self.meter.is_over(self.evaluation_cost * evaluations)
 
     @inline
@@ -194,7 +196,7 @@ class Run:
 
     @inline
     def visit(self, state: State, subset: Subset) -> None:
-        """The same for one that cannot be the best, but may be among the best few."""
+        """Offer a subset that cannot be the best, but may be among the best few."""
         self.shortlist.visit(state, subset)
 
     @inline
@@ -220,7 +222,8 @@ class Run:
 
     @plain_loops
     def is_best(self, items: Array) -> bool:
-        """A second test for the same items, so that no one collision can lose a subset."""
+        """Whether these items have the sum of the best subset's. It backs up the fingerprint,
+        so that a collision alone cannot lose a subset."""
         difference = 0
         for place, item in enumerate(items):
             difference += item - self.best[place]
@@ -247,7 +250,7 @@ class Run:
 @inline
 def beyond_rounding(value: float) -> float:
     """What a bound must exceed to promise more than `value`."""
-    return value * (1 + _ROUNDING if value > 0 else 1 - _ROUNDING)
+    return value * (1 + _BOUND_ROUNDING if value > 0 else 1 - _BOUND_ROUNDING)
 
 
 @jitable

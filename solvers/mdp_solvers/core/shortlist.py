@@ -8,7 +8,7 @@ from mdp_problems.core.subset import Subset
 
 @compiled
 class Shortlist:
-    """That of a run which keeps only its best subset, so that the compiler removes the calls."""
+    """This base keeps nothing, so the compiler removes its calls if only the best is wanted."""
 
     @inline
     def is_kept(self) -> bool:
@@ -23,7 +23,7 @@ class Shortlist:
         pass
 
     def subsets(self) -> list[Array]:
-        """Not for compiled code."""
+        """The subsets that were kept. Only Python may call it."""
         return []
 
 

@@ -105,7 +105,7 @@ class BaseSolver(ABC):
         return self
 
     def checked_for(self, problem: Problem) -> BaseSolver:
-        """That solver, unless it would ignore the problem's constraints."""
+        """The solver that does the work, or a ValueError if it would ignore the constraints."""
         solver = self.chosen_for(problem)
         if problem.constraints and not solver.honours_constraints:
             raise ValueError(f"the solver {solver} does not take constraints; auto does")
@@ -189,7 +189,7 @@ class _Interpreted(Search):
 
 
 class BudgetSpent(BaseException):
-    """Ends a loop that is not ours. Like `GeneratorExit`, it passes `except Exception`."""
+    """Ends a plug-in's loop. Like `GeneratorExit`, it passes `except Exception`."""
 
 
 class _Prices:
@@ -203,9 +203,10 @@ class _Prices:
         self.state, self.subset, self.run = state, subset, run
         self.item_at = problem.items_by_position()
         self.total, self.limit = run.evaluations(), run.evaluation_limit()
-        self.record = -np.inf  # of the permitted subsets, as a state has it
-        self.unoffered: tuple[Array, int] | None = None  # its items, and the count at it
-        # What a solver is likely to yield: its latest subset, this iteration's best, or the same.
+        self.record = -np.inf  # the best permitted subset's value, signed to be maximised
+        self.unoffered: tuple[Array, int] | None = None  # that subset, and the evaluations by then
+        # The subsets that a solver is likely to yield, so that they need no second evaluation: the
+        # latest that it priced, this iteration's best, and the one that it yielded before.
         self.latest = self.leading = self.yielded = _UNPRICED
 
     def value(self, selected: Any) -> float:
@@ -234,7 +235,7 @@ class _Prices:
     def offer_record(self) -> None:
         if self.unoffered:
             (items, count), self.unoffered = self.unoffered, None
-            self.run.afford(count - self.run.evaluations())  # which the history will show
+            self.run.afford(count - self.run.evaluations())  # so that the history shows this count
             self.run.offer(items, self.record)
 
     def offer(self, proposal: Any) -> None:

@@ -18,6 +18,7 @@ from .solver import Adopted, BaseSolver, Search
 from .space import Between, OrNone, Range
 
 _FORMAT = 2
+# The options that a caller may not change, since the solver was tuned for them.
 _BINDING = "measure", "relevance", "n_categories", "metric"
 
 
@@ -58,7 +59,7 @@ class TunedSolver(BaseSolver):
 
 
 def tuned_json(name: str | None, solver: BaseSolver, objective: ObjectiveOptions) -> str:
-    """`name` is what the solver's kind is found by, or None if only its class finds it."""
+    """The file's text. `name` is the solver's registered name, or None if it has none."""
     recorded = {option: getattr(objective, option) for option in _BINDING}
     if objective.measure is not None:
         recorded["measure"] = measure_name(objective.measure)
@@ -134,10 +135,13 @@ def class_of(solver: Any) -> type:
     return type(_unwrapped(solver))
 
 
+def _fields(solver: Any) -> tuple[dataclasses.Field[Any], ...]:
+    return dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
+
+
 def parameters_of(solver: Any) -> dict[str, Any]:
     solver = _unwrapped(solver)
-    fields = dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
-    return {field.name: getattr(solver, field.name) for field in fields if field.init}
+    return {field.name: getattr(solver, field.name) for field in _fields(solver) if field.init}
 
 
 def _declared_space(solver: BaseSolver) -> dict[str, Range]:
@@ -145,7 +149,7 @@ def _declared_space(solver: BaseSolver) -> dict[str, Range]:
 
 
 def space_of(solver: BaseSolver) -> dict[str, Range]:
-    """All that a solver declares. A parameter that starts as None may also stay so."""
+    """The range of each parameter to tune. One that starts as None may also stay None."""
     space, values = _declared_space(solver), parameters_of(solver)
     if not space:
         raise ValueError(f"the solver {solver} declares no parameters to tune")
@@ -168,7 +172,7 @@ def space_of(solver: BaseSolver) -> dict[str, Range]:
 
 
 def _fitted(kind: Range, value: Any, types: set[str]) -> Range:
-    """A real parameter stays real between whole numbers."""
+    """Give the range of a float parameter float ends, or only whole numbers would be drawn."""
     is_real = isinstance(value, float) or ("float" in types and "int" not in types)
     if isinstance(kind, Between) and is_real:
         return dataclasses.replace(kind, low=float(kind.low), high=float(kind.high))
@@ -177,8 +181,7 @@ def _fitted(kind: Range, value: Any, types: set[str]) -> Range:
 
 def declared_types(solver: Any) -> dict[str, set[str]]:
     """The names of the types that each parameter's annotation allows."""
-    solver = _unwrapped(solver.solver if isinstance(solver, TunedSolver) else solver)
-    fields = dataclasses.fields(solver) if dataclasses.is_dataclass(solver) else ()
+    fields = _fields(_unwrapped(solver.solver if isinstance(solver, TunedSolver) else solver))
     texts = {x.name: x.type.__name__ if type(x.type) is type else str(x.type) for x in fields}
     return {name: set(text.replace(" ", "").split("|")) for name, text in texts.items()}
 

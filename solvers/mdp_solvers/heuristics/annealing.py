@@ -12,14 +12,13 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import Run
+from ..core.run import SCORE_NOISE, Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, start
 
-_HEATING = 1.5
-_LEVEL = 1e-12  # of the score; a smaller loss is rounding, and says nothing about the temperature
-_HOPELESS = 20  # temperatures; a greater loss has under one chance in 10⁸, and gets no draw
+_HEATING = 1.5  # what the temperature is multiplied by until the subset melts
+_HOPELESS = 20  # a loss of more temperatures than this has under one chance in 10⁸, so no draw
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,7 @@ class Annealing(BaseSolver):
     growth: float = 1.3
 
     name = "annealing"
-    honours_constraints = True
-    counts_evaluations = True
-    takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "acceptance": Between(0.001, 0.5, log=True),
         "cooling": Between(0.5, 0.99),
@@ -64,7 +61,7 @@ class Annealing(BaseSolver):
         number("growth", self.growth, 1, 100)
 
     def default_iterations(self, problem: Problem) -> int:
-        # Without gains a try costs a value. With them it is nearly free, unless it is accepted.
+        # A problem that keeps its gains prices a swap almost for free. Others need a whole value.
         has_gains = problem.move_cost < problem.n * problem.k * problem.value_cost
         cost = problem.move_cost // 10 if has_gains else problem.value_cost
         return min(problem.n * problem.default_moves, affordable(max(cost, 20)))
@@ -108,7 +105,8 @@ class _Annealing(Search):
             if not (subset.rules.allows(leaving, entering) and run.afford(1)):
                 continue
             loss = -state.swap_gain(subset, leaving, entering)
-            if loss > _LEVEL * abs(subset.score[0]):
+            # A loss that is only rounding says nothing about the temperature.
+            if loss > SCORE_NOISE * abs(subset.score[0]):
                 losses += loss < np.inf
                 if loss > _HOPELESS * temperature or random.uniform() > np.exp(-loss / temperature):
                     least_refused = min(least_refused, loss)

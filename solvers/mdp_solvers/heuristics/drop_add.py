@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number, whole_number
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
@@ -69,17 +69,14 @@ class DropAdd(BaseSolver):
     def prepare(self, problem: Problem, state: State) -> Search:
         if not (isinstance(problem, MaxMin) and self.takes(problem)):
             raise ValueError(f"drop-add takes only MaxMin without quotas, not this {problem}")
-        return _DropAdd(
-            wander=float(self.wander),
-            waiting=np.empty(self.tenure, np.int64),
-            usual_effort=2 * problem.drop_cost // problem.distances.pair_cost,
-        )
+        cost = 2 * problem.drop_cost // problem.distances.pair_cost
+        return allocate(_DropAdd, wander=float(self.wander), tenure=self.tenure, usual_effort=cost)
 
 
 @compiled
 class _DropAdd(Search):
     wander: float
-    waiting: Array  # a ring of the items that were dropped last
+    waiting: Array = scratch("tenure", dtype=np.int64)  # a ring of the items that were dropped last
     usual_effort: int  # the distances that the default budget allows for an iteration
 
     def search(self, state: FarthestPointState, subset: Subset, run: Run) -> None:  # type: ignore[override]
@@ -114,14 +111,15 @@ class _DropAdd(Search):
             spend(run, state.take_effort() // self.usual_effort)
 
     def any_pick(self, subset: Subset, run: Run) -> int:
-        """The pinned ones come first, and stay there."""
+        """A random pick that is not pinned. The pinned ones keep the first places."""
         pins = subset.rules.pins()
         return int(subset.items[pins + run.random.below(subset.k - pins)])
 
     def of_closest_pair(
         self, state: FarthestPointState, subset: Subset, run: Run, newest: int
     ) -> int:
-        """Not the newest pick if that can be helped, so that a conflict is passed on."""
+        """The one of the closest two picks to drop. The newest stays if it can, since dropping
+        it would only undo the last swap."""
         later, earlier = state.closest_pair()
         if not 0 <= earlier < subset.n or subset.rules.is_fixed(earlier):
             return later

@@ -1,33 +1,27 @@
-"""What the genetic algorithm and NSGA-II share: their parameters, and their place in `solve`."""
+"""What the genetic algorithm and NSGA-II share: their parameters and their main loop."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
 from typing import ClassVar
 
-import numpy as np
-
-from mdp_problems.checks import number, whole_number
+from mdp_problems.checks import whole_number
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 from mdp_problems.core.state import State
-from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import UNLIMITED, Run
-from ..core.solver import BaseSolver, Search
-from ..core.space import Between, Range
-from ..operators.crossover import Offspring, compile_offspring
+from ..core.run import UNLIMITED
+from ..operators.generations import Generational, Generations
 
 Rated = tuple[Array, Array]  # subsets and their values
-_BYTES_PER_GENE = 1000  # with all the children bred for its place
-_BARREN_GENERATIONS = 100  # without a new child, after which evaluations are left unspent
+_BYTES_PER_GENE = 1000  # for each item of each member, counting the children bred for its place
+_BARREN_GENERATIONS = 100  # so many in a row that evaluate nothing end a run on evaluations
 
 
 @dataclass(frozen=True)
-class Evolution(BaseSolver):
+class Evolution(Generational):
     """An iteration is one generation.
 
     Args:
@@ -40,18 +34,15 @@ class Evolution(BaseSolver):
     mutation: float = 0.6
     generations: int = 60
 
-    counts_evaluations = takes_initial = True
-    library: ClassVar[str]  # the module that `evolve` needs
-    values_per_place: ClassVar[int] = 2  # subsets rated in a generation
-    space: ClassVar[dict[str, Range]] = {"mutation": Between(0.0, 0.9)}
+    values_per_place: ClassVar[int] = 2  # subsets rated in a generation, for each member
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 2)
-        number("mutation", self.mutation, 0, 1)
+        super().__post_init__()
         whole_number("generations", self.generations)
 
     @abstractmethod
-    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Rated]:
+    def evolve(self, search: Generations) -> Iterator[Rated]:
         """Yield the founders, and then the survivors of each generation, without end."""
 
     def default_iterations(self, problem: Problem) -> int:
@@ -60,32 +51,15 @@ class Evolution(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Generations:
         require_memory(_BYTES_PER_GENE * self.population * problem.k, "this population")
-        # Now, so that neither counts against a time limit.
-        import_module(self.library)
-        compile_offspring(state, problem.subset())
-        return Generations(self, problem.k)
+        return Generations(self, problem, state)
 
-
-class Generations(Search):
-    def __init__(self, solver: Evolution, k: int) -> None:
-        self.solver = solver
-        self.survivors = np.arange(k)[np.newaxis]  # of the latest generation
-
-    def search(self, state: State, subset: Subset, run: Run) -> None:
-        offspring = Offspring(state, subset, run, self.solver.mutation)
-        if not offspring.evaluations_left():
+    def drive(self, search: Generations) -> None:
+        if not search.evaluations_left():
             return
-        priced = last_priced = 0
-        for generation, values in self.solver.evolve(state, subset, offspring):
-            self.survivors = generation
-            offspring.offer(generation, values)
-            run.show_population()
-            if run.evaluations() > priced or run.evaluation_limit() == UNLIMITED:
-                priced, last_priced = run.evaluations(), run.iterations()
-            if run.iterations() - last_priced >= _BARREN_GENERATIONS:
-                return
-            if not (offspring.evaluations_left() and run.next_iteration()):
-                return
-
-    def current_members(self) -> Array:
-        return self.survivors
+        run, evaluations, last_fertile = search.run, 0, 0
+        for survivors, values in self.evolve(search):
+            search.members = survivors.copy
+            search.offer(survivors, values)
+            if run.evaluations() > evaluations or run.evaluation_limit() == UNLIMITED:
+                evaluations, last_fertile = run.evaluations(), run.iterations()
+            search.end_generation(is_last=run.iterations() - last_fertile >= _BARREN_GENERATIONS)

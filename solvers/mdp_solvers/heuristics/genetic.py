@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array
-from mdp_problems.core.state import State
-from mdp_problems.core.subset import Subset
 
-from ..operators.crossover import Offspring
+from ..operators.generations import Generations
 from .evolution import Evolution, Rated
 
 
@@ -37,26 +35,26 @@ class Genetic(Evolution):
     name = "genetic"
     library = "deap.tools"
 
-    def evolve(self, state: State, subset: Subset, offspring: Offspring) -> Iterator[Rated]:
+    def evolve(self, search: Generations) -> Iterator[Rated]:
         from deap import base, tools
 
         fitness = type("Highest", (base.Fitness,), {"weights": (1.0,)})
 
         def born(generation: Array) -> list[_Individual]:
-            generation = offspring.afford(generation)
-            rated = zip(generation, offspring.values(generation).tolist(), strict=True)
+            generation = search.afford(generation)
+            rated = zip(generation, search.values(generation).tolist(), strict=True)
             return [_Individual(items, fitness((value,))) for items, value in rated]
 
         def winners() -> Array:
-            duels = offspring.rng.integers(len(population), size=(self.population, 2)).tolist()
+            duels = search.rng.integers(len(population), size=(self.population, 2)).tolist()
             won = (tools.selBest([population[a], population[b]], 1)[0] for a, b in duels)
             return np.array([individual.items for individual in won])
 
-        population = born(offspring.founders(self.population))
+        population = born(search.founders(self.population))
         while True:
             generation = np.array([individual.items for individual in population])
             yield generation, np.array([individual.fitness.wvalues[0] for individual in population])
-            children = _novel(offspring.children(winners(), winners()), generation)
+            children = _novel(search.children(winners(), winners()), generation)
             population = tools.selBest(population + born(children), self.population)
 
 

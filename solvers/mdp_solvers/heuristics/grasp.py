@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number, whole_number
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
@@ -61,12 +61,8 @@ class Grasp(BaseSolver):
         return max(1, min(problem.default_moves // k, affordable(cost)))
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Grasp(
-            alpha=float(self.alpha),
-            most_moves=affordable(problem.move_cost),
-            pool=new_elite_pool(problem, self.elite),
-            waypoint=np.empty(problem.k, np.int64),
-        )
+        pool, moves = new_elite_pool(problem, self.elite), affordable(problem.move_cost)
+        return allocate(_Grasp, alpha=float(self.alpha), most_moves=moves, pool=pool, k=problem.k)
 
 
 @compiled
@@ -74,7 +70,7 @@ class _Grasp(Search):
     alpha: float
     most_moves: int  # of a descent
     pool: ElitePool
-    waypoint: Array
+    waypoint: Array = scratch("k", dtype=np.int64)  # the best subset on a path
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         self.pool.clear()

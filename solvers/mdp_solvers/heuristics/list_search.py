@@ -14,8 +14,8 @@ from ..operators.construction import build, start
 from ..operators.descent import descend
 from .tabu import Tabu, TabuSearch, new_walk
 
-_LIST_EFFORT = 30_000
-_BRIEF = 10  # moves; a search with a larger budget looks at the whole list
+_LIST_EFFORT = 30_000  # divided by the square of a list's length, the default number of moves
+_BRIEF = 10  # a search of more moves than this looks at the whole list
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class _ListSearch(TabuSearch):
 
     @inline
     def shortened(self, state: ListState, subset: Subset, depth: int) -> Subset:
-        """Greedy moves no item below its last pick, so the first items stay in the first places."""
+        """The subset cut to the first `depth` items. They still hold the first places, since
+        greedy moves no item below its last pick."""
         for item in range(depth, subset.n):
             subset.sides[item] = FROZEN
         shorter = subset.resized(min(depth, subset.n), subset.k)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number, whole_number
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch_record
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.state import State
@@ -14,17 +14,16 @@ from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import default_moves
-from ..core.run import Run, is_beyond
+from ..core.run import SCORE_NOISE, Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, load
-from ..operators.crossover import Breeder, new_breeder
+from ..operators.crossover import Breeder
 from ..operators.elite_pool import ElitePool, new_elite_pool
 from .tabu import TENURE, Tabu, TabuWalk, new_walk
 
-_ROUND = 100  # default budgets
-_STALE_GENERATIONS = 4  # without a record, after which the population is replaced
-_NOISE = 1e-12  # relative; a subset that is found again may score this much higher
+_ROUND = 100  # a thread starts afresh after this many default budgets
+_STALE_GENERATIONS = 4  # after so many without a new best score, the population is replaced
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Memetic(BaseSolver):
     Args:
         population: How many subsets are kept.
         spacing: Subsets that differ in at most this share of their items compete for one place.
-        tenure: As in `Tabu`.
+        tenure: The most swaps for which a dropped item stays out, as in `Tabu`.
         patience: Swaps without improvement that end a child's search. By default it grows with k.
 
     Example:
@@ -74,20 +73,22 @@ class Memetic(BaseSolver):
         return _ROUND * max(default_moves(problem), 10_000)
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Memetic(
-            spacing=float(self.spacing),
+        return allocate(
+            _Memetic,
+            niche_share=float(self.spacing),
             walk=new_walk(problem, self.tenure, self.patience),
             pool=new_elite_pool(problem, self.population),
-            breeder=new_breeder(problem.n, problem.k),
+            n=problem.n,
+            twice_k=2 * problem.k,
         )
 
 
 @compiled
 class _Memetic(Search):
-    spacing: float
+    niche_share: float  # subsets that differ in at most this share compete for one place
     walk: TabuWalk
     pool: ElitePool
-    breeder: Breeder
+    breeder: Breeder = scratch_record(Breeder)
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         pool, k, population = self.pool, subset.k, len(self.pool.scores)
@@ -98,10 +99,10 @@ class _Memetic(Search):
             score, born = self.walk.improve(state, subset, run), born + 1
             if run.exhausted():
                 return
-            pool.admit(self.walk.best[:k], score, int(self.spacing * k))
+            pool.admit(self.walk.best[:k], score, int(self.niche_share * k))
             run.show_population()
             given, children = k, children + 1
-            if is_beyond(score, record, _NOISE):
+            if is_beyond(score, record, SCORE_NOISE):
                 record, last_record = score, children
             elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()
@@ -113,7 +114,7 @@ class _Memetic(Search):
                 self.cross(k, run.random)
 
     def bear(self, state: State, subset: Subset, run: Run, born: int, given: int) -> bool:
-        """The caller's starts are the first children."""
+        """Fill the subset with the next child. The caller's starts come first."""
         if born < len(run.initial):
             return load(state, subset, run, run.initial[born])
         return build(state, subset, run, self.breeder.child[:given], 0.0)

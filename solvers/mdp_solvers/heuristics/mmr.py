@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -36,13 +36,13 @@ class Mmr(Greedy):
             raise ValueError(
                 f"mmr takes only re-ranking with a built-in measure, not this {problem}"
             )
-        return _MmrSearch(np.empty(problem.n), np.empty(problem.n, np.int64))
+        return allocate(_MmrSearch, n=problem.n)
 
 
 @compiled
 class _MmrSearch(GreedySearch):
-    redundancies: Array
-    compared: Array
+    redundancies: Array = scratch("n")
+    compared: Array = scratch("n", dtype=np.int64)
 
     @inline
     def guide(self, state: ListState) -> State:  # type: ignore[override]
@@ -61,7 +61,7 @@ class _Marginal(State):
         return self.inner.value(items)
 
     def current_value(self, subset: Subset) -> float:
-        return 0.0  # there is nothing to compare it with, and the run values it at the end
+        return 0.0  # MMR builds only one subset, and the run computes its value at the end
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.redundancies, -1)

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import whole_number
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
@@ -21,11 +21,11 @@ from ..core.space import Between, Range
 from ..operators.construction import build, start
 from ..operators.descent import descend
 
-_RESTART_SLACK = 0.7
 TENURE = 14
-_DRIFT = 1e-13  # of a running score; a return to the same subset must not count as a gain
-_PHASE = 128  # moves
-_WIDEST = 4  # multiple of the tenure
+_RESTART_SLACK = 0.7  # how random a restart's picks are, as the `slack` of `build`
+_SCORE_DRIFT = 1e-13  # relative; a running score drifts, and a revisit must not count as a gain
+_PHASE = 128  # the moves after which the tenure changes
+_WIDEST = 4  # the largest multiple of the tenure
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,10 @@ class TabuWalk:
 
     tenure: int
     patience: int
-    best: Array
-    first_due: Array  # by move, cyclically: an item that thaws then
-    next_due: Array  # by item: another that thaws at the same move
+    best: Array = scratch("k", dtype=np.int64)
+    # The frozen items, in a linked list for each move at which some of them thaw.
+    first_due: Array = scratch("cycle", dtype=np.int64)  # each list's head, by move modulo `cycle`
+    next_due: Array = scratch("n", dtype=np.int64)  # the item that follows each one in its list
 
     def improve(self, state: State, subset: Subset, run: Run) -> float:
         """Walk until patience runs out. Return the best score met; its items are in `best`."""
@@ -92,7 +93,7 @@ class TabuWalk:
             leaving, entering, _ = state.best_swap(subset, run.random)
             if leaving != NO_ITEM:
                 subset.swap(state, leaving, entering)
-                phase = 1 + move // _PHASE  # whose lowest set bit runs 1, 2, 1, 4, 1, 2, 1, 8
+                phase = 1 + move // _PHASE  # its lowest set bit runs 1, 2, 1, 4, 1, 2, 1, 8
                 tenure = self.tenure * min(phase & -phase, _WIDEST)
                 # However small the problem, some item on each side stays free.
                 self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
@@ -100,7 +101,7 @@ class TabuWalk:
                 may_leave, may_enter = may_leave - 1, may_enter - 1
             inside, outside = self.thaw(subset, move)
             may_leave, may_enter = may_leave + inside, may_enter + outside
-            if is_beyond(subset.score[0], best_score, _DRIFT):
+            if is_beyond(subset.score[0], best_score, _SCORE_DRIFT):
                 best_score, best_move = subset.score[0], move
                 copy(subset.chosen(), self.best)
                 run.consider(state, subset)
@@ -130,17 +131,12 @@ class TabuWalk:
 def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> TabuWalk:
     n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
     cycle = 1 << (tenure * _WIDEST).bit_length()
-    return TabuWalk(
-        tenure=tenure,
-        patience=int(patience or 1 + k * min(k, 160) // 20),
-        best=np.empty(k, np.int64),
-        first_due=np.empty(cycle, np.int64),
-        next_due=np.empty(n, np.int64),
-    )
+    patience = int(patience or 1 + k * min(k, 160) // 20)
+    return allocate(TabuWalk, tenure=tenure, patience=patience, n=n, k=k, cycle=cycle)
 
 
 def warm_up_moves(problem: Problem) -> int:
-    """For `search_for`, ahead of a proof. With few subsets, the proof itself is quicker."""
+    """How many moves to search before a proof. Few, if there are few subsets to rule out."""
     subsets = math.comb(problem.n, min(problem.k, problem.n - problem.k, 8))
     return min(default_moves(problem), 20 + subsets // 100)
 
@@ -148,7 +144,7 @@ def warm_up_moves(problem: Problem) -> int:
 @compiled
 class TabuSearch(Search):
     walk: TabuWalk
-    free_moves: int  # for a first descent, outside the budget
+    free_moves: int  # the most swaps of a first descent, which count as no iterations
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         if start(state, subset, run):
@@ -156,7 +152,7 @@ class TabuSearch(Search):
             self.walk_and_restart(state, subset, run)
 
     def walk_and_restart(self, state: State, subset: Subset, run: Run) -> None:
-        """From a full subset, until the budget is spent."""
+        """Walk from a full subset, and then from parts of the best, until the budget is spent."""
         items = self.walk.best[: subset.k]
         while True:
             self.walk.improve(state, subset, run)

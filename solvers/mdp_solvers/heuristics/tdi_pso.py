@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number, whole_number
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.compiling.memory import require_memory
 from mdp_problems.compiling.rng import Random
@@ -20,6 +20,8 @@ from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range, Shares
 
 _PAPERS_PARTICLES = 30
+_WEIGHTS_SLACK = 1e-6  # how far from 1 the weights may sum
+_COUNT_ROUNDING = 1e-9  # keeps a product that should be whole from being rounded down
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class TdiPso(BaseSolver):
     def __post_init__(self) -> None:
         if np.shape(self.weights) != (3,):
             raise ValueError(f"weights must be three numbers, not {self.weights!r}")
-        if abs(sum(number("each weight", weight, 0, 1) for weight in self.weights) - 1) > 1e-6:
+        total = sum(number("each weight", weight, 0, 1) for weight in self.weights)
+        if abs(total - 1) > _WEIGHTS_SLACK:
             raise ValueError(f"weights must sum to 1, and {self.weights} do not")
         number("top_share", self.top_share, 0, 1)
         whole_number("iterations", self.iterations)
@@ -78,34 +81,31 @@ class TdiPso(BaseSolver):
         size = max(least, needed)
         require_memory(16 * size * k, f"a swarm of {size:,} particles")
         own, personal, _ = self.weights
-        return _Swarm(
+        return allocate(
+            _Swarm,
             first_cut=round(own * 2**31),
             second_cut=round((own + personal) * 2**31),
             top_share=float(self.top_share),
             least_particles=least,
-            positions=np.empty((size, k), np.int64),
-            bests=np.empty((size, k), np.int64),
-            best_values=np.empty(size),
-            teams=np.empty((3, k), np.int64),
-            team_sizes=np.empty(3, np.int64),
-            marks=np.zeros(n, np.int8),
-            holders=np.empty(n, np.int64),
+            size=size,
+            n=n,
+            k=k,
         )
 
 
 @compiled
 class _Swarm(Search):
-    first_cut: int  # the weights, cumulated and on a scale of 2³¹
+    first_cut: int  # the two cuts split the numbers below 2³¹ among the teams, by weight
     second_cut: int
     top_share: float
     least_particles: int
-    positions: Array
-    bests: Array
-    best_values: Array
-    teams: Array  # what is left of the three subsets being interleaved
-    team_sizes: Array
-    marks: Array  # scratch, by item; all zero between calls
-    holders: Array  # how many particles hold each item
+    positions: Array = scratch("size", "k", dtype=np.int64)
+    bests: Array = scratch("size", "k", dtype=np.int64)
+    best_values: Array = scratch("size")
+    teams: Array = scratch(3, "k", dtype=np.int64)  # what is left of the subsets being interleaved
+    team_sizes: Array = scratch(3, dtype=np.int64)
+    marks: Array = scratch("n", dtype=np.int8, make=np.zeros)  # all zero between calls
+    holders: Array = scratch("n", dtype=np.int64)  # how many particles hold each item
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         k = subset.k
@@ -183,7 +183,7 @@ class _Swarm(Search):
     def scatter(self, subset: Subset, particles: int, random: Random) -> None:
         """Start with blocks of the ranking and random subsets, so that each item is somewhere."""
         n, k = subset.n, subset.k
-        blocks = min(int(particles * self.top_share + 1e-9), n // k)
+        blocks = min(int(particles * self.top_share + _COUNT_ROUNDING), n // k)
         items = subset.items[:n]
         for item in range(n):
             items[item], self.holders[item] = item, 0

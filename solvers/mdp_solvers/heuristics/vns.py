@@ -6,20 +6,18 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import Run, is_beyond
+from ..core.run import SCORE_NOISE, Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, start
 from ..operators.descent import descend
-
-_NOISE = 1e-12  # relative; a subset that is found again may score this much higher
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,7 @@ class Vns(BaseSolver):
     step: float = 0.02
 
     name = "vns"
-    honours_constraints = True
-    counts_evaluations = True
-    takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = True
     space: ClassVar[dict[str, Range]] = {
         "largest_shake": Between(0.05, 1.0),
         "step": Between(0.001, 0.3, log=True),
@@ -61,12 +57,13 @@ class Vns(BaseSolver):
         return max(1, min(4 * problem.default_moves, affordable(problem.move_cost)) // k)
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Vns(
+        return allocate(
+            _Vns,
             largest_shake=float(self.largest_shake),
             step=float(self.step),
             most_moves=affordable(problem.move_cost),
-            incumbent=np.empty(problem.n, np.int64),
-            shaken=np.empty(problem.k, np.int64),
+            n=problem.n,
+            k=problem.k,
         )
 
 
@@ -75,8 +72,8 @@ class _Vns(Search):
     largest_shake: float
     step: float
     most_moves: int  # of a descent
-    incumbent: Array  # all items, its own first
-    shaken: Array
+    incumbent: Array = scratch("n", dtype=np.int64)  # all items, the chosen ones first
+    shaken: Array = scratch("k", dtype=np.int64)
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
         largest = min(max(1, int(self.largest_shake * subset.k)), subset.n - subset.k)
@@ -84,7 +81,7 @@ class _Vns(Search):
         score, swaps, is_full = -np.inf, 0, start(state, subset, run)
         while is_full and run.next_iteration():
             descend(state, subset, run, self.most_moves)
-            has_gained = is_beyond(subset.score[0], score, _NOISE)
+            has_gained = is_beyond(subset.score[0], score, SCORE_NOISE)
             if subset.score[0] >= score:
                 score = subset.score[0]
                 copy(subset.items[: subset.n], self.incumbent)

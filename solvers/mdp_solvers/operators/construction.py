@@ -52,7 +52,7 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
     """
     rules, k = subset.rules, subset.k
     add_pins(state, subset)
-    run.afford(min(len(given), 1))  # the given items, as one subset
+    run.afford(min(len(given), 1))  # the given items count as one evaluation
     tried = 0
     while subset.size[0] < k:
         item = given[tried] if tried < len(given) else pick(state, subset, run, slack)
@@ -68,7 +68,7 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
     run.consider(state, subset)
     if rules.is_sure() or run.has_subset():
         return True
-    rules.copy_last_page(run.best)  # the same items, which were too hard to lay out afresh
+    rules.copy_last_page(run.best)  # no new layout was found, so use the last one that was
     return load(state, subset, run, run.best[:k])
 
 
@@ -96,7 +96,7 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
 
 @jitable
 def any_addable(subset: Subset) -> int:
-    """For when no gain is a number, as the difference of two infinite values is not."""
+    """Any item that may be added. It is needed when infinite values make every gain NaN."""
     for item in subset.others():
         if subset.may_add(item):
             return int(item)

@@ -9,7 +9,7 @@ from ..core.run import Run
 
 @jitable
 def descend(state: State, subset: Subset, run: Run, most: int) -> None:
-    """Make the best swap until none gains. Rounding can make a cycle look uphill, hence `most`."""
+    """Make the best swap until none gains, but at most `most`, since rounding can make a cycle."""
     may_leave, may_enter = subset.movable()
     for _ in range(min(most, subset.n)):
         if not run.afford(may_leave * may_enter):

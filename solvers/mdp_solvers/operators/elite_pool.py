@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.compiling.memory import require_memory
 from mdp_problems.problem import Problem
@@ -10,10 +10,10 @@ from mdp_problems.problem import Problem
 
 @compiled
 class ElitePool:
-    members: Array
-    scores: Array
-    size: Array  # one cell
-    marks: Array  # scratch, by item; all false between calls
+    members: Array = scratch("places", "k", dtype=np.int64)
+    scores: Array = scratch("places")
+    size: Array = scratch(1, dtype=np.int64, make=np.zeros)  # how many places are taken
+    marks: Array = scratch("n", dtype=np.bool_, make=np.zeros)  # all false between calls
 
     def clear(self) -> None:
         self.size[0] = 0
@@ -49,9 +49,4 @@ class ElitePool:
 
 def new_elite_pool(problem: Problem, size: int) -> ElitePool:
     require_memory(8 * size * (problem.k + 1), f"a pool of {size:,} subsets")
-    return ElitePool(
-        members=np.empty((size, problem.k), np.int64),
-        scores=np.empty(size),
-        size=np.zeros(1, np.int64),
-        marks=np.zeros(problem.n, np.bool_),
-    )
+    return allocate(ElitePool, places=size, n=problem.n, k=problem.k)

@@ -12,16 +12,16 @@ from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 
-from ..core.run import Run
+from ..core.run import HUGE, Run
 
-_HUGE = 1e150  # beyond which squares overflow
 _BISECTIONS = 5
-_FIRST_RATE, _FIRST_FACTOR = 1.0, 4.0  # in deviations of the gains for one spread of the costs
+# At a rate of 1, one spread of the costs is charged one standard deviation of the gains.
+_FIRST_RATE, _FIRST_FACTOR = 1.0, 4.0
 
 
 @jitable
 def offer_paced_subsets(state: State, subset: Subset, run: Run) -> None:
-    """After `rules.price_spent_budgets`."""
+    """Build a subset at each rate that bisection tries. Call `rules.price_spent_budgets` first."""
     rate, factor = _FIRST_RATE, _FIRST_FACTOR
     for _ in range(_BISECTIONS):
         lasts = build_at(state, subset, run, rate)
@@ -30,7 +30,8 @@ def offer_paced_subsets(state: State, subset: Subset, run: Run) -> None:
 
 @jitable
 def build_at(state: State, subset: Subset, run: Run, rate: float) -> bool:
-    """Return whether no pick but the last had to pass over an item that was too dear."""
+    """Build one subset. Return whether the budget lasted: only the final pick may pass over a
+    better item for being too dear."""
     rules, lasts, deviation = subset.rules, True, np.nan
     subset.clear(state)
     for place in range(rules.pins()):
@@ -53,7 +54,8 @@ def build_at(state: State, subset: Subset, run: Run, rate: float) -> bool:
 
 @jitable
 def charged_pick(state: State, subset: Subset, multiplier: float) -> tuple[int, bool, float]:
-    """The best that fits, whether it beats all that are too dear, and the gains' deviation."""
+    """The best item that fits, whether it beats all that are too dear, and the standard
+    deviation of the gains."""
     rules, best, highest, dearest = subset.rules, NO_ITEM, -np.inf, -np.inf
     count, mean, squares = 0, 0.0, 0.0
     for item in state.contenders(subset):
@@ -66,7 +68,7 @@ def charged_pick(state: State, subset: Subset, multiplier: float) -> tuple[int, 
             dearest = max(dearest, charged)
         elif charged > highest:
             best, highest = item, charged
-        if abs(gain) < _HUGE:
+        if abs(gain) < HUGE:
             count, step = count + 1, gain - mean
             mean += step / count
             squares += step * (gain - mean)

@@ -47,7 +47,7 @@ def new_shortlist(problem: Problem, keep: int) -> Shortlist:
 
 
 def best_first(problem: Problem, subsets: Iterable[Array]) -> list[tuple[Array, float]]:
-    """The distinct ones among subsets of items, sorted, each with a state's value from scratch."""
+    """The distinct subsets, best first, each with its value signed so that higher is better."""
     distinct = {items.tobytes(): items for items in map(np.sort, subsets)}.values()
     rated = [(x, problem.signed(float(problem.value(problem.candidates[x])))) for x in distinct]
     if any(np.isnan(value) for _, value in rated):

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _EXACT_SECONDS = 60.0
+_LOSS_ROUNDING = 1e-12  # added to `max_loss`, so that a list just on the limit is allowed
+_KNEE_DECIMALS = 9  # scaled sums that agree to so many decimals are tied
 
 
 @dataclass(eq=False)
@@ -67,7 +69,7 @@ class Front:
 
     def most_diverse(self, max_loss: float) -> Array:
         """The most diverse list that loses at most this share of the best relevance."""
-        allowed = (number("max_loss", max_loss, 0, 1) + 1e-12) * abs(self.relevance[0])
+        allowed = (number("max_loss", max_loss, 0, 1) + _LOSS_ROUNDING) * abs(self.relevance[0])
         chosen: Array = self.selected[self.relevance[0] - self.relevance <= allowed][-1]
         return chosen
 
@@ -155,4 +157,5 @@ def undominated(first: Array, second: Array) -> Array:
 
 def knee_of(first: Array, second: Array) -> int:
     """Among undominated pairs, the best by the sum of both values scaled to their ranges."""
-    return int((first / (np.ptp(first) or 1) + second / (np.ptp(second) or 1)).round(9).argmax())
+    sums = first / (np.ptp(first) or 1) + second / (np.ptp(second) or 1)
+    return int(sums.round(_KNEE_DECIMALS).argmax())

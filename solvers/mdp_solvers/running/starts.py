@@ -15,7 +15,7 @@ from .best_few import best_first
 
 class Starts(NamedTuple):
     items: Array  # a row for each, the best first
-    best_value: float  # as a state has it
+    best_value: float  # signed so that higher is better
 
 
 NONE_GIVEN = Starts(NO_STARTS, -np.inf)

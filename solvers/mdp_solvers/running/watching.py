@@ -76,7 +76,7 @@ class Watcher:
         if self.error is None:
             try:
                 self.watch(self._population())
-            except BaseException as error:  # which cannot pass through compiled code
+            except BaseException as error:  # it cannot pass through compiled code, so keep it
                 self.error = error
                 self.budget.stop()
         return 0
