@@ -72,7 +72,7 @@ def compare(
     limits = Limits.checked(1.0 if is_unlimited else seconds, iterations, evaluations, clock)
     runs, known = list(product(_listed(seeds), solvers)), known_references(problems, references)
     rows: list[Record] = []
-    # Before any run, which may change a plug-in's attributes.
+    # Take the fingerprints now, since a run may change a plug-in's attributes.
     solver_keys = {name: fingerprint(solver) if store else name for name, solver in solvers.items()}
     problem_keys = {name: fingerprint(own) if store else name for name, own in problems.items()}
     with (

@@ -18,11 +18,15 @@ from ..terminal import printable
 from .statistics import LEVEL, Significance, significance
 from .table import are_shares, judged_table, on_one_scale
 
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # for the user's names
+_AS_TEXT: dict[str, Any] = {
+    "parse_math": False,
+    "usetex": False,
+}  # so that a name is never read as TeX
 _NAME_WIDTH = 24  # characters on a line
-_DASHES = "-", "--", "-."  # with the markers, so that tied or grey lines can be told apart
+_DASHES = "-", "--", "-."  # dashes and markers tell lines apart that overlap, or in grey print
 _MARKERS = "osD^vPX"
-_GAP_RANGE = 10_000  # the largest gap over the smallest that is told from zero
+_GAP_RANGE = 10_000  # the logarithmic part of an axis reaches this far below the largest gap
+_ZERO_GAP = 1e-9  # a smaller gap is only rounding, and must not stretch the axis
 _TESTS = {"wilcoxon": "Wilcoxon, Holm's correction", "nemenyi": "Nemenyi"}
 
 
@@ -64,7 +68,7 @@ def _has_histories(table: pd.DataFrame) -> bool:
 def _scale_gaps(axes: Any, gaps: Array) -> None:
     """Logarithmic if they span decades, but linear around zero, which they may reach or cross."""
     gaps = gaps[np.isfinite(gaps)]
-    sizes = np.abs(gaps[np.abs(gaps) > 1e-9])
+    sizes = np.abs(gaps[np.abs(gaps) > _ZERO_GAP])
     if len(sizes) and sizes.max() > 30 * sizes.min():
         decades = np.floor(np.log10([sizes.min(), sizes.max() / _GAP_RANGE]))
         linear = 10 ** decades.max()
@@ -89,7 +93,7 @@ def _counted(table: pd.DataFrame) -> pd.DataFrame:
 def _gaps_at(times: Array, run: pd.Series) -> Array:
     values = np.array([value for _, value in run["history"]])
     gaps = relative_gap(values, run["reference"], run.get("lower_is_better", False))
-    gaps[-1] = run["gap"]  # which allows for the rounding of a published value
+    gaps[-1] = run["gap"]  # the judged gap allows for the rounding of a published value
     held: Array = np.append(np.nan, gaps)[np.searchsorted(run["steps"], times, "right")]
     return held
 
@@ -137,13 +141,8 @@ def _lines(
     for index, (name, dash, marker) in enumerate(zip(names, cycle(_DASHES), cycle(_MARKERS))):
         if name in curves:
             marks = slice(len(times) - 1 - 7 * index % 60, None, -60)
-            style: dict[str, Any] = {
-                "color": f"C{index}",
-                "linestyle": dash,
-                "marker": marker,
-                "markersize": 4,
-            }
-            axes.plot(times, curves[name], markevery=marks, label=name, **style)
+            style = f"C{index}{marker}{dash}"
+            axes.plot(times, curves[name], style, markersize=4, markevery=marks, label=name)
     if curves:
         legend = figure.legend(axes.lines, labels, loc="outside right upper", frameon=False)
         for text in legend.get_texts():
@@ -226,7 +225,7 @@ def indistinguishable(tests: Significance, test: str) -> list[tuple[int, int]]:
 
 
 def plots_of(table: pd.DataFrame) -> dict[str, Figure]:
-    """By name, all that the table has the data for."""
+    """The plots that the table has the data for, by name."""
     figures = {"convergence": convergence_plot(table)} if _has_histories(table) else {}
     return figures | {
         "time-to-target": time_to_target_plot(table),

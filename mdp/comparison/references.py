@@ -18,17 +18,17 @@ from ..instances.published import key_of
 from ..tables.columns import Table
 from .runs import Record
 
-_ROUNDING = 1e-11  # relative
+_REFERENCE_ROUNDING = 1e-11  # relative; a run this near an exact reference has reached it
 
 
 class Reference(NamedTuple):
     value: float
-    tolerance: float  # for its rounding
+    tolerance: float  # how far rounding may have moved the value
     source: str
 
     @classmethod
     def exact(cls, value: float, source: str) -> Reference:
-        return cls(value, _ROUNDING * abs(value), source)
+        return cls(value, _REFERENCE_ROUNDING * abs(value), source)
 
     def worst_hit(self, lower_is_better: bool) -> float:
         """The worst value that counts as reaching it."""
@@ -78,7 +78,7 @@ def _read(path: Path) -> pd.Series:
 
 
 def _labels_meant(name: str, problems: Mapping[str, Problem]) -> list[str]:
-    """That label, or the one instance that has this name as `load_instance` would spell it."""
+    """The label that a name means: itself, or the one instance with that name spelt otherwise."""
     if name in problems:
         return [name]
     alike = [x for x, own in problems.items() if x == own.name and key_of(x) == key_of(name)]
@@ -98,6 +98,7 @@ def judged(records: list[Record], is_lower: bool, known: Reference | None) -> li
 
 
 def against(reference: Reference, records: list[Record], is_lower: bool) -> list[Record]:
+    """The runs, each with its gap to this reference and its time to reach it."""
     sign = -1 if is_lower else 1
     least = sign * reference.worst_hit(is_lower)
     rows = []

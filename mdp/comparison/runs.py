@@ -20,7 +20,8 @@ from mdp_solvers.running.solve import solve
 from ..wording import counted
 
 Record = dict[str, Any]
-_LATE_SHARE, _LATE_SECONDS = 0.1, 0.01  # by which stopping a search can miss its deadline
+# A search takes a moment to stop, so a run may be late by this share plus these seconds.
+_LATE_SHARE, _LATE_SECONDS = 0.1, 0.01
 _CLOCKS = {"wall": "s of wall time", "processor": "s of processor time"}
 # Processor time is the whole process's, so the runs that count it take turns.
 _PROCESSOR = threading.Lock()
@@ -52,7 +53,7 @@ class Limits:
 
 
 class _ProcessorClock:
-    """It keeps its readings, by which a result's wall times become processor times."""
+    """A clock of processor time. Its readings let us convert a result's wall times."""
 
     def __init__(self) -> None:
         self.readings = [(time.perf_counter(), time.process_time())]
@@ -62,7 +63,7 @@ class _ProcessorClock:
         return self.readings[-1][1]
 
     def spent_by(self, times: list[float]) -> list[float]:
-        """For the seconds since a search began. The last of them is now."""
+        """Convert wall seconds since a search began. The last of them must be the present."""
         self()
         wall, processor = np.transpose(self.readings)
         spent = np.interp(wall[-1] - times[-1] + np.array([0, *times]), wall, processor)
@@ -72,7 +73,7 @@ class _ProcessorClock:
 def make_run(
     problem: Problem, solver: BaseSolver, seed: int, limits: Limits, target: float | None = None
 ) -> Record:
-    """Its history is empty if the budget was too small for a first subset."""
+    """Time one run. Its history is empty if the budget was too small for a first subset."""
     stop_interpreting()
     given: dict[str, Any] = {"seed": seed, "seconds": limits.seconds}
     given["evaluations"], is_processor = limits.evaluations, limits.clock == "processor"
@@ -80,7 +81,7 @@ def make_run(
         _PROCESSOR if is_processor else nullcontext(),
         warnings.catch_warnings(action="ignore", category=IncompleteWarning),
     ):
-        solve(problem, solver, iterations=1, **given)  # whatever is imported or compiled late
+        solve(problem, solver, iterations=1, **given)  # a warm-up, for late imports and compiling
         if is_processor:
             given["clock"] = _ProcessorClock()
         result = solve(problem, solver, iterations=limits.iterations, target=target, **given)
@@ -120,5 +121,5 @@ def at_deadline(record: Record, seconds: float | None) -> Record:
         error = "it had no subset within its budget"
         return late | {"value": np.nan, "selected": None, "error": error}
     if len(in_time) < len(record["history"]):
-        late["selected"] = None  # only the last was kept
+        late["selected"] = None  # a run keeps only its last subset, and that came too late
     return late | {"value": in_time[-1][1]}

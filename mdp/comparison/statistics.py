@@ -14,7 +14,9 @@ from mdp_problems.compiling.arrays import Array
 from .table import has_absolute_gap, has_failed, judged_table, on_one_scale
 
 LEVEL = 0.05  # below which a p-value counts as significant
-_MOST_PERMUTATIONS = 1000  # enough for six runs of each
+_MOST_PERMUTATIONS = 1000  # enough to test six runs against six exactly
+# Gaps that agree to so many decimals are tied. They keep two more until they are averaged.
+_TIE_DECIMALS = 12
 
 
 class Significance(NamedTuple):
@@ -61,20 +63,22 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_ordered_gaps(table: pd.DataFrame) -> pd.DataFrame:
-    """A failed run's gap is beyond all others, and rounding breaks no tie."""
+    """The table with gaps that can be ranked: rounded, and the largest for a failed run."""
     gaps = table["gap"].where(np.isfinite(table["gap"]))
-    return table.assign(gap=gaps.fillna(2 * gaps.fillna(0).abs().max() + 1).round(14))
+    worse_than_all = 2 * gaps.fillna(0).abs().max() + 1
+    return table.assign(gap=gaps.fillna(worse_than_all).round(_TIE_DECIMALS + 2))
 
 
 def _mean_gaps(table: pd.DataFrame, blocks: str) -> pd.DataFrame:
-    """Blocks × solvers."""
-    return _with_ordered_gaps(table).pivot_table("gap", blocks, "solver", sort=False).round(12)
+    """A row for each problem or seed, as `blocks` says, and a column for each solver."""
+    means = _with_ordered_gaps(table).pivot_table("gap", blocks, "solver", sort=False)
+    return means.round(_TIE_DECIMALS)
 
 
 def _gaps_of_runs(table: pd.DataFrame) -> dict[Any, Array]:
-    """By problem and solver."""
+    """The gaps of all runs, by problem and solver."""
     groups = _with_ordered_gaps(table).groupby(["problem", "solver"], sort=False)["gap"]
-    return {key: gaps.to_numpy().round(12) for key, gaps in groups}
+    return {key: gaps.to_numpy().round(_TIE_DECIMALS) for key, gaps in groups}
 
 
 def significance(table: pd.DataFrame) -> Significance:
@@ -101,7 +105,7 @@ def significance(table: pd.DataFrame) -> Significance:
         varies = (gaps.nunique(axis=1) > 1).any()
         friedman = stats.friedmanchisquare(*gaps.to_numpy().T).pvalue if varies else 1.0
     rows = [
-        _signed_rank_test(one, other, (gaps[other] - gaps[one]).to_numpy().round(12))
+        _signed_rank_test(one, other, (gaps[other] - gaps[one]).to_numpy().round(_TIE_DECIMALS))
         | {"a12": _mean_a12(runs, one, other)}
         for one, other in combinations(gaps.columns, 2)
     ]

@@ -13,7 +13,7 @@ _VERDICT = ["reference", "reference_source", "gap", "success", "time_to_target"]
 
 
 def judged_table(table: pd.DataFrame, *needed: str) -> pd.DataFrame:
-    """With one reference for each problem, and with the columns that the caller needs."""
+    """The runs with one reference for each problem, checked for the `needed` columns."""
     if not isinstance(table, pd.DataFrame):
         raise ValueError(f"the runs must be a table from compare, not {type(table).__name__}")
     if table.empty:
@@ -34,11 +34,11 @@ def _require(table: pd.DataFrame, *columns: str) -> None:
 
 
 def has_failed(table: pd.DataFrame) -> pd.Series:
-    return table["error"].notna() & (table["error"] != "")  # from a CSV file, no error is NaN
+    return table["error"].notna() & (table["error"] != "")  # CSV reads an empty error as NaN
 
 
 def has_absolute_gap(table: pd.DataFrame) -> pd.Series:
-    """Nothing is a share of a reference of 0."""
+    """Which runs have a reference of 0, so that their gap cannot be a share of it."""
     return table.get("reference", pd.Series(np.nan, table.index)) == 0
 
 
@@ -54,14 +54,14 @@ def are_shares(table: pd.DataFrame) -> bool:
 
 
 def _with_common_references(table: pd.DataFrame) -> pd.DataFrame:
-    """Each part of a joined table comes judged by its own best run."""
+    """Judge a joined table anew, since each of its parts was judged by its own best run."""
     for problem, runs in table.groupby("problem", sort=False):
         is_lower = _is_minimised(problem, runs) if "lower_is_better" in runs else False
         if runs["reference"].nunique() > 1:
             _require(table, "value", "seconds", *_VERDICT)
             rows = against(_common_reference(problem, runs, is_lower), _records(runs), is_lower)
             verdicts = pd.DataFrame(rows, runs.index)[_VERDICT]
-            # The others stand, since the table does not say how a published value was rounded.
+            # Other runs keep their verdicts, since the table lacks a published value's rounding.
             changed = runs.index[runs["reference"] != verdicts["reference"]]
             table.loc[changed, _VERDICT] = verdicts.loc[changed]
     return table

@@ -9,7 +9,8 @@ from scipy.special import expit, logit
 
 from .optuna_study import finished
 
-_WIDEST = 12.0  # log odds that stand for λ = 0 and 1
+_WIDEST = 12.0  # λ = 0 and λ = 1 count as log odds of minus and plus this
+_LEAST_CHANGE = 1e-3  # so that an interval over which nothing changes can still be split
 
 
 class Bisection(optuna.samplers.BaseSampler):
@@ -35,7 +36,7 @@ class Bisection(optuna.samplers.BaseSampler):
         if 0 not in diversities:
             return 0.0
         odds = logit(diversities).clip(-_WIDEST, _WIDEST)
-        changes = _shares(varieties) + _shares(precisions) + 1e-3
+        changes = _shares(varieties) + _shares(precisions) + _LEAST_CHANGE
         if self.least_precision is not None:
             is_allowed = precisions >= self.least_precision
             could_win = is_allowed[:-1] & (varieties[1:] > varieties[is_allowed].max())

@@ -1,7 +1,7 @@
 """What a trial tries, and how it is scored."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 from statistics import fmean
@@ -44,7 +44,7 @@ class ListScore:
         self.shared = workers.share(lists)
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
-        if self.limits.seconds is not None:  # which a batch cannot keep for each of its lists
+        if self.limits.seconds is not None:  # a batch has no time limit for each of its lists
             tasks = ((index, solver, seed, self.limits) for index in range(len(self.lists.sizes)))
             return fmean(_values_of_runs(self.workers, self.shared, tasks))
         chosen = self.chosen(solver, seed, self.lists.objective.diversity)
@@ -108,7 +108,8 @@ def _finds_subset(
 
 
 def _values_of_runs(workers: Workers, problems: Any, tasks: Iterable[Any]) -> list[float]:
-    with warnings.catch_warnings(action="ignore", category=IncompleteWarning):  # the score says it
+    # A run that ends without a subset shows in the score, so it needs no warning.
+    with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
         return list(workers.map(_value_of_run, problems, tasks))
 
 
@@ -116,25 +117,20 @@ def _value_of_run(problems: Any, task: tuple[int, BaseSolver, int, Limits]) -> f
     index, solver, seed, limits = task
     problem = problems[index]
     if limits.seconds is None:
-        counts: dict[str, Any] = {
-            "iterations": limits.iterations,
-            "evaluations": limits.evaluations,
-        }
-        return solve(problem, solver, seed=seed, **counts).value
+        return solve(
+            problem, solver, seed=seed, iterations=limits.iterations, evaluations=limits.evaluations
+        ).value
     run = at_deadline(make_run(problem, solver, seed, limits), limits.seconds)
     # With no subset in time, it scores the one that `solve` makes up without searching.
     return solve(problem, "greedy", evaluations=1).value if run["error"] else float(run["value"])
 
 
-@dataclass
 class ParameterTrial:
-    solver: BaseSolver
-    score: Callable[[BaseSolver, int], float]
-    seed: int
-    directions: int = 1
+    directions = 1
 
-    def __post_init__(self) -> None:
-        self.space = space_of(self.solver)
+    def __init__(self, solver: BaseSolver, score: ListScore | ProblemScore, seed: int) -> None:
+        self.solver, self.score, self.seed = solver, score, seed
+        self.space = space_of(solver)
 
     def start(self) -> dict[str, Any]:
         values = parameters_of(self.solver)
@@ -170,7 +166,7 @@ class Outcome:
         self.pairs, self.truth, self.k = own.pairs, truth, k
         self.solver, self.seed, self.columns = options.solver, options.seed, options.columns
         self.search = ListScore(own.lists, Limits(iterations=options.iterations), workers)
-        # Diversity alone, and on the paper's scales, which are the same for every list.
+        # The picks are rated on diversity alone, on the paper's scales, which all lists share.
         objective = own.lists.objective
         alone = PAPERS_OBJECTIVE._replace(diversity=1.0).filled_from(objective.given)
         self.rated = own.lists.under(Objective.of(objective.catalogue, k, alone))
@@ -208,6 +204,6 @@ class DiversityTrial:
         trial.set_user_attr("precision", precision)
         if self.least_precision is None:
             return precision, variety
-        if hasattr(trial, "set_constraint"):  # from Optuna 5, so that its best trial is ours
-            trial.set_constraint("precision", self.least_precision - precision)
-        return variety
+        # With this, Optuna's best trial is also the one that we choose.
+        trial.set_constraint("precision", self.least_precision - precision)
+        return float(variety)

@@ -20,6 +20,7 @@ from ..comparison.identity import versions
 from ..progress import progress_bar
 
 _FORMAT = 2
+_REPLAY_ROUNDING = 1e-9  # relative; a trial that is made again may differ by this much
 
 
 class TrialPlan(Protocol):
@@ -55,7 +56,7 @@ class StudyRunner:
             )
 
     def began_in_format_1(self) -> bool:
-        """Whether the study is stored from when the paper's objective was the default."""
+        """Whether the study is stored in format 1, whose default objective was the paper's."""
         if self.storage is None or self.name not in optuna.get_all_study_names(self.storage):
             return False
         study = optuna.load_study(study_name=self.name, storage=self.storage)
@@ -64,7 +65,8 @@ class StudyRunner:
     def run(self, plan: TrialPlan, identity: str, format_1_key: str | None = None) -> optuna.Study:
         """Bring the study up to `trials` finished trials.
 
-        `identity` is of all its input, and so is `format_1_key` if there is one.
+        `identity` is a hash of all the study's input. `format_1_key` is the hash that format 1
+        gave the same input, if that covered all of it.
         """
         with _quiet():
             study = optuna.create_study(
@@ -110,7 +112,7 @@ def _is_in_memory(storage: Any) -> bool:
 def _belongs_to(
     study: optuna.Study, plan: TrialPlan, identity: str, format_1_key: str | None
 ) -> bool:
-    """Whether a study is of this input. A new one becomes so, and one of format 1 may."""
+    """Whether a study was made from this input. A new one is stamped with its identity."""
     if not study.user_attrs and not study.trials:
         study.set_user_attr("mdp", {"format": _FORMAT, "identity": identity, **versions()})
     stamp = study.user_attrs.get("mdp", {})
@@ -133,7 +135,7 @@ def _recurs(stored: FrozenTrial, plan: TrialPlan) -> bool:
     values = np.atleast_1d(plan(again)).tolist()
     old = [*stored.values, stored.user_attrs.get("precision", 0)]
     new = [*values, again.user_attrs.get("precision", 0)]
-    return len(old) == len(new) and np.allclose(old, new, rtol=1e-9, atol=0)
+    return len(old) == len(new) and np.allclose(old, new, rtol=_REPLAY_ROUNDING, atol=0)
 
 
 def replayed(stored: FrozenTrial, plan: TrialPlan) -> optuna.trial.FixedTrial:

@@ -30,7 +30,7 @@ from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, Prob
 from .optuna_study import StudyRunner, replayed
 from .tuned import Tuned
 
-_STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
+_STUDY_USERS = 1000  # enough to tune a solver, whose parameters affect all users much alike
 
 
 @dataclass
@@ -46,7 +46,8 @@ class _Setup:
         if self.runner.storage is None:
             return ""
         limits = self.limits
-        if limits != Limits(iterations=limits.iterations):  # or it leaves no trace, as below
+        # Limits that are not set stay out of the hash, so that older studies still match.
+        if limits != Limits(iterations=limits.iterations):
             data += (limits.seconds, limits.evaluations)
         return fingerprint(self.solver, self.seed, limits.iterations, self.holdout, *data)
 
@@ -59,8 +60,8 @@ class _Tables:
     options: RerankOptions
 
     def defining(self) -> list[Any]:
-        """All that the lists depend on. An option that is None leaves no trace, so that a later
-        version may add some."""
+        """All that the lists depend on. Options that are None are left out, so that a new option
+        does not change the identity of stored studies."""
         idle = "solver", "seed", "iterations", "order", "threads", "scheduler", "progress"
         options = {
             name: value
@@ -132,7 +133,7 @@ def tune(
     if is_frame(candidates):
         if items is None:
             raise ValueError("a candidates table needs items")
-        # As pandas' tables, which is what a study's identity is made from.
+        # Convert to pandas first, since a study's identity is a hash of pandas tables.
         candidates, items = as_frame("candidates", candidates), as_frame("items", items)
         validation = None if validation is None else as_frame("validation", validation)
         options |= {key: as_frame(key, x) for key, x in options.items() if is_frame(x)}
@@ -170,7 +171,7 @@ def _refuse_unknown(options: dict[str, Any]) -> None:
 
 
 def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any]) -> RerankOptions:
-    """With the objective of a tuned file, or of an old study that is resumed."""
+    """The options, completed by the objective of a tuned file or of a resumed format 1 study."""
     options = RerankOptions(**given)
     objective = solver.objective_given(options.objective)
     if runner.began_in_format_1():
@@ -226,7 +227,7 @@ def _parameters(
     contestants = {"start": setup.solver, "tuned": best, "auto": Auto()}
     scores = pd.Series({name: held_out(own, setup.seed + 1) for name, own in contestants.items()})
     if not held_out.finds_subset(Auto(), setup.seed + 1):
-        scores["auto"] = np.nan  # a gap to an arbitrary subset would flatter
+        scores["auto"] = np.nan  # auto found no subset, so a gap to it would mean nothing
     report = pd.DataFrame({"score": scores, "gap": scores["auto"] - scores})
     return Tuned(best, ObjectiveOptions(), study, report, "")
 
