@@ -33,7 +33,7 @@ _PAIR_HEADINGS = {
 }
 
 
-class Report:
+class ReportContent:
     """The parts of a report on a judged table. The slow ones are worked out only if shown."""
 
     summary_note = (
@@ -182,7 +182,7 @@ def _spans(seeds: Iterable[int]) -> str:
 
 
 def _marked_gap(cell: dict[Any, Any]) -> dict[str, str]:
-    """A mean gap in percent, and the marks that `Report.problems_note` explains."""
+    """A mean gap in percent, and the marks that `ReportContent.problems_note` explains."""
     if pd.isna(cell["gap"]):
         return {"text": "failed", "marks": ""}
     gap = cell["gap"] if cell["is_absolute"] else 100 * cell["gap"]

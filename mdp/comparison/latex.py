@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..terminal import printable
-from .description import Report, rounded
+from .description import ReportContent, rounded
 
 _NAME_WIDTH = 28  # characters on a line
 _LINES_DOWN = 36  # below a table's head, so that it fits on a page
@@ -99,7 +99,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(latex=_Latex, name=_name, number=_number, cells=_cells, pages=_pages)
 
 
-def latex_file(name: str, content: Report, prefix: str) -> str:
+def latex_file(name: str, content: ReportContent, prefix: str) -> str:
     """The text of one file, which the template's macro of this name makes."""
     template = _TEMPLATES.get_template("report.tex.jinja")
     return str(getattr(template.make_module({"content": content, "prefix": prefix}), name)())

@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..files.output import replacing
-from .description import Report, rounded
+from .description import ReportContent, rounded
 from .latex import latex_file
 from .table import judged_table
 
@@ -35,14 +35,14 @@ def write_report(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """
     path = Path(path)
     table = judged_table(table, "seed", "value", "reference", "success", "error", "parameters")
-    report = Report(table)
+    content = ReportContent(table)
     if names_folder(path):
-        _write_folder(report, path)
+        _write_folder(content, path)
     elif path.suffix.lower() == ".tex":
-        _write(latex_file("summary", report, _PREFIX), path)
+        _write(latex_file("summary", content, _PREFIX), path)
     else:
         page = _HTML.get_template("report.html.jinja")
-        _write(page.render(content=report, rounded=rounded, png=_png), path)
+        _write(page.render(content=content, rounded=rounded, png=_png), path)
 
 
 def names_folder(path: Path) -> bool:
@@ -64,14 +64,14 @@ def _png(figure: Any) -> str:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def _write_folder(report: Report, folder: Path) -> None:
+def _write_folder(content: ReportContent, folder: Path) -> None:
     import matplotlib as mpl
 
-    texts = {name: latex_file(name, report, _PREFIX) for name in _LATEX_FILES}
+    texts = {name: latex_file(name, content, _PREFIX) for name in _LATEX_FILES}
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         _write(text, folder / f"{_PREFIX}{name}.tex")
     with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-        for name, figure in report.figures.items():
+        for name, figure in content.figures.items():
             with replacing(folder / f"{_PREFIX}{name}.pdf") as draft:
                 figure.savefig(draft)

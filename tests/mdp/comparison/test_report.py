@@ -71,7 +71,7 @@ class TestReports:
             mdp.write_report(runs, tmp_path / name)
         page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
         cells = page.find("h2", string="By problem").find_next("table").find_all("td")
-        assert (cells[4].text, cells[-1].text) == ("failed (0)", "")
+        assert (cells[3].text, cells[-1].text) == ("failed (0)", "")
         assert r"& -- & -- \\" in (tmp_path / "paper/mdp-problems.tex").read_text("utf-8")
 
     @pytest.mark.slow
