@@ -1,9 +1,9 @@
 """What a trial tries, and how it is scored."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -35,24 +35,44 @@ _LISTS_PER_TASK = 100
 _METRIC_NAMES = {"max-sum": "intra_list_distance"}  # as `evaluate` calls them
 
 
-class ListScore:
+class Score(ABC):
+    """How well a solver does on some problems, with the same limits for each. Higher is better."""
+
+    def __init__(self, problems: Any, probed: int, limits: Limits, workers: Workers) -> None:
+        stop_interpreting()
+        self.problems, self.probed, self.limits = problems, probed, limits
+        self.workers, self.shared = workers, workers.share(problems)
+
+    @abstractmethod
+    def __call__(self, solver: BaseSolver, seed: int) -> float: ...
+
+    def finds_subset(self, solver: BaseSolver, seed: int) -> bool:
+        """Whether the limits allow a first subset on any of the first `probed` problems."""
+        if self.limits.seconds is None and self.limits.evaluations is None:
+            return True
+        runs = (make_run(self.problems[i], solver, seed, self.limits) for i in range(self.probed))
+        return any(not at_deadline(run, self.limits.seconds)["error"] for run in runs)
+
+    def values(self, solver: BaseSolver, seeds: Iterable[int], count: int) -> list[float]:
+        """For each seed in turn, the value of a run on each of `count` problems."""
+        tasks = ((index, solver, seed, self.limits) for seed in seeds for index in range(count))
+        # A run that ends without a subset shows in the score, so it needs no warning.
+        with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
+            return list(self.workers.map(_value_of_run, self.shared, tasks))
+
+
+class ListScore(Score):
     """A solver's mean objective on many lists."""
 
     def __init__(self, lists: RerankingBatch, limits: Limits, workers: Workers) -> None:
-        stop_interpreting()
-        self.lists, self.limits, self.workers = lists, limits, workers
-        self.shared = workers.share(lists)
+        super().__init__(lists, min(len(lists.sizes), _LISTS_PER_TASK), limits, workers)
+        self.lists = lists
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
         if self.limits.seconds is not None:  # a batch has no time limit for each of its lists
-            tasks = ((index, solver, seed, self.limits) for index in range(len(self.lists.sizes)))
-            return fmean(_values_of_runs(self.workers, self.shared, tasks))
+            return fmean(self.values(solver, [seed], len(self.lists.sizes)))
         chosen = self.chosen(solver, seed, self.lists.objective.diversity)
         return total_value(self.lists, chosen) / len(self.lists.sizes)
-
-    def finds_subset(self, solver: BaseSolver, seed: int) -> bool:
-        firsts = range(min(len(self.lists.sizes), _LISTS_PER_TASK))
-        return _finds_subset((self.lists[index] for index in firsts), solver, seed, self.limits)
 
     def chosen(self, solver: BaseSolver, seed: int, diversity: float) -> Array:
         """The candidates that a solver chooses at some λ."""
@@ -77,40 +97,18 @@ def _chosen_in_part(
     return chosen
 
 
-class ProblemScore:
+class ProblemScore(Score):
     """A solver's mean lead over the greedy value, as a share of that value."""
 
     def __init__(self, problems: list[Problem], limits: Limits, workers: Workers) -> None:
-        stop_interpreting()
-        self.limits, self.workers, self.shared = limits, workers, workers.share(problems)
-        self.problems = problems
+        super().__init__(problems, len(problems), limits, workers)
         self.greedy = [(solve(own, "greedy").value, own.lower_is_better) for own in problems]
 
     def __call__(self, solver: BaseSolver, seed: int) -> float:
-        runs = product(range(_RUNS * seed, _RUNS * (seed + 1)), range(len(self.greedy)))
-        tasks = ((index, solver, own_seed, self.limits) for own_seed, index in runs)
-        values = np.reshape(_values_of_runs(self.workers, self.shared, tasks), (_RUNS, -1))
+        seeds = range(_RUNS * seed, _RUNS * (seed + 1))
+        values = np.reshape(self.values(solver, seeds, len(self.greedy)), (_RUNS, -1))
         gaps = [relative_gap(own, *base) for own, base in zip(values.T, self.greedy, strict=True)]
         return 0 - float(np.mean(gaps))
-
-    def finds_subset(self, solver: BaseSolver, seed: int) -> bool:
-        return _finds_subset(self.problems, solver, seed, self.limits)
-
-
-def _finds_subset(
-    problems: Iterable[Problem], solver: BaseSolver, seed: int, limits: Limits
-) -> bool:
-    """Whether the budget is enough for a first subset on any problem."""
-    if limits.seconds is None and limits.evaluations is None:
-        return True
-    runs = (make_run(problem, solver, seed, limits) for problem in problems)
-    return any(not at_deadline(run, limits.seconds)["error"] for run in runs)
-
-
-def _values_of_runs(workers: Workers, problems: Any, tasks: Iterable[Any]) -> list[float]:
-    # A run that ends without a subset shows in the score, so it needs no warning.
-    with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
-        return list(workers.map(_value_of_run, problems, tasks))
 
 
 def _value_of_run(problems: Any, task: tuple[int, BaseSolver, int, Limits]) -> float:
@@ -128,7 +126,7 @@ def _value_of_run(problems: Any, task: tuple[int, BaseSolver, int, Limits]) -> f
 class ParameterTrial:
     directions = 1
 
-    def __init__(self, solver: BaseSolver, score: ListScore | ProblemScore, seed: int) -> None:
+    def __init__(self, solver: BaseSolver, score: Score, seed: int) -> None:
         self.solver, self.score, self.seed = solver, score, seed
         self.space = space_of(solver)
 
@@ -154,15 +152,8 @@ class Outcome:
     """Real precision and diversity at some λ, against interactions that the lists have not seen."""
 
     def __init__(
-        self,
-        candidates: pd.DataFrame,
-        items: pd.DataFrame,
-        truth: pd.DataFrame,
-        k: int,
-        options: RerankOptions,
-        workers: Workers,
+        self, own: UserLists, truth: pd.DataFrame, k: int, options: RerankOptions, workers: Workers
     ) -> None:
-        own = UserLists(candidates, items, k, options)
         self.pairs, self.truth, self.k = own.pairs, truth, k
         self.solver, self.seed, self.columns = options.solver, options.seed, options.columns
         self.search = ListScore(own.lists, Limits(iterations=options.iterations), workers)

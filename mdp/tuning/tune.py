@@ -26,7 +26,7 @@ from ..reranking.user_lists import UserLists, split_users
 from ..tables.frames import Frame, as_frame, is_frame
 from ..workers import open_workers
 from .bisection import outcomes
-from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
+from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore, Score
 from .optuna_study import StudyRunner, replayed
 from .tuned import Tuned
 
@@ -69,6 +69,11 @@ class _Tables:
             if name not in idle and value is not None
         }
         return [self.candidates, self.items, self.k, options]
+
+    def split(self, setup: _Setup, most: int | None = None) -> list[UserLists]:
+        """The lists of at most `most` users to study, and those of the users who are held out."""
+        parts = split_users(self.candidates, self.options.columns, setup.holdout, most, setup.seed)
+        return [UserLists(part, self.items, self.k, self.options) for part in parts]
 
 
 def tune(
@@ -196,25 +201,15 @@ def _on_problems(sources: Any, setup: _Setup) -> Tuned:
 
 
 def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
-    options = tables.options
-    parts = split_users(tables.candidates, options.columns, setup.holdout, _STUDY_USERS, setup.seed)
-    score, held_out = (
-        ListScore(
-            UserLists(part, tables.items, tables.k, options).lists, setup.limits, setup.workers
-        )
-        for part in parts
-    )
+    parts = tables.split(setup, _STUDY_USERS)
+    score, held_out = (ListScore(part.lists, setup.limits, setup.workers) for part in parts)
     tuned = _parameters(score, held_out, setup, setup.identity(tables.defining()))
     tuned.objective, tuned.unseen = score.lists.objective.options, "held-out users"
     return tuned
 
 
 def _parameters(
-    score: ListScore | ProblemScore,
-    held_out: ListScore | ProblemScore,
-    setup: _Setup,
-    identity: str,
-    format_1_key: str | None = None,
+    score: Score, held_out: Score, setup: _Setup, identity: str, format_1_key: str | None = None
 ) -> Tuned:
     plan = ParameterTrial(setup.solver, score, setup.seed)
     study = setup.runner.run(plan, identity, format_1_key)
@@ -239,10 +234,8 @@ def _diversity(
     options = replace(
         tables.options, solver=setup.solver, seed=setup.seed, iterations=setup.limits.iterations
     )
-    studied, held = (
-        Outcome(part, tables.items, validation, tables.k, options, setup.workers)
-        for part in split_users(tables.candidates, options.columns, setup.holdout, None, setup.seed)
-    )
+    parts = replace(tables, options=options).split(setup)
+    studied, held = (Outcome(part, validation, tables.k, options, setup.workers) for part in parts)
     least = None
     if max_loss is not None:
         least = (1 - number("max_loss", max_loss, 0, 1)) * studied(0.0)["precision"]
