@@ -26,11 +26,11 @@ from ..reranking.user_lists import UserLists, split_users
 from ..tables.frames import Frame, as_frame, is_frame
 from ..workers import open_workers
 from .bisection import outcomes
-from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore
+from .objectives import DiversityTrial, ListScore, Outcome, ParameterTrial, ProblemScore, Score
 from .optuna_study import StudyRunner, replayed
 from .tuned import Tuned
 
-_STUDY_USERS = 1000  # for a solver's parameters, whose effect varies little from user to user
+_STUDY_USERS = 1000  # enough to tune a solver, whose parameters affect all users much alike
 
 
 @dataclass
@@ -46,7 +46,8 @@ class _Setup:
         if self.runner.storage is None:
             return ""
         limits = self.limits
-        if limits != Limits(iterations=limits.iterations):  # or it leaves no trace, as below
+        # Limits that are not set stay out of the hash, so that older studies still match.
+        if limits != Limits(iterations=limits.iterations):
             data += (limits.seconds, limits.evaluations)
         return fingerprint(self.solver, self.seed, limits.iterations, self.holdout, *data)
 
@@ -59,8 +60,8 @@ class _Tables:
     options: RerankOptions
 
     def defining(self) -> list[Any]:
-        """All that the lists depend on. An option that is None leaves no trace, so that a later
-        version may add some."""
+        """All that the lists depend on. Options that are None are left out, so that a new option
+        does not change the identity of stored studies."""
         idle = "solver", "seed", "iterations", "order", "threads", "scheduler", "progress"
         options = {
             name: value
@@ -68,6 +69,11 @@ class _Tables:
             if name not in idle and value is not None
         }
         return [self.candidates, self.items, self.k, options]
+
+    def split(self, setup: _Setup, most: int | None = None) -> list[UserLists]:
+        """The lists of at most `most` users to study, and those of the users who are held out."""
+        parts = split_users(self.candidates, self.options.columns, setup.holdout, most, setup.seed)
+        return [UserLists(part, self.items, self.k, self.options) for part in parts]
 
 
 def tune(
@@ -132,7 +138,7 @@ def tune(
     if is_frame(candidates):
         if items is None:
             raise ValueError("a candidates table needs items")
-        # As pandas' tables, which is what a study's identity is made from.
+        # Convert to pandas first, since a study's identity is a hash of pandas tables.
         candidates, items = as_frame("candidates", candidates), as_frame("items", items)
         validation = None if validation is None else as_frame("validation", validation)
         options |= {key: as_frame(key, x) for key, x in options.items() if is_frame(x)}
@@ -170,7 +176,7 @@ def _refuse_unknown(options: dict[str, Any]) -> None:
 
 
 def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any]) -> RerankOptions:
-    """With the objective of a tuned file, or of an old study that is resumed."""
+    """The options, completed by the objective of a tuned file or of a resumed format 1 study."""
     options = RerankOptions(**given)
     objective = solver.objective_given(options.objective)
     if runner.began_in_format_1():
@@ -195,25 +201,15 @@ def _on_problems(sources: Any, setup: _Setup) -> Tuned:
 
 
 def _on_lists(tables: _Tables, setup: _Setup) -> Tuned:
-    options = tables.options
-    parts = split_users(tables.candidates, options.columns, setup.holdout, _STUDY_USERS, setup.seed)
-    score, held_out = (
-        ListScore(
-            UserLists(part, tables.items, tables.k, options).lists, setup.limits, setup.workers
-        )
-        for part in parts
-    )
+    parts = tables.split(setup, _STUDY_USERS)
+    score, held_out = (ListScore(part.lists, setup.limits, setup.workers) for part in parts)
     tuned = _parameters(score, held_out, setup, setup.identity(tables.defining()))
     tuned.objective, tuned.unseen = score.lists.objective.options, "held-out users"
     return tuned
 
 
 def _parameters(
-    score: ListScore | ProblemScore,
-    held_out: ListScore | ProblemScore,
-    setup: _Setup,
-    identity: str,
-    format_1_key: str | None = None,
+    score: Score, held_out: Score, setup: _Setup, identity: str, format_1_key: str | None = None
 ) -> Tuned:
     plan = ParameterTrial(setup.solver, score, setup.seed)
     study = setup.runner.run(plan, identity, format_1_key)
@@ -226,7 +222,7 @@ def _parameters(
     contestants = {"start": setup.solver, "tuned": best, "auto": Auto()}
     scores = pd.Series({name: held_out(own, setup.seed + 1) for name, own in contestants.items()})
     if not held_out.finds_subset(Auto(), setup.seed + 1):
-        scores["auto"] = np.nan  # a gap to an arbitrary subset would flatter
+        scores["auto"] = np.nan  # auto found no subset, so a gap to it would mean nothing
     report = pd.DataFrame({"score": scores, "gap": scores["auto"] - scores})
     return Tuned(best, ObjectiveOptions(), study, report, "")
 
@@ -238,10 +234,8 @@ def _diversity(
     options = replace(
         tables.options, solver=setup.solver, seed=setup.seed, iterations=setup.limits.iterations
     )
-    studied, held = (
-        Outcome(part, tables.items, validation, tables.k, options, setup.workers)
-        for part in split_users(tables.candidates, options.columns, setup.holdout, None, setup.seed)
-    )
+    parts = replace(tables, options=options).split(setup)
+    studied, held = (Outcome(part, validation, tables.k, options, setup.workers) for part in parts)
     least = None
     if max_loss is not None:
         least = (1 - number("max_loss", max_loss, 0, 1)) * studied(0.0)["precision"]
