@@ -4,10 +4,10 @@ An edit anywhere therefore misses the cache, and no entry can be stale.
 """
 
 import hashlib
-import inspect
 import sys
 from collections.abc import Iterator
 from functools import cache
+from inspect import iscode
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -65,7 +65,7 @@ def _parts(thing: Any) -> Iterator[object]:
     elif isinstance(thing, frozenset | set):
         yield from sorted(map(repr, thing))
     elif isinstance(thing, CodeType):
-        yield from (thing.co_code, thing.co_names, thing.co_consts)
+        yield from bytecode_parts(thing)
     elif isinstance(thing, ModuleType):
         yield thing.__name__
     elif not callable(thing):
@@ -94,11 +94,18 @@ def _in_toolchain(module: str) -> bool:
     return module.partition(".")[0] in _TOOLCHAIN
 
 
+def bytecode_parts(code: CodeType) -> list[Any]:
+    """What decides its behaviour. Its file and line numbers do not."""
+    return [code.co_code, code.co_names, code.co_consts]
+
+
+def with_nested(code: CodeType) -> list[CodeType]:
+    """The code, and that of every function and class defined in it."""
+    return [code, *(x for inner in code.co_consts if iscode(inner) for x in with_nested(inner))]
+
+
 def names_read_by(code: CodeType) -> list[str]:
-    nested = [
-        name for inner in code.co_consts if inspect.iscode(inner) for name in names_read_by(inner)
-    ]
-    return [*code.co_names, *nested]
+    return [name for part in with_nested(code) for name in part.co_names]
 
 
 def _referenced(scope: dict[str, Any], names: list[str], opened: set[str]) -> Iterator[object]:

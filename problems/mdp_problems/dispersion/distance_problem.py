@@ -79,10 +79,10 @@ class DistanceProblem(CompiledProblem):
 
         Args:
             vectors: An array, a SciPy sparse matrix, strings of 0 and 1, RDKit fingerprints or
-                `PackedBits`. Bits are stored packed, and sparse rows stay sparse. Under the
-                cosine, a zero vector is picked last.
-            metric: euclidean, cosine, manhattan, jaccard, tanimoto or hamming; great-circle, in
-                kilometres between latitudes and longitudes; or gower, for numbers and text.
+                `PackedBits`. Under most metrics, bits are stored packed and sparse rows stay
+                sparse. Under the cosine, a zero vector is picked last.
+            metric: Such as euclidean, cosine or tanimoto; great-circle, in kilometres between
+                latitudes and longitudes; or gower, for numbers and text. docs/solving.md has all.
             existing: The vectors of items that you already have. The k new ones keep away from
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.

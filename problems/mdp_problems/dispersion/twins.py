@@ -5,7 +5,7 @@ import numpy as np
 from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array
 from ..core.constraint_state import NO_ITEM
-from ..distances.metrics import Metric
+from ..distances.metric import Metric
 from ..distances.reader import Distances
 from ..distances.vectors import Vectors
 

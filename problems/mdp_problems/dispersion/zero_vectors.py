@@ -1,4 +1,4 @@
-"""Zero vectors under the cosine, which are at distance 0 from all and so mislead every search."""
+"""Vectors without a direction, which are at distance 0 from all and so mislead every search."""
 
 from typing import NamedTuple
 
@@ -29,15 +29,15 @@ class WithZeros(NamedTuple):
 
     def description(self) -> str:
         return (
-            f"{len(self.positions):,} item(s) have a zero vector, the first in row"
-            f" {self.positions[0]}; having no direction, they are picked last"
+            f"{len(self.positions):,} item(s) have a {self.rows.traits.blank} vector, the first in"
+            f" row {self.positions[0]}; having no direction, they are picked last"
         )
 
     def refuse_among(self, pinned: list[int]) -> None:
         if zeros := [item for item in pinned if self.is_zero[item]]:
             raise ValueError(
-                f"item {min(zeros)} is to be included, but it is a zero vector, whose cosine"
-                " distance of 0 from all would make every subset worth 0"
+                f"item {min(zeros)} is to be included, but it is a {self.rows.traits.blank} vector,"
+                " whose distance of 0 from all would make every subset worth 0"
             )
 
     def fewest_needed(self, k: int, pinned: list[int], excluded: list[int]) -> Array:

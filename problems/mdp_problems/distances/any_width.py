@@ -6,12 +6,11 @@ import numpy as np
 
 from ..compiling import apart, compiled, inline
 from ..compiling.arrays import Array, for_kernel
-from .compressed import ON_BITS, Bits, SparseRows
-from .metrics import Four, FourRows, Metric
+from .compressed import Bits, SparseRows
+from .metric import Four, FourRows, Metric
 from .vectors import Vectors
 
 MOST_WIDENED = 2**26  # bytes or bits that are copied as floats; more stay as they are
-_DENSE = {on_bits: dense for dense, on_bits in ON_BITS.items()}
 
 
 @compiled
@@ -48,7 +47,7 @@ def of_any_width(vectors: Vectors) -> Any:
         not is_float and len(vectors) * metric.width() > MOST_WIDENED
     ):
         return metric
-    kind: Any = _DENSE[type(metric)] if isinstance(metric, Bits) else type(metric)
+    kind: Any = metric.dense_form if isinstance(metric, Bits) else type(metric)
     points = metric.points if is_float else for_kernel(vectors[:], np.float32)
     is_wide = points.dtype == np.float64
     unused = for_kernel(np.empty((0, metric.width()), np.float32 if is_wide else np.float64))

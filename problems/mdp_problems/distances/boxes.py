@@ -17,7 +17,7 @@ from ..compiling.intrinsics import (
 )
 from ..core.constraint_state import NO_ITEM
 from .clearances import Clearances, new_tournament
-from .metrics import Euclidean, GreatCircle, Manhattan, Metric
+from .metric import Metric
 from .vectors import Vectors
 
 _SLOTS = 2 * BLOCK  # in a bucket
@@ -27,7 +27,7 @@ _ROUNDING = 1 + 1e-12
 
 
 def suits_boxes(vectors: Vectors) -> bool:
-    has_geometry = type(vectors.metric) in (Euclidean, Manhattan, GreatCircle)
+    has_geometry = vectors.traits.suits_boxes and vectors.is_dense
     return has_geometry and vectors.metric.width() <= _MOST_AXES and len(vectors) >= _FEWEST_ITEMS
 
 
@@ -164,32 +164,30 @@ class BoxedClearances(Clearances):
         metric, tournament, total = self.metric, self.tournament, 0.0
         for axis in range(len(self.lows)):
             at, box = metric.at(row, axis), self.outer_boxes[start // BLOCK, axis]
-            total += metric.term(at, min(max(at, box[0]), box[1]))
+            total = metric.joined(total, metric.term(at, min(max(at, box[0]), box[1])))
         if total > tournament.highest_of_block(start):
             return 0
         excess, highest = self.totals, tournament.leaves()[start:]
         for bucket in range(BLOCK):
             excess[bucket] = 0
         for axis in range(len(self.lows)):
-            at, lows, highs = (
-                metric.at(row, axis),
-                self.lows[axis, start:],
-                self.highs[axis, start:],
-            )
+            at = metric.at(row, axis)
+            lows, highs = self.lows[axis, start:], self.highs[axis, start:]
             for bucket in range(BLOCK):
-                excess[bucket] += metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
+                term = metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
+                excess[bucket] = metric.joined(excess[bucket], term)
         for bucket in range(BLOCK):
             excess[bucket] -= highest[bucket]
         return at_most(excess, 0, 0.0)
 
     @inline
     def find_totals(self, row: int, bucket: int) -> None:
-        totals = self.totals[:_SLOTS]
+        metric, totals = self.metric, self.totals[:_SLOTS]
         fill(totals, 0)
         for axis in range(len(self.lows)):
-            at, own = self.metric.at(row, axis), self.coordinates[bucket, axis]
+            at, own = metric.at(row, axis), self.coordinates[bucket, axis]
             for slot in range(_SLOTS):
-                totals[slot] += self.metric.term(at, np.float64(own[slot]))
+                totals[slot] = metric.joined(totals[slot], metric.term(at, np.float64(own[slot])))
 
     def add(self, row: int) -> None:
         self.append(row)
@@ -225,12 +223,9 @@ class BoxedClearances(Clearances):
     def picks_near(self, pick: int) -> Array:
         """Those that can take over from a pick. Its items are within c of it, the highest
         clearance, and so within c + d of the next pick, which is at d. The bound is 2c + d."""
-        held, covering = (
-            self.held(),
-            self.metric.finish(max(self.tournament.keys[1], 0.0), 0.0, 0.0),
-        )
+        covering = self.metric.finish(max(self.tournament.keys[1], 0.0), 0.0, 0.0)
         next_one, count = np.inf, 0
-        for other in held:
+        for other in self.held():
             distance = self.metric.distance(pick, other)
             next_one = min(next_one, distance)
             self.near[count] = other
@@ -239,12 +234,13 @@ class BoxedClearances(Clearances):
 
     @inline
     def least_total(self, item: int, picks: Array) -> float:
-        least = np.inf
+        metric, least = self.metric, np.inf
         self.effort[0] += len(picks)
         for pick in picks:
             total = 0.0
             for axis in range(len(self.lows)):
-                total += self.metric.term(self.metric.at(pick, axis), self.metric.at(item, axis))
+                term = metric.term(metric.at(pick, axis), metric.at(item, axis))
+                total = metric.joined(total, term)
             least = min(least, total)
         return least
 

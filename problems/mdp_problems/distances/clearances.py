@@ -21,8 +21,8 @@ from ..compiling.intrinsics import (
     without_lowest_bit,
 )
 from ..core.constraint_state import NO_ITEM
-from .compressed import SparseCosine, SparseRows, SparseTanimoto
-from .metrics import Four, FourRows, Metric
+from .compressed import SparseRows
+from .metric import Four, FourRows, Metric
 
 _KEY_EFFORT = 4  # distances that take as long as changing a key
 _WIDEST_ROW = 2**22
@@ -258,6 +258,6 @@ def new_lazy_clearances(metric: Any, n: int, picks: int) -> LazyClearances:
         "seen": np.empty(slots, np.int32),
         "nearest": np.empty(slots, np.int32),
     }
-    if isinstance(metric, SparseCosine | SparseTanimoto) and metric.axes <= _WIDEST_ROW:
+    if isinstance(metric, SparseRows) and metric.sums_products() and metric.axes <= _WIDEST_ROW:
         return _SpreadClearances(**fields, row=np.zeros(metric.axes))
     return LazyClearances(**fields)

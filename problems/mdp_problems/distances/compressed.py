@@ -1,47 +1,31 @@
 """The metrics on vectors that are stored as packed bits or as sparse rows."""
 
+import sys
+from typing import Any
+
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array
 from ..compiling.intrinsics import count_bits
-from .metrics import Cosine, Euclidean, Four, FourRows, Hamming, Manhattan, Metric, Tanimoto
+from .metric import Metric, PairByPair
 
 
-class Compressed(Metric):
-    """A storage that sums the terms of one pair at a time. A metric supplies the terms."""
+class Compressed(PairByPair):
+    """A storage, to which a metric supplies the terms."""
 
     axes: int
 
-    def total(self, one: int, other: int) -> float:
-        raise NotImplementedError
-
-    def least_steps(self) -> int:
-        return int(self.points.size)
+    prefix = ""  # of the names of its metrics
+    dense_form = Metric
 
     @inline
     def width(self) -> int:
         return self.axes
 
-    @inline
-    def distance(self, one: int, other: int) -> float:
-        return self.finish(self.total(one, other), self.squares[one], self.squares[other])
-
-    @inline
-    def strip(self, one: int, others: FourRows) -> Four:
-        a, b, c, d = others
-        return self.total(one, a), self.total(one, b), self.total(one, c), self.total(one, d)
-
-    def block(self, ones: FourRows, others: FourRows) -> tuple[Four, Four, Four, Four]:
-        a, b, c, d = ones
-        return (
-            self.strip(a, others),
-            self.strip(b, others),
-            self.strip(c, others),
-            self.strip(d, others),
-        )
-
 
 class Bits(Compressed):
     """`points` holds 64 axes in each word. A sum of terms is a count of bits."""
+
+    prefix = "Bit"
 
     @inline
     def counted(self, one: int, other: int) -> int:
@@ -69,6 +53,12 @@ class SparseRows(Compressed):
     starts: Array
     columns: Array  # ascending within a row
 
+    prefix = "Sparse"
+
+    @classmethod
+    def sums_products(cls) -> bool:
+        return cls.term is Metric.term and cls.joined is Metric.joined
+
     def total(self, one: int, other: int) -> float:
         here, there, total = self.starts[one], self.starts[other], 0.0
         here_end, there_end = self.starts[one + 1], self.starts[other + 1]
@@ -76,13 +66,14 @@ class SparseRows(Compressed):
             # Without a branch, since which row is ahead cannot be predicted.
             takes_here = self.columns[here] <= self.columns[there]
             takes_there = self.columns[there] <= self.columns[here]
-            total += self.term(self.points[here] * takes_here, self.points[there] * takes_there)
+            term = self.term(self.points[here] * takes_here, self.points[there] * takes_there)
+            total = self.joined(total, term)
             here, there = here + takes_here, there + takes_there
         if self.term(1.0, 0.0):  # a product with 0 adds nothing
             for value in self.points[here:here_end]:
-                total += self.term(value, 0.0)
+                total = self.joined(total, self.term(value, 0.0))
             for value in self.points[there:there_end]:
-                total += self.term(0.0, value)
+                total = self.joined(total, self.term(0.0, value))
         return total
 
     def square(self, row: int) -> float:
@@ -92,67 +83,11 @@ class SparseRows(Compressed):
         return total
 
 
-@compiled
-class BitEuclidean(Bits, Euclidean):
-    pass
-
-
-@compiled
-class BitManhattan(Bits, Manhattan):
-    pass
-
-
-@compiled
-class BitHamming(Bits, Hamming):
-    pass
-
-
-@compiled
-class BitCosine(Bits, Cosine):
-    pass
-
-
-@compiled
-class BitTanimoto(Bits, Tanimoto):
-    pass
-
-
-@compiled
-class SparseEuclidean(SparseRows, Euclidean):
-    pass
-
-
-@compiled
-class SparseManhattan(SparseRows, Manhattan):
-    pass
-
-
-@compiled
-class SparseHamming(SparseRows, Hamming):
-    pass
-
-
-@compiled
-class SparseCosine(SparseRows, Cosine):
-    pass
-
-
-@compiled
-class SparseTanimoto(SparseRows, Tanimoto):
-    pass
-
-
-ON_BITS: dict[type[Metric], type[Bits]] = {
-    Euclidean: BitEuclidean,
-    Manhattan: BitManhattan,
-    Hamming: BitHamming,
-    Cosine: BitCosine,
-    Tanimoto: BitTanimoto,
-}
-ON_SPARSE_ROWS: dict[type[Metric], type[SparseRows]] = {
-    Euclidean: SparseEuclidean,
-    Manhattan: SparseManhattan,
-    Hamming: SparseHamming,
-    Cosine: SparseCosine,
-    Tanimoto: SparseTanimoto,
-}
+def form_of(kind: type[Metric], storage: Any) -> Any:
+    """A metric's class for a storage, such as `BitCosine`. It is kept in the metric's module,
+    where pickle and the compile cache look for it by name."""
+    name, module = storage.prefix + kind.__qualname__, vars(sys.modules[kind.__module__])
+    if name not in module:
+        namespace = {"__module__": kind.__module__, "dense_form": kind}
+        module[name] = compiled(type(name, (storage, kind), namespace))
+    return module[name]

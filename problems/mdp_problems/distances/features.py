@@ -38,34 +38,10 @@ def _by_rest_of_name(names: Sequence[Hashable], word: str) -> dict[str, Hashable
     return found
 
 
-def on_the_sphere(places: Array, names: list[Hashable]) -> Array:
-    """Unit vectors, from latitudes and longitudes in degrees, in that order unless named."""
-    if places.shape[1] != 2:
-        raise ValueError(
-            f"great-circle distance needs latitude and longitude, not {places.shape[1]} columns"
-        )
-    if place_columns(names) == names[::-1] != []:
-        places = places[:, ::-1]
-    for name, degrees, limit in ("latitude", places[:, 0], 90), ("longitude", places[:, 1], 360):
-        if not (is_valid := np.abs(degrees) <= limit).all():
-            row = is_valid.argmin()
-            raise ValueError(
-                f"the {name} in row {row} is {degrees[row]}; give latitude, then longitude,"
-                " in degrees"
-            )
-    latitudes, longitudes = np.radians(places, dtype=np.float64).T
-    ring = np.cos(latitudes)
-    return np.column_stack(
-        [ring * np.cos(longitudes), ring * np.sin(longitudes), np.sin(latitudes)]
-    )
-
-
 def standardized(points: Array) -> Array:
     """Each column with mean 0 and deviation 1, or all 0 if it is constant."""
     require_finite(points)
-    centred: Array = (
-        points.astype(np.float64) - points[0]
-    )  # which leaves a constant column exactly 0
+    centred: Array = points.astype(np.float64) - points[0]  # so a constant column is exactly 0
     centred -= centred.mean(axis=0)
     deviations = centred.std(axis=0)
     centred /= np.where(deviations > 0, deviations, 1)

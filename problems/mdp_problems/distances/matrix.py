@@ -11,7 +11,7 @@ from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.memory import require_memory
 from .loans import COPY_UP_TO, Loan
-from .metrics import Four, FourRows
+from .metric import Four, FourRows, Traits
 from .reader import Distances
 
 _TILE = 32
@@ -31,6 +31,8 @@ class Matrix:
     highest: float
     unit: float = 1.0
     loan: Loan | None = None  # if the table may be the caller's own
+
+    traits = Traits()  # nothing is known of its geometry
 
     @classmethod
     def of(cls, distances: Any) -> "Matrix":
@@ -192,7 +194,7 @@ class _Table:
 
     @inline
     def distance(self, one: int, other: int) -> float:
-        """As in `Metric`, like the next."""
+        """With `distances_to`, it lets a table stand in for a `Metric`."""
         return self.between(one, other)
 
     @inline

@@ -5,7 +5,7 @@ import numpy as np
 from ..compiling import compiled, inline
 from ..compiling.arrays import Array, fill
 from ..compiling.memory import require_memory
-from .metrics import Metric
+from .metric import Metric
 
 ABSENT = -1
 CACHE_BYTES = 2**27

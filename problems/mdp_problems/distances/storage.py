@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -69,6 +70,12 @@ def stored(vectors: Any, only_presence: bool, may_be_bits: bool = False) -> Stor
     return points
 
 
+def stored_together(
+    tables: list[Any], only_presence: bool = False, may_be_bits: bool = False
+) -> Stored:
+    return reduce(_stacked, [stored(table, only_presence, may_be_bits) for table in tables])
+
+
 def could_be_packed(points: Array) -> bool:
     """Counts rarely need the highest bit of a byte. Signs, as 1 and -1, are not packed either."""
     if points.dtype == np.uint8:
@@ -104,7 +111,18 @@ def as_dense(rows: Stored) -> Array:
     return rows.unpacked() if isinstance(rows, PackedBits) else rows.toarray()
 
 
-def stacked(first: Stored, second: Stored) -> Stored:
+def rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
+    """Divided by a power of two, which changes no digit; and the exponent if all rows share it."""
+    if isinstance(rows, np.ndarray):
+        exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
+        return np.ldexp(rows, -exponents), int(exponents.max())
+    largest = abs(rows).max(axis=1).toarray().ravel()
+    exponents = np.frexp(largest if each_row else np.full(len(largest), largest.max()))[1] - 1
+    rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))
+    return rows, int(exponents.max())
+
+
+def _stacked(first: Stored, second: Stored) -> Stored:
     """In the storage of both, or else in the sparse or the dense one."""
     if getattr(first, "has_known_order", True) != getattr(second, "has_known_order", True):
         raise ValueError(

@@ -6,31 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import column_names, one_of
+from ..checks import one_of
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.memory import require_memory
-from .bits import PackedBits, first_of
-from .compressed import ON_BITS, ON_SPARSE_ROWS, Bits, Compressed, SparseRows
-from .features import on_the_sphere, standardized
-from .fingerprints import counts_as_bits, holds_counts
-from .gower import for_gower
+from .bits import PackedBits
+from .compressed import Bits, Compressed, SparseRows, form_of
+from .features import standardized
 from .loans import COPY_UP_TO, Loan
-from .metrics import (
-    EARTH_RADIUS,
-    METRICS,
-    Cosine,
-    Euclidean,
-    Gower,
-    GreatCircle,
-    Hamming,
-    Manhattan,
-    Metric,
-    Tanimoto,
-)
+from .metric import Metric, Traits
+from .metrics import METRICS
 from .reader import Distances
 from .row_cache import CACHE_BYTES, RowCache, new_cache
-from .storage import Stored, as_dense, require_finite, stacked, stored
+from .storage import Stored, as_dense, require_finite, rescaled, stored_together
 
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
 
@@ -52,30 +40,21 @@ class Vectors:
     ) -> "Vectors":
         """The rows of `more` come after the others."""
         kind = one_of("metric", metric, METRICS)
-        if standardize and kind not in (Euclidean, Manhattan, Cosine):
-            raise ValueError(f"standardizing columns makes no sense with the metric {metric!r}")
-        rows: Stored
-        if kind is Gower:
-            rows = for_gower([vectors] if more is None else [vectors, more])
-        else:
-            may_be_bits = kind is Tanimoto or kind is Hamming
-            rows = stored(vectors, metric == "jaccard", may_be_bits)
-            if more is not None:
-                rows = stacked(rows, stored(more, metric == "jaccard", may_be_bits))
-            if kind is GreatCircle:
-                rows = on_the_sphere(as_dense(rows), column_names(vectors))
-            elif metric == "tanimoto" and holds_counts(first_of(vectors)):
-                rows = counts_as_bits(rows)
-            elif standardize:
-                rows = standardized(as_dense(rows))
+        traits, tables = kind.traits, [vectors] if more is None else [vectors, more]
+        if standardize:
+            if not traits.may_standardize:
+                raise ValueError(f"standardizing columns makes no sense with the metric {metric!r}")
+            tables = [standardized(as_dense(stored_together(tables)))]
+        rows = kind.prepared(tables, metric)
+        if (Bits if isinstance(rows, PackedBits) else SparseRows) not in traits.storages:
+            rows = as_dense(rows)
         measured, extremes = _with_squares(kind, rows)
         unit = 1.0
-        if extremes and _has_extreme_rows(measured) and not issubclass(kind, Hamming):
-            rows, exponent = _rescaled(rows, each_row=kind is Cosine)
-            measured = _with_squares(kind, rows)[0]
-            unit = 2.0**exponent if kind in (Euclidean, Manhattan) else 1.0
-        is_new = more is not None or standardize or kind in (Gower, GreatCircle)
-        loan = None if is_new or isinstance(measured, SparseRows) else Loan.of(measured.points)
+        if extremes and _has_extreme_rows(measured) and traits.degree is not None:
+            rows, exponent = rescaled(rows, each_row=traits.needs_direction)
+            measured, unit = _with_squares(kind, rows)[0], 2.0 ** (exponent * traits.degree)
+        is_own = more is not None or standardize or isinstance(measured, SparseRows)
+        loan = None if is_own else Loan.of(measured.points)
         return cls(measured, bool(extremes) and not measured.squares.all(), unit, 0.0, False, loan)
 
     def __len__(self) -> int:
@@ -114,7 +93,7 @@ class Vectors:
 
     def blank_rows(self) -> Array | None:
         """Flags for the zero vectors, if there are any and the metric needs a direction."""
-        has_any = self.has_zeros and isinstance(self.metric, Cosine)
+        has_any = self.has_zeros and self.metric.traits.needs_direction
         return self.metric.squares == 0 if has_any else None
 
     def _stored(self, rows: Array | slice) -> Any:
@@ -133,7 +112,7 @@ class Vectors:
 
     @property
     def layout(self) -> object:
-        """It tells the types of all the metric's fields."""
+        """A key that tells the types of all the metric's fields."""
         return type(self.metric), self.metric.points.dtype
 
     @property
@@ -142,7 +121,7 @@ class Vectors:
         points = self.metric.points
         if isinstance(self.metric, SparseRows):
             return 10 + 4 * len(points) // max(len(self), 1)
-        return (20 if isinstance(self.metric, GreatCircle) else 4) + int(points.shape[1]) // 4
+        return self.metric.traits.finish_cost + int(points.shape[1]) // 4
 
     @property
     def row_cost(self) -> int:
@@ -150,26 +129,20 @@ class Vectors:
         return len(self) * (1 if all_rows_are_kept else 2 * self.pair_cost)
 
     @property
+    def traits(self) -> Traits:
+        """The metric's. Blank rows are at distance 0 from all, which voids its geometry."""
+        traits = self.metric.traits
+        if self.has_zeros and traits.needs_direction:
+            return traits._replace(stretch=np.inf, is_negative_type=False)
+        return traits
+
+    @property
     def highest(self) -> float:
-        """No distance is higher."""
-        if isinstance(self.metric, GreatCircle):
-            return np.pi * EARTH_RADIUS
-        return np.inf if self.has_unit else 2.0
+        return self.metric.traits.highest
 
     @property
     def has_unit(self) -> bool:
-        """Whether distances are lengths, and not on a fixed scale from 0 to 1 or 2."""
-        return isinstance(self.metric, (Euclidean, Manhattan, GreatCircle))
-
-    @property
-    def stretch(self) -> float:
-        """Two items within r of a third are within r times this of each other.
-
-        It is infinite for the cosine with zero vectors, which has no geometry to reason from.
-        """
-        if isinstance(self.metric, Cosine) and self.has_zeros:
-            return np.inf
-        return 4.0 if isinstance(self.metric, Cosine | Tanimoto) else 2.0
+        return self.metric.traits.has_unit
 
     def dense(self) -> Array:
         """All distances, as a float64 matrix."""
@@ -193,10 +166,9 @@ def _with_squares(kind: type[Metric], rows: Stored) -> tuple[Metric, int]:
             require_memory(rows.size * dtype.itemsize, f"a contiguous {dtype} copy of the vectors")
         metric = kind(for_kernel(rows, dtype), squares)
     elif isinstance(rows, PackedBits):
-        on_bits: Any = ON_BITS[kind]
-        metric = on_bits(points=for_kernel(rows.words()), squares=squares, axes=rows.shape[1])
+        metric = form_of(kind, Bits)(for_kernel(rows.words()), squares, axes=rows.shape[1])
     else:
-        metric = _sparse_metric(ON_SPARSE_ROWS[kind], rows, squares)
+        metric = _sparse_metric(form_of(kind, SparseRows), rows, squares)
     layout = type(metric), metric.points.dtype
     fill = _fill_squares.version_for(metric, varying=0, variant=layout, steps=metric.least_steps)
     return metric, fill(metric)
@@ -211,17 +183,6 @@ def _sparse_metric(kind: Any, rows: Any, squares: Array) -> Metric:
         columns=for_kernel(rows.indices, np.int64),
     )
     return metric
-
-
-def _rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
-    """Divided by a power of two, which changes no digit; and the exponent if all rows share it."""
-    if isinstance(rows, np.ndarray):
-        exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
-        return np.ldexp(rows, -exponents), int(exponents.max())
-    largest = abs(rows).max(axis=1).toarray().ravel()
-    exponents = np.frexp(largest if each_row else np.full(len(largest), largest.max()))[1] - 1
-    rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))
-    return rows, int(exponents.max())
 
 
 @cache

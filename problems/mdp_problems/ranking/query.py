@@ -7,7 +7,7 @@ import numpy as np
 from ..checks import numeric_array
 from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
-from ..distances.metrics import Cosine, Metric
+from ..distances.metric import Metric
 from ..distances.storage import stored
 from ..distances.vectors import Vectors
 
@@ -30,16 +30,18 @@ class Queries:
                 f"the vectors have {rows.shape[1]} numbers each, but a query {queries.shape[-1]}"
             )
         self.items, self.vectors = rows.shape[0], Vectors.of(rows, metric, more=queries)
-        self.is_cosine = isinstance(self.vectors.metric, Cosine)
-        if self.is_cosine and not self.vectors.metric.squares[self.items :].all():
-            raise ValueError("a query is all zeros, and so has no cosine with anything")
+        self.is_blank = self.vectors.blank_rows()
+        if self.is_blank is not None and self.is_blank[self.items :].any():
+            blank = self.vectors.traits.blank
+            fault = "all zeros" if blank == "zero" else blank
+            raise ValueError(f"a query is {fault}, and so has no {metric} with anything")
 
     def similarities(self, queries: Array, rows: Array) -> Array:
         """Of pairs: one minus their distance, or minus a distance that has no upper end."""
         metric, distances = self.vectors.metric, np.empty(len(rows))
         _fill_distances(metric, self.items + queries, for_kernel(rows, np.int64), distances)
-        if self.is_cosine and self.vectors.has_zeros:
-            distances[metric.squares[rows] == 0] = 1
+        if self.is_blank is not None:
+            distances[self.is_blank[rows]] = 1
         return -self.vectors.unit * distances if self.vectors.has_unit else 1 - distances
 
     def scores(self) -> Array:

@@ -7,7 +7,7 @@ from ...compiling.arrays import Array, fill, keep_highest
 from ...compiling.intrinsics import larger, smaller
 from ...core.subset import Subset
 from ...distances.any_width import of_any_width
-from ...distances.metrics import Cosine, FourRows
+from ...distances.metric import FourRows
 from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
 from ..lists import MISSING, Lists, ListState, well_beyond
 from ..measure import BaseMeasure, Catalogue
@@ -213,7 +213,7 @@ class VectorMeasure(BaseMeasure):
         # As many rows as a list has, so that a large catalogue adds nothing to a request.
         self.vectors.require_unchanged(slice(len(lists.rows)))
         metric, n = self.vectors.metric, len(lists.rows) + 3
-        has_unit, needs_direction = self.vectors.has_unit, isinstance(metric, Cosine)
+        has_unit, needs_direction = self.vectors.has_unit, metric.traits.needs_direction
         sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
         scale, batch = np.empty(3), np.empty(4 + lists.k, np.int64)
         cache = self.metric, *new_cache(n, 8)

@@ -13,7 +13,7 @@ from ...compiling.arrays import Array
 from ...compiling.memory import TooLargeError
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
-from ...distances.metrics import vectorised
+from ...distances.metric import vectorised
 from ..lists import Lists, ListState
 from .embedded import NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState, new_nearest

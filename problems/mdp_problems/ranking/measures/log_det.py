@@ -16,7 +16,7 @@ from ...compiling.arrays import Array, fill
 from ...compiling.memory import require_memory
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
-from ...distances.metrics import Cosine, vectorised
+from ...distances.metric import vectorised
 from ..lists import Lists, ListState
 from ..measure import Catalogue
 from .embedded import ListDistances, VectorMeasure, VectorState
@@ -34,10 +34,8 @@ class LogDet(VectorMeasure):
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__(catalogue)
-        if not isinstance(self.vectors.metric, Cosine):
-            raise ValueError(
-                "the measure 'log-det' is defined on cosines and takes no other metric"
-            )
+        if not self.vectors.traits.is_cosine:
+            raise ValueError("the measure 'log-det' is defined on cosines, and not on this metric")
 
     def value_cost(self, n: int, k: int) -> int:
         return super().value_cost(n, k) + k**3 // 4

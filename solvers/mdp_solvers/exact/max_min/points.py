@@ -9,7 +9,6 @@ from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.constraints.counts import PINNED
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
-from mdp_problems.distances.metrics import Euclidean
 
 from ...core.effort import allow
 from ...core.run import Run
@@ -29,8 +28,8 @@ _NEAR = 1.02  # with the bound within this factor of the best value, the next ba
 
 def axes_of(problem: MaxMin) -> int:
     """0 unless the items are dense Euclidean points."""
-    metric = getattr(problem.distances, "metric", None)
-    return int(metric.points.shape[1]) if type(metric) is Euclidean else 0
+    source: Any = problem.distances
+    return source.metric.width() if source.traits.is_euclidean and source.is_dense else 0
 
 
 def suits(problem: MaxMin) -> bool:

@@ -11,7 +11,7 @@ from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.dispersion.max_min import MaxMinState
-from mdp_problems.distances.metrics import vectorised
+from mdp_problems.distances.metric import vectorised
 
 from ...core.effort import spend
 from ...core.run import Run

@@ -6,7 +6,6 @@ from mdp_problems.compiling import jitable
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
-from mdp_problems.distances.vectors import Vectors
 
 from ...core.run import Run
 from ...operators.construction import build
@@ -32,9 +31,8 @@ def greedy_stretch(problem: MaxMin) -> float:
 
     All items are within its value of one of its first k − 1 picks, so two of any k share one.
     """
-    source = problem.distances
     is_plain = not problem.constraints and problem.existing is None
-    return source.stretch if isinstance(source, Vectors) and is_plain else np.inf
+    return problem.distances.traits.stretch if is_plain else np.inf
 
 
 @jitable

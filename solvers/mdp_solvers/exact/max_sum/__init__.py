@@ -11,14 +11,13 @@ from ...core.solver import Search
 from ...operators.construction import build
 from ..budgets import default_nodes, is_tiny
 from . import concave, neighbours
-from .root import is_concave
 from .scores import linear_terms
 
 _MOST_TESTED = 3000  # items of a matrix; the test takes n³ / 6 steps
 
 
 def default_iterations(problem: MaxSum) -> int:
-    if is_tiny(problem) or not is_concave(problem):
+    if is_tiny(problem) or not problem.distances.traits.is_negative_type:
         return default_nodes(problem)
     return default_moves(problem) + affordable(200 + 4 * problem.distances.row_cost)
 
@@ -29,7 +28,7 @@ def new_search(problem: MaxSum, state: MaxSumState) -> Search:
     may_cancel = min(source.lowest, linear_terms(problem).min()) < 0
     if is_tiny(problem) or may_cancel or problem.k == 1:
         return neighbours.new_search(problem, state)
-    if is_concave(problem):
+    if source.traits.is_negative_type:
         return concave.new_search(problem, state)
     if isinstance(source, Matrix) and problem.size <= _MOST_TESTED:
         return _Tested(

@@ -5,7 +5,7 @@ import numpy as np
 from mdp_problems.compiling import jitable
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import lanes, summed
-from mdp_problems.distances.metrics import vectorised
+from mdp_problems.distances.metric import vectorised
 from mdp_problems.distances.reader import Distances
 
 from ...core.run import Run

@@ -19,7 +19,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.core.constraint_state import ConstraintState
 from mdp_problems.core.tree import BANNED, FORCED, FREE, Tree
-from mdp_problems.distances.metrics import vectorised
+from mdp_problems.distances.metric import vectorised
 from mdp_problems.distances.reader import Distances
 
 from ...core.run import Run

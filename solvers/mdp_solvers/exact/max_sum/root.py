@@ -8,7 +8,6 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
-from mdp_problems.distances.vectors import Vectors
 from mdp_problems.problem import Problem
 
 from ...core.run import Run
@@ -19,11 +18,6 @@ from .scores import linear_terms
 
 _CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
 _SLACK = 1e-7  # of the score
-
-
-def is_concave(problem: MaxSum) -> bool:
-    """Whether the distances are known to be of negative type, as those of every metric are."""
-    return isinstance(problem.distances, Vectors) and problem.distances.stretch < np.inf
 
 
 def new_root(problem: MaxSum, state: MaxSumState) -> Relaxation:
@@ -42,7 +36,9 @@ def start_root(root: Relaxation, tree: Tree, state: MaxSumState, subset: Subset,
 
 def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
     """The same search, which first takes the concave bound if there is one and it costs little."""
-    if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState) and is_concave(problem)):
+    if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState)):
+        return search
+    if not problem.distances.traits.is_negative_type:
         return search
     steps = 100 + 3 * problem.k
     rows = min(problem.size, problem.k + 2 * steps)

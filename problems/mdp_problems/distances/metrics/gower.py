@@ -1,4 +1,4 @@
-"""Tables of numbers, times and labels, as the coordinates of Gower's distance."""
+"""Gower's distance, for tables of numbers, times and labels."""
 
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -7,24 +7,39 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import as_list, column_names
-from ..compiling.arrays import Array
-from ..core.labels import label_key
+from ...checks import as_list, column_names
+from ...compiling import compiled
+from ...compiling.arrays import Array
+from ...core.labels import label_key
+from ..metric import Traits, vectorised
+from .hamming import Hamming
 
 _NO_RANK = 2.0  # at least 1 from every scaled rank, so it differs fully from all of them
 
 
-def for_gower(tables: list[Any]) -> Array:
-    """The tables' rows, with numbers and ranks scaled to their range, and labels numbered."""
-    first, *others = map(_columns, tables)
-    for columns in others:
-        if len(columns) != len(first):
-            raise ValueError(
-                f"the table has {len(first)} columns, but the existing items {len(columns)}"
-            )
-    names = column_names(tables[0]) or range(len(first))
-    parts = zip(names, first, *others, strict=True)
-    return np.column_stack([_encoded(name, columns) for name, *columns in parts])
+@compiled
+class Gower(Hamming):
+    """The mean over columns that hold numbers scaled to 0..1, or whole numbers for labels."""
+
+    traits = Traits(("gower",), highest=2.0, stretch=2.0, is_negative_type=True, has_unit=False)
+
+    @classmethod
+    def prepared(cls, tables: list[Any], name: str) -> Array:
+        """The tables' rows, with numbers and ranks scaled to their range, and labels numbered."""
+        first, *others = map(_columns, tables)
+        for columns in others:
+            if len(columns) != len(first):
+                raise ValueError(
+                    f"the table has {len(first)} columns, but the existing items {len(columns)}"
+                )
+        names = column_names(tables[0]) or range(len(first))
+        parts = zip(names, first, *others, strict=True)
+        return np.column_stack([_encoded(own, columns) for own, *columns in parts])
+
+    @vectorised
+    def term(self, one: float, other: float) -> float:
+        smallest: float = np.minimum(abs(one - other), 1.0)
+        return smallest
 
 
 def _columns(table: Any) -> list[Any]:

@@ -1,16 +1,38 @@
-"""Distances between vectors, computed in float64 whatever the vectors are stored in."""
+"""The contract for a distance between vectors, computed in float64 however they are stored."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiling import compiled, inline, options
 from ..compiling.arrays import Array
-from ..compiling.intrinsics import either, lanes, larger, summed
+from ..compiling.intrinsics import lanes, summed
+from .storage import Stored, stored_together
 
 # A sum may be reordered, so that it vectorises.
 vectorised = options(fastmath={"reassoc", "contract"}, forceinline=True)
-EARTH_RADIUS = 6371.0088  # the mean one, in kilometres
 Four = tuple[float, float, float, float]
 FourRows = tuple[int, int, int, int]
+
+
+class Traits(NamedTuple):
+    """What a metric states about itself. Proofs rely on it, so the defaults claim nothing."""
+
+    names: tuple[str, ...] = ()
+    storages: tuple[type, ...] = ()  # `Bits` and `SparseRows`; input in any other is made dense
+    highest: float = np.inf  # no distance is higher
+    stretch: float = np.inf  # two items within r of a third are within r times this of each other
+    is_negative_type: bool = False  # x'Dx ≤ 0 for its distances D, whenever Σx = 0
+    has_unit: bool = True  # distances are lengths, and not on a fixed scale from 0 to 1 or 2
+    degree: int | None = None  # vectors c times as long are c to this power times as far apart
+    needs_direction: bool = False  # a row's length does not count, so a row of zeros is blank
+    blank: str = "zero"  # the word for a vector that becomes such a row
+    is_cosine: bool = False  # a distance is one minus the cosine of the prepared rows
+    is_euclidean: bool = False  # a distance is the straight line between the prepared rows
+    suits_boxes: bool = False  # its stretch is 2, and it rises with each axis' difference alone
+    is_for_bits: bool = False  # so bytes that may be packed bits are refused as ambiguous
+    may_standardize: bool = False
+    finish_cost: int = 4  # roughly the nanoseconds that a distance takes beside its terms
 
 
 @compiled
@@ -20,9 +42,21 @@ class Metric:
     points: Array
     squares: Array  # each point's squared length
 
+    traits = Traits()
+
+    @classmethod
+    def prepared(cls, tables: list[Any], name: str) -> Stored:
+        """The rows of the caller's tables as `term` reads them, for the metric of this name."""
+        return stored_together(tables, may_be_bits=cls.traits.is_for_bits)
+
     @vectorised
     def term(self, one: float, other: float) -> float:
         return one * other
+
+    @inline
+    def joined(self, total: float, term: float) -> float:
+        """Only a `PairByPair` may join its terms otherwise."""
+        return total + term
 
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:
@@ -33,7 +67,7 @@ class Metric:
         return int(self.points.shape[1])
 
     def least_steps(self) -> int:
-        """Of a pass over the points in plain Python, which takes a dense row at once."""
+        """The steps of a pass over the points in plain Python, which takes a dense row at once."""
         return 3 * len(self.squares)
 
     @inline
@@ -97,89 +131,33 @@ class Metric:
         )
 
 
-@compiled
-class Euclidean(Metric):
-    @vectorised
-    def term(self, one: float, other: float) -> float:
-        # From differences, since squares minus a dot product cancel when far from the origin.
-        return (one - other) * (one - other)
+class PairByPair(Metric):
+    """A metric that takes one pair at a time, and joins its terms in order, by any `joined`."""
 
     @inline
-    def finish(self, total: float, one_square: float, other_square: float) -> float:
-        return float(np.sqrt(total))
+    def total(self, one: int, other: int) -> float:
+        total = 0.0
+        for axis in range(self.points.shape[1]):
+            total = self.joined(total, self.term(self.at(one, axis), self.at(other, axis)))
+        return total
 
-
-@compiled
-class Manhattan(Metric):
-    @vectorised
-    def term(self, one: float, other: float) -> float:
-        return abs(one - other)
-
-
-@compiled
-class Hamming(Metric):
-    """The share of coordinates that differ."""
-
-    @vectorised
-    def term(self, one: float, other: float) -> float:
-        return np.float64(one != other)
+    def least_steps(self) -> int:
+        return int(self.points.size)
 
     @inline
-    def finish(self, total: float, one_square: float, other_square: float) -> float:
-        return float(total / self.width())
-
-
-@compiled
-class Cosine(Metric):
-    """One minus the cosine. A zero vector has no direction and is at distance 0 from all."""
+    def distance(self, one: int, other: int) -> float:
+        return self.finish(self.total(one, other), self.squares[one], self.squares[other])
 
     @inline
-    def finish(self, total: float, one_square: float, other_square: float) -> float:
-        lengths = one_square * other_square
-        return either(larger(0.0, 1 - total / np.sqrt(larger(lengths, 1e-300))), 0.0, lengths > 0)
+    def strip(self, one: int, others: FourRows) -> Four:
+        a, b, c, d = others
+        return self.total(one, a), self.total(one, b), self.total(one, c), self.total(one, d)
 
-
-@compiled
-class Tanimoto(Metric):
-    """Jaccard's distance on zeros and ones, and its usual extension to other numbers."""
-
-    @inline
-    def finish(self, total: float, one_square: float, other_square: float) -> float:
-        union = one_square + other_square - total
-        return max(0.0, 1 - total / union) if union > 0 else 0.0
-
-
-@compiled
-class GreatCircle(Metric):
-    """Kilometres on the Earth, between places that are stored as unit vectors."""
-
-    @vectorised
-    def term(self, one: float, other: float) -> float:
-        return (one - other) * (one - other)
-
-    @inline
-    def finish(self, total: float, one_square: float, other_square: float) -> float:
-        return float(2 * EARTH_RADIUS * np.arcsin(min(1.0, np.sqrt(total) / 2)))
-
-
-@compiled
-class Gower(Hamming):
-    """The mean over columns that hold numbers scaled to 0..1, or whole numbers for labels."""
-
-    @vectorised
-    def term(self, one: float, other: float) -> float:
-        smallest: float = np.minimum(abs(one - other), 1.0)
-        return smallest
-
-
-METRICS: dict[str, type[Metric]] = {
-    "euclidean": Euclidean,
-    "cosine": Cosine,
-    "manhattan": Manhattan,
-    "jaccard": Tanimoto,
-    "tanimoto": Tanimoto,
-    "hamming": Hamming,
-    "great-circle": GreatCircle,
-    "haversine": GreatCircle,
-    "gower": Gower,
-}
+    def block(self, ones: FourRows, others: FourRows) -> tuple[Four, Four, Four, Four]:
+        a, b, c, d = ones
+        return (
+            self.strip(a, others),
+            self.strip(b, others),
+            self.strip(c, others),
+            self.strip(d, others),
+        )
