@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from .fingerprints import from_rdkit, is_fingerprint
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Stored: TypeAlias = "Array | PackedBits | csr_array"
+type Stored = "Array | PackedBits | csr_array"
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 

@@ -13,19 +13,21 @@ from mdp_problems.problem import Problem
 from ...core.run import Run
 from ...core.solver import Search
 from ...operators.construction import start
-from .relaxation import Relaxation, new_relaxation
+from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import linear_terms
 
 _CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
 _SLACK = 1e-7  # of the score
 
 
-def new_root(problem: MaxSum, state: MaxSumState) -> Relaxation:
+def new_root(problem: MaxSum, state: MaxSumState) -> ConcaveRelaxation:
     return new_relaxation(linear_terms(problem), float(state.offset))
 
 
 @jitable
-def start_root(root: Relaxation, tree: Tree, state: MaxSumState, subset: Subset, run: Run) -> bool:
+def start_root(
+    root: ConcaveRelaxation, tree: Tree, state: MaxSumState, subset: Subset, run: Run
+) -> bool:
     """Give all shares to the run's subset. False if it was stopped before the slopes were known."""
     fill(root.shares, 0)
     mark(root.shares, run.best, True)
@@ -51,7 +53,7 @@ def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
 @compiled
 class _Bounded(Search):
     heuristic: Search
-    root: Relaxation
+    root: ConcaveRelaxation
     tree: Tree
     steps: int  # 0 skips the bound, with no other version to compile
 
