@@ -13,7 +13,6 @@ import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, cached_property, partial
 from importlib import import_module
 from importlib.metadata import version
@@ -26,17 +25,14 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from mdp_problems.compiling.arrays import Array
-from mdp_problems.compiling.digest import names_read_by
+from mdp_problems.compiling.digest import bytecode_parts, names_read_by, with_nested
 from mdp_problems.compiling.markers import is_plug_in
-from mdp_problems.core.categories import Categories
-from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
+from mdp_problems.identity import optional_parts
 from mdp_problems.problem import Problem
 from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.lists import BY_QUERY, BY_TOP
-from mdp_problems.ranking.measure import Catalogue
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned_file import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
@@ -58,7 +54,7 @@ def fingerprint(*things: Any) -> str:
 
 
 def _pieces(thing: Any, ancestors: list[int]) -> Iterator[Any]:
-    """Runs of bytes, from which the thing's kind and all its parts could be told again."""
+    """The bytes to hash. They spell out the thing's kind and all its parts."""
     if isinstance(thing, np.generic) and thing.dtype.kind in "biufU":
         thing = thing.item()
     if isinstance(thing, _PLAIN):
@@ -98,7 +94,7 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, ModuleType):
         return [thing.__name__, _members(thing)] if _is_users(thing) else [thing.__name__]
     if isinstance(thing, CodeType):
-        return [thing.co_code, thing.co_names, thing.co_consts]
+        return bytecode_parts(thing)
     if isinstance(thing, type | FunctionType):
         return _code_parts(thing)
     if isinstance(thing, property | cached_property):
@@ -124,28 +120,16 @@ def _cells(column: Any) -> Any:
 
 
 def _problem_parts(problem: Problem) -> list[Any]:
-    parts: list[Any] = [type(problem), problem.n, problem.k]
-    if given := problem.constraints:
-        members, limits = given.groups.members, given.groups.limits.tolist()
-        groups = replace(members, labels=list(zip(members.labels, limits, strict=True)))
-        parts += [given.statuses, given.rows, _label_sets(groups)]
-        costs = given.costs and [given.costs.amounts, given.costs.limits]
-        parts += _given(
-            costs=costs,
-            slots=given.slots,
-            aparts=given.aparts,
-            allowances=given.allowances,
-            shown=given.shown,
-        )
-    if is_plug_in(type(problem)) or not isinstance(problem, DistanceProblem | RerankingBatch):
-        return [*parts, _attributes(problem)]
-    if isinstance(problem, DistanceProblem):
-        source = problem.distances
-        data = source.table if isinstance(source, Matrix) else [type(source.metric), _rows(source)]
-        parts += [data, source.unit]
-        if not np.array_equal(problem.candidates, np.arange(problem.n)):
-            parts.append(problem.candidates)
-        return parts if problem.existing is None else [*parts, problem.existing]
+    kind = type(problem)
+    if isinstance(problem, RerankingBatch) and not is_plug_in(kind):
+        return _list_parts(problem)
+    if is_plug_in(kind) or kind.identity_parts is Problem.identity_parts:
+        return [*Problem.identity_parts(problem), _attributes(problem)]
+    return problem.identity_parts()
+
+
+def _list_parts(problem: RerankingBatch) -> list[Any]:
+    parts = problem.identity_parts()
     objective, rows = problem.objective, problem.rows
     catalogue, known = objective.catalogue, rows[rows >= 0]
     parts += [problem.starts, rows, problem.scores, objective.options, objective.n_categories]
@@ -153,8 +137,8 @@ def _problem_parts(problem: Problem) -> list[Any]:
         shown = [existing.rows_of(index) for index in range(len(existing.owners))]
         parts.append(shown)
         known = np.concatenate([known, *shown])
-    parts += _catalogue_parts(catalogue, known, problem.users[problem.users >= 0])
-    parts += _given(prices=problem.prices, revised=_is_revised(problem) or None)
+    parts += catalogue.identity_parts(known, problem.users[problem.users >= 0])
+    parts += optional_parts(prices=problem.prices, revised=_is_revised(problem) or None)
     # A measure of the user's may read the whole catalogue.
     return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
 
@@ -165,39 +149,6 @@ def _is_revised(lists: RerankingBatch) -> bool:
         return lists.existing is not None
     has_ties = bool((lists.scores[1:] == lists.scores[:-1]).any())
     return has_ties or lists.objective.catalogue.has_vectors
-
-
-def _given(**options: Any) -> list[Any]:
-    """An option that is None leaves no trace, so that adding one changes no stored identity."""
-    return [[name, value] for name, value in options.items() if value is not None]
-
-
-def _catalogue_parts(catalogue: Catalogue, rows: Array, users: Array) -> list[Any]:
-    parts: list[Any] = []
-    if catalogue.categories is not None:
-        parts.append(_label_sets(catalogue.categories.take(rows)))
-    if catalogue.vectors is not None:
-        parts.append(_rows(catalogue.vectors.take(rows)))
-    if (tastes := catalogue.tastes) is not None:
-        labels = catalogue.categories.labels if catalogue.categories else []
-        for user in users:
-            own = (labels[column] for column in tastes.columns_of(user))
-            parts.append(set(zip(own, tastes.values_of(user), strict=True)))
-    terms = (catalogue.terms or {}).items()
-    return parts + [[term, _catalogue_parts(own, rows, users)] for term, own in terms]
-
-
-def _rows(vectors: Vectors) -> Any:
-    """As they are stored, since bits and sparse rows may not fit in memory as dense ones."""
-    return vectors[:] if vectors.is_dense else vectors.metric
-
-
-def _label_sets(categories: Categories) -> list[Any]:
-    """Whatever order the labels were met in, which for sets differs from process to process."""
-    names = np.array([repr(label) for label in categories.labels], object)
-    hashes = pd.util.hash_array(names)[categories.codes]
-    owners = np.arange(len(categories)).repeat(categories.sizes)
-    return [categories.starts, hashes[np.lexsort((hashes, owners))]]
 
 
 def _code_parts(thing: Any) -> list[Any]:
@@ -213,13 +164,14 @@ def _code_parts(thing: Any) -> list[Any]:
         return [thing.__qualname__, thing.__bases__, members]
     names = names_read_by(thing.__code__)
     read = {name: _as_read(thing.__globals__.get(name), names) for name in names}
-    imported = _imported_by(thing.__code__, thing.__globals__.get("__package__"))
+    own_package = thing.__globals__.get("__package__")
+    imported = (x for code in with_nested(thing.__code__) for x in _imported_by(code, own_package))
     parts = [thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, read]
     return parts + [_as_read(module, names) for module in imported]
 
 
 def _as_read(thing: Any, names: list[str], opened: tuple[ModuleType, ...] = ()) -> Any:
-    """A module of the user's as the members that code with these names can reach."""
+    """Reduce a module of the user's to the members that code with these names can reach."""
     if not (isinstance(thing, ModuleType) and _is_users(thing)):
         return thing
     if thing in opened:
@@ -239,14 +191,11 @@ def _imported_by(code: CodeType, package: str | None) -> Iterator[ModuleType]:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
-            with suppress(Exception):  # which is the run's to raise, if it gets there
+            with suppress(Exception):  # a failed import raises later, if the run reaches it
                 name = resolve_name("." * level.argval + step.argval, package)
                 if _is_users(_unloaded(name.partition(".")[0])):
                     __import__(name, fromlist=members.argval)
                     yield import_module(name)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _imported_by(inner, package)
 
 
 def _unloaded(name: str) -> Any:

@@ -5,7 +5,7 @@ import numpy as np
 from mdp_problems.compiling import Kernel, compiled, jitable
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.sparse import Rows
-from mdp_problems.distances.metrics import Metric
+from mdp_problems.distances.metric import Metric
 
 
 @compiled

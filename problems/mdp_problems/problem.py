@@ -26,6 +26,7 @@ from .core.constraint_state import UNCONSTRAINED
 from .core.meter import Meter, new_meter
 from .core.state import State
 from .core.subset import Subset, new_subset
+from .identity import constraint_parts
 
 INTERPRETED_COST = 15_000  # nanoseconds for a value in plain Python
 _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
@@ -177,6 +178,14 @@ class Problem(ABC):
         candidates, item_at = self.candidates, np.full(self.n, -1, np.int64)
         item_at[candidates] = np.arange(len(candidates))
         return item_at
+
+    def identity_parts(self) -> list[Any]:
+        """The input whose hash tells whether a stored run or study was of this problem.
+
+        A built-in problem may add its own. Any other is known by these and all its attributes.
+        """
+        rules = constraint_parts(self.constraints) if self.constraints else []
+        return [type(self), self.n, self.k, *rules]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(n={self.n}, k={self.k})"

@@ -173,14 +173,19 @@ class DistanceProblem(CompiledProblem):
         problem.constraints = problem._with_zeros = problem._candidates = None
         return problem
 
+    def identity_parts(self) -> list[Any]:
+        parts = [*super().identity_parts(), *self.distances.identity_parts()]
+        if not np.array_equal(self.candidates, np.arange(self.n)):
+            parts.append(self.candidates)
+        return parts if self.existing is None else [*parts, self.existing]
+
     def __getstate__(self) -> dict[str, Any]:
         """Without what is derived from the distances, which a copy may change."""
-        derived = {
-            name
-            for name in vars(self)
-            if isinstance(getattr(type(self), name, None), cached_property)
+        return {
+            name: value
+            for name, value in super().__getstate__().items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
         }
-        return {name: x for name, x in super().__getstate__().items() if name not in derived}
 
     @property
     def value_cost(self) -> int:

@@ -7,11 +7,11 @@ from ..compiling.arrays import Array, copy, keep_highest
 from ..compiling.intrinsics import larger
 from ..compiling.rng import Random
 from ..core.constraint_state import NO_ITEM
+from ..core.rounding import CANCELLATION
 from ..core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from .pairwise import PairwiseState
 
 RANKED = 12  # sums; few moves are priced further than that
-_CANCELLATION = 2.0**24  # terms this much larger than a sum leave it under nine good digits
 
 
 @compiled
@@ -74,7 +74,7 @@ class ItemSumsState(PairwiseState):
             largest = larger(largest, abs(self.weight(lost[item])) if item != leaving else 0.0)
         for item in subset.chosen():
             smallest = min(smallest, abs(self.gains.of[item]))
-        if largest > _CANCELLATION * smallest:
+        if largest > CANCELLATION * smallest:
             copy(self.to_existing, self.gains.of)
             for item in subset.chosen():
                 self.add_weights(subset, item)

@@ -9,6 +9,7 @@ from ..compiling import compiled, inline
 from ..compiling.arrays import Array, copy, fill
 from ..compiling.intrinsics import whole_blocks
 from ..core.constraint_state import NO_ITEM
+from ..core.rounding import CANCELLATION
 from ..core.state import State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
@@ -16,8 +17,6 @@ from ..distances.vectors import Vectors
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
 from .twins import SharedRows, Twins, find_twins
-
-_CANCELLATION = 2.0**24  # terms this much larger than a sum leave it under nine good digits
 
 
 class MaxSum(DistanceProblem):
@@ -33,7 +32,7 @@ class MaxSum(DistanceProblem):
     @property
     def move_cost(self) -> int:
         source = self.distances
-        may_cancel = -source.lowest > _CANCELLATION * abs(source.highest) and not source.is_whole
+        may_cancel = -source.lowest > CANCELLATION * abs(source.highest) and not source.is_whole
         return super().move_cost * (self.k if may_cancel else 1)
 
     def state(self) -> MaxSumState:
@@ -77,7 +76,7 @@ class MaxSum(DistanceProblem):
             offset=narrow(offset),
             least=least,
             unit=source.unit,
-            safe_score=0.0 if gains.step else -least / _CANCELLATION,
+            safe_score=0.0 if gains.step else -least / CANCELLATION,
         )
 
 

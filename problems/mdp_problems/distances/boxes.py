@@ -16,6 +16,7 @@ from ..compiling.intrinsics import (
     without_lowest_bit,
 )
 from ..core.constraint_state import NO_ITEM
+from ..core.rounding import SUM_NOISE
 from .clearances import Clearances, new_tournament
 from .metric import Metric
 from .vectors import Vectors
@@ -23,7 +24,6 @@ from .vectors import Vectors
 _SLOTS = 2 * BLOCK  # in a bucket
 _MOST_AXES, _FEWEST_ITEMS = 8, 2000
 _SAMPLES = 15  # by which a cell's axis and median are judged
-_ROUNDING = 1 + 1e-12
 
 
 def suits_boxes(vectors: Vectors) -> bool:
@@ -216,7 +216,7 @@ class BoxedClearances(Clearances):
                 self.find_totals(pick, bucket)
                 keys = self.keys[bucket]
                 for slot in range(_SLOTS):
-                    if self.totals[slot] <= keys[slot] * _ROUNDING:
+                    if self.totals[slot] <= keys[slot] * (1 + SUM_NOISE):
                         keys[slot] = self.least_total(self.items[bucket, slot], near)
                 self.enter(bucket)
 
@@ -229,7 +229,7 @@ class BoxedClearances(Clearances):
             distance = self.metric.distance(pick, other)
             next_one = min(next_one, distance)
             self.near[count] = other
-            count += distance <= (2 * covering + next_one) * _ROUNDING
+            count += distance <= (2 * covering + next_one) * (1 + SUM_NOISE)
         return self.near[:count]
 
     @inline

@@ -1,7 +1,5 @@
 """RDKit's fingerprints, read without importing RDKit."""
 
-from __future__ import annotations
-
 import struct
 from typing import TYPE_CHECKING, Any
 

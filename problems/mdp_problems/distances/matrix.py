@@ -10,6 +10,7 @@ from ..checks import numeric_array
 from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.memory import require_memory
+from ..core.rounding import LOOSE_NOISE
 from .loans import COPY_UP_TO, Loan
 from .metric import Four, FourRows, Traits
 from .reader import Distances
@@ -19,7 +20,6 @@ _WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}
 _NARROW_FROM = 200  # items; below it, another compile would cost more than narrow rows save
 _ROUND_FROM = 1000  # items; smaller matrices stay in the cache as they are
 _FEWEST_STEPS = 3000  # in a standard deviation
-_ROUNDING = 1e-9  # of the distances' range; more asymmetry than this is an error
 
 
 @dataclass(slots=True)
@@ -50,10 +50,8 @@ class Matrix:
             raise ValueError("the distances are so large that their sum overflows; scale them down")
         if not symmetric:
             precision = np.finfo(given.dtype).eps if given.dtype.kind == "f" else 0
-            noise = max(
-                _ROUNDING * (highest - lowest), 8 * float(precision) * max(-lowest, highest)
-            )
-            return cls.of(_symmetric(table, noise))
+            type_noise = 8 * float(precision) * max(-lowest, highest)
+            return cls.of(_symmetric(table, max(LOOSE_NOISE * (highest - lowest), type_noise)))
         if len(table) >= _NARROW_FROM:
             limits = _WHOLE_TYPES.items() if whole else ()
             fitting = (kind for kind, limit in limits if max(-lowest, highest) <= limit)
@@ -93,6 +91,9 @@ class Matrix:
     def require_unchanged(self, rows: Array | slice = slice(None)) -> None:
         if self.loan is not None:
             self.loan.require_unchanged(self.table, rows, "distances")
+
+    def identity_parts(self) -> list[Any]:
+        return [self.table, self.unit]
 
     def dense(self) -> Array:
         """A float64 copy with zeros on the diagonal."""

@@ -1,7 +1,5 @@
 """Choosing how a caller's vectors are stored: dense, as packed bits or as sparse rows."""
 
-from __future__ import annotations
-
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +14,7 @@ from .fingerprints import from_rdkit, is_fingerprint
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-type Stored = "Array | PackedBits | csr_array"
+type Stored = Array | PackedBits | csr_array
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 
@@ -115,7 +113,7 @@ def rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
     """Divided by a power of two, which changes no digit; and the exponent if all rows share it."""
     if isinstance(rows, np.ndarray):
         exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
-        return np.ldexp(rows, -exponents), int(exponents.max())
+        return np.ldexp(rows, -exponents), int(exponents.max()) if len(rows) else 0
     largest = abs(rows).max(axis=1).toarray().ravel()
     exponents = np.frexp(largest if each_row else np.full(len(largest), largest.max()))[1] - 1
     rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))

@@ -89,6 +89,13 @@ class Vectors:
         if self.loan is not None:
             self.loan.require_unchanged(self.metric.points, rows, "vectors")
 
+    def identity_parts(self) -> list[Any]:
+        return [[type(self.metric), self.as_stored()], self.unit]
+
+    def as_stored(self) -> Any:
+        """The rows, for hashing. Bits and sparse rows may not fit in memory as dense ones."""
+        return self.metric.points if self.is_dense else self.metric
+
     def blank_rows(self) -> Array | None:
         """Flags for the zero vectors, if there are any and the metric needs a direction."""
         has_any = self.has_zeros and self.metric.traits.needs_direction

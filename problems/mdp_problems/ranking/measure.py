@@ -11,6 +11,7 @@ from ..compiling.sparse import Rows
 from ..core.categories import Categories
 from ..distances.storage import NotFiniteError, without_gaps
 from ..distances.vectors import Vectors
+from ..identity import label_sets
 from ..problem import INTERPRETED_COST
 from .lists import MISSING, Lists, ListState
 
@@ -56,6 +57,21 @@ class Catalogue:
             raise NotFiniteError(used[self.gaps[used]].min())
         for term in self.terms.values() if self.terms else ():
             term.refuse_gaps(rows)
+
+    def identity_parts(self, rows: Array, users: Array) -> list[Any]:
+        """What is known about these items and users, for `Problem.identity_parts`."""
+        parts: list[Any] = []
+        if self.categories is not None:
+            parts.append(label_sets(self.categories.take(rows)))
+        if self.vectors is not None:
+            parts.append(self.vectors.take(rows).as_stored())
+        if (tastes := self.tastes) is not None:
+            labels = self.categories.labels if self.categories else []
+            for user in users:
+                own = (labels[column] for column in tastes.columns_of(user))
+                parts.append(set(zip(own, tastes.values_of(user), strict=True)))
+        terms = (self.terms or {}).items()
+        return parts + [[term, own.identity_parts(rows, users)] for term, own in terms]
 
     @property
     def is_empty(self) -> bool:

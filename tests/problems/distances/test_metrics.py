@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
@@ -86,16 +87,17 @@ class TestEveryMetric:
 
         def picks():
             problem = mdp.MaxMin.from_vectors(points, 8, name)
-            return mdp.solve(problem, "drop-add", iterations=10, seed=0).selected.tolist()
+            # Iterations would not do, since they count the work, which boxes change.
+            return mdp.solve(problem, "drop-add", evaluations=8000, seed=0).selected.tolist()
 
         expected = picks()
         monkeypatch.setattr(boxes, "_FEWEST_ITEMS", 0)
         assert picks() == expected
 
     def test_its_storages_agree_and_pickle(self, name):
-        for given, dense in (INPUTS["sparse"], INPUTS["bits"]) * bool(
-            METRICS[name].traits.storages
-        ):
+        if not METRICS[name].traits.storages:
+            return
+        for given, dense in INPUTS["sparse"], INPUTS["bits"]:
             copy = pickle.loads(pickle.dumps(Vectors.of(given, name)))
             assert copy.dense() == pytest.approx(distances_of(dense, name))
 
@@ -198,3 +200,14 @@ class TestEdges:
 def test_chebyshev_compiled(form):
     given, dense = INPUTS[form]
     assert distances_of(given, "chebyshev") == pytest.approx(squareform(pdist(dense, "chebyshev")))
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("name", ["correlation", "chebyshev"])
+def test_a_table_is_re_ranked_by_the_metric(name):
+    scores = np.arange(len(POINTS), 0, -1)
+    candidates = pd.DataFrame({"user": "u", "item": range(len(POINTS)), "score": scores})
+    items = pd.DataFrame({"item": range(len(POINTS)), "vector": list(POINTS)})
+    options = {"metric": name, "measure": "max-min", "diversity": 1, "relevance": "raw"}
+    found = mdp.rerank(candidates, items, k=2, solver="tabu", **options)["item"]
+    assert pdist(POINTS[found], name) == pytest.approx(pdist(POINTS, name).max())

@@ -6,8 +6,6 @@ from pkgutil import iter_modules
 from ..compressed import form_of
 from ..metric import Metric
 
-__all__ = ["METRICS", "Metric"]
-
 
 def _find_metrics() -> dict[str, type[Metric]]:
     found: dict[str, type[Metric]] = {}

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.intrinsics import either, larger
+from ...core.rounding import TINY
 from ..compressed import Bits, SparseRows
 from ..metric import Metric, Traits
 
@@ -26,4 +27,4 @@ class Cosine(Metric):
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:
         lengths = one_square * other_square
-        return either(larger(0.0, 1 - total / np.sqrt(larger(lengths, 1e-300))), 0.0, lengths > 0)
+        return either(larger(0.0, 1 - total / np.sqrt(larger(lengths, TINY))), 0.0, lengths > 0)

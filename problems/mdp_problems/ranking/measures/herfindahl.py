@@ -4,11 +4,11 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array
+from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ..lists import Lists, ListState
 from .category_mass import MassMeasure, MassState
 
-_ROUNDING = 1e-12
 # The diversity of one category; the existing items' Σ mass, Σ mass², and effective number.
 _SHARE, _EXISTING_MASS, _EXISTING_TERMS, _EXISTING_NUMBER = range(4)
 
@@ -69,8 +69,8 @@ class _HerfindahlState(MassState):
             other = len(self.categories_of(leaving))
             shared = 2 / max(size, other) if min(size, other) else 0.0
             terms = added + self.mass.removals[leaving] - shared
-            if self.terms() + terms < _ROUNDING:
+            if self.terms() + terms < SUM_NOISE:
                 return np.inf
             worth = self.item_worth(entering) - self.item_worth(leaving)
             best = max(best, self.gain_of(subset, terms, min(size, 1) - min(other, 1), worth))
-        return best + _ROUNDING
+        return best + SUM_NOISE

@@ -15,6 +15,7 @@ from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
 from ...compiling.memory import require_memory
 from ...core.constraint_state import NO_ITEM
+from ...core.rounding import LOOSE_NOISE
 from ...core.subset import Subset
 from ...distances.metric import vectorised
 from ..lists import Lists, ListState
@@ -218,7 +219,7 @@ class _LogDetState(VectorState):
         if rank - step > _STRIDE and residual > _FLOOR:
             # Where the gain falls to the floor, less a margin for rounding.
             margin = (floor - self.last_gains[item]) * self.counts[_DIVISOR] / self.lists.diversity
-            least_useful = residual * np.exp(margin - 1e-9)
+            least_useful = residual * np.exp(margin - LOOSE_NOISE)
         while step < rank and not _FLOOR < residual < least_useful:
             pivots = self.basis[step : min(step + _STRIDE, rank)]
             self.distances.gather(item, pivots, own[step:])

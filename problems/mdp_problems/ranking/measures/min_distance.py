@@ -7,6 +7,7 @@ import numpy as np
 
 from ...compiling import compiled, inline
 from ...compiling.arrays import Array, fill
+from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ...distances.reader import smallest_distance
 from ..lists import Lists, ListState, well_beyond
@@ -17,7 +18,6 @@ from .nearest import Nearest, NearestState, new_nearest
 # what a pair of copies counts below 0.
 _SMALLEST, _BEST_EXIT, _AIM, _PENALTY = range(4)
 _GOLDEN_CUT, _TRIALS = 0.382, 9
-_ROUNDING = 1e-12
 _MOST_NOTED, _UNKNOWN = 1000, -1.0
 _NOTED, _AIMED = range(2)  # depths: of the notes, and for a search that keeps to the aim
 
@@ -147,7 +147,7 @@ class _AimedState(_MinDistanceState):
 
     def turn_to_plain_gains(self, subset: Subset, value: float) -> bool:
         is_plain = not subset.rules.binds() and not self.lists.is_priced()
-        if is_plain and self.plain_greedy_value(subset) <= value + _ROUNDING:
+        if is_plain and self.plain_greedy_value(subset) <= value + SUM_NOISE:
             return False
         self.open_distances(subset)
         self.cells[_AIM] = np.inf

@@ -10,6 +10,7 @@ import numpy as np
 from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.compiling.intrinsics import either, larger, smaller
+from mdp_problems.core.rounding import TINY
 from mdp_problems.dispersion.max_min import MaxMinState
 from mdp_problems.distances.metric import vectorised
 
@@ -75,7 +76,7 @@ class Spreader:
     @vectorised
     def least_overlap(self, low: Array, high: Array, one: int, bar: float) -> float:
         """No point in this box has less, as none is farther from an item than some corner is."""
-        reaches, total, scale = self.reaches, 0.0, 1 / max(bar, 1e-300)
+        reaches, total, scale = self.reaches, 0.0, 1 / max(bar, TINY)
         fill(reaches, 0)
         for axis in range(len(low)):
             spots, start, end = self.spots[axis], low[axis], high[axis]

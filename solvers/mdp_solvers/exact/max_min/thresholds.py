@@ -4,13 +4,12 @@ import numpy as np
 
 from mdp_problems.compiling import jitable
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import DISTANCE_NOISE
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
 
 from ...core.run import Run
 from ...operators.construction import build
-
-_TOLERANCE = 1e-13  # more than two ways to compute one distance can differ by
 
 
 def clearances_of(problem: MaxMin) -> Array:
@@ -22,7 +21,7 @@ def clearances_of(problem: MaxMin) -> Array:
 @jitable
 def squared_bar(value: float, unit: float) -> float:
     """What a squared distance between points must exceed to be worth more than `value`."""
-    distance = value / unit * (1 + _TOLERANCE)
+    distance = value / unit * (1 + DISTANCE_NOISE)
     return distance * distance
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdp_problems.compiling import allocate, compiled
 from mdp_problems.compiling.arrays import Array, fill
+from mdp_problems.core.rounding import EPSILON
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
@@ -21,7 +22,7 @@ from .core import Core, new_core
 from .negative_type import is_negative_type
 from .relaxation import ConcaveRelaxation
 from .root import new_root, start_root
-from .scores import EPSILON, ILL_SCALED, score_of, to_beat
+from .scores import ILL_SCALED, score_of, to_beat
 
 _MOST_IN_CORE = 3000
 _ROOT_SLACK = 1e-4

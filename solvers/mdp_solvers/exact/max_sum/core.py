@@ -5,6 +5,7 @@ import numpy as np
 from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.constraint_state import ConstraintState
+from mdp_problems.core.rounding import EPSILON
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import BANNED, FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSumState
@@ -13,7 +14,7 @@ from ...core.effort import spend
 from ...core.run import Run
 from .negative_type import is_negative_type
 from .relaxation import ConcaveRelaxation, new_relaxation
-from .scores import EPSILON, ILL_SCALED, score_of, to_beat
+from .scores import ILL_SCALED, score_of, to_beat
 
 _BISECTIONS = 6
 _NODE_SLACK = 0.3

@@ -8,6 +8,7 @@ import numpy as np
 
 from mdp_problems.compiling import allocate, compiled, inline
 from mdp_problems.compiling.arrays import Array, keep_highest
+from mdp_problems.core.rounding import EPSILON, SUM_NOISE
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
@@ -16,10 +17,9 @@ from mdp_problems.distances.vectors import Vectors
 from ...core.run import UNLIMITED, Run, beyond_rounding
 from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
-from .scores import EPSILON, linear_terms
+from .scores import linear_terms
 
 _MOST_ITEMS = 1000  # to branch on
-_HARMLESS = 1e-12  # of the best score: an error in a bound that a proof may overlook
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
@@ -98,7 +98,7 @@ class NeighbourSearch(Search):
     @inline
     def to_beat(self, best: float) -> float:
         """What a node's bound must exceed, given the best score."""
-        return beyond_rounding(best) if self.error <= _HARMLESS * abs(best) else best - self.error
+        return beyond_rounding(best) if self.error <= SUM_NOISE * abs(best) else best - self.error
 
     def branch(self, state: MaxSumState, subset: Subset, run: Run) -> None:
         tree, rules = self.tree, subset.rules

@@ -18,13 +18,14 @@ from mdp_problems.compiling import compiled, inline
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.core.constraint_state import ConstraintState
+from mdp_problems.core.rounding import TINY
 from mdp_problems.core.tree import BANNED, FORCED, FREE, Tree
 from mdp_problems.distances.metric import vectorised
 from mdp_problems.distances.reader import Distances
 
 from ...core.run import Run
 
-_ROUNDING = 1e-14  # of f; a bound is not brought nearer to it than this
+_CONVERGED = 1e-14  # an ascent ends once the bound exceeds f by only this share of f
 
 
 @compiled
@@ -104,7 +105,7 @@ class ConcaveRelaxation:
         while True:
             steepest = self.set_level()
             score, bound = self.score_and_bound()
-            enough = max(slack * (score - to_beat), _ROUNDING * abs(score))
+            enough = max(slack * (score - to_beat), _CONVERGED * abs(score))
             if bound <= to_beat or bound - score <= enough or taken >= steps or run.stopped():
                 return bound, taken
             self.move_share_to(steepest, rows)
@@ -161,7 +162,7 @@ class ConcaveRelaxation:
     @inline
     def curvature(self, row: Array, one: int, other: int) -> float:
         weight = np.float64(row[other]) - self.offset
-        return larger(2 * weight - self.shifts[one] - self.shifts[other], 1e-300)
+        return larger(2 * weight - self.shifts[one] - self.shifts[other], TINY)
 
     def fix(self, tree: Tree, rules: ConstraintState, k: int, gap: float) -> bool:
         """Decide the items whose reduced cost is at least the gap between the bound and the score

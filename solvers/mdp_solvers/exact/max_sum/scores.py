@@ -4,13 +4,12 @@ import numpy as np
 
 from mdp_problems.compiling import inline, jitable
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import DISTANCE_NOISE
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
 
 from ...core.run import Run
 
-EPSILON = 2.0**-52
 ILL_SCALED = 1e3  # the rounding of a weight this many times a score shows in its 13th digit
-_TOLERANCE = 2e-13
 
 
 def linear_terms(problem: MaxSum) -> Array:
@@ -37,4 +36,4 @@ def score_of(state: MaxSumState, linear: Array, items: Array, run: Run) -> float
 @inline
 def to_beat(best: float) -> float:
     """What the concave bound must exceed to promise more than a score."""
-    return best + _TOLERANCE * abs(best)
+    return best + 2 * DISTANCE_NOISE * abs(best)
