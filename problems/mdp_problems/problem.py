@@ -83,7 +83,7 @@ class Problem(ABC):
 
     @property
     def move_cost(self) -> int:
-        """The same for finding and making the best swap."""
+        """Roughly the nanoseconds that finding and making the best swap take."""
         return self.n * self.k * self.value_cost
 
     @property
@@ -93,9 +93,9 @@ class Problem(ABC):
 
     @property
     def layout(self) -> object:
-        """If not None, it and a state's class tell the types of all its fields.
+        """A key that, with a state's class, tells the types of all the state's fields; or None.
 
-        Looking at them instead takes a tenth of a small call.
+        Without it the fields are inspected, which takes a tenth of a small call's time.
         """
         return None
 
@@ -104,11 +104,11 @@ class Problem(ABC):
         return _Interpreted(self)
 
     def rough_state(self) -> State:
-        """One for a local search, whose gains may be inexact if that gets it further sooner."""
+        """A state for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state()
 
     def greedy_state(self) -> State:
-        """One that need only name the best addition, if it can do that sooner."""
+        """A state that need only name the best addition, if it can do that sooner."""
         return self.state()
 
     def subset(self, meter: Meter | None = None) -> Subset:
@@ -130,7 +130,7 @@ class Problem(ABC):
         return problem
 
     def constrain(self, include: Any, exclude: Any, quotas: Quotas) -> None:
-        """The same in place, for a constructor."""
+        """Apply constraints to this problem itself. It is `constrained` for constructors."""
         if include is None and exclude is None and quotas is None:
             return
         rulebook, candidates = self.rulebook(as_quotas(quotas)), self.candidates
@@ -162,7 +162,7 @@ class Problem(ABC):
         raise ValueError(complaint)
 
     def shorten_to(self, eligible: int) -> None:
-        """Only this many items are not excluded."""
+        """Respond to there being only this many items that are not excluded."""
         if eligible < self.k:
             raise InfeasibleError(f"cannot choose k={self.k} of the {eligible} items not excluded")
 

@@ -27,7 +27,7 @@ _NOTHING = np.empty(0, np.int64)
 class DistanceProblem(CompiledProblem):
     """`distances` has a row for each candidate. Only zero vectors can fail to be candidates."""
 
-    counts_only_nearest: ClassVar[bool] = False  # of the existing items
+    counts_only_nearest: ClassVar[bool] = False  # whether only the nearest existing item counts
     is_ruined_by_zeros: ClassVar[bool] = False  # whether a subset with a zero vector is worth 0
     _with_zeros: WithZeros | None = None
     _candidates: Array | None = None  # None for all items
@@ -166,7 +166,7 @@ class DistanceProblem(CompiledProblem):
         return self._on(self.with_owned.take(np.concatenate([items, self.owned])), len(items))
 
     def _on(self, rows: Matrix | Vectors, k: int) -> Self:
-        """The same for the first k of these rows, of which the others are existing items."""
+        """The problem of choosing the first k of these rows. The other rows are existing items."""
         problem = copy(self)
         problem.with_owned, problem.distances = rows, rows.take(np.arange(k))
         problem.owned, problem.n, problem.k = np.arange(k, len(rows), dtype=np.int64), k, k
@@ -194,9 +194,8 @@ class DistanceProblem(CompiledProblem):
     @property
     def move_cost(self) -> int:
         # Where quotas block the best pairs, a good share of the others is tried.
-        return 5 * self.distances.row_cost // 2 + (
-            self.size * self.k // 8 if self.has_quotas else 0
-        )
+        further_pairs = self.size * self.k // 8 if self.has_quotas else 0
+        return 5 * self.distances.row_cost // 2 + further_pairs
 
     @property
     def default_moves(self) -> int:

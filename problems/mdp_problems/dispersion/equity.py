@@ -1,10 +1,9 @@
 """What the equity problems share: they judge each chosen item by its sum of distances to the other
 chosen items and to the existing ones (Prokopyev, Kong and Martinez-Torres 2009)."""
 
-from typing import Any
-
 import numpy as np
 
+from ..compiling import allocate
 from ..compiling.rng import Random
 from ..core.constraint_state import NO_ITEM
 from ..core.subset import Subset
@@ -26,26 +25,24 @@ class EquityProblem(DistanceProblem):
 
     @property
     def suits_steering(self) -> bool:
-        """Whether a `SteeredState` pays. It could pass the optimum of a tiny problem by."""
+        """Whether a `SteeredState` is worth its cost. On a tiny problem it may miss the optimum."""
         pairs = self.size * self.k
         is_affordable = pairs <= _MOST_PAIRS and pairs * self.k <= _MOST_PRODUCTS
         return is_affordable and pairs >= _FEWEST_PAIRS and self.k >= _FEWEST_PICKS
 
-    def state_fields(self) -> dict[str, Any]:
-        """Those of an `ItemSumsState`."""
-        return {
-            "distances": self.distances.reader(),
-            "gains": new_gains(self.size),
-            "unit": self.distances.unit,
-            "least": self.distances.lowest,
-            "to_existing": np.zeros(self.size) if self.existing is None else self.existing,
-            "urgencies": np.empty(self.size),
-            "by_urgency": np.empty(RANKED + self.k, np.int64),
-        }
-
-    def steered_fields(self, pull: float) -> dict[str, Any]:
-        """Those of a `SteeredState`."""
-        return {**self.state_fields(), "guide": new_sum_variance(self.distances, self.k, pull)}
+    def allocated[S: ItemSumsState](self, kind: type[S], pull: float | None = None) -> S:
+        """A fresh state. A `SteeredState` needs the `pull` of its `SumVariance`."""
+        return allocate(
+            kind,
+            distances=self.distances.reader(),
+            gains=new_gains(self.size),
+            unit=self.distances.unit,
+            least=self.distances.lowest,
+            to_existing=np.zeros(self.size) if self.existing is None else self.existing,
+            guide=None if pull is None else new_sum_variance(self.distances, self.k, pull),
+            n=self.size,
+            ranks=RANKED + self.k,
+        )
 
 
 class SteeredState(ItemSumsState):
@@ -61,14 +58,14 @@ class SteeredState(ItemSumsState):
         return False
 
     def on_add(self, subset: Subset, item: int) -> float:
-        self.add_weights(subset, item)
+        score = ItemSumsState.on_add(self, subset, item)
         self.guide.add(subset, item, self.distances.row(item))
-        return self.rank_sums(subset)
+        return score
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        self.swap_sums(subset, leaving, entering)
+        score = ItemSumsState.on_swap(self, subset, leaving, entering)
         self.guide.swap_in(subset, entering, self.distances.row(entering))
-        return self.rank_sums(subset)
+        return score
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
         return self.best_by_variance(subset)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, copy, fill
 from ..compiling.intrinsics import smaller
 from ..core.constraint_state import NO_ITEM
@@ -25,11 +25,11 @@ class FarthestPointState(State):
     clearances: Clearances
     owned: Array
     unit: float
-    gaps: Array  # by place among the picks
-    partners: Array  # the picks at those distances, or _UNKNOWN until they are asked for
-    is_picked: Array  # by item
-    has_dropped: Array  # one cell
-    contender: Array  # one cell
+    gaps: Array = scratch("picks")  # by place among the picks
+    partners: Array = scratch("picks", dtype=np.int64)  # the picks at those gaps, or _UNKNOWN
+    is_picked: Array = scratch("n", dtype=bool, make=np.zeros)  # by item
+    has_dropped: Array = scratch(1, dtype=bool, make=np.zeros)
+    contender: Array = scratch(1, dtype=np.int64)
 
     def value(self, items: Array) -> float:
         is_held = len(items) == self.clearances.count[0] - len(self.owned)
@@ -130,7 +130,7 @@ class FarthestPointState(State):
         return 0.0
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        """After `drop`."""
+        """The leaving item has been taken away already, by `drop`."""
         return self.on_add(subset, entering)
 
     @inline
@@ -139,7 +139,7 @@ class FarthestPointState(State):
         self.gaps[place], self.partners[place] = self.nearest_of(picks[place], picks[:place])
 
     def closest_pair(self) -> tuple[int, int]:
-        """The later pick, and the earlier pick or owned row."""
+        """The two closest picks, the later one first. The earlier one may be an owned row."""
         place = self.tightest()
         if not self.has_partner(place):
             self.measure_gap(place)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, copy, keep_highest
 from ..compiling.intrinsics import larger
 from ..compiling.rng import Random
@@ -11,7 +11,7 @@ from ..core.rounding import CANCELLATION
 from ..core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from .pairwise import PairwiseState
 
-RANKED = 12  # sums; few moves are priced further than that
+RANKED = 12  # sums that are kept in order of urgency; pricing a move seldom reads more
 
 
 @compiled
@@ -24,8 +24,9 @@ class ItemSumsState(PairwiseState):
     unit: float
     least: float  # of the distances
     to_existing: Array
-    urgencies: Array  # scratch
-    by_urgency: Array  # the `RANKED` most urgent chosen items, then all of them
+    urgencies: Array = scratch("n")
+    # The `RANKED` most urgent chosen items, and then all chosen items.
+    by_urgency: Array = scratch("ranks", dtype=np.int64)
 
     def score_of(self, lowest: float, highest: float) -> float:
         """The score of sums with these extremes. It may not rise as they move apart."""
@@ -59,16 +60,12 @@ class ItemSumsState(PairwiseState):
         copy(self.to_existing, self.gains.of)
 
     def on_add(self, subset: Subset, item: int) -> float:
-        self.add_weights(subset, item)
+        PairwiseState.on_add(self, subset, item)
         return self.rank_sums(subset)
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        self.swap_sums(subset, leaving, entering)
-        return self.rank_sums(subset)
-
-    def swap_sums(self, subset: Subset, leaving: int, entering: int) -> None:
-        """Count again if the sums may be what is left of huge distances' rounding."""
-        self.swap_weights(subset, leaving, entering)
+        """The sums are counted again if huge distances may have left only rounding error."""
+        PairwiseState.on_swap(self, subset, leaving, entering)
         lost, largest, smallest = self.distances.row(leaving), 0.0, np.inf
         for item in range(subset.n):
             largest = larger(largest, abs(self.weight(lost[item])) if item != leaving else 0.0)
@@ -77,7 +74,8 @@ class ItemSumsState(PairwiseState):
         if largest > CANCELLATION * smallest:
             copy(self.to_existing, self.gains.of)
             for item in subset.chosen():
-                self.add_weights(subset, item)
+                PairwiseState.on_add(self, subset, item)
+        return self.rank_sums(subset)
 
     def rank_sums(self, subset: Subset) -> float:
         """Find the most urgent items, and return the score."""
@@ -94,7 +92,10 @@ class ItemSumsState(PairwiseState):
 
     @inline
     def score_after(self, subset: Subset, leaving: int, entering: int, floor: float) -> float:
-        """After a swap, or an addition if `NO_ITEM` leaves. Below `floor` it may be too high."""
+        """The score after a swap, or after an addition if `leaving` is `NO_ITEM`.
+
+        A score below `floor` is only an upper bound.
+        """
         sums, distances, is_swap = self.gains.of, self.distances, leaving != NO_ITEM
         lowest = sums[entering] - (distances.between(leaving, entering) if is_swap else 0.0)
         highest = lowest
@@ -120,9 +121,6 @@ class ItemSumsState(PairwiseState):
         return self.score_after(subset, leaving, entering, -np.inf) - float(subset.score[0])
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
-        return self.best_by_score(subset, random)
-
-    def best_by_score(self, subset: Subset, random: Random) -> tuple[int, int, float]:
         best_leaving, best_entering, best, ties = NO_ITEM, NO_ITEM, -np.inf, 0
         for entering in range(subset.n):
             ceiling = subset.score[0] + self.swap_ceiling(subset, entering)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, fill
 from ..core.subset import Subset
 from ..distances.boxes import Buckets, new_boxed_clearances, suits_boxes
@@ -43,16 +43,13 @@ class MaxMin(DistanceProblem):
         return 1000 + (looked_at + 3 * (self.k + len(self.owned))) * self.distances.pair_cost
 
     def state(self) -> MaxMinState:
-        source, gains = self.distances, new_gains(self.size, self.k + 2)
-        return MaxMinState(
-            distances=source.reader(),
-            gains=gains,
-            unit=source.unit,
+        return allocate(
+            MaxMinState,
+            distances=self.distances.reader(),
+            gains=new_gains(self.size, self.k + 2),
+            unit=self.distances.unit,
             existing=np.full(self.size, np.inf) if self.existing is None else self.existing,
-            clearance=np.empty(self.size),
-            bar=np.empty(1),
-            just_raised=np.zeros(1, bool),
-            credit=np.empty(1),
+            n=self.size,
         )
 
     def greedy_state(self) -> FarthestPointState:
@@ -64,25 +61,14 @@ class MaxMin(DistanceProblem):
             clearances = new_lazy_clearances(metric, self.size, picks)
         else:
             clearances = new_boxed_clearances(metric, self._buckets, picks)
-        return FarthestPointState(
-            clearances=clearances,
-            owned=self.owned,
-            unit=self.distances.unit,
-            gaps=np.empty(picks),
-            partners=np.empty(picks, np.int64),
-            is_picked=np.zeros(self.size, bool),
-            has_dropped=np.zeros(1, bool),
-            contender=np.empty(1, np.int64),
-        )
+        fields = {"clearances": clearances, "owned": self.owned, "unit": self.distances.unit}
+        return allocate(FarthestPointState, **fields, n=self.size, picks=picks)
 
     @cached_property
     def _buckets(self) -> Buckets | None:
-        source = self.distances
-        return (
-            Buckets.of(source.metric)
-            if isinstance(source, Vectors) and suits_boxes(source)
-            else None
-        )
+        source: Any = self.distances
+        is_suited = isinstance(source, Vectors) and suits_boxes(source)
+        return Buckets.of(source.metric) if is_suited else None
 
 
 @compiled
@@ -96,10 +82,11 @@ class MaxMinState(PairwiseState):
 
     unit: float
     existing: Array  # each item's distance to the nearest existing one
-    clearance: Array  # at most each item's distance to the nearest chosen one beyond the bar
-    bar: Array  # one cell
-    just_raised: Array  # one cell: whether the present subset set the bar
-    credit: Array  # one cell: the score of a full subset without conflicts
+    # At most each item's distance to the nearest chosen one beyond the bar.
+    clearance: Array = scratch("n")
+    bar: Array = scratch(1)
+    just_raised: Array = scratch(1, dtype=bool, make=np.zeros)  # by the present subset
+    credit: Array = scratch(1)  # the score of a full subset without conflicts
 
     def value(self, items: Array) -> float:
         smallest = self.smallest(items)
@@ -140,7 +127,7 @@ class MaxMinState(PairwiseState):
         return float(self.unit * self.bar[0]) if self.bar[0] < np.inf else 0.0
 
     def begin(self, subset: Subset, index: int) -> None:
-        self.reset(subset)
+        PairwiseState.begin(self, subset, index)
         self.bar[0], self.credit[0] = -np.inf, 0
 
     def on_clear(self, subset: Subset) -> None:
@@ -156,17 +143,17 @@ class MaxMinState(PairwiseState):
 
     @inline
     def gain(self, subset: Subset, item: int) -> float:
-        """Any item without a conflict by its clearance, then the others by their conflicts."""
+        """Items without a conflict rank first, by clearance, and the others by fewest conflicts."""
         conflicts = -float(self.gains.of[item])
         return -_FAR * conflicts if conflicts else float(self.clearance[item])
 
     def on_add(self, subset: Subset, item: int) -> float:
-        score = self.add_weights(subset, item)
+        score = PairwiseState.on_add(self, subset, item)
         self.narrow_clearances(subset, item)
         return self.settle(subset, self.credit[0] + score) if subset.size[0] == subset.k else score
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        score = self.swap_weights(subset, leaving, entering)
+        score = PairwiseState.on_swap(self, subset, leaving, entering)
         self.narrow_clearances(subset, entering)
         return self.settle(subset, score)
 

@@ -1,15 +1,14 @@
 """Max-min-sum dispersion: the least remote chosen item as far from the others as possible."""
 
-import numpy as np
-
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, copy
 from ..compiling.rng import Random
 from ..core.subset import Subset
 from .equity import EquityProblem, SteeredState
 from .item_sums import ItemSumsState
+from .pairwise import PairwiseState
 
-_PULL = 1.2  # deviations of the sums that a rise of their mean by one is worth
+_PULL = 1.2  # steering lowers the sums' standard deviation less this many times their mean
 
 
 class MaxMinSum(EquityProblem):
@@ -26,12 +25,10 @@ class MaxMinSum(EquityProblem):
     is_ruined_by_zeros = True
 
     def state(self) -> MaxMinSumState:
-        return MaxMinSumState(**self.state_fields())
+        return self.allocated(MaxMinSumState)
 
     def rough_state(self) -> MaxMinSumState:
-        if not self.suits_steering:
-            return self.state()
-        return _SteeredInTurns(**self.steered_fields(_PULL), is_steered=np.empty(1, bool))
+        return self.allocated(_SteeredInTurns, _PULL) if self.suits_steering else self.state()
 
 
 @compiled
@@ -55,10 +52,10 @@ class _SteeredInTurns(SteeredState, MaxMinSumState):
     """The variance is the better guide among random distances, and the score among points in
     space, where some sums must be far above the rest. So they take turns, a construction each."""
 
-    is_steered: Array  # one cell
+    is_steered: Array = scratch(1, dtype=bool)
 
     def begin(self, subset: Subset, index: int) -> None:
-        self.reset(subset)
+        PairwiseState.begin(self, subset, index)
         self.is_steered[0] = True  # so that the first construction turns to the score
 
     def on_clear(self, subset: Subset) -> None:
@@ -68,4 +65,4 @@ class _SteeredInTurns(SteeredState, MaxMinSumState):
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
         if self.is_steered[0]:
             return self.best_by_variance(subset)
-        return self.best_by_score(subset, random)
+        return ItemSumsState.best_swap(self, subset, random)

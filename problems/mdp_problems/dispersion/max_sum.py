@@ -1,16 +1,15 @@
 """The Maximum Diversity Problem: the highest sum of distances."""
 
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, copy, fill
 from ..compiling.intrinsics import whole_blocks
 from ..core.constraint_state import NO_ITEM
 from ..core.rounding import CANCELLATION
-from ..core.state import State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.vectors import Vectors
@@ -36,23 +35,19 @@ class MaxSum(DistanceProblem):
         return super().move_cost * (self.k if may_cancel else 1)
 
     def state(self) -> MaxSumState:
-        state: Any = self._state_on(self.distances)
-        if self.existing is not None:
-            state = _AfterExisting(**state._asdict(), to_existing=self.existing)
-        return cast(MaxSumState, state)
+        kind = MaxSumState if self.existing is None else _AfterExisting
+        return allocate(kind, **self._fields(self.distances), to_existing=self.existing)
 
-    def rough_state(self) -> State:
+    def rough_state(self) -> MaxSumState:
         if self.existing is not None:
             return self.state()
         if self._rounded is not None:
-            rough: Any = self._state_on(self._rounded)
-            return _RoundedState(**rough._asdict(), exact=self.state(), record=np.empty(1))
+            return allocate(_RoundedState, **self._fields(self._rounded), exact=self.state())
         if self.constraints or self._twins is None:
             return self.state()
-        plain: Any = self.state()
-        shared = plain._replace(distances=SharedRows(plain.distances, self._twins.first))
-        in_play, sides = np.zeros((2, whole_blocks(self.size)), np.int8)
-        return _TwinsState(**shared._asdict(), twins=self._twins, in_play=in_play, sides=sides)
+        fields = self._fields(self.distances)
+        fields["distances"] = SharedRows(fields["distances"], self._twins.first)
+        return allocate(_TwinsState, **fields, twins=self._twins, room=whole_blocks(self.size))
 
     @cached_property
     def _twins(self) -> Twins | None:
@@ -62,22 +57,21 @@ class MaxSum(DistanceProblem):
     def _rounded(self) -> Matrix | None:
         return self.distances.rounded() if isinstance(self.distances, Matrix) else None
 
-    def _state_on(self, source: Matrix | Vectors) -> MaxSumState:
+    def _fields(self, source: Matrix | Vectors) -> dict[str, Any]:
+        """The fields of a `MaxSumState` on these distances."""
         largest = max(-source.lowest, source.highest) * (self.k + 1)
-        gains = new_gains(
-            self.size, largest if source.is_whole and self.existing is None else np.inf
-        )
-        narrow = gains.of.dtype.type
+        is_whole = source.is_whole and self.existing is None
+        gains = new_gains(self.size, largest if is_whole else np.inf)
         offset = min(max(0.0, source.lowest), source.highest)
         least = source.lowest - offset
-        return MaxSumState(
-            distances=source.reader(),
-            gains=gains,
-            offset=narrow(offset),
-            least=least,
-            unit=source.unit,
-            safe_score=0.0 if gains.step else -least / CANCELLATION,
-        )
+        return {
+            "distances": source.reader(),
+            "gains": gains,
+            "offset": gains.of.dtype.type(offset),
+            "least": least,
+            "unit": source.unit,
+            "safe_score": 0.0 if gains.step else -least / CANCELLATION,
+        }
 
 
 @compiled
@@ -85,18 +79,18 @@ class MaxSumState(PairwiseState):
     offset: float  # common to all distances; left out of the score, where it would cost digits
     least: float
     unit: float
-    safe_score: float  # a running score nearer to 0 may be what is left of huge terms' rounding
+    safe_score: float  # a running score nearer to 0 may be mere rounding error, and is recounted
 
     @inline
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        score = self.swap_weights(subset, leaving, entering)
+        score = PairwiseState.on_swap(self, subset, leaving, entering)
         return self.recount(subset) if abs(score) < self.safe_score else score
 
     def recount(self, subset: Subset) -> float:
         self.on_clear(subset)
         subset.score[0] = 0
         for item in subset.chosen():
-            subset.score[0] = self.add_weights(subset, item)
+            subset.score[0] = PairwiseState.on_add(self, subset, item)
         return float(subset.score[0])
 
     @inline
@@ -141,8 +135,8 @@ class _TwinsState(MaxSumState):
     """Of the unchosen items with one vector, only the first may enter."""
 
     twins: Twins
-    in_play: Array  # 1 for those and for the chosen items, else 0
-    sides: Array  # scratch
+    in_play: Array = scratch("room", dtype=np.int8, make=np.zeros)  # 1 if chosen or free to enter
+    sides: Array = scratch("room", dtype=np.int8, make=np.zeros)
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.gains.of, 0)
@@ -151,12 +145,12 @@ class _TwinsState(MaxSumState):
 
     def on_add(self, subset: Subset, item: int) -> float:
         self.review_twins(subset, item)
-        return self.add_weights(subset, item)
+        return PairwiseState.on_add(self, subset, item)
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         self.review_twins(subset, leaving)
         self.review_twins(subset, entering)
-        return self.swap_weights(subset, leaving, entering)
+        return PairwiseState.on_swap(self, subset, leaving, entering)
 
     def review_twins(self, subset: Subset, item: int) -> None:
         twin, is_offered = self.twins.first[item], False
@@ -177,10 +171,10 @@ class _RoundedState(MaxSumState):
     """It steers by rounded distances, whose rows load faster, and values by the true ones."""
 
     exact: MaxSumState
-    record: Array  # one cell: the highest score
+    record: Array = scratch(1)  # the highest score so far
 
     def begin(self, subset: Subset, index: int) -> None:
-        self.reset(subset)
+        PairwiseState.begin(self, subset, index)
         self.record[0] = -np.inf
 
     def gains_are_exact(self) -> bool:

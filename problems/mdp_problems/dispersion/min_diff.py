@@ -20,10 +20,10 @@ class MinDiff(EquityProblem):
     lower_is_better = True
 
     def state(self) -> MinDiffState:
-        return MinDiffState(**self.state_fields())
+        return self.allocated(MinDiffState)
 
     def rough_state(self) -> MinDiffState:
-        return _Steered(**self.steered_fields(pull=0.0)) if self.suits_steering else self.state()
+        return self.allocated(_Steered, pull=0.0) if self.suits_steering else self.state()
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, aligned_zeros, fill
 from ..compiling.intrinsics import (
     BLOCK,
@@ -32,10 +32,11 @@ class Gains:
     of: Array
     ceiling: float  # above any gain, and within their type
     step: float  # the least difference between two gains: 1 for integers, else 0
-    hits: Array  # rows of a block's start and a mask of its items
-    entering: Array
-    leaving: Array
-    reach: Array  # one cell: how far from the extreme gains recent best swaps were
+    hits: Array = scratch("blocks", 2, dtype=np.int64)  # a block's start and a mask of its items
+    entering: Array = scratch("room", dtype=np.int32)
+    leaving: Array = scratch("room", dtype=np.int32)
+    # How far from the extreme gains recent best swaps were.
+    reach: Array = scratch(1, make=np.zeros)
 
     @inline
     def extremes(self, sides: Array) -> tuple[float, float]:
@@ -91,9 +92,8 @@ def new_gains(n: int, largest_whole: float = np.inf) -> Gains:
     if largest_whole < _CEILINGS[np.int32]:
         dtype = np.int16 if largest_whole < _CEILINGS[np.int16] else np.int32
     length, ceiling, step = whole_blocks(n), _CEILINGS[dtype], float(dtype is not np.float64)
-    of, hits = aligned_zeros(length, dtype), np.empty((length // BLOCK, 2), np.int64)
-    entering, leaving, reach = np.empty(n + 1, np.int32), np.empty(n + 1, np.int32), np.zeros(1)
-    return Gains(of, ceiling, step, hits, entering, leaving, reach)
+    of = aligned_zeros(length, dtype)
+    return allocate(Gains, of=of, ceiling=ceiling, step=step, blocks=length // BLOCK, room=n + 1)
 
 
 @compiled
@@ -114,12 +114,9 @@ class PairwiseState(State):
     def pair_weight(self, one: int, other: int) -> float:
         return self.weight(self.distances.between(one, other))
 
-    def reset(self, subset: Subset) -> None:
+    def begin(self, subset: Subset, index: int) -> None:
         self.distances.reset(subset.n)
         self.gains.reach[0] = 0
-
-    def begin(self, subset: Subset, index: int) -> None:
-        self.reset(subset)
 
     def is_settled(self, subset: Subset) -> bool:
         return subset.k == subset.n or (subset.k == 1 and not subset.rules.binds())
@@ -136,15 +133,8 @@ class PairwiseState(State):
         lost = self.pair_weight(leaving, entering)
         return float(self.gains.of[entering]) - float(self.gains.of[leaving]) - lost
 
+    @inline
     def on_add(self, subset: Subset, item: int) -> float:
-        return self.add_weights(subset, item)
-
-    @inline
-    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        return self.swap_weights(subset, leaving, entering)
-
-    @inline
-    def add_weights(self, subset: Subset, item: int) -> float:
         gains, narrow, row = self.gains.of, self.gains.of.dtype.type, self.distances.row(item)
         own = gains[item]
         for other in range(subset.n):
@@ -153,7 +143,7 @@ class PairwiseState(State):
         return float(subset.score[0] + own)
 
     @inline
-    def swap_weights(self, subset: Subset, leaving: int, entering: int) -> float:
+    def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         gains, narrow = self.gains.of, self.gains.of.dtype.type
         lost, won = self.distances.row(leaving), self.distances.row(entering)
         mutual = self.weight(lost[entering])
@@ -165,7 +155,7 @@ class PairwiseState(State):
 
     @inline
     def sides_in_play(self, subset: Subset) -> Array:
-        """The subset's sides, with any items frozen that another can stand in for."""
+        """The subset's `sides`, in which a subclass may freeze the items that it need not try."""
         return subset.sides
 
     def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]:
@@ -177,10 +167,8 @@ class PairwiseState(State):
         least, reach = self.least_weight(), gains.reach[0] * _REACH_DECAY
         while True:
             ins, outs = gains.gather(sides, top - reach, bottom + reach)
-            best_in, best_out = (
-                gains.any_with(top, ins, random),
-                gains.any_with(bottom, outs, random),
-            )
+            best_in = gains.any_with(top, ins, random)
+            best_out = gains.any_with(bottom, outs, random)
             best = self.swap_gain(subset, best_out, best_in)
             if not subset.rules.allows(best_out, best_in):
                 best_out, best_in, best = NO_ITEM, NO_ITEM, -np.inf
@@ -209,7 +197,7 @@ class PairwiseState(State):
         return total
 
     def compensated_total(self, items: Array) -> float:
-        """By Neumaier's compensated summation, so that huge terms may cancel."""
+        """The total distance by Neumaier's summation, which survives huge terms that cancel."""
         total = lost = 0.0
         for index in range(1, len(items)):
             for earlier in items[:index]:

@@ -15,7 +15,7 @@ _FEWEST_ITEMS = 500
 @compiled
 class Twins:
     first: Array  # by item: the first with its vector
-    later: Array  # and the next one, or NO_ITEM
+    later: Array  # by item: the next with its vector, or NO_ITEM
 
 
 @compiled
@@ -55,7 +55,7 @@ def _are_mostly_repeats(values: Array) -> bool:
 
 @Kernel
 def _fill_keys(metric: Metric, keys: Array) -> None:
-    """The same for twins, and seldom for others."""
+    """Give each item a number that its twins share, and other items seldom do."""
     for item in range(len(keys)):
         keys[item] = metric.distance(0, item) + np.pi * metric.distance(len(keys) // 2, item)
 

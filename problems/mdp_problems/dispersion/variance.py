@@ -25,7 +25,7 @@ from ..core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from ..distances.matrix import Matrix
 from ..distances.vectors import Vectors
 
-_SAMPLE = 40  # items
+_SAMPLE = 40  # items by which the typical distance is judged
 _WIDEST = 100.0  # typical deviations; outliers are cut to it, or float32 would keep nothing else
 _BARRED = np.float32(1e30)
 
@@ -35,7 +35,7 @@ class SumVariance:
     """A chosen item's row in each table is at its place in the subset."""
 
     centre: float  # a typical distance
-    deviation: float  # from it, typically: the unit of e
+    deviation: float  # a typical difference from the centre, which is the unit of e
     pull: float
     reward: Array  # one cell: 4 · pull · s, for each unit of r[v] − r[u] − e(u, v)
     rows: Array  # e(u, v)
@@ -72,7 +72,7 @@ class SumVariance:
         return min(max(difference / self.deviation, -widest), widest)
 
     def best_swap(self, subset: Subset, sums: Array) -> tuple[int, int]:
-        """Of those that are neither frozen nor against the rules."""
+        """The swap of least variance that is neither frozen nor against the rules."""
         self.compute_own_terms(subset, sums)
         best_leaving, best_entering, best = NO_ITEM, NO_ITEM, _BARRED / 2
         for place, leaving in enumerate(subset.chosen()):
@@ -110,7 +110,7 @@ class SumVariance:
         for v in range(len(row)):
             gone, come = own + row[v], r[v] - row[v]
             sums = first_sum + self.own_terms[v] - (products[v] + products[v])
-            rise = come - own  # half of that of all sums together
+            rise = come - own  # half of what all sums together rise by
             variance = sums - gone * gone + come * come - rise * (share * rise + reward)
             self.variances[v], least = variance, smaller(least, variance)
         return float(least)

@@ -41,7 +41,7 @@ class WithZeros(NamedTuple):
             )
 
     def fewest_needed(self, k: int, pinned: list[int], excluded: list[int]) -> Array:
-        """The pinned ones, and as many others as it takes to have k items."""
+        """The pinned zero vectors, and as many other zero vectors as it takes to have k items."""
         is_open, is_pinned = np.ones(self.n, bool), np.zeros(self.n, bool)
         is_open[excluded], is_pinned[pinned] = False, True
         is_spare = self.is_zero[: self.n] & ~is_pinned
@@ -54,6 +54,6 @@ class WithZeros(NamedTuple):
         return np.concatenate([np.flatnonzero(~self.is_zero[: self.n]), zeros], dtype=np.int64)
 
     def rows_for(self, items: Array) -> Vectors:
-        """Theirs, and then those of the existing items that have a direction."""
+        """The rows of these items, and then those of the existing items that have a direction."""
         self.rows.require_unchanged()
         return self.rows.take(np.concatenate([items, self.owned[~self.is_zero[self.owned]]]))

@@ -1,10 +1,8 @@
 """Clearances in few dimensions, where a pick changes only the buckets whose boxes are near it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from ..compiling import Kernel, compiled, inline, jitable
+from ..compiling import Kernel, allocate, compiled, inline, jitable, scratch
 from ..compiling.arrays import Array, copy, fill
 from ..compiling.intrinsics import (
     BLOCK,
@@ -17,7 +15,7 @@ from ..compiling.intrinsics import (
 )
 from ..core.constraint_state import NO_ITEM
 from ..core.rounding import SUM_NOISE
-from .clearances import Clearances, new_tournament
+from .clearances import Clearances, tournament_nodes
 from .metric import Metric
 from .vectors import Vectors
 
@@ -31,15 +29,15 @@ def suits_boxes(vectors: Vectors) -> bool:
     return has_geometry and vectors.metric.width() <= _MOST_AXES and len(vectors) >= _FEWEST_ITEMS
 
 
-@dataclass
+@compiled
 class Buckets:
     """The leaves of a k-d tree. Each has its items in ascending order, and then `NO_ITEM`."""
 
-    items: Array  # buckets × slots
-    slot_of: Array  # by item, counted through all buckets
+    items: Array = scratch("count", _SLOTS, dtype=np.int32)
+    slot_of: Array = scratch("n", dtype=np.int64)  # by item, counted through all buckets
     coordinates: Array  # buckets × axes × slots
-    lows: Array  # axes × buckets
-    highs: Array
+    lows: Array = scratch("axes", "room", make=np.zeros)  # the corners of the buckets' boxes
+    highs: Array = scratch("axes", "room", make=np.zeros)
     outer_boxes: Array  # for each `BLOCK` of buckets: axes × (low, high)
 
     @classmethod
@@ -47,15 +45,12 @@ class Buckets:
         (n, axes), order = metric.points.shape, np.arange(len(metric.points), dtype=np.int32)
         ends = np.empty(n + 1, np.int32)
         count = _split(metric.points, order, np.empty_like(order), ends, np.empty((2, _SAMPLES)))
-        buckets = cls(
-            items=np.empty((count, _SLOTS), np.int32),
-            slot_of=np.empty(n, np.int64),
-            coordinates=np.empty((count, axes, _SLOTS), metric.points.dtype),
-            lows=np.zeros((axes, whole_blocks(count))),
-            highs=np.zeros((axes, whole_blocks(count))),
-            outer_boxes=np.tile([np.inf, -np.inf], (whole_blocks(count) // BLOCK, axes, 1)),
-        )
-        _fill_buckets(metric.points, order, ends, *vars(buckets).values())
+        room = whole_blocks(count)
+        coordinates = np.empty((count, axes, _SLOTS), metric.points.dtype)
+        outer_boxes = np.tile([np.inf, -np.inf], (room // BLOCK, axes, 1))
+        sizes = {"n": n, "axes": axes, "count": count, "room": room}
+        buckets = allocate(cls, coordinates=coordinates, outer_boxes=outer_boxes, **sizes)
+        _fill_buckets(metric.points, order, ends, buckets)
         return buckets
 
 
@@ -86,7 +81,8 @@ def _split(points: Array, order: Array, spare: Array, ends: Array, samples: Arra
 
 @jitable
 def _widest_axis(points: Array, cell: Array, samples: Array) -> int:
-    """Judged by a sample of the cell, which is left sorted in `samples[0]`."""
+    """The axis along which a sample of the cell is widest. Its values end up in `samples[0]`,
+    sorted."""
     widest, best, own = -1.0, 0, samples[1]
     for axis in range(points.shape[1]):
         for count in range(_SAMPLES):
@@ -102,32 +98,22 @@ def _widest_axis(points: Array, cell: Array, samples: Array) -> int:
 
 
 @Kernel
-def _fill_buckets(
-    points: Array,
-    order: Array,
-    ends: Array,
-    items: Array,
-    slot_of: Array,
-    coordinates: Array,
-    lows: Array,
-    highs: Array,
-    outer_boxes: Array,
-) -> None:
-    start = 0
+def _fill_buckets(points: Array, order: Array, ends: Array, buckets: Buckets) -> None:
+    start, items, slot_of = 0, buckets.items, buckets.slot_of
     for bucket in range(len(items)):
         cell, start = order[start : ends[start]], ends[start]
         fill(items[bucket], NO_ITEM)
         for slot, item in enumerate(cell):
             items[bucket, slot], slot_of[item] = item, bucket * _SLOTS + slot
         for axis in range(points.shape[1]):
-            own, low, high = coordinates[bucket, axis], np.inf, -np.inf
+            own, low, high = buckets.coordinates[bucket, axis], np.inf, -np.inf
             for slot in range(_SLOTS):
                 own[slot] = points[cell[min(slot, len(cell) - 1)], axis]
             for slot in range(_SLOTS):
                 value = np.float64(own[slot])
                 low, high = smaller(low, value), larger(high, value)
-            lows[axis, bucket], highs[axis, bucket] = low, high
-            box = outer_boxes[bucket // BLOCK, axis]
+            buckets.lows[axis, bucket], buckets.highs[axis, bucket] = low, high
+            box = buckets.outer_boxes[bucket // BLOCK, axis]
             box[0], box[1] = min(box[0], low), max(box[1], high)
 
 
@@ -135,44 +121,45 @@ def _fill_buckets(
 class BoxedClearances(Clearances):
     """A key is the metric's sum of terms to the nearest pick, and is always up to date."""
 
-    items: Array
-    slot_of: Array
-    coordinates: Array
-    lows: Array
-    highs: Array
-    outer_boxes: Array
-    totals: Array  # scratch
-    near: Array  # scratch, for picks
+    buckets: Buckets
+    totals: Array = scratch(_SLOTS)
+    near: Array = scratch("most_picks", dtype=np.int64)
 
     def reset(self, n: int) -> None:
         self.count[0] = 0
         self.tournament.clear()
-        for bucket in range(len(self.items)):
+        for bucket in range(len(self.buckets.items)):
+            items = self.buckets.items[bucket]
             for slot in range(_SLOTS):
-                self.keys[bucket, slot] = np.inf if self.items[bucket, slot] >= 0 else -np.inf
+                self.keys[bucket, slot] = np.inf if items[slot] >= 0 else -np.inf
             self.enter(bucket)
+
+    @inline
+    def place_of(self, item: int) -> tuple[int, int]:
+        """The item's bucket, and its slot there."""
+        return self.buckets.slot_of[item] // _SLOTS, self.buckets.slot_of[item] % _SLOTS
 
     @inline
     def enter(self, bucket: int) -> None:
         slot = self.highest_slot(self.keys[bucket, :_SLOTS])
-        self.tournament.enter(bucket, self.keys[bucket, slot], self.items[bucket, slot])
+        self.tournament.enter(bucket, self.keys[bucket, slot], self.buckets.items[bucket, slot])
 
     @inline
     def reached(self, row: int, start: int) -> int:
         """A mask of the `BLOCK` buckets from `start` whose box is no farther from a row than
         their highest key. Only there can the row be an item's nearest pick."""
         metric, tournament, total = self.metric, self.tournament, 0.0
-        for axis in range(len(self.lows)):
-            at, box = metric.at(row, axis), self.outer_boxes[start // BLOCK, axis]
+        for axis in range(len(self.buckets.lows)):
+            at, box = metric.at(row, axis), self.buckets.outer_boxes[start // BLOCK, axis]
             total = metric.joined(total, metric.term(at, min(max(at, box[0]), box[1])))
         if total > tournament.highest_of_block(start):
             return 0
         excess, highest = self.totals, tournament.leaves()[start:]
         for bucket in range(BLOCK):
             excess[bucket] = 0
-        for axis in range(len(self.lows)):
+        for axis in range(len(self.buckets.lows)):
             at = metric.at(row, axis)
-            lows, highs = self.lows[axis, start:], self.highs[axis, start:]
+            lows, highs = self.buckets.lows[axis, start:], self.buckets.highs[axis, start:]
             for bucket in range(BLOCK):
                 term = metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
                 excess[bucket] = metric.joined(excess[bucket], term)
@@ -184,14 +171,14 @@ class BoxedClearances(Clearances):
     def find_totals(self, row: int, bucket: int) -> None:
         metric, totals = self.metric, self.totals[:_SLOTS]
         fill(totals, 0)
-        for axis in range(len(self.lows)):
-            at, own = metric.at(row, axis), self.coordinates[bucket, axis]
+        for axis in range(len(self.buckets.lows)):
+            at, own = metric.at(row, axis), self.buckets.coordinates[bucket, axis]
             for slot in range(_SLOTS):
                 totals[slot] = metric.joined(totals[slot], metric.term(at, np.float64(own[slot])))
 
     def add(self, row: int) -> None:
-        self.append(row)
-        for start in range(0, len(self.items), BLOCK):
+        Clearances.add(self, row)
+        for start in range(0, len(self.buckets.items), BLOCK):
             reached = self.reached(row, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
@@ -202,14 +189,14 @@ class BoxedClearances(Clearances):
                 self.enter(bucket)
 
     def pick(self, item: int) -> None:
-        self.keys[self.slot_of[item] // _SLOTS, self.slot_of[item] % _SLOTS] = -np.inf
+        self.keys[self.place_of(item)] = -np.inf
         self.add(item)  # which enters the item's own bucket again
 
     def remove(self, place: int) -> None:
         pick = self.picks[place]
         self.delete(place)
         near = self.picks_near(pick)
-        for start in range(0, len(self.items), BLOCK):
+        for start in range(0, len(self.buckets.items), BLOCK):
             reached = self.reached(pick, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
@@ -217,12 +204,15 @@ class BoxedClearances(Clearances):
                 keys = self.keys[bucket]
                 for slot in range(_SLOTS):
                     if self.totals[slot] <= keys[slot] * (1 + SUM_NOISE):
-                        keys[slot] = self.least_total(self.items[bucket, slot], near)
+                        keys[slot] = self.least_total(self.buckets.items[bucket, slot], near)
                 self.enter(bucket)
 
     def picks_near(self, pick: int) -> Array:
-        """Those that can take over from a pick. Its items are within c of it, the highest
-        clearance, and so within c + d of the next pick, which is at d. The bound is 2c + d."""
+        """The picks that can become the nearest for the items of a removed pick.
+
+        Those items are within c of it, the highest clearance, and so within c + d of the next pick,
+        which is at d. So no pick beyond 2c + d can be their nearest.
+        """
         covering = self.metric.finish(max(self.tournament.keys[1], 0.0), 0.0, 0.0)
         next_one, count = np.inf, 0
         for other in self.held():
@@ -238,15 +228,15 @@ class BoxedClearances(Clearances):
         self.effort[0] += len(picks)
         for pick in picks:
             total = 0.0
-            for axis in range(len(self.lows)):
+            for axis in range(len(self.buckets.lows)):
                 term = metric.term(metric.at(pick, axis), metric.at(item, axis))
                 total = metric.joined(total, term)
             least = min(least, total)
         return least
 
     def set_key(self, item: int, key: float) -> None:
-        bucket = self.slot_of[item] // _SLOTS
-        self.keys[bucket, self.slot_of[item] % _SLOTS] = key
+        bucket, slot = self.place_of(item)
+        self.keys[bucket, slot] = key
         self.enter(bucket)
 
     def withdraw(self, item: int) -> None:
@@ -261,20 +251,11 @@ class BoxedClearances(Clearances):
 
     @inline
     def clearance(self, item: int) -> float:
-        key = self.keys[self.slot_of[item] // _SLOTS, self.slot_of[item] % _SLOTS]
+        key = self.keys[self.place_of(item)]
         return self.metric.finish(key, 0.0, 0.0) if key < np.inf else np.inf
 
 
 def new_boxed_clearances(metric: Metric, buckets: Buckets, picks: int) -> BoxedClearances:
     count = len(buckets.items)
-    return BoxedClearances(
-        metric=metric,
-        tournament=new_tournament(count),
-        keys=np.empty((count, _SLOTS)),
-        picks=np.empty(picks, np.int64),
-        count=np.zeros(1, np.int64),
-        effort=np.zeros(1, np.int64),
-        **vars(buckets),
-        totals=np.empty(_SLOTS),
-        near=np.empty(picks + 1, np.int64),
-    )
+    sizes = {"bucket_count": count, "slots": _SLOTS, "nodes": tournament_nodes(count)}
+    return allocate(BoxedClearances, metric=metric, buckets=buckets, most_picks=picks, **sizes)

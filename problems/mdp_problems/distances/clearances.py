@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import allocate, compiled, inline, scratch, scratch_record
 from ..compiling.arrays import Array, fill
 from ..compiling.intrinsics import (
     BLOCK,
@@ -32,8 +32,8 @@ _WIDEST_ROW = 2**22
 class Tournament:
     """A binary tree over buckets, whose root has the highest key. The earlier item wins a tie."""
 
-    keys: Array  # node i has the children 2i and 2i + 1, and the second half are the leaves
-    items: Array
+    keys: Array = scratch("nodes")  # node i has the children 2i and 2i + 1; the leaves come last
+    items: Array = scratch("nodes", dtype=np.int64)
 
     def clear(self) -> None:
         fill(self.keys, -np.inf)
@@ -45,7 +45,7 @@ class Tournament:
 
     @inline
     def highest_of_block(self, start: int) -> float:
-        """Of the `BLOCK` buckets from `start`."""
+        """The highest key in the `BLOCK` buckets from `start`."""
         return float(self.keys[(len(self.keys) // 2 + start) // BLOCK])
 
     @inline
@@ -59,9 +59,8 @@ class Tournament:
             node >>= 1
 
 
-def new_tournament(buckets: int) -> Tournament:
-    nodes = 2 << (whole_blocks(buckets) - 1).bit_length()
-    return Tournament(keys=np.empty(nodes), items=np.empty(nodes, np.int64))
+def tournament_nodes(buckets: int) -> int:
+    return 2 << (whole_blocks(buckets) - 1).bit_length()
 
 
 @compiled
@@ -69,18 +68,21 @@ class Clearances:
     """Picks are rows of `metric`, which may have more rows than there are items."""
 
     metric: Metric
-    tournament: Tournament
-    keys: Array  # buckets × slots: they rise with the clearance, and are -inf for withdrawn items
-    picks: Array  # in order
-    count: Array  # one cell: of picks
-    effort: Array  # one cell: roughly how many distances the work so far is worth
+    tournament: Tournament = scratch_record(Tournament)
+    # A key rises with the clearance, and is -inf for a withdrawn item.
+    keys: Array = scratch("bucket_count", "slots")
+    picks: Array = scratch("most_picks", dtype=np.int64)  # in order
+    count: Array = scratch(1, dtype=np.int64, make=np.zeros)  # of picks
+    effort: Array = scratch(1, dtype=np.int64, make=np.zeros)  # the work so far, in distances
 
     def reset(self, n: int) -> None:
-        """No picks, and all items in play."""
+        """Start again with no picks, and with no item withdrawn."""
         raise NotImplementedError
 
+    @inline
     def add(self, row: int) -> None:
-        raise NotImplementedError
+        self.picks[self.count[0]] = row
+        self.count[0] += 1
 
     def pick(self, item: int) -> None:
         self.withdraw(item)
@@ -102,17 +104,12 @@ class Clearances:
         raise NotImplementedError
 
     def clearance(self, item: int) -> float:
-        """That of the farthest item."""
+        """An item's clearance. It is only sure to be up to date for the farthest item."""
         raise NotImplementedError
 
     @inline
     def held(self) -> Array:
         return self.picks[: self.count[0]]
-
-    @inline
-    def append(self, row: int) -> None:
-        self.picks[self.count[0]] = row
-        self.count[0] += 1
 
     @inline
     def delete(self, place: int) -> None:
@@ -122,7 +119,7 @@ class Clearances:
 
     @inline
     def highest_slot(self, keys: Array) -> int:
-        """The first, in a bucket's keys."""
+        """The first slot that has the highest of a bucket's keys."""
         highest = -np.inf
         for slot in range(len(keys)):
             highest = larger(highest, keys[slot])
@@ -138,8 +135,8 @@ class LazyClearances(Clearances):
     """A key is an item's distance to the nearest of the picks that it has seen. That is an upper
     bound on its clearance, so it sees more only when it leads the tournament."""
 
-    seen: Array  # by item: how many of the picks
-    nearest: Array  # by item: the pick at its key's distance
+    seen: Array = scratch("room", dtype=np.int32)  # by item: how many picks it has seen
+    nearest: Array = scratch("room", dtype=np.int32)  # by item: the pick at its key's distance
 
     def reset(self, n: int) -> None:
         self.count[0] = 0
@@ -157,9 +154,6 @@ class LazyClearances(Clearances):
         self.keys[bucket, item % BLOCK] = key
         slot = self.highest_slot(self.keys[bucket])
         self.tournament.enter(bucket, self.keys[bucket, slot], bucket * BLOCK + slot)
-
-    def add(self, row: int) -> None:
-        self.append(row)
 
     def remove(self, place: int) -> None:
         pick = self.picks[place]
@@ -186,13 +180,7 @@ class LazyClearances(Clearances):
             item = int(self.tournament.items[1])
             if self.seen[item] == self.count[0] or read_shared(stop_flag):
                 return item
-            self.spread(item, 1.0)
             self.set_key(item, self.look_further(item, self.tournament.keys[1]))
-            self.spread(item, 0.0)
-
-    @inline
-    def spread(self, item: int, factor: float) -> None:
-        """Before an item's comparisons with the factor 1, and after them with 0."""
 
     @inline
     def distances_to(self, item: int, picks: FourRows) -> Four:
@@ -200,7 +188,7 @@ class LazyClearances(Clearances):
 
     @inline
     def look_further(self, item: int, key: float) -> float:
-        """Compare an item with more picks, until one is nearer than its key, and return the new."""
+        """Compare an item with more picks, until one is nearer than its key. Return its new key."""
         picks, seen, last, lowest = self.picks, int(self.seen[item]), self.count[0] - 1, key
         while seen <= last and lowest == key:
             # The last pick is repeated to make four, so that equal items round alike.
@@ -225,7 +213,14 @@ class _SpreadClearances(LazyClearances):
     are looked up several times sooner than two rows are merged."""
 
     metric: SparseRows
-    row: Array
+    row: Array = scratch("axes", make=np.zeros)
+
+    @inline
+    def look_further(self, item: int, key: float) -> float:
+        self.spread(item, 1.0)
+        lowest = LazyClearances.look_further(self, item, key)
+        self.spread(item, 0.0)
+        return lowest
 
     @inline
     def spread(self, item: int, factor: float) -> None:
@@ -247,17 +242,17 @@ class _SpreadClearances(LazyClearances):
 
 
 def new_lazy_clearances(metric: Any, n: int, picks: int) -> LazyClearances:
-    slots = whole_blocks(n)
-    fields: dict[str, Any] = {
-        "metric": metric,
-        "tournament": new_tournament(slots // BLOCK),
-        "keys": np.empty((slots // BLOCK, BLOCK)),
-        "picks": np.empty(picks, np.int64),
-        "count": np.zeros(1, np.int64),
-        "effort": np.zeros(1, np.int64),
-        "seen": np.empty(slots, np.int32),
-        "nearest": np.empty(slots, np.int32),
-    }
-    if isinstance(metric, SparseRows) and metric.sums_products() and metric.axes <= _WIDEST_ROW:
-        return _SpreadClearances(**fields, row=np.zeros(metric.axes))
-    return LazyClearances(**fields)
+    is_spread = (
+        isinstance(metric, SparseRows) and metric.sums_products() and metric.axes <= _WIDEST_ROW
+    )
+    room = whole_blocks(n)
+    return allocate(
+        _SpreadClearances if is_spread else LazyClearances,
+        metric=metric,
+        axes=metric.axes if is_spread else 0,
+        room=room,
+        bucket_count=room // BLOCK,
+        slots=BLOCK,
+        nodes=tournament_nodes(room // BLOCK),
+        most_picks=picks,
+    )

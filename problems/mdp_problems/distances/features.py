@@ -15,7 +15,7 @@ _DIRECTION = r"(?<![a-z])(?:[nsewxy]|north|east)(?![a-z])|[\W_]"
 
 
 def place_columns(names: Sequence[Hashable]) -> list[Hashable]:
-    """The latitude's and the longitude's: by the usual names, or as in `stop_lat`, `stop_lon`."""
+    """The columns of latitude and longitude, named as usual or like `stop_lat`; or none."""
     found = [
         [name for name in names if re.fullmatch(own, str(name).strip(" .").casefold())]
         for own in _PLACE_NAMES

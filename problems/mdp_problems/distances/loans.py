@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from ..compiling.arrays import Array
 
-COPY_UP_TO = 2**23  # bytes; a problem keeps its own copy of less
+COPY_UP_TO = 2**23  # bytes; a problem copies an array up to this size, and borrows a larger one
 
 
 class Loan(NamedTuple):
-    """A number from each row and from each column. Reading all would cost a pass at every use."""
+    """A copy of one row and one column, to check the array by without reading all of it."""
 
     first_column: Array
     middle_row: bytes

@@ -19,7 +19,7 @@ _TILE = 32
 _WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}
 _NARROW_FROM = 200  # items; below it, another compile would cost more than narrow rows save
 _ROUND_FROM = 1000  # items; smaller matrices stay in the cache as they are
-_FEWEST_STEPS = 3000  # in a standard deviation
+_FEWEST_STEPS = 3000  # of the rounded scale, within one standard deviation of the distances
 
 
 @dataclass(slots=True)
@@ -77,8 +77,8 @@ class Matrix:
         return 3
 
     @property
-    def metric(self) -> _Table:
-        return _Table(self.table)
+    def metric(self) -> DistanceTable:
+        return DistanceTable(self.table)
 
     def take(self, rows: Array) -> Matrix:
         return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]), loan=None)
@@ -116,7 +116,7 @@ class Matrix:
 
     def reader(self) -> Distances:
         self.require_unchanged()
-        return _Table(self.table)
+        return DistanceTable(self.table)
 
 
 def _square(distances: Array) -> Array:
@@ -178,7 +178,9 @@ def _round(table: Array, middle: float, step: float, rounded: Array) -> None:
 
 
 @compiled
-class _Table:
+class DistanceTable:
+    """`Distances` that are all looked up."""
+
     table: Array
 
     def reset(self, n: int) -> None:

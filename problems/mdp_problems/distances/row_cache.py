@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inline
+from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array, fill
 from ..compiling.memory import require_memory
 from .metric import Metric
@@ -18,10 +18,10 @@ _OWNER, _LAST_USED = range(2)
 @compiled
 class RowCache:
     metric: Metric
-    kept: Array  # slots × items
-    slot_of: Array
-    slots: Array  # each one's owner, and when it was last used
-    counts: Array
+    kept: Array = scratch("rows", "n")  # slots × items
+    slot_of: Array = scratch("n", dtype=np.int32)
+    slots: Array = scratch("rows", 2, dtype=np.int64)  # each one's owner, and when it was last used
+    counts: Array = scratch(3, dtype=np.int64)
 
     def reset(self, n: int) -> None:
         fill(self.slot_of, ABSENT)
@@ -68,10 +68,9 @@ class RowCache:
         return self.touch(slot)
 
 
-def new_cache(n: int, fewest: int) -> tuple[Array, Array, Array, Array]:
-    """The arrays of a `RowCache` for n items, with room for `fewest` rows or more."""
+def rows_to_keep(n: int, fewest: int) -> int:
+    """How many rows a `RowCache` of n items gets: as many as fit, or else `fewest`."""
     room = CACHE_BYTES // (8 * max(n, 1))
     slots = min(n, room if room >= _FEWEST_USEFUL_ROWS else fewest)
     require_memory(n * (8 * slots + _BYTES_PER_ITEM), "a search of this many vectors")
-    tables = np.empty((slots, n)), np.empty(n, np.int32), np.empty((slots, 2), np.int64)
-    return *tables, np.empty(3, np.int64)
+    return slots

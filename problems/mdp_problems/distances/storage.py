@@ -24,7 +24,7 @@ class NotFiniteError(ValueError):
 
 
 def row_count(vectors: Any) -> int:
-    """Without making an array of a list, whose sparse fingerprints would not fit in memory."""
+    """Count without converting, since sparse fingerprints may not fit in memory as an array."""
     if hasattr(vectors, "tocsr"):
         return int(vectors.shape[0])
     return len(vectors if hasattr(vectors, "__len__") else np.atleast_1d(vectors))
@@ -82,7 +82,7 @@ def could_be_packed(points: Array) -> bool:
 
 
 def require_finite(points: Array, rows: Array | None = None) -> None:
-    """`rows` numbers the points, if they are only some."""
+    """Raise on a NaN or an infinity. If the points are a selection, `rows` has their numbers."""
     if not (is_finite := np.isfinite(points).all(axis=1)).all():
         row = is_finite.argmin() if rows is None else rows[is_finite.argmin()]
         raise NotFiniteError(row)
@@ -110,7 +110,7 @@ def as_dense(rows: Stored) -> Array:
 
 
 def rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
-    """Divided by a power of two, which changes no digit; and the exponent if all rows share it."""
+    """Divide by a power of two, which changes no digit, and return the highest exponent used."""
     if isinstance(rows, np.ndarray):
         exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
         return np.ldexp(rows, -exponents), int(exponents.max()) if len(rows) else 0
@@ -121,7 +121,7 @@ def rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
 
 
 def _stacked(first: Stored, second: Stored) -> Stored:
-    """In the storage of both, or else in the sparse or the dense one."""
+    """Join two sets of rows: packed if both are, sparse if either is, and otherwise dense."""
     if getattr(first, "has_known_order", True) != getattr(second, "has_known_order", True):
         raise ValueError(
             "PackedBits of bytes need a bit order to be compared with vectors in another form; give"

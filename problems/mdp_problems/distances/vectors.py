@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import one_of
-from ..compiling import Kernel
+from ..compiling import Kernel, allocate
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.memory import require_memory
 from .bits import PackedBits
@@ -17,7 +17,7 @@ from .loans import COPY_UP_TO, Loan
 from .metric import Metric, Traits
 from .metrics import METRICS
 from .reader import Distances
-from .row_cache import CACHE_BYTES, RowCache, new_cache
+from .row_cache import CACHE_BYTES, RowCache, rows_to_keep
 from .storage import Stored, as_dense, require_finite, rescaled, stored_together
 
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
@@ -53,7 +53,7 @@ class Vectors:
             measured, unit = _with_squares(kind, rows)[0], 2.0 ** (exponent * traits.degree)
         is_own = more is not None or standardize or isinstance(measured, SparseRows)
         loan = None if is_own else Loan.of(measured.points)
-        return cls(measured, bool(extremes) and not measured.squares.all(), unit, 0.0, False, loan)
+        return cls(measured, bool(extremes) and not measured.squares.all(), unit, loan=loan)
 
     def __len__(self) -> int:
         return len(self.metric.squares)
@@ -135,7 +135,7 @@ class Vectors:
 
     @property
     def traits(self) -> Traits:
-        """The metric's. Blank rows are at distance 0 from all, which voids its geometry."""
+        """The metric's traits, less those that blank rows break by being at distance 0 from all."""
         traits = self.metric.traits
         if self.has_zeros and traits.needs_direction:
             return traits._replace(stretch=np.inf, is_negative_type=False)
@@ -158,7 +158,7 @@ class Vectors:
 
     def reader(self) -> Distances:
         self.require_unchanged()
-        return RowCache(self.metric, *new_cache(len(self), 2))
+        return allocate(RowCache, metric=self.metric, n=len(self), rows=rows_to_keep(len(self), 2))
 
 
 def _with_squares(kind: type[Metric], rows: Stored) -> tuple[Metric, int]:

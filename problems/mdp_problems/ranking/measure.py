@@ -51,7 +51,7 @@ class Catalogue:
         return catalogue
 
     def refuse_gaps(self, rows: Array | slice) -> None:
-        """MISSING may be among the rows."""
+        """Raise if one of these rows had a NaN or an infinity. MISSING may be among them."""
         if self.gaps is not None and self.gaps[rows].any():
             used = np.arange(len(self.gaps))[rows]
             raise NotFiniteError(used[self.gaps[used]].min())
@@ -102,9 +102,9 @@ class BaseMeasure(ABC):
     """
 
     name: ClassVar[str] = ""
-    layout: object = None  # as in `Problem`
+    layout: object = None  # if not None, it and a state's class tell the types of its fields
     reads_existing: ClassVar[bool] = False  # whether its states look at `lists.existing()`
-    reads_history: bool = False  # and at `lists.tastes`
+    reads_history: bool = False  # whether they look at `lists.tastes`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -114,15 +114,15 @@ class BaseMeasure(ABC):
         """A fresh state for one search of these lists."""
 
     def rough_state(self, lists: Lists) -> ListState:
-        """As in `Problem`."""
+        """A state for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state(lists)
 
     def use_one_form(self) -> None:  # noqa: B027
-        """From now on, give states of as few types as may be. A blend's parts do, since each
-        combination of their types would be compiled apart."""
+        """From now on, give states of as few types as possible. A blend asks this of its parts,
+        since each combination of their types is compiled separately."""
 
     def value_cost(self, n: int, k: int) -> int:
-        """As in `Problem`, for a list of n."""
+        """Roughly the nanoseconds that the value of k items takes, in a list of n."""
         return 20 + 2 * k
 
     def move_cost(self, n: int, k: int) -> int:

@@ -37,7 +37,7 @@ class Queries:
             raise ValueError(f"a query is {fault}, and so has no {metric} with anything")
 
     def similarities(self, queries: Array, rows: Array) -> Array:
-        """Of pairs: one minus their distance, or minus a distance that has no upper end."""
+        """For each query and row, one minus their distance, or minus it if it has a unit."""
         metric, distances = self.vectors.metric, np.empty(len(rows))
         _fill_distances(metric, self.items + queries, for_kernel(rows, np.int64), distances)
         if self.is_blank is not None:
@@ -45,7 +45,7 @@ class Queries:
         return -self.vectors.unit * distances if self.vectors.has_unit else 1 - distances
 
     def scores(self) -> Array:
-        """Of all items, for a single query."""
+        """The similarities of all items to the only query."""
         if self.count != 1:
             raise ValueError(f"one list has one query, not {self.count}")
         return self.similarities(np.zeros(self.items, np.int64), np.arange(self.items))

@@ -7,7 +7,7 @@ linear relaxation.
 
 import numpy as np
 
-from mdp_problems.compiling import allocate, compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch, scratch_record
 from mdp_problems.compiling.arrays import Array, copy, fill, keep_highest
 from mdp_problems.compiling.intrinsics import count_bits, lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import NO_ITEM, ConstraintState
@@ -21,7 +21,7 @@ from ..core.solver import Search
 from ..operators.construction import build
 from ..operators.descent import descend
 
-_CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # the second where that bound is weak
+_CHEAP_NODES, _FEW_CHEAP_NODES = 500, 40  # nodes on the cheap bound; few where it is weak
 # Subgradient steps at the root and at later nodes. Under quotas, branching soon gains more.
 _STEPS, _STEPS_UNDER_QUOTAS = (100, 12), (30, 6)
 # Amounts by category are whole numbers, so that sums do not depend on the categories' order.
@@ -29,29 +29,20 @@ _FULL_PRICE = 2**30
 
 
 def new_search(problem: Problem, state: CoverageState) -> Search:
-    (n, words), k = state.masks.shape, problem.k
-    return _CoverageSearch(
-        tree=allocate(Tree, n=n),
-        trial=np.empty(k, np.int64),
-        free=np.empty(n, np.int64),
-        priced=np.empty(n),
-        prices=np.empty(64 * words, np.int64),
-        demand=np.empty(64 * words, np.int64),
-        union=np.empty(words, np.int64),
-        contested=np.empty(words, np.int64),
-    )
+    n, words = state.masks.shape
+    return allocate(_CoverageSearch, n=n, k=problem.k, words=words, bits=64 * words)
 
 
 @compiled
 class _CoverageSearch(Search):
-    tree: Tree
-    trial: Array  # the forced items, made up to k
-    free: Array  # the useful items that are neither forced nor banned
-    priced: Array  # each item's relevance plus the prices of its categories
-    prices: Array
-    demand: Array  # how many of the trial's free items have each category
-    union: Array
-    contested: Array  # categories that no forced item has and some free one does
+    tree: Tree = scratch_record(Tree)
+    trial: Array = scratch("k", dtype=np.int64)  # the forced items, made up to k
+    free: Array = scratch("n", dtype=np.int64)  # the useful items that are still undecided
+    priced: Array = scratch("n")  # each item's relevance plus the prices of its categories
+    prices: Array = scratch("bits", dtype=np.int64)
+    demand: Array = scratch("bits", dtype=np.int64)  # by category: the trial's free items with it
+    union: Array = scratch("words", dtype=np.int64)
+    contested: Array = scratch("words", dtype=np.int64)  # categories that only free items have
 
     def search(self, state: CoverageState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         tree, rules, trial = self.tree, subset.rules, self.trial[: subset.k]
@@ -180,12 +171,8 @@ class _CoverageSearch(Search):
             lowest = min(lowest, bound)
             if excess > 0:
                 free = free[: self.ban_below(free, self.priced[picks[-1]] - excess)]
-            if (
-                excess <= 0
-                or not slope
-                or not steps
-                or not (run.next_iteration() and run.afford(1))
-            ):
+            is_done = excess <= 0 or not slope or not steps
+            if is_done or not (run.next_iteration() and run.afford(1)):
                 return lowest, picks[0]
             if unit:
                 self.adjust_prices(state, int(min(pace * excess / slope / unit + 1, _FULL_PRICE)))
@@ -193,7 +180,7 @@ class _CoverageSearch(Search):
 
     @inline
     def ban_below(self, free: Array, floor: float) -> int:
-        """Move the others to the front, and count them."""
+        """Ban the items that earn less than `floor`. Move the rest to the front, and count them."""
         kept = 0
         for item in free:
             if self.priced[item] < floor:
@@ -210,7 +197,7 @@ class _CoverageSearch(Search):
 
     @inline
     def find_contested(self, state: CoverageState, forced: Array) -> int:
-        """Also list the free items, and count them."""
+        """Fill `contested` and `free`, and return the number of free items."""
         count = 0
         for item in state.useful():
             self.free[count] = item

@@ -60,7 +60,7 @@ class Blended(BaseMeasure):
 
 
 class _Mean(ListState):
-    """Of two states, of which the first may be such a mean itself."""
+    """The weighted mean of two states. The first may be such a mean itself."""
 
     lists: Lists
     first: ListState

@@ -6,7 +6,7 @@ with any existing items.
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import compiled, inline, scratch
 from ...compiling.arrays import Array, fill
 from ...core.subset import Subset
 from ..lists import MISSING, Lists, ListState
@@ -28,14 +28,13 @@ class Calibration(MassMeasure):
             raise ValueError("the measure 'calibration' needs history")
 
     def state(self, lists: Lists) -> ListState:
-        taste = np.empty(len(self.categories.labels))
-        return _CalibrationState(*self.fields(lists), taste=taste, cells=np.empty(3))
+        return self.allocated(_CalibrationState, lists)
 
 
 @compiled
 class _CalibrationState(MassState):
-    taste: Array  # p, by category
-    cells: Array
+    taste: Array = scratch("labels")  # p, by category
+    cells: Array = scratch(3)
 
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
@@ -82,9 +81,9 @@ class _CalibrationState(MassState):
         hoped = self.gain_of(subset, self.mass.additions[item], 1, self.item_worth(item))
         return hoped if hoped < floor else self.gain(subset, item)
 
-    @inline
-    def on_settle(self, subset: Subset) -> None:
-        """An item's leaving costs least if the entering one puts a unit on each category."""
+    def settle(self, subset: Subset) -> float:
+        score = MassState.settle(self, subset)
+        # An item's leaving costs least if the entering one puts a unit on each category.
         self.cells[_LEAST_LOSS] = np.inf
         for item in subset.chosen() if subset.size[0] == subset.k else subset.items[:0]:
             own, terms = self.categories_of(item), 0.0
@@ -92,6 +91,7 @@ class _CalibrationState(MassState):
                 terms += self.growth(category, self.mass.held[category] + 1, -1 / len(own))
             loss = self.item_worth(item) - self.lists.diversity * terms
             self.cells[_LEAST_LOSS] = min(self.cells[_LEAST_LOSS], loss)
+        return score
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:

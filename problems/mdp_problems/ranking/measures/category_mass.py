@@ -5,7 +5,7 @@ Existing items put their units on the categories too.
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import allocate, compiled, inline, scratch, scratch_record
 from ...compiling.arrays import Array, fill
 from ...compiling.sparse import Rows
 from ...core.constraint_state import NO_ITEM
@@ -28,42 +28,39 @@ class MassMeasure(CategoryMeasure):
         self.members = Rows(starts, members.codes.astype(np.uint32), np.empty(0))
         self.most_categories = int(members.sizes.max(initial=0))
 
-    def fields(self, lists: Lists) -> tuple[Lists, Rows, CategoryMass]:
-        """Those of a `MassState`."""
-        n = len(lists.rows)
-        categories = len(self.categories.labels)
-        mass = CategoryMass(
-            held=np.zeros(categories),
-            existing=np.zeros(categories if lists.may_have_existing() else 0),
-            scratch=np.zeros(categories),
-            holdings=np.empty((lists.k * self.most_categories, 3), np.int64),
-            first_holding=np.full(categories, _NO_HOLDING, np.int64),
-            twins=np.zeros(n + 1, np.int64),
-            contenders=np.zeros(n + 1, np.int64),
-            additions=np.empty(n),
-            removals=np.empty(n),
-            swaps=np.empty(n),
-            table=np.empty(2 << n.bit_length(), np.int64),
-            totals=np.zeros(3),
+    def allocated(self, kind: type[MassState], lists: Lists) -> MassState:
+        n, labels = len(lists.rows), len(self.categories.labels)
+        return allocate(
+            kind,
+            lists=lists,
+            members=self.members,
+            first_holding=np.full(labels, _NO_HOLDING, np.int64),
             counts=np.array([0, 0, NO_ITEM, NO_ITEM], np.int64),
+            n=n,
+            room=n + 1,
+            labels=labels,
+            shown_labels=labels if lists.may_have_existing() else 0,
+            most_held=lists.k * self.most_categories,
+            hashes=2 << n.bit_length(),  # a power of two
         )
-        return lists, self.members, mass
 
 
 @compiled
 class CategoryMass:
-    held: Array  # by category: the units that the chosen items put on it
-    existing: Array  # the same for the existing items
-    scratch: Array  # the same for other items; all zero between calls
-    holdings: Array  # a row for each category of each chosen item, linked to the category's next
+    held: Array = scratch("labels", make=np.zeros)  # by category: the chosen items' units
+    existing: Array = scratch("shown_labels", make=np.zeros)  # and the existing items'
+    spare: Array = scratch("labels", make=np.zeros)  # and other items'; all zero between calls
+    # A row for each category of each chosen item, linked to the category's next.
+    holdings: Array = scratch("most_held", 3, dtype=np.int64)
     first_holding: Array  # by category
-    twins: Array  # by item: the one before it that has the same categories
-    contenders: Array
-    additions: Array  # by item: what its entering added to the terms when last asked
-    removals: Array  # by chosen item: what its leaving adds
-    swaps: Array  # by chosen item: what swapping it for the entering one adds beyond those two
-    table: Array  # for finding twins; its length is a power of two
-    totals: Array
+    # By item: the one before it that has the same categories.
+    twins: Array = scratch("room", dtype=np.int64, make=np.zeros)
+    contenders: Array = scratch("room", dtype=np.int64, make=np.zeros)
+    additions: Array = scratch("n")  # by item: what its entering added to the terms when last asked
+    removals: Array = scratch("n")  # by chosen item: what its leaving adds
+    swaps: Array = scratch("n")  # by chosen item: what its swap adds beyond those two
+    table: Array = scratch("hashes", dtype=np.int64)  # a hash table, for finding twins
+    totals: Array = scratch(3, make=np.zeros)
     counts: Array
 
 
@@ -73,7 +70,7 @@ class MassState(ListState):
 
     lists: Lists
     members: Rows
-    mass: CategoryMass
+    mass: CategoryMass = scratch_record(CategoryMass)
 
     def growth(self, category: int, amount: float, change: float) -> float:
         """What a change of a category's mass adds to the sum of terms."""
@@ -106,10 +103,10 @@ class MassState(ListState):
 
     def similarity(self, one: int, other: int) -> float:
         these, those, shared = self.categories_of(one), self.categories_of(other), 0.0
-        self.put(these, self.mass.scratch, 1.0)
+        self.put(these, self.mass.spare, 1.0)
         for category in those:
-            shared += self.mass.scratch[category]
-        self.put(these, self.mass.scratch, 0.0)
+            shared += self.mass.spare[category]
+        self.put(these, self.mass.spare, 0.0)
         return float(shared / np.sqrt(len(these) * len(those)))
 
     @inline
@@ -155,9 +152,9 @@ class MassState(ListState):
         return terms, count
 
     def diversity(self, items: Array) -> float:
-        terms, count = self.spread(items, self.mass.scratch)
+        terms, count = self.spread(items, self.mass.spare)
         for item in items:
-            self.put(self.categories_of(item), self.mass.scratch, 0.0)
+            self.put(self.categories_of(item), self.mass.spare, 0.0)
         return self.rating(terms, count)
 
     def swap_depth(self, subset: Subset) -> int:
@@ -172,25 +169,25 @@ class MassState(ListState):
     def find_twins(self, subset: Subset) -> None:
         """Link items of the same categories through a hash table. Of such twins, the more
         relevant is always the better, unless constraints tell them apart."""
-        table, scratch, last = self.mass.table, self.mass.scratch, len(self.mass.table) - 1
+        table, spare, last = self.mass.table, self.mass.spare, len(self.mass.table) - 1
         fill(table, NO_ITEM)
         fill(self.mass.twins, NO_ITEM)
         for place in range(0 if subset.rules.binds() else subset.n):
             item = self.lists.by_worth(place)
             own, slot = self.categories_of(item), 0
             for category in own:
-                scratch[category] = 1
+                spare[category] = 1
                 slot += ((int(category) + 1) * 2654435761 >> 13) & last
             while table[slot & last] != NO_ITEM and not self.is_twin(table[slot & last], own):
                 slot += 1
             self.mass.twins[item], table[slot & last] = table[slot & last], item
-            self.put(own, scratch, 0.0)
+            self.put(own, spare, 0.0)
 
     @inline
     def is_twin(self, item: int, marked: Array) -> bool:
         own, shared = self.categories_of(item), 0.0
         for category in own if len(own) == len(marked) else own[:0]:
-            shared += self.mass.scratch[category]
+            shared += self.mass.spare[category]
         return shared == len(own) == len(marked)
 
     @inline
@@ -209,7 +206,7 @@ class MassState(ListState):
         return self.recount(subset)
 
     def recount(self, subset: Subset) -> float:
-        """From scratch, so that rounding cannot build up."""
+        """Count the chosen items' mass afresh, so that rounding cannot build up."""
         mass = self.mass
         for category in mass.holdings[: mass.counts[_HOLDINGS], _CATEGORY]:
             mass.held[category], mass.first_holding[category] = 0, _NO_HOLDING
@@ -242,12 +239,7 @@ class MassState(ListState):
         mass.counts[_CONTENDERS] = listed
         mass.counts[_LAST_ADDED] = mass.counts[_ENTERING] = NO_ITEM
         worth = mass.totals[_RELEVANCE] = self.lists.worth(chosen)
-        self.on_settle(subset)
         return float(worth + self.lists.diversity * self.rating(self.terms(), mass.totals[_COUNT]))
-
-    @inline
-    def on_settle(self, subset: Subset) -> None:
-        pass
 
     @inline
     def terms(self) -> float:

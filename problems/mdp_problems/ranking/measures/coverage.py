@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline, plain_loops
+from ...compiling import allocate, compiled, inline, plain_loops, scratch
 from ...compiling.arrays import Array, copy, fill
 from ...compiling.intrinsics import count_bits
 from ...compiling.memory import require_memory
@@ -30,20 +30,17 @@ class Coverage(CategoryMeasure):
         words = max(1, -(-bits // 64))
         require_memory(8 * n * words, f"{n:,} candidates with {bits:,} categories")
         masks = np.empty((n, words), np.int64)
-        return (CoverageState if self._counts_words else _FewCategories)(
+        return allocate(
+            CoverageState if self._counts_words else _FewCategories,
             lists=lists,
             starts=categories.starts,
             codes=categories.codes,
-            share=np.empty(1),
-            bit_of=np.zeros(len(categories.labels), np.int64),
-            code_of=np.empty(64 * words, np.int64),
-            holders=np.empty(64 * words, np.int64),
             masks=masks,
             whole_masks=np.empty_like(masks) if lists.may_have_existing() else masks,
-            undominated=np.empty(n, np.int64),
-            counts=np.empty(2, np.int64),
-            covered=np.empty(words, np.int64),
-            doubled=np.empty(words, np.int64),
+            n=n,
+            labels=len(categories.labels),
+            words=words,
+            bits=64 * words,
         )
 
 
@@ -54,16 +51,16 @@ class CoverageState(ListState):
     lists: Lists
     starts: Array
     codes: Array
-    share: Array  # one cell: the diversity of one category
-    bit_of: Array  # by category code
-    code_of: Array  # by bit
-    holders: Array  # by bit: a mask over the first 63 undominated items
+    share: Array = scratch(1)  # the diversity of one category
+    bit_of: Array = scratch("labels", dtype=np.int64, make=np.zeros)  # by category code
+    code_of: Array = scratch("bits", dtype=np.int64)  # by bit
+    holders: Array = scratch("bits", dtype=np.int64)  # by bit: a mask of 63 undominated items
     masks: Array  # items × words, without the categories of existing items
     whole_masks: Array  # with them; the same array if there are none
-    undominated: Array
-    counts: Array  # of words in use, and of undominated items
-    covered: Array  # by the chosen items
-    doubled: Array  # by more than one of them
+    undominated: Array = scratch("n", dtype=np.int64)
+    counts: Array = scratch(2, dtype=np.int64)  # of words in use, and of undominated items
+    covered: Array = scratch("words", dtype=np.int64)  # by the chosen items
+    doubled: Array = scratch("words", dtype=np.int64)  # by more than one of them
 
     @inline
     def words(self) -> int:
@@ -184,9 +181,8 @@ class CoverageState(ListState):
                 covered |= self.masks[chosen, word]
             self.covered[word], self.doubled[word] = covered, doubled
             count += count_bits(covered)
-        return self.lists.worth(subset.chosen()) + self.lists.diversity * float(
-            count * self.share[0]
-        )
+        diversity = float(count * self.share[0])
+        return self.lists.worth(subset.chosen()) + self.lists.diversity * diversity
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         return self.on_add(subset, entering)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...compiling import apart, compiled, inline
+from ...compiling import allocate, apart, compiled, inline, scratch
 from ...compiling.arrays import Array, fill, keep_highest
 from ...compiling.intrinsics import larger, smaller
 from ...core.subset import Subset
 from ...distances.any_width import of_any_width
 from ...distances.metric import FourRows
-from ...distances.row_cache import ABSENT, ITEMS, RowCache, new_cache
+from ...distances.row_cache import ABSENT, ITEMS, RowCache, rows_to_keep
 from ..lists import MISSING, Lists, ListState, well_beyond
 from ..measure import BaseMeasure, Catalogue
 
@@ -32,14 +32,14 @@ class ListDistances(RowCache):
     has_unit: bool  # whether distances grow with the vectors
     needs_direction: bool
     promise: Array  # by item: higher if its row is more likely to be needed
-    sources: Array  # each item's vector; any for a blank item
-    squares: Array  # each item's, or _BLANK
-    scale: Array  # the distances' factor, the most that one then counts, and the least in the top
-    batch: Array  # scratch for items
-    to_existing: Array  # by item: whatever the measure needs of its distances from them
+    sources: Array = scratch("n", dtype=np.int64, make=np.zeros)  # each item's vector; any if blank
+    squares: Array = scratch("n")  # each item's, or _BLANK
+    scale: Array = scratch(3)  # the factor on distances, the cap on them, and the least in the top
+    batch: Array = scratch("batch_size", dtype=np.int64)  # the items whose rows come next
+    to_existing: Array = scratch("n")  # by item: what the measure needs of the existing items
 
     def open(self, lists: Lists, n: int, top: int) -> None:
-        """Distances are scaled by those among the first `top` items, unless that is 0."""
+        """Start on a list. If `top` is not 0, distances are scaled by those among that many."""
         self.reset(n)
         for item, row in enumerate(lists.rows[: n + len(lists.existing())]):
             square = _BLANK if row == MISSING else self.metric.squares[row]
@@ -67,7 +67,7 @@ class ListDistances(RowCache):
         return closest
 
     def existing_row(self, item: int, existing: range) -> Array:
-        """It is quickest to ask for these in order."""
+        """An existing item's distances to the candidates. Asking in order is quickest."""
         if self.slot_of[item] == ABSENT:
             count = min(4, existing.stop - item)
             for place in range(4):
@@ -84,7 +84,7 @@ class ListDistances(RowCache):
                 nearest[item] = min(nearest[item], row[item])
 
     def mean_among_first(self, top: int, n: int) -> float:
-        """The mean distance among the first `top` items that are not blank, and above 0."""
+        """The mean distance among the first `top` items that are not blank. It is never 0."""
         members, scratch, count, total = self.batch, self.kept[0], 0, 0.0  # no row is kept yet
         for item in range(n):
             if not self.is_blank(item):
@@ -110,7 +110,7 @@ class ListDistances(RowCache):
 
     @inline
     def most(self) -> float:
-        """That a distance counts."""
+        """The cap on scaled distances. A longer distance counts as this."""
         return float(self.scale[_CAP])
 
     @inline
@@ -151,14 +151,14 @@ class ListDistances(RowCache):
         self.compute_rows(1 + count)
 
     def compute_rows(self, count: int) -> None:
-        """Of the first four in `batch`, which repeat after `count`."""
+        """Compute the rows of the first four items in `batch`, of which `count` are distinct."""
         n, batch = self.counts[ITEMS], self.batch
         for item in batch[:count]:
             self.claim_slot(item)
         a, b, c, d = batch[0], batch[1], batch[2], batch[3]
         ones = self.sources_of(a, b, c, d)
         rows = self.kept_row(a), self.kept_row(b), self.kept_row(c), self.kept_row(d)
-        for start in range(0, n, 4):  # past the end, there is room and any vector
+        for start in range(0, n, 4):  # the arrays have room for three items past the end
             totals = self.metric.block(
                 ones, self.sources_of(start, start + 1, start + 2, start + 3)
             )
@@ -210,15 +210,18 @@ class VectorMeasure(BaseMeasure):
         return n * (1 + self.vectors.pair_cost // 8)  # in blocks
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
-        # As many rows as a list has, so that a large catalogue adds nothing to a request.
+        # Check only as many rows as a list has, so that a large catalogue slows no request.
         self.vectors.require_unchanged(slice(len(lists.rows)))
-        metric, n = self.vectors.metric, len(lists.rows) + 3
-        has_unit, needs_direction = self.vectors.has_unit, metric.traits.needs_direction
-        sources, squares, to_existing = np.zeros(n, np.int64), np.empty(n), np.empty(n)
-        scale, batch = np.empty(3), np.empty(4 + lists.k, np.int64)
-        cache = self.metric, *new_cache(n, 8)
-        return ListDistances(
-            *cache, has_unit, needs_direction, promise, sources, squares, scale, batch, to_existing
+        traits, n = self.vectors.metric.traits, len(lists.rows) + 3
+        return allocate(
+            ListDistances,
+            metric=self.metric,
+            has_unit=traits.has_unit,
+            needs_direction=traits.needs_direction,
+            promise=promise,
+            n=n,
+            rows=rows_to_keep(n, 8),
+            batch_size=4 + lists.k,
         )
 
 
@@ -239,7 +242,7 @@ class VectorState(ListState):
 
     @inline
     def nearest_existing(self, item: int) -> float:
-        """Its distance, after `find_nearest_existing`."""
+        """The distance to the nearest existing item, once `find_nearest_existing` has run."""
         return float(self.distances.to_existing[item]) if self.lists.may_have_existing() else np.inf
 
     @inline

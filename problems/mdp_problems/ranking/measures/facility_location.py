@@ -8,7 +8,7 @@ what a list adds to the existing items counts.
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import allocate, compiled, inline, scratch, scratch_record
 from ...compiling.arrays import Array
 from ...compiling.memory import TooLargeError
 from ...core.constraint_state import NO_ITEM
@@ -16,7 +16,7 @@ from ...core.subset import Subset
 from ...distances.metric import vectorised
 from ..lists import Lists, ListState
 from .embedded import NEAR_COPY, ListDistances, VectorMeasure
-from .nearest import Nearest, NearestState, new_nearest
+from .nearest import Nearest, NearestState
 
 _MOST_CANDIDATES = 4000  # whose distances are all kept
 _CLIENTS = 4  # times k, so that the depth of a list does not count
@@ -36,32 +36,22 @@ class FacilityLocation(VectorMeasure):
             raise TooLargeError(
                 f"facility location takes up to {_MOST_CANDIDATES:,} candidates a list, not {n:,}"
             )
-        return _FacilityState(
-            lists=lists,
-            distances=self.distances(lists, lists.relevance),
-            nearest=new_nearest(n),
-            last_gains=np.empty(n),
-            closest=np.empty(n),
-            losses=np.empty(n + 1),
-            share=np.empty(1),
-            clients=np.empty(1, np.int64),
-            entering=np.empty(1, np.int64),
-            entering_gain=np.empty(1),
-        )
+        distances = self.distances(lists, lists.relevance)
+        return allocate(_FacilityState, lists=lists, distances=distances, n=n, room=n + 1)
 
 
 @compiled
 class _FacilityState(NearestState):
     lists: Lists
     distances: ListDistances
-    nearest: Nearest
-    last_gains: Array  # upper bounds, since gains only fall as items are added
-    closest: Array  # scratch
-    losses: Array  # by chosen item, once `entering` is in
-    share: Array  # one cell: the diversity of standing wholly for one client
-    clients: Array  # one cell: how many of the first candidates are to be stood for
-    entering: Array  # one cell
-    entering_gain: Array  # one cell
+    nearest: Nearest = scratch_record(Nearest)
+    last_gains: Array = scratch("n")  # upper bounds, since gains only fall as items are added
+    closest: Array = scratch("n")
+    losses: Array = scratch("room")  # by chosen item, once `entering` is in
+    share: Array = scratch(1)  # the diversity of standing wholly for one client
+    clients: Array = scratch(1, dtype=np.int64)  # how many of the first candidates are stood for
+    entering: Array = scratch(1, dtype=np.int64)
+    entering_gain: Array = scratch(1)
 
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
@@ -71,10 +61,8 @@ class _FacilityState(NearestState):
             self.level_copies_of_the_best(subset)
         if self.lists.is_scaled_by_top():
             usual = _CLIENTS * subset.k
-            scores, clients = (
-                self.lists.all_scores[self.lists.starts[index] :],
-                min(subset.n, usual),
-            )
+            scores = self.lists.all_scores[self.lists.starts[index] :]
+            clients = min(subset.n, usual)
             while clients < subset.n and scores[clients] == scores[clients - 1]:
                 clients += 1
             self.clients[0], self.share[0] = clients, _CLIENTS / max(clients, usual)
@@ -149,20 +137,16 @@ class _FacilityState(NearestState):
         row, first, nearer = self.distances.row(item), self.nearest.first, 0.0
         for client in range(0 if self.is_blank(item) else self.clients[0]):
             nearer += max(first[client] - row[client], 0.0)
-        self.last_gains[item] = (
-            self.item_worth(item) + self.lists.diversity * self.share[0] * nearer
-        )
+        served = self.lists.diversity * self.share[0] * nearer
+        self.last_gains[item] = self.item_worth(item) + served
         return float(self.last_gains[item])
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
         if subset.is_interrupted():  # a pick may need all n² distances
             return -np.inf
-        return (
-            float(self.last_gains[item])
-            if self.last_gains[item] < floor
-            else self.gain(subset, item)
-        )
+        hoped = float(self.last_gains[item])
+        return hoped if hoped < floor else self.gain(subset, item)
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import compiled, inline, scratch
 from ...compiling.arrays import Array
 from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
@@ -19,17 +19,17 @@ class Herfindahl(MassMeasure):
     name = "herfindahl"
 
     def state(self, lists: Lists) -> ListState:
-        return _HerfindahlState(*self.fields(lists), cells=np.empty(4))
+        return self.allocated(_HerfindahlState, lists)
 
 
 @compiled
 class _HerfindahlState(MassState):
-    cells: Array
+    cells: Array = scratch(4)
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
         self.spread_existing()
-        labels, distinct, is_seen = 0, 0, self.mass.scratch
+        labels, distinct, is_seen = 0, 0, self.mass.spare
         for item in range(subset.k):
             for category in self.categories_of(item):
                 if not self.existing_mass(category):
@@ -63,7 +63,7 @@ class _HerfindahlState(MassState):
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
-        """At best, one of the two has all the other's categories."""
+        """A swap gains most if one of its two items has all of the other's categories."""
         added, size, best = self.addition(entering), len(self.categories_of(entering)), -np.inf
         for leaving in subset.chosen():
             other = len(self.categories_of(leaving))

@@ -7,11 +7,9 @@ An item's residual is brought up to date only while it could still win.
 Existing items come before all others, and their own residuals do not count.
 """
 
-from typing import Any
-
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import allocate, compiled, inline, scratch, scratch_record
 from ...compiling.arrays import Array, fill
 from ...compiling.memory import require_memory
 from ...core.constraint_state import NO_ITEM
@@ -21,7 +19,7 @@ from ...distances.metric import vectorised
 from ..lists import Lists, ListState
 from ..measure import Catalogue
 from .embedded import ListDistances, VectorMeasure, VectorState
-from .tableau import Tableau, new_tableau
+from .tableau import Tableau
 
 # Smaller residuals count as this, so that beyond the vectors' rank only relevance decides.
 _FLOOR = 1e-8
@@ -45,53 +43,37 @@ class LogDet(VectorMeasure):
         return super().move_cost(n, k) + n * k * k
 
     def state(self, lists: Lists) -> ListState:
-        return _LogDetState(**self._fields(lists))
+        return self._allocated(_LogDetState, lists)
 
     def rough_state(self, lists: Lists) -> ListState:
-        n = len(lists.rows)
-        if lists.may_have_existing() or not lists.diversity:
-            return self.state(lists)
-        return _TableauState(
-            **self._fields(lists),
-            tableau=new_tableau(n, lists.k),
-            cosines=np.empty(n),
-            exchanges=np.empty(n),
-            is_filled=np.zeros(1, np.bool_),
-        )
+        is_plain = lists.may_have_existing() or not lists.diversity
+        return self._allocated(_LogDetState if is_plain else _TableauState, lists)
 
-    def _fields(self, lists: Lists) -> dict[str, Any]:
+    def _allocated(self, kind: type[ListState], lists: Lists) -> ListState:
         n, k = len(lists.rows), lists.k
         rank = k + n - lists.most_candidates()
         require_memory(8 * (2 * n * rank + 3 * k * k), "the measure 'log-det' with this n and k")
         last_gains = np.empty(n)
-        return {
-            "lists": lists,
-            "distances": self.distances(lists, last_gains),
-            "factors": np.empty((n, rank)),
-            "known": np.empty(n, np.int64),
-            "residuals": np.empty(n),
-            "last_gains": last_gains,
-            "basis": np.empty(rank, np.int64),
-            "inverse": np.empty((k, k + 1)),
-            "scratch": np.empty((k, k + 1)),
-            "losses": np.empty(n + 1),
-            "counts": np.empty(5, np.int64),
-        }
+        distances = self.distances(lists, last_gains)
+        sizes = {"n": n, "k": k, "rank": rank, "room": n + 1, "width": k + 1}
+        return allocate(kind, lists=lists, distances=distances, last_gains=last_gains, **sizes)
 
 
 @compiled
 class _LogDetState(VectorState):
     lists: Lists
     distances: ListDistances
-    factors: Array  # the known start of each item's row of the Cholesky factor; 1/x on the diagonal
-    known: Array  # how far that is
-    residuals: Array  # at that point
-    last_gains: Array  # and gains
-    basis: Array  # the existing and then the chosen items that add volume
-    inverse: Array  # of the chosen ones' factor, transposed; then each row's squared length
-    scratch: Array  # rows of a factor, then their residuals
-    losses: Array  # by chosen item: what its leaving costs; and last, the least of these
-    counts: Array
+    # The known start of each item's row of the Cholesky factor, with 1/x on the diagonal.
+    factors: Array = scratch("n", "rank")
+    known: Array = scratch("n", dtype=np.int64)  # by item: the length of that start
+    residuals: Array = scratch("n")  # by item: its residual after that start
+    last_gains: Array  # by item: its gain after that start
+    basis: Array = scratch("rank", dtype=np.int64)  # the existing, then chosen items with volume
+    # The inverse of the chosen items' factor, transposed; then each row's squared length.
+    inverse: Array = scratch("k", "width")
+    trial: Array = scratch("k", "width")  # for `diversity`: rows of a factor, then their residuals
+    losses: Array = scratch("room")  # by chosen item: what its leaving costs; last, their least
+    counts: Array = scratch(5, dtype=np.int64)
 
     def on_open(self, subset: Subset) -> None:
         self.distances.open(self.lists, subset.n, 0)
@@ -112,7 +94,7 @@ class _LogDetState(VectorState):
 
     def diversity(self, items: Array) -> float:
         """The largest residual goes first, so that the items' order does not matter."""
-        rows, total = self.scratch[: len(items)], 0.0
+        rows, total = self.trial[: len(items)], 0.0
         for place, item in enumerate(items):
             if self.known[item] < self.existing_rank():
                 self.catch_up(item, -np.inf)
@@ -151,9 +133,8 @@ class _LogDetState(VectorState):
 
     @inline
     def volume_worth(self, residual: float) -> float:
-        return float(
-            self.lists.diversity / self.counts[_DIVISOR] * (1 + np.log(max(residual, _FLOOR)))
-        )
+        unit = self.lists.diversity / self.counts[_DIVISOR]
+        return float(unit * (1 + np.log(max(residual, _FLOOR))))
 
     def gains_are_exact(self) -> bool:
         return bool(self.counts[_RANK] - self.existing_rank() == self.counts[_SIZE])
@@ -247,11 +228,6 @@ class _LogDetState(VectorState):
             own = self.volume_worth(0.0 if seat < 0 else 1 / self.inverse[seat, -1])
             self.losses[leaving] = self.item_worth(leaving) + own
             self.losses[-1] = min(self.losses[-1], self.losses[leaving])
-        self.on_invert(subset)
-
-    @inline
-    def on_invert(self, subset: Subset) -> None:
-        pass
 
     @inline
     def seat_of(self, chosen: int) -> int:
@@ -268,10 +244,6 @@ class _LogDetState(VectorState):
     @inline
     def best_exchange(self, entering: int) -> float:
         """A bound on what a swap gains, but for the entering item's relevance."""
-        return self.orthogonal_exchange()
-
-    @inline
-    def orthogonal_exchange(self) -> float:
         return float(self.volume_worth(1.0) - self.losses[-1])
 
     @inline
@@ -292,16 +264,17 @@ class _LogDetState(VectorState):
 class _TableauState(_LogDetState):
     """A tableau bounds each item's best swap so closely that few need their residuals."""
 
-    tableau: Tableau
-    cosines: Array  # scratch
-    exchanges: Array  # by item: its `best_exchange`
-    is_filled: Array  # one cell
+    tableau: Tableau = scratch_record(Tableau)
+    cosines: Array = scratch("n")
+    exchanges: Array = scratch("n")  # by item: its `best_exchange`
+    is_filled: Array = scratch(1, dtype=bool, make=np.zeros)
 
     def on_clear(self, subset: Subset) -> None:
         self.rewind(subset.n, 0)
         self.is_filled[0] = False
 
-    def on_invert(self, subset: Subset) -> None:
+    def invert(self, subset: Subset) -> None:
+        _LogDetState.invert(self, subset)
         is_safe = True
         for item in subset.chosen():
             is_safe &= self.residuals[item] > _SAFE_RESIDUAL
@@ -340,4 +313,6 @@ class _TableauState(_LogDetState):
 
     @inline
     def best_exchange(self, entering: int) -> float:
-        return float(self.exchanges[entering]) if self.is_filled[0] else self.orthogonal_exchange()
+        if self.is_filled[0]:
+            return float(self.exchanges[entering])
+        return _LogDetState.best_exchange(self, entering)

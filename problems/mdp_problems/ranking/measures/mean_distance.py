@@ -1,8 +1,6 @@
 """Diversity as the mean distance between a list's items: max-sum with a linear term."""
 
-import numpy as np
-
-from ...compiling import compiled, inline
+from ...compiling import allocate, compiled, inline, scratch
 from ...compiling.arrays import Array, fill
 from ...compiling.intrinsics import either, larger
 from ...core.subset import Subset
@@ -18,16 +16,17 @@ class MeanDistance(VectorMeasure):
         return self.row_cost(n)
 
     def state(self, lists: Lists) -> ListState:
-        gains, share, penalty = new_gains(len(lists.rows)), np.empty(1), np.empty(1)
-        return _MeanDistanceState(self.distances(lists, gains.of), gains, lists, share, penalty)
+        gains = new_gains(len(lists.rows))
+        distances = self.distances(lists, gains.of)
+        return allocate(_MeanDistanceState, distances=distances, gains=gains, lists=lists)
 
 
 @compiled
 class _MeanDistanceState(VectorState, PairwiseState):
     distances: ListDistances
     lists: Lists
-    share: Array  # one cell: of all pairs that one is; a pair may have one existing item
-    penalty: Array  # one cell: what a pair of copies counts below 0
+    share: Array = scratch(1)  # 1 ÷ the number of pairs, with those that have one existing item
+    penalty: Array = scratch(1)  # what a pair of copies counts below 0
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
@@ -67,9 +66,8 @@ class _MeanDistanceState(VectorState, PairwiseState):
         if self.lists.is_priced():
             return subset.n
         partners, depth = subset.k - 1 + len(self.lists.existing()), subset.k
-        floor = self.item_worth(subset.k - 1) - partners * self.weighted(
-            self.distances.most() + self.penalty[0]
-        )
+        most = partners * self.weighted(self.distances.most() + self.penalty[0])
+        floor = self.item_worth(subset.k - 1) - most
         while depth < subset.n and not self.item_worth(depth) < floor:
             depth += 1
         return depth
@@ -81,7 +79,7 @@ class _MeanDistanceState(VectorState, PairwiseState):
     @inline
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
         # Summed afresh, since a running total would keep the rounding error of a huge raw score.
-        self.swap_weights(subset, leaving, entering)
+        PairwiseState.on_swap(self, subset, leaving, entering)
         score = 0.0
         for item in subset.chosen():
             score += (self.own_worth(item) + self.gains.of[item]) / 2

@@ -1,62 +1,48 @@
 """Diversity as the smallest distance between two of a list's items, or from one of them to an
 existing item."""
 
-from typing import Any
-
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import allocate, compiled, inline, scratch, scratch_record
 from ...compiling.arrays import Array, fill
 from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ...distances.reader import smallest_distance
 from ..lists import Lists, ListState, well_beyond
 from .embedded import COPY_COST, NEAR_COPY, ListDistances, VectorMeasure
-from .nearest import Nearest, NearestState, new_nearest
+from .nearest import Nearest, NearestState
 
 # The smallest distance, the most that an item's leaving gains, the distance worth keeping, and
 # what a pair of copies counts below 0.
 _SMALLEST, _BEST_EXIT, _AIM, _PENALTY = range(4)
 _GOLDEN_CUT, _TRIALS = 0.382, 9
 _MOST_NOTED, _UNKNOWN = 1000, -1.0
-_NOTED, _AIMED = range(2)  # depths: of the notes, and for a search that keeps to the aim
+_NOTED, _AIMED = range(2)  # how many items have noted distances, and how many greedy needs
 
 
 class MinDistance(VectorMeasure):
     name = "max-min"
 
     def state(self, lists: Lists) -> ListState:
-        return _MinDistanceState(**self._fields(lists))
+        return self._allocated(_MinDistanceState, lists)
 
     def rough_state(self, lists: Lists) -> ListState:
-        top = min(len(lists.rows), 8 * lists.k, _MOST_NOTED)
-        return _AimedState(
-            **self._fields(lists),
-            picks=np.empty(lists.k, np.int64),
-            noted=np.empty((top, top)),
-            depths=np.empty(2, np.int64),
-        )
+        return self._allocated(_AimedState, lists)
 
-    def _fields(self, lists: Lists) -> dict[str, Any]:
-        n, gains = len(lists.rows), np.zeros(len(lists.rows))
-        return {
-            "lists": lists,
-            "distances": self.distances(lists, gains),
-            "nearest": new_nearest(n),
-            "gains": gains,
-            "rest": np.empty(n),
-            "cells": np.empty(4),
-        }
+    def _allocated(self, kind: type[ListState], lists: Lists) -> ListState:
+        n, k, gains = len(lists.rows), lists.k, np.zeros(len(lists.rows))
+        distances, top = self.distances(lists, gains), min(n, 8 * k, _MOST_NOTED)
+        return allocate(kind, lists=lists, distances=distances, gains=gains, n=n, k=k, top=top)
 
 
 @compiled
 class _MinDistanceState(NearestState):
     lists: Lists
     distances: ListDistances
-    nearest: Nearest  # other than the item itself
-    gains: Array  # as last asked for
-    rest: Array  # by chosen item: the smallest distance among the others
-    cells: Array
+    nearest: Nearest = scratch_record(Nearest)  # other than the item itself
+    gains: Array  # by item: the gain that it had when last asked
+    rest: Array = scratch("n")  # by chosen item: the smallest distance among the others
+    cells: Array = scratch(4)
 
     def diversity(self, items: Array) -> float:
         smallest = smallest_distance(self.distances, items)
@@ -101,9 +87,8 @@ class _MinDistanceState(NearestState):
             self.rest[leaving] = smallest
             hoped = self.change_to(smallest) if subset.k > 2 else np.inf
             self.cells[_BEST_EXIT] = max(self.cells[_BEST_EXIT], hoped - self.item_worth(leaving))
-        return self.lists.worth(subset.chosen()) + self.lists.diversity * self.rated(
-            self.cells[_SMALLEST]
-        )
+        diversity = self.rated(self.cells[_SMALLEST])
+        return self.lists.worth(subset.chosen()) + self.lists.diversity * diversity
 
     @inline
     def change_to(self, smallest: float) -> float:
@@ -135,9 +120,9 @@ class _AimedState(_MinDistanceState):
     its last picks set a smaller minimum, and no single swap wins that relevance back.
     """
 
-    picks: Array  # as places in the order of worth
-    noted: Array  # the top items' distances from earlier ones, which every trial asks for again
-    depths: Array
+    picks: Array = scratch("k", dtype=np.int64)  # as places in the order of worth
+    noted: Array = scratch("top", "top")  # the top items' distances, which every trial reads again
+    depths: Array = scratch(2, dtype=np.int64)
 
     def gains_are_exact(self) -> bool:
         return False
@@ -154,7 +139,7 @@ class _AimedState(_MinDistanceState):
         return True
 
     def plain_greedy_value(self, subset: Subset) -> float:
-        """From the noted distances, and only as far down the list as an item could still win."""
+        """The value that greedy reaches without an aim. It skips items that cannot win."""
         smallest, weight = np.inf, self.lists.diversity
         for count in range(subset.k):
             best, highest, best_smallest = 0, -np.inf, smallest

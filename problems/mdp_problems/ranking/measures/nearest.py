@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import compiled, inline, scratch
 from ...compiling.arrays import Array
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
@@ -11,9 +11,9 @@ from .embedded import VectorState
 
 @compiled
 class Nearest:
-    first: Array
-    second: Array
-    owner: Array  # the chosen item at the first distance
+    first: Array = scratch("n")  # the distance to the nearest chosen item
+    second: Array = scratch("n")
+    owner: Array = scratch("n", dtype=np.int64)  # the chosen item at the first distance
 
     @inline
     def reset(self, item: int, distance: float) -> None:
@@ -30,10 +30,6 @@ class Nearest:
     @inline
     def without(self, item: int, leaving: int) -> float:
         return float(self.second[item] if self.owner[item] == leaving else self.first[item])
-
-
-def new_nearest(n: int) -> Nearest:
-    return Nearest(first=np.empty(n), second=np.empty(n), owner=np.empty(n, np.int64))
 
 
 class NearestState(VectorState):

@@ -6,7 +6,7 @@ item's residual, swapping u for v multiplies det(C) by r[v] · G[u, u] + B[u, v]
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import compiled, inline, scratch
 from ...compiling.arrays import Array, fill
 from ...compiling.intrinsics import larger
 from ...core.constraint_state import NO_ITEM
@@ -14,21 +14,21 @@ from ...core.constraint_state import NO_ITEM
 
 @compiled
 class Tableau:
-    members: Array  # by seat, or NO_ITEM
-    inverse: Array  # G, by seats
-    coefficients: Array  # B, seats × items
-    residuals: Array
-    column: Array  # scratch, by seat
+    members: Array = scratch("k", dtype=np.int64)  # by seat, or NO_ITEM
+    inverse: Array = scratch("k", "k")  # G, by seats
+    coefficients: Array = scratch("k", "n")  # B, seats × items
+    residuals: Array = scratch("n")
+    column: Array = scratch("k")  # by seat
 
     def clear(self, n: int, k: int) -> None:
-        """The caller sets `residuals`."""
+        """Empty all seats. The caller then sets `residuals`."""
         fill(self.members, NO_ITEM)
         for seat in range(k):
             fill(self.inverse[seat], 0)
             fill(self.coefficients[seat, :n], 0)
 
     def seat_of(self, member: int) -> int:
-        """The first that it has, or -1."""
+        """The first seat that holds this member, or -1."""
         for seat, own in enumerate(self.members):
             if own == member:
                 return seat
@@ -49,7 +49,7 @@ class Tableau:
         self.members[seat] = NO_ITEM
 
     def add(self, seat: int, entering: int, cosines: Array, k: int) -> None:
-        """To an empty seat. `cosines` are the entering item's with all."""
+        """Put an item in an empty seat, given its cosines with all items."""
         n, pivot = len(cosines), self.residuals[entering]
         own, column = self.coefficients[seat, :n], self.column[:k]
         self.add_multiple(1 / pivot, cosines, own)
@@ -79,13 +79,3 @@ class Tableau:
     def add_multiple(self, factor: float, source: Array, target: Array) -> None:
         for index in range(len(source)):
             target[index] += factor * source[index]
-
-
-def new_tableau(n: int, k: int) -> Tableau:
-    return Tableau(
-        members=np.empty(k, np.int64),
-        inverse=np.empty((k, k)),
-        coefficients=np.empty((k, n)),
-        residuals=np.empty(n),
-        column=np.empty(k),
-    )

@@ -42,7 +42,7 @@ def size_of(bits: Array) -> int:
 
 @jitable
 def find_neighbours(edges: Array, bits: Array, others: Array, neighbours: Array) -> None:
-    """Of the vertices that are in both sets."""
+    """Fill `neighbours` with all neighbours of the vertices that are in both sets."""
     fill(neighbours, 0)
     for word in range(len(neighbours)):
         left = bits[word] & others[word]

@@ -5,7 +5,7 @@ Distances here are Euclidean and squared.
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.memory import require_memory
 
@@ -16,14 +16,15 @@ _START, _END, _LEFT, _SAMPLE = range(4)
 @compiled
 class Boxes:
     points: Array
-    clearances: Array  # by item: the value of any subset with it is at most this, squared
-    order: Array  # the items, with each box's together
-    links: Array  # by box: its range in `order`, its first half, and its item of most clearance
-    low: Array  # by box: a corner
-    high: Array
-    widths: Array  # by box: its diagonal
-    count: Array  # one cell
-    stack: Array  # pairs of boxes
+    clearances: Array = scratch("n")  # by item: no subset with it is worth more than this, squared
+    order: Array = scratch("n", dtype=np.int64)  # the items, with each box's together
+    # By box: its range in `order`, its first half, and its item of most clearance.
+    links: Array = scratch("boxes", 4, dtype=np.int64)
+    low: Array = scratch("boxes", "axes")  # by box: a corner
+    high: Array = scratch("boxes", "axes")
+    widths: Array = scratch("boxes")  # by box: its diagonal
+    count: Array = scratch(1, dtype=np.int64, make=np.zeros)
+    stack: Array = scratch("pairs", 2, dtype=np.int64)  # pairs of boxes
 
     def restart(self) -> None:
         for item in range(len(self.order)):
@@ -47,7 +48,7 @@ class Boxes:
 
     @inline
     def halves(self, box: int) -> tuple[int, int]:
-        """Of a box whose width is not 0."""
+        """The two halves of a box, whose width must not be 0."""
         if self.links[box, _LEFT] == NO_BOX:
             self.split(box)
         return self.links[box, _LEFT], self.links[box, _LEFT] + 1
@@ -123,14 +124,5 @@ class Boxes:
 def new_boxes(points: Array) -> Boxes:
     n, axes = points.shape
     require_memory(n * (130 + 40 * axes), "a tree of this many points")
-    return Boxes(
-        points=np.array(points, np.float64, order="C"),
-        clearances=np.empty(n),
-        order=np.empty(n, np.int64),
-        links=np.empty((2 * n, 4), np.int64),
-        low=np.empty((2 * n, axes)),
-        high=np.empty((2 * n, axes)),
-        widths=np.empty(2 * n),
-        count=np.zeros(1, np.int64),
-        stack=np.empty((2 * n + 2, 2), np.int64),
-    )
+    points = np.array(points, np.float64, order="C")
+    return allocate(Boxes, points=points, n=n, axes=axes, boxes=2 * n, pairs=2 * n + 2)

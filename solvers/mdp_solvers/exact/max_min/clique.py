@@ -6,7 +6,7 @@ at most one vertex of each colour.
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.compiling.intrinsics import lowest_bit, without_lowest_bit
 from mdp_problems.core.constraint_state import ConstraintState
@@ -23,17 +23,19 @@ _DEPTH, _WORDS = range(2)
 class CliqueSearch:
     """The caller fills `graph` and `usable`, and calls `start` and then `resume`."""
 
-    graph: Array  # a bit set for each of the caller's vertices
-    usable: Array
-    clique: Array  # of the caller's vertices
-    vertex_at: Array  # the caller's vertices, in the search's own order
-    degrees: Array
-    edges: Array  # the graph in that order
-    open: Array  # by depth: the vertices joined to all of the clique so far
-    untried: Array  # by depth: those of them of which a clique of k needs at least one
-    colours: Array  # the vertices of each, in the latest colouring
-    scratch: Array
-    counts: Array
+    graph: Array = scratch("size", "words", dtype=np.int64)  # a bit set for each vertex
+    usable: Array = scratch("words", dtype=np.int64)
+    clique: Array = scratch("k", dtype=np.int64)  # of the caller's vertices
+    vertex_at: Array = scratch("size", dtype=np.int64)  # the vertices, in the search's own order
+    degrees: Array = scratch("size", dtype=np.int64)
+    edges: Array = scratch("size", "words", dtype=np.int64)  # the graph in that order
+    # By depth: the vertices joined to all of the clique so far.
+    open: Array = scratch("k", "words", dtype=np.int64)
+    # By depth: those of them of which a clique of k needs at least one.
+    untried: Array = scratch("k", "words", dtype=np.int64)
+    colours: Array = scratch("k", "words", dtype=np.int64)  # the vertices of each colour
+    spare: Array = scratch("words", dtype=np.int64)
+    counts: Array = scratch(2, dtype=np.int64, make=np.zeros)
 
     @inline
     def words(self) -> int:
@@ -41,7 +43,7 @@ class CliqueSearch:
         return int(self.counts[_WORDS])
 
     def start(self, size: int, run: Run) -> bool:
-        """On the first `size` vertices. False if a colouring shows that there is no clique."""
+        """Start on the first `size` vertices. False if a colouring shows that no clique exists."""
         kept = self.usable[: words_for(size)]
         self.thin_graph(kept, run)
         count = self.order_vertices(kept)
@@ -80,7 +82,7 @@ class CliqueSearch:
         return count
 
     def resume(self, rules: ConstraintState, run: Run) -> int:
-        """FOUND, with the `clique`; REFUTED; or PAUSED, when the run is exhausted."""
+        """Search on. Return FOUND with `clique` filled, REFUTED, or PAUSED if the run is spent."""
         depth = self.counts[_DEPTH]
         while depth >= 0:
             if not run.next_iteration():
@@ -116,7 +118,7 @@ class CliqueSearch:
     def colour(self, depth: int) -> bool:
         """Colour open vertices with a colour fewer than the clique lacks. The rest are untried."""
         words = self.words()
-        left, fitting = self.untried[depth, :words], self.scratch
+        left, fitting = self.untried[depth, :words], self.spare
         copy(self.open[depth, :words], left)
         for members in self.colours[: len(self.clique) - depth - 1]:
             copy(left, fitting)
@@ -146,17 +148,4 @@ class CliqueSearch:
 
 
 def new_clique_search(kind: type[CliqueSearch], size: int, k: int) -> CliqueSearch:
-    words = words_for(size)
-    return kind(
-        graph=np.empty((size, words), np.int64),
-        usable=np.empty(words, np.int64),
-        clique=np.empty(k, np.int64),
-        vertex_at=np.empty(size, np.int64),
-        degrees=np.empty(size, np.int64),
-        edges=np.empty((size, words), np.int64),
-        open=np.empty((k, words), np.int64),
-        untried=np.empty((k, words), np.int64),
-        colours=np.empty((k, words), np.int64),
-        scratch=np.empty(words, np.int64),
-        counts=np.zeros(2, np.int64),
-    )
+    return allocate(kind, size=size, words=words_for(size), k=k)

@@ -8,7 +8,7 @@ It looks near the last clique first, which is far quicker and mostly finds the n
 
 import numpy as np
 
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.constraint_state import UNCONSTRAINED, ConstraintState
 
@@ -22,7 +22,7 @@ from .dominance import ThinningSearch
 TOO_MANY = 3  # an outcome, beside the clique search's
 _MOST_CLUSTERS = 8192
 _PAIRS_AN_ITERATION = 50
-_NEAR = 0.4  # of the bar
+_NEAR = 0.4  # a cluster within this share of the bar from the last clique is near it
 _COUNT, _IS_SEARCHING, _IS_LOCAL = range(3)
 
 
@@ -30,9 +30,9 @@ _COUNT, _IS_SEARCHING, _IS_LOCAL = range(3)
 class Clusters:
     cliques: CliqueSearch
     no_rules: ConstraintState
-    box_of: Array  # by cluster
-    too_near: Array  # by member of the clique
-    counts: Array
+    box_of: Array = scratch("size", dtype=np.int64)  # by cluster
+    too_near: Array = scratch("k", dtype=bool)  # by member of the clique
+    counts: Array = scratch(3, dtype=np.int64, make=np.zeros)
 
     def restart(self) -> None:
         self.box_of[0], self.counts[_COUNT] = ROOT, 1
@@ -62,7 +62,7 @@ class Clusters:
         return bool(self.counts[_COUNT] == len(self.box_of))
 
     def halve(self, boxes: Boxes, cluster: int) -> int:
-        """Return the new cluster."""
+        """Split a cluster's box in two, and return the new cluster."""
         new = int(self.counts[_COUNT])
         self.box_of[cluster], self.box_of[new] = boxes.halves(self.box_of[cluster])
         self.counts[_COUNT] += 1
@@ -135,10 +135,5 @@ class Clusters:
 
 def new_clusters(n: int, k: int) -> Clusters:
     size = min(n, _MOST_CLUSTERS)
-    return Clusters(
-        cliques=new_clique_search(ThinningSearch, size, k),
-        no_rules=UNCONSTRAINED,
-        box_of=np.empty(size, np.int64),
-        too_near=np.empty(k, bool),
-        counts=np.zeros(3, np.int64),
-    )
+    cliques = new_clique_search(ThinningSearch, size, k)
+    return allocate(Clusters, cliques=cliques, no_rules=UNCONSTRAINED, size=size, k=k)

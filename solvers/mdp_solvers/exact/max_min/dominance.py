@@ -24,7 +24,7 @@ class ThinningSearch(CliqueSearch):
         while size_of(vertices) != before and not run.stopped():
             before = size_of(vertices)
             spend(run, before * len(vertices) // _WORDS_AN_ITERATION)
-            _drop_dominated(self.graph, vertices, self.scratch)
+            _drop_dominated(self.graph, vertices, self.spare)
 
     @inline
     def choose_branches(self, depth: int, run: Run) -> bool:
@@ -32,7 +32,7 @@ class ThinningSearch(CliqueSearch):
             return False
         vertices = self.open[depth, : self.words()]
         spend(run, size_of(vertices) * len(vertices) // _WORDS_AN_ITERATION)
-        _drop_dominated(self.edges, vertices, self.scratch)
+        _drop_dominated(self.edges, vertices, self.spare)
         return self.colour(depth) and self.propagate(depth)
 
     def propagate(self, depth: int) -> bool:
@@ -42,7 +42,7 @@ class ThinningSearch(CliqueSearch):
         """
         words, lacking = self.words(), len(self.clique) - depth
         vertices, untried = self.open[depth, :words], self.untried[depth, :words]
-        neighbours, before = self.scratch[:words], -1
+        neighbours, before = self.spare[:words], -1
         find_neighbours(self.edges, untried, vertices, neighbours)
         if count_common(neighbours, untried):
             return True
@@ -63,7 +63,7 @@ class ThinningSearch(CliqueSearch):
 
 @jitable
 def _drop_dominated(edges: Array, vertices: Array, scratch: Array) -> None:
-    """One pass, after which others may be dominated."""
+    """Drop dominated vertices in one pass, after which further ones may be dominated."""
     for word in range(len(vertices)):
         left = vertices[word]
         while left:
@@ -76,7 +76,7 @@ def _drop_dominated(edges: Array, vertices: Array, scratch: Array) -> None:
 @jitable
 @inline
 def _find_dominated(edges: Array, vertices: Array, vertex: int, dominated: Array) -> bool:
-    """False if this vertex dominates none."""
+    """Fill `dominated` with the vertices that this one dominates. False if there are none."""
     words = len(vertices)
     for word in range(words):
         dominated[word] = vertices[word] & ~edges[vertex, word]

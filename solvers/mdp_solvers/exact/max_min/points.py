@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import allocate, compiled, scratch, scratch_record
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.constraints.counts import PINNED
 from mdp_problems.core.subset import Subset
@@ -16,7 +16,7 @@ from ...core.solver import Search
 from .boxes import ROOT, Boxes, new_boxes
 from .clique import FOUND, PAUSED, REFUTED
 from .clusters import Clusters, new_clusters
-from .spreading import Spreader, new_spreader
+from .spreading import Spreader
 from .thresholds import bound_by_greedy, clearances_of, greedy_stretch, squared_bar
 
 DEFAULT_ITERATIONS = 4_000_000  # each step counts as the microseconds that it roughly takes
@@ -27,7 +27,7 @@ _NEAR = 1.02  # with the bound within this factor of the best value, the next ba
 
 
 def axes_of(problem: MaxMin) -> int:
-    """0 unless the items are dense Euclidean points."""
+    """The number of axes if the items are dense Euclidean points, and else 0."""
     source: Any = problem.distances
     return source.metric.width() if source.traits.is_euclidean and source.is_dense else 0
 
@@ -45,14 +45,17 @@ def _pins(problem: MaxMin) -> int:
 
 def new_search(problem: MaxMin, state: MaxMinState) -> Search:
     source: Any = problem.distances
-    boxes, movable = new_boxes(source.metric.points), problem.k - _pins(problem)
-    return _PointSearch(
+    movable = problem.k - _pins(problem)
+    return allocate(
+        _PointSearch,
         stretch=greedy_stretch(problem),
         clearances=clearances_of(problem),
-        boxes=boxes,
-        spreader=new_spreader(boxes, problem.k, movable),
+        boxes=new_boxes(source.metric.points),
         clusters=new_clusters(problem.size, movable),
-        found=np.empty(problem.k, np.int64),
+        k=problem.k,
+        movable=movable,
+        axes=axes_of(problem),
+        depth=problem.size + 1,
     )
 
 
@@ -61,9 +64,9 @@ class _PointSearch(Search):
     stretch: float
     clearances: Array
     boxes: Boxes
-    spreader: Spreader
+    spreader: Spreader = scratch_record(Spreader)
     clusters: Clusters
-    found: Array  # the pinned items last
+    found: Array = scratch("k", dtype=np.int64)  # the pinned items last
 
     def search(self, state: MaxMinState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         bound_by_greedy(state, subset, run, self.stretch)

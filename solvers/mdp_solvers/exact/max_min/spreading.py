@@ -7,7 +7,7 @@ local search, as Umetani and others (2009) use it for packing shapes.
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.core.rounding import TINY
@@ -28,15 +28,15 @@ _HEAVIEST = 1e30
 
 @compiled
 class Spreader:
-    items: Array  # the pinned ones last
-    spots: Array  # axes × movable items: their coordinates
-    weights: Array  # by pair of movable items
-    reaches: Array  # from a box to each movable item
-    stack: Array  # of boxes
-    floors: Array  # their least overlaps
+    items: Array = scratch("k", dtype=np.int64)  # the pinned ones last
+    spots: Array = scratch("axes", "movable")  # the movable items' coordinates
+    weights: Array = scratch("movable", "movable")  # by pair of movable items
+    reaches: Array = scratch("movable")  # from a box to each movable item
+    stack: Array = scratch("depth", dtype=np.int64)  # of boxes
+    floors: Array = scratch("depth")  # their least overlaps
 
     def search(self, boxes: Boxes, state: MaxMinState, run: Run) -> None:
-        """From random starts, until the run is exhausted."""
+        """Spread the points from one random start after another, until the run is exhausted."""
         movable = len(self.weights)
         while run.next_iteration():
             for one in range(movable):
@@ -75,7 +75,7 @@ class Spreader:
 
     @vectorised
     def least_overlap(self, low: Array, high: Array, one: int, bar: float) -> float:
-        """No point in this box has less, as none is farther from an item than some corner is."""
+        """A lower bound on the overlap in a box: no point is farther than the farthest corner."""
         reaches, total, scale = self.reaches, 0.0, 1 / max(bar, TINY)
         fill(reaches, 0)
         for axis in range(len(low)):
@@ -85,13 +85,12 @@ class Spreader:
                 reaches[other] += side * side
         for other in range(len(reaches)):
             overlap = 1 + _LEAST_OVERLAP - smaller(reaches[other], bar) * scale
-            total += either(
-                self.weights[one, other] * overlap * overlap, 0.0, reaches[other] <= bar
-            )
+            weighted = self.weights[one, other] * overlap * overlap
+            total += either(weighted, 0.0, reaches[other] <= bar)
         return total
 
     def move(self, boxes: Boxes, one: int, bar: float, least: float) -> int:
-        """To the point of least overlap, by branch and bound. Return how many boxes it opened."""
+        """Move an item to the point of least overlap. Return how many boxes the search opened."""
         stack, floors, size, best = self.stack, self.floors, 1, self.items[one]
         stack[0], floors[0], opened = ROOT, 0.0, 0
         while size:
@@ -114,7 +113,7 @@ class Spreader:
         return opened
 
     def reweigh(self, boxes: Boxes, bar: float, growth: float) -> bool:
-        """False if nothing overlaps."""
+        """Raise the weights of overlapping pairs, and lower the rest. False if none overlaps."""
         weights, any_overlap = self.weights, False
         for one in range(len(weights)):
             any_overlap |= boxes.clearances[self.items[one]] <= bar
@@ -124,15 +123,3 @@ class Spreader:
                 weights[one, other] = weights[other, one] = min(max(weight, 1.0), _HEAVIEST)
                 any_overlap |= overlaps
         return any_overlap
-
-
-def new_spreader(boxes: Boxes, k: int, movable: int) -> Spreader:
-    n, axes = boxes.points.shape
-    return Spreader(
-        items=np.empty(k, np.int64),
-        spots=np.empty((axes, movable)),
-        weights=np.empty((movable, movable)),
-        reaches=np.empty(movable),
-        stack=np.empty(n + 1, np.int64),
-        floors=np.empty(n + 1),
-    )

@@ -5,7 +5,7 @@ The concave bound decides nearly all items without a matrix. The rest are branch
 
 import numpy as np
 
-from mdp_problems.compiling import allocate, compiled
+from mdp_problems.compiling import allocate, compiled, scratch, scratch_record
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.rounding import EPSILON
 from mdp_problems.core.subset import Subset
@@ -33,14 +33,14 @@ _FIRST_BRANCHING = 100_000  # iterations
 def new_search(problem: MaxSum, state: MaxSumState) -> ConcaveSearch:
     in_core = min(problem.size, _MOST_IN_CORE)
     is_tested = not isinstance(problem.distances, Vectors)
-    return ConcaveSearch(
+    return allocate(
+        ConcaveSearch,
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem),
         steps=2000 + 2 * problem.k,
         root=new_root(problem, state),
         core=new_core(in_core, problem.size if is_tested else 0, problem.distances.row_cost),
-        tree=allocate(Tree, n=problem.size),
-        rounded=np.empty(problem.size, np.int64),
+        n=problem.size,
     )
 
 
@@ -51,8 +51,8 @@ class ConcaveSearch(Search):
     steps: int  # of an ascent on all items
     root: ConcaveRelaxation
     core: Core
-    tree: Tree
-    rounded: Array
+    tree: Tree = scratch_record(Tree)
+    rounded: Array = scratch("n", dtype=np.int64)  # the items whose shares round to 1
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         if build(state, subset, run, self.rounded[:0], 0.0):
@@ -75,7 +75,7 @@ class ConcaveSearch(Search):
         return False
 
     def prove(self, state: MaxSumState, subset: Subset, run: Run) -> None:
-        """From a first subset, and with valid shifts."""
+        """Run the proof. The run must have a subset already, and the root valid shifts."""
         root = self.root
         if not start_root(root, self.tree, state, subset, run):
             return
@@ -119,7 +119,7 @@ class ConcaveSearch(Search):
         free = 0
         for status in tree.status:
             free += status == FREE
-        if free <= len(self.core.weights) and not run.exhausted():
+        if free <= len(self.core.table) and not run.exhausted():
             core = self.core.gather(state, root, tree, run)
             self.core.raise_shifts(core, root.shifts[0], best, run)
             limit = allow(run, iterations)

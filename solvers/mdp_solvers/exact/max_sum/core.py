@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, fill
 from mdp_problems.core.constraint_state import ConstraintState
 from mdp_problems.core.rounding import EPSILON
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import BANNED, FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSumState
+from mdp_problems.distances.matrix import DistanceTable
 
 from ...core.effort import spend
 from ...core.run import Run
@@ -19,30 +20,18 @@ from .scores import ILL_SCALED, score_of, to_beat
 _BISECTIONS = 6
 _NODE_SLACK = 0.3
 _NODE_STEPS = 300
-_SETTING_UP = 4  # a node, in steps
+_SETTING_UP = 4  # setting up a node counts as this many steps
 _MOST_SHIFTED = 1000  # items; the tests would take too long on more
 
 
 @compiled
-class Core:
+class Core(DistanceTable):
     row_cost: int  # of the whole problem; an iteration is as much work as a step on that
-    weights: Array
-    factor: Array  # for the test of negative type
+    table: Array = scratch("n", "n")  # the weights between the core's items
+    factor: Array = scratch("tested", "tested")  # for the test of negative type
     storage: ConcaveRelaxation
-    nearest: Array  # each item's least weight
-    constant: Array  # one cell: the score of the items that were forced before
-
-    def reset(self, n: int) -> None:
-        pass
-
-    @inline
-    def row(self, item: int) -> Array:
-        row: Array = self.weights[item]
-        return row
-
-    @inline
-    def between(self, one: int, other: int) -> float:
-        return float(self.weights[one, other])
+    nearest: Array = scratch("n")  # each item's least weight
+    constant: Array = scratch(1)  # the score of the items that were forced before
 
     def gather(
         self, state: MaxSumState, root: ConcaveRelaxation, tree: Tree, run: Run
@@ -57,8 +46,8 @@ class Core:
                     core.linear[count] += state.pair_weight(forced, item)
                 for place in range(count):
                     weight = state.pair_weight(core.items[place], item)
-                    self.weights[count, place] = self.weights[place, count] = weight
-                self.weights[count, count] = 0
+                    self.table[count, place] = self.table[place, count] = weight
+                self.table[count, count] = 0
                 count += 1
         self.constant[0] = score_of(state, root.linear, tree.forced_items(), run)
         return core.first(count)
@@ -71,7 +60,7 @@ class Core:
         count, widest = len(core.items), 0.0
         for place in range(count):
             self.nearest[place] = np.inf
-            for other, weight in enumerate(self.weights[place, :count]):
+            for other, weight in enumerate(self.table[place, :count]):
                 widest = max(widest, weight)
                 if other != place:
                     self.nearest[place] = min(self.nearest[place], weight)
@@ -136,7 +125,7 @@ class Core:
             if is_forced:
                 own = core.linear[place]
                 for other in range(place):
-                    own += core.low[other] * self.weights[place, other]
+                    own += core.low[other] * self.table[place, other]
                 total += own
         return total
 
@@ -158,7 +147,7 @@ class Core:
         for place, item in enumerate(core.items):
             if tree.status[item] == FREE and core.linear[place] == core.linear[banned]:
                 other = 0
-                while other < count and self.weights[place, other] == self.weights[banned, other]:
+                while other < count and self.table[place, other] == self.table[banned, other]:
                     other += 1
                 if other == count:
                     tree.decide(item, BANNED)
@@ -166,11 +155,5 @@ class Core:
 
 def new_core(most_items: int, least_tested: int, row_cost: int) -> Core:
     tested = max(least_tested, min(most_items, _MOST_SHIFTED))
-    return Core(
-        row_cost=row_cost,
-        weights=np.empty((most_items, most_items)),
-        factor=np.empty((tested, tested)),
-        storage=new_relaxation(np.empty(most_items), 0.0),
-        nearest=np.empty(most_items),
-        constant=np.empty(1),
-    )
+    storage = new_relaxation(np.empty(most_items), 0.0)
+    return allocate(Core, row_cost=row_cost, storage=storage, n=most_items, tested=tested)

@@ -6,7 +6,7 @@ the forced items, and half of its largest distances to free ones.
 
 import numpy as np
 
-from mdp_problems.compiling import allocate, compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, keep_highest
 from mdp_problems.core.rounding import EPSILON, SUM_NOISE
 from mdp_problems.core.subset import Subset
@@ -30,7 +30,8 @@ def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
     pairs, linear = k * (k - 1) // 2, linear_terms(problem)
     may_cancel = min(source.lowest, linear.min()) < 0
     above_zero = pairs * max(source.highest, 0) + k * max(linear.max(), 0) if may_cancel else 0.0
-    return NeighbourSearch(
+    return allocate(
+        NeighbourSearch,
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem),
         ceiling=(source.highest * pairs if pairs else 0.0) + float(k * state.unit * linear.max()),
@@ -40,9 +41,8 @@ def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
         weights=weights,
         neighbours=np.argsort(-weights, axis=1),
         tree=allocate(Tree, n=len(weights)),
-        picks=np.empty(k, np.int64),
-        row=np.empty(n),
-        slopes=np.empty(n),
+        n=n,
+        k=k,
     )
 
 
@@ -57,9 +57,9 @@ class NeighbourSearch(Search):
     weights: Array  # empty if there are too many items to branch on
     neighbours: Array  # each item's, farthest first
     tree: Tree
-    picks: Array
-    row: Array
-    slopes: Array
+    picks: Array = scratch("k", dtype=np.int64)
+    row: Array = scratch("n")
+    slopes: Array = scratch("n")
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         run.tighten_bound(self.ceiling)

@@ -14,7 +14,7 @@ and one that leaves out an item above the level, or takes one below it, scores |
 
 import numpy as np
 
-from mdp_problems.compiling import compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.intrinsics import either, larger, smaller
 from mdp_problems.core.constraint_state import ConstraintState
@@ -35,28 +35,28 @@ class ConcaveRelaxation:
     offset: float  # a weight is a distance less this
     items: Array
     linear: Array
-    shifts: Array
-    low: Array
-    high: Array
-    shares: Array
-    slopes: Array
-    scratch: Array
-    level: Array  # one cell: μ
+    shifts: Array = scratch("n", make=np.zeros)
+    low: Array = scratch("n")
+    high: Array = scratch("n")
+    shares: Array = scratch("n", make=np.zeros)
+    slopes: Array = scratch("n")
+    promises: Array = scratch("n")  # what moving share from each item would gain
+    level: Array = scratch(1)  # μ
 
     @inline
     def first(self, count: int) -> ConcaveRelaxation:
         """The same storage, for fewer items."""
         return ConcaveRelaxation(
-            self.offset,
-            self.items[:count],
-            self.linear[:count],
-            self.shifts[:count],
-            self.low[:count],
-            self.high[:count],
-            self.shares[:count],
-            self.slopes[:count],
-            self.scratch[:count],
-            self.level,
+            offset=self.offset,
+            items=self.items[:count],
+            linear=self.linear[:count],
+            shifts=self.shifts[:count],
+            low=self.low[:count],
+            high=self.high[:count],
+            shares=self.shares[:count],
+            slopes=self.slopes[:count],
+            promises=self.promises[:count],
+            level=self.level,
         )
 
     def follow(self, tree: Tree, rules: ConstraintState, k: int) -> bool:
@@ -77,7 +77,7 @@ class ConcaveRelaxation:
         return open_count >= k
 
     def compute_slopes(self, rows: Distances, run: Run) -> bool:
-        """From scratch, so that no rounding is carried over. False if the run was stopped."""
+        """Compute the slopes afresh, which sheds rounding errors. False if the run was stopped."""
         for place in range(len(self.slopes)):
             self.slopes[place] = self.linear[place] - self.shifts[place] / 2
         for place, share in enumerate(self.shares):
@@ -113,8 +113,8 @@ class ConcaveRelaxation:
 
     @inline
     def set_level(self) -> float:
-        """Midway between the highest slope that can gain share, which is returned, and the lowest
-        that can lose some."""
+        """Put the level midway between the highest slope that can gain share and the lowest that
+        can lose some. Return the former."""
         top, bottom = -1e308, 1e308
         for place in range(len(self.shares)):
             share, slope = self.shares[place], self.slopes[place]
@@ -135,11 +135,12 @@ class ConcaveRelaxation:
 
     @inline
     def move_share_to(self, steepest: float, rows: Distances) -> None:
-        """From the item that promises most, as in Fan, Chen and Lin's (2005) SMO.
+        """Move share to the steepest item from the one that promises most, as in Fan, Chen and
+        Lin's (2005) SMO.
 
         Moving t from j to i adds t·(g[i] − g[j]) − t²·c / 2, with c = 2w[i, j] − shifts of both.
         """
-        shares, slopes, promises = self.shares, self.slopes, self.scratch
+        shares, slopes, promises = self.shares, self.slopes, self.promises
         taker = giver = 0
         while slopes[taker] != steepest or shares[taker] >= self.high[taker]:
             taker += 1
@@ -181,16 +182,5 @@ class ConcaveRelaxation:
 
 
 def new_relaxation(linear: Array, offset: float) -> ConcaveRelaxation:
-    n = len(linear)
-    return ConcaveRelaxation(
-        offset=offset,
-        items=np.arange(n, dtype=np.int64),
-        linear=linear,
-        shifts=np.zeros(n),
-        low=np.empty(n),
-        high=np.empty(n),
-        shares=np.zeros(n),
-        slopes=np.empty(n),
-        scratch=np.empty(n),
-        level=np.empty(1),
-    )
+    items = np.arange(len(linear), dtype=np.int64)
+    return allocate(ConcaveRelaxation, offset=offset, items=items, linear=linear, n=len(linear))

@@ -16,7 +16,7 @@ from ...operators.construction import start
 from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import linear_terms
 
-_CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
+_CHEAP = 3 * 10**8  # the most nanoseconds that the bound may take; it mostly takes a third
 _SLACK = 1e-7  # of the score
 
 

@@ -20,7 +20,7 @@ def linear_terms(problem: MaxSum) -> Array:
 
 @jitable
 def score_of(state: MaxSumState, linear: Array, items: Array, run: Run) -> float:
-    """From scratch. It is too low if the run was stopped meanwhile."""
+    """The score of these items. It is too low if the run was stopped meanwhile."""
     total = 0.0
     for index, item in enumerate(items):
         if run.interrupted():
