@@ -10,7 +10,7 @@ from .metric import Metric, PairByPair
 
 
 class Compressed(PairByPair):
-    """A storage, to which a metric supplies the terms."""
+    """A compact way to store rows. `form_of` joins it with a metric, which has the terms."""
 
     axes: int
 
@@ -29,7 +29,7 @@ class Bits(Compressed):
 
     @inline
     def counted(self, one: int, other: int) -> int:
-        """The bits of two words whose term is 1: those that differ, or for a product both set."""
+        """The bits whose term is 1: those that differ or, if terms are products, are both set."""
         return one ^ other if self.term(1.0, 0.0) else one & other
 
     @inline

@@ -55,7 +55,7 @@ class Metric:
 
     @inline
     def joined(self, total: float, term: float) -> float:
-        """Only a `PairByPair` may join its terms otherwise."""
+        """Add a term to a total. A metric that overrides this must be a `PairByPair`."""
         return total + term
 
     @inline
@@ -67,7 +67,7 @@ class Metric:
         return int(self.points.shape[1])
 
     def least_steps(self) -> int:
-        """The steps of a pass over the points in plain Python, which takes a dense row at once."""
+        """How many steps plain Python needs for a pass over all points. A dense row takes three."""
         return 3 * len(self.squares)
 
     @inline
