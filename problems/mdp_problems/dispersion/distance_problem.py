@@ -144,7 +144,7 @@ class DistanceProblem(CompiledProblem):
         """The objective of these positions."""
         if zeros := self._with_zeros:
             chosen = positions(selected, self.n)
-            if zeros.is_zero[chosen].any():  # which may be no candidates
+            if zeros.is_zero[chosen].any():  # a zero vector may not be among the candidates
                 return self._on(zeros.rows_for(chosen), len(chosen)).value(np.arange(len(chosen)))
         elif self.distances.loan is not None:
             self.distances.require_unchanged(positions(selected, self.n))

@@ -12,7 +12,7 @@ from .item_sums import RANKED, ItemSumsState
 from .pairwise import new_gains
 from .variance import SumVariance, new_sum_variance
 
-_FEWEST_PICKS = 8  # fewer sums can agree more closely than float32 tells
+_FEWEST_PICKS = 8  # with fewer, the sums can agree too closely for float32 to tell them apart
 _FEWEST_PAIRS, _MOST_PAIRS = 500, 2**24  # n · k, each of which takes 8 bytes
 _MOST_PRODUCTS = 2**32  # n · k², which a construction computes in about a second
 

@@ -24,8 +24,8 @@ from ..core.constraint_state import NO_ITEM
 from .compressed import SparseRows
 from .metric import Four, FourRows, Metric
 
-_KEY_EFFORT = 4  # distances that take as long as changing a key
-_WIDEST_ROW = 2**22
+_KEY_EFFORT = 4  # changing a key takes as long as this many distances
+_WIDEST_ROW = 2**22  # sparse rows with more columns are not spread out
 
 
 @compiled
@@ -72,7 +72,7 @@ class Clearances:
     # A key rises with the clearance, and is -inf for a withdrawn item.
     keys: Array = scratch("bucket_count", "slots")
     picks: Array = scratch("most_picks", dtype=np.int64)  # in order
-    count: Array = scratch(1, dtype=np.int64, make=np.zeros)  # of picks
+    count: Array = scratch(1, dtype=np.int64, make=np.zeros)  # how many picks there are
     effort: Array = scratch(1, dtype=np.int64, make=np.zeros)  # the work so far, in distances
 
     def reset(self, n: int) -> None:

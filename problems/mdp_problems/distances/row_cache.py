@@ -10,7 +10,7 @@ from .metric import Metric
 ABSENT = -1
 CACHE_BYTES = 2**27
 _FEWEST_USEFUL_ROWS = 32
-_BYTES_PER_ITEM = 100  # of a search's other arrays
+_BYTES_PER_ITEM = 100  # that a search needs beside the cache
 ITEMS, _ASKED, _FILLED = range(3)
 _OWNER, _LAST_USED = range(2)
 

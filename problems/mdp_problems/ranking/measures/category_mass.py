@@ -17,7 +17,7 @@ _TERMS, _COUNT, _RELEVANCE = range(3)
 _HOLDINGS, _CONTENDERS, _LAST_ADDED, _ENTERING = range(4)
 _CATEGORY, _HOLDER, _NEXT = range(3)
 _NO_HOLDING = -1
-_USUAL_LABELS = 5  # of an item, at most
+_USUAL_LABELS = 5  # with this many labels on an item, or more, a swap counts as several
 
 
 class MassMeasure(CategoryMeasure):
@@ -48,8 +48,8 @@ class MassMeasure(CategoryMeasure):
 @compiled
 class CategoryMass:
     held: Array = scratch("labels", make=np.zeros)  # by category: the chosen items' units
-    existing: Array = scratch("shown_labels", make=np.zeros)  # and the existing items'
-    spare: Array = scratch("labels", make=np.zeros)  # and other items'; all zero between calls
+    existing: Array = scratch("shown_labels", make=np.zeros)  # the existing items' units
+    spare: Array = scratch("labels", make=np.zeros)  # other items' units; zero between calls
     # A row for each category of each chosen item, linked to the category's next.
     holdings: Array = scratch("most_held", 3, dtype=np.int64)
     first_holding: Array  # by category

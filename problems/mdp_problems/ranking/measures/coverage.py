@@ -56,11 +56,11 @@ class CoverageState(ListState):
     code_of: Array = scratch("bits", dtype=np.int64)  # by bit
     holders: Array = scratch("bits", dtype=np.int64)  # by bit: a mask of 63 undominated items
     masks: Array  # items × words, without the categories of existing items
-    whole_masks: Array  # with them; the same array if there are none
+    whole_masks: Array  # the masks with those categories; `masks` itself if there are none
     undominated: Array = scratch("n", dtype=np.int64)
     counts: Array = scratch(2, dtype=np.int64)  # of words in use, and of undominated items
-    covered: Array = scratch("words", dtype=np.int64)  # by the chosen items
-    doubled: Array = scratch("words", dtype=np.int64)  # by more than one of them
+    covered: Array = scratch("words", dtype=np.int64)  # the chosen items' categories
+    doubled: Array = scratch("words", dtype=np.int64)  # those that several of them have
 
     @inline
     def words(self) -> int:

@@ -14,11 +14,11 @@ from ..measure import BaseMeasure, Catalogue
 
 _BLANK = -1.0
 _FACTOR, _CAP, _CLOSEST = range(3)
-_FULL_DISTANCE = 2  # times the top's mean. Further is no better, so outliers gain nothing
+_FULL_DISTANCE = 2  # distances are capped at this many times the top's mean, to disarm outliers
 _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
 NEAR_COPY = 0.05  # a scaled distance, and so a tenth of the top's mean
 COPY_COST = 4  # in units of relevance; even half is more than the best item has over the k-th
-_BETWEEN_COPIES = 1e-200  # so that only a blank item is at exactly 0
+_BETWEEN_COPIES = 1e-200  # the distance between copies, since exactly 0 marks a blank item
 
 
 @compiled
@@ -207,7 +207,9 @@ class VectorMeasure(BaseMeasure):
         return self.row_cost(n) + n * k * 10
 
     def row_cost(self, n: int) -> int:
-        return n * (1 + self.vectors.pair_cost // 8)  # in blocks
+        return n * (
+            1 + self.vectors.pair_cost // 8
+        )  # rows are computed in blocks, which is quicker
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         # Check only as many rows as a list has, so that a large catalogue slows no request.

@@ -18,8 +18,8 @@ from ..lists import Lists, ListState
 from .embedded import NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState
 
-_MOST_CANDIDATES = 4000  # whose distances are all kept
-_CLIENTS = 4  # times k, so that the depth of a list does not count
+_MOST_CANDIDATES = 4000  # in a list, since all their distances are kept
+_CLIENTS = 4  # the top 4k items are the clients, so that a list's length does not count
 
 
 class FacilityLocation(VectorMeasure):
@@ -47,7 +47,7 @@ class _FacilityState(NearestState):
     nearest: Nearest = scratch_record(Nearest)
     last_gains: Array = scratch("n")  # upper bounds, since gains only fall as items are added
     closest: Array = scratch("n")
-    losses: Array = scratch("room")  # by chosen item, once `entering` is in
+    losses: Array = scratch("room")  # by chosen item: what it adds once `entering` is in
     share: Array = scratch(1)  # the diversity of standing wholly for one client
     clients: Array = scratch(1, dtype=np.int64)  # how many of the first candidates are stood for
     entering: Array = scratch(1, dtype=np.int64)

@@ -25,7 +25,8 @@ from .tableau import Tableau
 _FLOOR = 1e-8
 _STRIDE = 8  # picks that an item is compared with before it may be given up
 _RANK, _EXISTING_RANK, _SIZE, _DIVISOR, _IS_INVERTED = range(5)
-_SAFE_RESIDUAL, _MARGIN = 1e-4, 1e-6  # for a tableau's pivots, and for its rounding
+_SAFE_RESIDUAL = 1e-4  # a tableau is not used with a smaller pivot
+_MARGIN = 1e-6  # is added to a tableau's ratios, to allow for its rounding
 
 
 class LogDet(VectorMeasure):

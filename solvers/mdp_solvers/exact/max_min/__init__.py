@@ -11,7 +11,7 @@ from ...core.solver import Search
 from ..budgets import default_nodes, is_tiny
 from . import items, points
 
-_MOST_COORDINATES = 100  # of a subset
+_MOST_COORDINATES = 100  # k times the number of axes
 _MOST_POINTS = 2_000_000  # beyond which the boxes take more memory than a default should
 
 

@@ -14,7 +14,7 @@ from ...core.run import Run
 from .bit_sets import count_common, find_neighbours, flip, size_of
 from .clique import CliqueSearch
 
-_WORDS_AN_ITERATION = 80  # in the rows of the vertices that are tested
+_WORDS_AN_ITERATION = 80  # testing this many words of vertices' rows counts as an iteration
 
 
 @compiled

@@ -14,7 +14,7 @@ from .bit_sets import flip
 from .clique import FOUND, REFUTED, CliqueSearch, new_clique_search
 from .thresholds import bound_by_greedy, clearances_of, greedy_stretch
 
-_MOST_ITEMS = 3000  # to build the graph for
+_MOST_ITEMS = 3000  # with more, the graph is not built and nothing is proved by cliques
 _BISECTIONS = 12
 
 

@@ -19,7 +19,7 @@ from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
 from .scores import linear_terms
 
-_MOST_ITEMS = 1000  # to branch on
+_MOST_ITEMS = 1000  # with more, there is a bound but no branching
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
@@ -52,7 +52,7 @@ class NeighbourSearch(Search):
     moves: int
     ceiling: float
     error: float  # the most that rounding takes from a bound whose terms have both signs
-    reads_all_pairs: bool  # for a first bound
+    reads_all_pairs: bool  # whether a first bound from all pairs is affordable
     linear: Array
     weights: Array  # empty if there are too many items to branch on
     neighbours: Array  # each item's, farthest first

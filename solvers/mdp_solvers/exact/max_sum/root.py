@@ -17,7 +17,7 @@ from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import linear_terms
 
 _CHEAP = 3 * 10**8  # the most nanoseconds that the bound may take; it mostly takes a third
-_SLACK = 1e-7  # of the score
+_SLACK = 1e-7  # the ascent ends once the bound is within this share of the relaxed score
 
 
 def new_root(problem: MaxSum, state: MaxSumState) -> ConcaveRelaxation:
