@@ -23,7 +23,7 @@ class _Cluster(Pool):
         self.count_threads()  # workers come and go
 
     def share(self, value: Any) -> Any:
-        # As a task's result: unlike scattered data, that is made again if its worker dies.
+        # Unlike scattered data, a task's result is made again if its worker dies.
         return self.submit(partial(_same, value))
 
 
@@ -33,7 +33,7 @@ def _same[T](value: T) -> T:
 
 @contextmanager
 def open_workers(scheduler: Any, threads: int | None = None) -> Iterator[Workers]:
-    """A cluster, by its address or a client; else some threads; else the calling one."""
+    """Run tasks on the scheduler's cluster, else in `threads` threads, else in the caller's."""
     with ExitStack() as stack:
         if scheduler is not None:
             yield _Cluster(_connect(scheduler, stack))

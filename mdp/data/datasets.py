@@ -55,8 +55,7 @@ def load_dataset(source: str | os.PathLike[str]) -> Dataset:
     if not path.name.lower().endswith(_ARCHIVES):
         return _sogou([path])
     with scratch_folder() as folder:
-        safely: dict[str, Any] = {} if path.suffix.lower() == ".zip" else {"filter": "data"}
-        shutil.unpack_archive(path, folder, **safely)
+        shutil.unpack_archive(path, folder)
         return _read_folder(folder, path)
 
 
@@ -80,19 +79,16 @@ def _read_folder(folder: Path, source: Path) -> Dataset:
 
 
 def _read(path: Path, names: list[str], separator: str, **options: Any) -> pd.DataFrame:
-    """One of a publisher's files, whose first two columns must be complete."""
+    """One of a publisher's delimited files. Only those with commas use quotes."""
     text = read_text(path)
     if separator == "::":  # a longer separator would need pandas' slow parser
         text, separator = text.replace("::", "\t"), "\t"
     options["quoting"] = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
+    file = io.StringIO(text, newline=None)
     try:
-        with np.errstate(invalid="raise"):
+        with np.errstate(invalid="raise"):  # or casting 1e999 to an integer would only warn
             table: pd.DataFrame = pd.read_csv(
-                io.StringIO(text, newline=None),
-                sep=separator,
-                names=names,
-                na_filter=False,
-                **options,
+                file, sep=separator, names=names, na_filter=False, **options
             )
     except (ValueError, ArithmeticError, TypeError) as error:
         raise ValueError(f"{path.name} is damaged: {error}") from None

@@ -12,12 +12,13 @@ from mdp_problems.compiling.arrays import Array
 
 from ..tables.frames import as_text, matches
 from ..tables.numbers import NUMBER
+from .lines import filled_lines, first_lines
 
 
 class _Layout(NamedTuple):
     name: str
-    form: str  # for errors
-    pattern: str  # of a line
+    form: str  # how an error describes a line
+    pattern: str  # matches a whole line, with a named group for each field
 
 
 _ID = r"[^\s,;|]+"
@@ -50,42 +51,32 @@ _TRIPLES = _Layout(
     rf"(?P<user>{_ID})\s*[\s,;|]\s*(?P<item>{_ID})\s*[\s,;|]\s*(?P<score>{NUMBER})",
 )
 _WORDS_ONLY = re.compile(r"[^\d\s\[][^\d\n\[]*\n")
-_HEAD_LINES, _HEAD_CHARACTERS = 50, 2**20
+_HEAD_CHARACTERS = 2**20
 
 
 def read_run(text: str, name: str, has_users: bool) -> tuple[pd.DataFrame, str] | None:
     """The cells as text and the format's name, if the first lines are of one of these formats."""
-    if _WORDS_ONLY.match(text):  # a header, which is far quicker to tell than each format
+    if _WORDS_ONLY.match(text):  # it has a header, so there is no need to try each format
         return None
-    head = _lines(text[:_HEAD_CHARACTERS])[0][:_HEAD_LINES]
+    head = pa.array(first_lines(text[:_HEAD_CHARACTERS]), pa.large_string())
     with_users = _MYMEDIALITE, TREC_RUN, TREC_QRELS, _RATINGS, _TRIPLES
     for layout in with_users if has_users else (_FILMS,):
         fits = matches(head, layout.pattern)
         if layout is _TRIPLES:
-            # A title could look like one, and whole numbers in a third column could be ranks.
+            # All lines must fit, since a title could. Scores need decimals, or they could be ranks.
             is_found = (
                 fits.all() and matches(head, r".*[\s,;|].+[\s,;|][+-]?\d*[.,]\d+(e.+)?").any()
             )
         else:
             is_found = fits[:1].any() and 2 * fits.sum() > len(fits)
         if is_found:
-            fields = _fields(*_lines(text), layout, name)
+            fields = _fields(*filled_lines(text), layout, name)
             if layout is TREC_QRELS:
                 iterations = fields.pop("iteration")
-                if iterations.nunique() > 1:  # they may be subtopics
+                if iterations.nunique() > 1:  # if qrels' second field varies, it may hold subtopics
                     fields["iteration"] = iterations
             return _one_pair_a_row(fields, name) if "pairs" in fields else fields, layout.name
     return None
-
-
-def _lines(text: str) -> tuple[pa.Array, Array]:
-    """Those that are not blank, and their numbers."""
-    whole = pa.array([text], pa.large_string())
-    lines = pc.utf8_trim_whitespace(
-        pc.split_pattern(whole, "\n" if "\n" in text else "\r").flatten()
-    )
-    filled = np.flatnonzero(pc.binary_length(lines))
-    return lines.take(filled), filled + 1
 
 
 def _fields(lines: pa.Array, numbers: Array, layout: _Layout, name: str) -> pd.DataFrame:
@@ -117,14 +108,14 @@ def in_trec_order(run: pd.DataFrame) -> pd.DataFrame:
         "item": as_text(run[item]),
     }
     directions = [("user", "ascending"), ("score", "descending"), ("item", "descending")]
-    ordered: pd.DataFrame = run.iloc[pc.sort_indices(pa.table(keys), directions).to_numpy()].copy()
+    ordered: pd.DataFrame = run.iloc[pc.sort_indices(pa.table(keys), directions).to_numpy()]
     ordered[rank] = np.arange(len(run))
     return ordered
 
 
 def trec_lines(lists: pd.DataFrame) -> str:
-    """From a table that starts with user, item and rank. Scores follow the ranks, since TREC's
-    tools sort by score."""
+    """A TREC run from a table that starts with user, item and rank. The scores are the negated
+    ranks, since TREC's tools sort by score."""
     if lists.columns[2:3].tolist() != ["rank"]:
         raise ValueError("only re-ranked lists with a user column can be written as a TREC run")
     users, items, ranks = (as_text(lists.iloc[:, column]).to_pandas() for column in range(3))

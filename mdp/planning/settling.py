@@ -20,26 +20,26 @@ from .pricing import Priced
 
 # A fine's first margin over the price and its largest rise, in units of an item's worth.
 _FIRST_MARGIN, _MOST_RISE = 0.005, 1000
-_POLISHING_ROUNDS = 6  # in which spare places of priced items are also handed out
-_PATIENCE = 100  # rounds without fewer violations
+_POLISHING_ROUNDS = 6  # these first rounds also hand out the spare places of priced items
+_PATIENCE = 100  # give up after this many rounds without fewer violations
 _ROUNDING = 1e-9
 
 
 @compiled
 class _Tariff:
-    """What a group's next place costs, by how many it has."""
+    """What a group's next place costs, depending on how many places it has."""
 
-    starts: Array  # of each item's groups in `codes`
+    starts: Array  # where each item's groups start in `codes`
     codes: Array
     counts: Array
     lower: Array
     upper: Array
     below: Array  # the price under the floor
     within: Array
-    above: Array  # and at or over the cap
+    above: Array  # the price at or over the cap
 
     def prices_at(self, counts: Array) -> Array:
-        """Not for compiled code."""
+        """Each group's price at these counts. Not for compiled code."""
         prices = np.where(counts < self.lower, self.below, self.within)
         return np.where(counts >= self.upper, self.above, prices)
 
@@ -77,7 +77,7 @@ class _Tariff:
 
 
 def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assignment:
-    """It changes `priced.lists`."""
+    """Trade lists until all limits hold. This changes `priced.lists` in place."""
     prices, lists, unit = priced.prices, priced.lists, audience.item_worth
     counts, margins = limits.counts_in(lists.items), np.full(len(prices), _FIRST_MARGIN * unit)
     fewest, rounds, last_progress = np.inf, 0, 0
@@ -102,7 +102,7 @@ def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assign
             is_over = np.append(limits.item_prices(violations) > 0, False)
             users = np.flatnonzero(is_over[lists.items].any(axis=1))
         to_get, to_keep = tariff.prices_at(counts), tariff.prices_at(counts - 1)
-        if rounds % 2:  # or nobody would propose one item of a full group for another
+        if rounds % 2:  # a single price lets users swap one item of a full group for another
             between = random.uniform(to_keep, to_get)
             to_get, to_keep = (np.where(limits.is_shared, between, x) for x in (to_get, to_keep))
         proposed = audience.best_changes(users, lists, *map(limits.item_prices, (to_get, to_keep)))
