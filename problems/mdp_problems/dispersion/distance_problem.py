@@ -27,7 +27,7 @@ _NOTHING = np.empty(0, np.int64)
 class DistanceProblem(CompiledProblem):
     """`distances` has a row for each candidate. Only zero vectors can fail to be candidates."""
 
-    counts_only_nearest: ClassVar[bool] = False  # of the existing items
+    counts_only_nearest: ClassVar[bool] = False  # whether only the nearest existing item counts
     is_ruined_by_zeros: ClassVar[bool] = False  # whether a subset with a zero vector is worth 0
     _with_zeros: WithZeros | None = None
     _candidates: Array | None = None  # None for all items
@@ -79,10 +79,10 @@ class DistanceProblem(CompiledProblem):
 
         Args:
             vectors: An array, a SciPy sparse matrix, strings of 0 and 1, RDKit fingerprints or
-                `PackedBits`. Bits are stored packed, and sparse rows stay sparse. Under the
-                cosine, a zero vector is picked last.
-            metric: euclidean, cosine, manhattan, jaccard, tanimoto or hamming; great-circle, in
-                kilometres between latitudes and longitudes; or gower, for numbers and text.
+                `PackedBits`. Under most metrics, bits are stored packed and sparse rows stay
+                sparse. Under the cosine, a zero vector is picked last.
+            metric: Such as euclidean, cosine or tanimoto; great-circle, in kilometres between
+                latitudes and longitudes; or gower, for numbers and text. docs/solving.md has all.
             existing: The vectors of items that you already have. The k new ones keep away from
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.
@@ -144,7 +144,7 @@ class DistanceProblem(CompiledProblem):
         """The objective of these positions."""
         if zeros := self._with_zeros:
             chosen = positions(selected, self.n)
-            if zeros.is_zero[chosen].any():  # which may be no candidates
+            if zeros.is_zero[chosen].any():  # a zero vector may not be among the candidates
                 return self._on(zeros.rows_for(chosen), len(chosen)).value(np.arange(len(chosen)))
         elif self.distances.loan is not None:
             self.distances.require_unchanged(positions(selected, self.n))
@@ -166,21 +166,26 @@ class DistanceProblem(CompiledProblem):
         return self._on(self.with_owned.take(np.concatenate([items, self.owned])), len(items))
 
     def _on(self, rows: Matrix | Vectors, k: int) -> Self:
-        """The same for the first k of these rows, of which the others are existing items."""
+        """The problem of choosing the first k of these rows. The other rows are existing items."""
         problem = copy(self)
         problem.with_owned, problem.distances = rows, rows.take(np.arange(k))
         problem.owned, problem.n, problem.k = np.arange(k, len(rows), dtype=np.int64), k, k
         problem.constraints = problem._with_zeros = problem._candidates = None
         return problem
 
+    def identity_parts(self) -> list[Any]:
+        parts = [*super().identity_parts(), *self.distances.identity_parts()]
+        if not np.array_equal(self.candidates, np.arange(self.n)):
+            parts.append(self.candidates)
+        return parts if self.existing is None else [*parts, self.existing]
+
     def __getstate__(self) -> dict[str, Any]:
         """Without what is derived from the distances, which a copy may change."""
-        derived = {
-            name
-            for name in vars(self)
-            if isinstance(getattr(type(self), name, None), cached_property)
+        return {
+            name: value
+            for name, value in super().__getstate__().items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
         }
-        return {name: x for name, x in super().__getstate__().items() if name not in derived}
 
     @property
     def value_cost(self) -> int:
@@ -189,9 +194,8 @@ class DistanceProblem(CompiledProblem):
     @property
     def move_cost(self) -> int:
         # Where quotas block the best pairs, a good share of the others is tried.
-        return 5 * self.distances.row_cost // 2 + (
-            self.size * self.k // 8 if self.has_quotas else 0
-        )
+        further_pairs = self.size * self.k // 8 if self.has_quotas else 0
+        return 5 * self.distances.row_cost // 2 + further_pairs
 
     @property
     def default_moves(self) -> int:

@@ -1,4 +1,4 @@
-"""Zero vectors under the cosine, which are at distance 0 from all and so mislead every search."""
+"""Vectors without a direction, which are at distance 0 from all and so mislead every search."""
 
 from typing import NamedTuple
 
@@ -29,19 +29,19 @@ class WithZeros(NamedTuple):
 
     def description(self) -> str:
         return (
-            f"{len(self.positions):,} item(s) have a zero vector, the first in row"
-            f" {self.positions[0]}; having no direction, they are picked last"
+            f"{len(self.positions):,} item(s) have a {self.rows.traits.blank} vector, the first in"
+            f" row {self.positions[0]}; having no direction, they are picked last"
         )
 
     def refuse_among(self, pinned: list[int]) -> None:
         if zeros := [item for item in pinned if self.is_zero[item]]:
             raise ValueError(
-                f"item {min(zeros)} is to be included, but it is a zero vector, whose cosine"
-                " distance of 0 from all would make every subset worth 0"
+                f"item {min(zeros)} is to be included, but it is a {self.rows.traits.blank} vector,"
+                " whose distance of 0 from all would make every subset worth 0"
             )
 
     def fewest_needed(self, k: int, pinned: list[int], excluded: list[int]) -> Array:
-        """The pinned ones, and as many others as it takes to have k items."""
+        """The pinned zero vectors, and as many other zero vectors as it takes to have k items."""
         is_open, is_pinned = np.ones(self.n, bool), np.zeros(self.n, bool)
         is_open[excluded], is_pinned[pinned] = False, True
         is_spare = self.is_zero[: self.n] & ~is_pinned
@@ -54,6 +54,6 @@ class WithZeros(NamedTuple):
         return np.concatenate([np.flatnonzero(~self.is_zero[: self.n]), zeros], dtype=np.int64)
 
     def rows_for(self, items: Array) -> Vectors:
-        """Theirs, and then those of the existing items that have a direction."""
+        """The rows of these items, and then those of the existing items that have a direction."""
         self.rows.require_unchanged()
         return self.rows.take(np.concatenate([items, self.owned[~self.is_zero[self.owned]]]))

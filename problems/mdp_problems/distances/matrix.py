@@ -10,16 +10,16 @@ from ..checks import numeric_array
 from ..compiling import Kernel, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from ..compiling.memory import require_memory
+from ..core.rounding import LOOSE_NOISE
 from .loans import COPY_UP_TO, Loan
-from .metrics import Four, FourRows
+from .metric import Four, FourRows, Traits
 from .reader import Distances
 
 _TILE = 32
 _WHOLE_TYPES = {"int8": 2**7 - 1, "int16": 2**15 - 1}
 _NARROW_FROM = 200  # items; below it, another compile would cost more than narrow rows save
 _ROUND_FROM = 1000  # items; smaller matrices stay in the cache as they are
-_FEWEST_STEPS = 3000  # in a standard deviation
-_ROUNDING = 1e-9  # of the distances' range; more asymmetry than this is an error
+_FEWEST_STEPS = 3000  # of the rounded scale, within one standard deviation of the distances
 
 
 @dataclass(slots=True)
@@ -31,6 +31,8 @@ class Matrix:
     highest: float
     unit: float = 1.0
     loan: Loan | None = None  # if the table may be the caller's own
+
+    traits = Traits()  # nothing is known of its geometry
 
     @classmethod
     def of(cls, distances: Any) -> Matrix:
@@ -48,10 +50,8 @@ class Matrix:
             raise ValueError("the distances are so large that their sum overflows; scale them down")
         if not symmetric:
             precision = np.finfo(given.dtype).eps if given.dtype.kind == "f" else 0
-            noise = max(
-                _ROUNDING * (highest - lowest), 8 * float(precision) * max(-lowest, highest)
-            )
-            return cls.of(_symmetric(table, noise))
+            type_noise = 8 * float(precision) * max(-lowest, highest)
+            return cls.of(_symmetric(table, max(LOOSE_NOISE * (highest - lowest), type_noise)))
         if len(table) >= _NARROW_FROM:
             limits = _WHOLE_TYPES.items() if whole else ()
             fitting = (kind for kind, limit in limits if max(-lowest, highest) <= limit)
@@ -77,8 +77,8 @@ class Matrix:
         return 3
 
     @property
-    def metric(self) -> _Table:
-        return _Table(self.table)
+    def metric(self) -> DistanceTable:
+        return DistanceTable(self.table)
 
     def take(self, rows: Array) -> Matrix:
         return replace(self, table=for_kernel(self.table[np.ix_(rows, rows)]), loan=None)
@@ -91,6 +91,9 @@ class Matrix:
     def require_unchanged(self, rows: Array | slice = slice(None)) -> None:
         if self.loan is not None:
             self.loan.require_unchanged(self.table, rows, "distances")
+
+    def identity_parts(self) -> list[Any]:
+        return [self.table, self.unit]
 
     def dense(self) -> Array:
         """A float64 copy with zeros on the diagonal."""
@@ -113,7 +116,7 @@ class Matrix:
 
     def reader(self) -> Distances:
         self.require_unchanged()
-        return _Table(self.table)
+        return DistanceTable(self.table)
 
 
 def _square(distances: Array) -> Array:
@@ -175,7 +178,9 @@ def _round(table: Array, middle: float, step: float, rounded: Array) -> None:
 
 
 @compiled
-class _Table:
+class DistanceTable:
+    """`Distances` that are all looked up."""
+
     table: Array
 
     def reset(self, n: int) -> None:
@@ -192,7 +197,7 @@ class _Table:
 
     @inline
     def distance(self, one: int, other: int) -> float:
-        """As in `Metric`, like the next."""
+        """With `distances_to`, it lets a table stand in for a `Metric`."""
         return self.between(one, other)
 
     @inline

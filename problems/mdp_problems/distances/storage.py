@@ -1,5 +1,6 @@
 """Choosing how a caller's vectors are stored: dense, as packed bits or as sparse rows."""
 
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .fingerprints import from_rdkit, is_fingerprint
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-type Stored = "Array | PackedBits | csr_array"
+type Stored = Array | PackedBits | csr_array
 _PACK_FROM = 16  # columns of whole numbers; fewer are hardly slower as they are
 
 
@@ -23,7 +24,7 @@ class NotFiniteError(ValueError):
 
 
 def row_count(vectors: Any) -> int:
-    """Without making an array of a list, whose sparse fingerprints would not fit in memory."""
+    """Count without converting, since sparse fingerprints may not fit in memory as an array."""
     if hasattr(vectors, "tocsr"):
         return int(vectors.shape[0])
     return len(vectors if hasattr(vectors, "__len__") else np.atleast_1d(vectors))
@@ -67,6 +68,12 @@ def stored(vectors: Any, only_presence: bool, may_be_bits: bool = False) -> Stor
     return points
 
 
+def stored_together(
+    tables: list[Any], only_presence: bool = False, may_be_bits: bool = False
+) -> Stored:
+    return reduce(_stacked, [stored(table, only_presence, may_be_bits) for table in tables])
+
+
 def could_be_packed(points: Array) -> bool:
     """Counts rarely need the highest bit of a byte. Signs, as 1 and -1, are not packed either."""
     if points.dtype == np.uint8:
@@ -75,7 +82,7 @@ def could_be_packed(points: Array) -> bool:
 
 
 def require_finite(points: Array, rows: Array | None = None) -> None:
-    """`rows` numbers the points, if they are only some."""
+    """Raise on a NaN or an infinity. If the points are a selection, `rows` has their numbers."""
     if not (is_finite := np.isfinite(points).all(axis=1)).all():
         row = is_finite.argmin() if rows is None else rows[is_finite.argmin()]
         raise NotFiniteError(row)
@@ -102,8 +109,19 @@ def as_dense(rows: Stored) -> Array:
     return rows.unpacked() if isinstance(rows, PackedBits) else rows.toarray()
 
 
-def stacked(first: Stored, second: Stored) -> Stored:
-    """In the storage of both, or else in the sparse or the dense one."""
+def rescaled(rows: Any, each_row: bool) -> tuple[Stored, int]:
+    """Divide by a power of two, which changes no digit, and return the highest exponent used."""
+    if isinstance(rows, np.ndarray):
+        exponents = np.frexp(np.abs(rows).max(axis=1 if each_row else None, keepdims=True))[1] - 1
+        return np.ldexp(rows, -exponents), int(exponents.max()) if len(rows) else 0
+    largest = abs(rows).max(axis=1).toarray().ravel()
+    exponents = np.frexp(largest if each_row else np.full(len(largest), largest.max()))[1] - 1
+    rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))
+    return rows, int(exponents.max())
+
+
+def _stacked(first: Stored, second: Stored) -> Stored:
+    """Join two sets of rows: packed if both are, sparse if either is, and otherwise dense."""
     if getattr(first, "has_known_order", True) != getattr(second, "has_known_order", True):
         raise ValueError(
             "PackedBits of bytes need a bit order to be compared with vectors in another form; give"

@@ -11,6 +11,7 @@ from ..compiling.sparse import Rows
 from ..core.categories import Categories
 from ..distances.storage import NotFiniteError, without_gaps
 from ..distances.vectors import Vectors
+from ..identity import label_sets
 from ..problem import INTERPRETED_COST
 from .lists import MISSING, Lists, ListState
 
@@ -50,12 +51,27 @@ class Catalogue:
         return catalogue
 
     def refuse_gaps(self, rows: Array | slice) -> None:
-        """MISSING may be among the rows."""
+        """Raise if one of these rows had a NaN or an infinity. MISSING may be among them."""
         if self.gaps is not None and self.gaps[rows].any():
             used = np.arange(len(self.gaps))[rows]
             raise NotFiniteError(used[self.gaps[used]].min())
         for term in self.terms.values() if self.terms else ():
             term.refuse_gaps(rows)
+
+    def identity_parts(self, rows: Array, users: Array) -> list[Any]:
+        """What is known about these items and users, for `Problem.identity_parts`."""
+        parts: list[Any] = []
+        if self.categories is not None:
+            parts.append(label_sets(self.categories.take(rows)))
+        if self.vectors is not None:
+            parts.append(self.vectors.take(rows).as_stored())
+        if (tastes := self.tastes) is not None:
+            labels = self.categories.labels if self.categories else []
+            for user in users:
+                own = (labels[column] for column in tastes.columns_of(user))
+                parts.append(set(zip(own, tastes.values_of(user), strict=True)))
+        terms = (self.terms or {}).items()
+        return parts + [[term, own.identity_parts(rows, users)] for term, own in terms]
 
     @property
     def is_empty(self) -> bool:
@@ -86,9 +102,9 @@ class BaseMeasure(ABC):
     """
 
     name: ClassVar[str] = ""
-    layout: object = None  # as in `Problem`
+    layout: object = None  # if not None, it and a state's class tell the types of its fields
     reads_existing: ClassVar[bool] = False  # whether its states look at `lists.existing()`
-    reads_history: bool = False  # and at `lists.tastes`
+    reads_history: bool = False  # whether they look at `lists.tastes`
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -98,15 +114,15 @@ class BaseMeasure(ABC):
         """A fresh state for one search of these lists."""
 
     def rough_state(self, lists: Lists) -> ListState:
-        """As in `Problem`."""
+        """A state for a local search, whose gains may be inexact if that gets it further sooner."""
         return self.state(lists)
 
     def use_one_form(self) -> None:  # noqa: B027
-        """From now on, give states of as few types as may be. A blend's parts do, since each
-        combination of their types would be compiled apart."""
+        """From now on, give states of as few types as possible. A blend asks this of its parts,
+        since each combination of their types is compiled separately."""
 
     def value_cost(self, n: int, k: int) -> int:
-        """As in `Problem`, for a list of n."""
+        """Roughly the nanoseconds that the value of k items takes, in a list of n."""
         return 20 + 2 * k
 
     def move_cost(self, n: int, k: int) -> int:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...compiling import compiled, inline
+from ...compiling import compiled, inline, scratch
 from ...compiling.arrays import Array
+from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ..lists import Lists, ListState
 from .category_mass import MassMeasure, MassState
 
-_ROUNDING = 1e-12
 # The diversity of one category; the existing items' Σ mass, Σ mass², and effective number.
 _SHARE, _EXISTING_MASS, _EXISTING_TERMS, _EXISTING_NUMBER = range(4)
 
@@ -19,17 +19,17 @@ class Herfindahl(MassMeasure):
     name = "herfindahl"
 
     def state(self, lists: Lists) -> ListState:
-        return _HerfindahlState(*self.fields(lists), cells=np.empty(4))
+        return self.allocated(_HerfindahlState, lists)
 
 
 @compiled
 class _HerfindahlState(MassState):
-    cells: Array
+    cells: Array = scratch(4)
 
     def on_open(self, subset: Subset) -> None:
         self.find_twins(subset)
         self.spread_existing()
-        labels, distinct, is_seen = 0, 0, self.mass.scratch
+        labels, distinct, is_seen = 0, 0, self.mass.spare
         for item in range(subset.k):
             for category in self.categories_of(item):
                 if not self.existing_mass(category):
@@ -63,14 +63,14 @@ class _HerfindahlState(MassState):
 
     @inline
     def swap_ceiling(self, subset: Subset, entering: int) -> float:
-        """At best, one of the two has all the other's categories."""
+        """A swap gains most if one of its two items has all of the other's categories."""
         added, size, best = self.addition(entering), len(self.categories_of(entering)), -np.inf
         for leaving in subset.chosen():
             other = len(self.categories_of(leaving))
             shared = 2 / max(size, other) if min(size, other) else 0.0
             terms = added + self.mass.removals[leaving] - shared
-            if self.terms() + terms < _ROUNDING:
+            if self.terms() + terms < SUM_NOISE:
                 return np.inf
             worth = self.item_worth(entering) - self.item_worth(leaving)
             best = max(best, self.gain_of(subset, terms, min(size, 1) - min(other, 1), worth))
-        return best + _ROUNDING
+        return best + SUM_NOISE

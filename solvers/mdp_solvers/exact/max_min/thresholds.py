@@ -4,14 +4,12 @@ import numpy as np
 
 from mdp_problems.compiling import jitable
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import DISTANCE_NOISE
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin, MaxMinState
-from mdp_problems.distances.vectors import Vectors
 
 from ...core.run import Run
 from ...operators.construction import build
-
-_TOLERANCE = 1e-13  # more than two ways to compute one distance can differ by
 
 
 def clearances_of(problem: MaxMin) -> Array:
@@ -23,7 +21,7 @@ def clearances_of(problem: MaxMin) -> Array:
 @jitable
 def squared_bar(value: float, unit: float) -> float:
     """What a squared distance between points must exceed to be worth more than `value`."""
-    distance = value / unit * (1 + _TOLERANCE)
+    distance = value / unit * (1 + DISTANCE_NOISE)
     return distance * distance
 
 
@@ -32,9 +30,8 @@ def greedy_stretch(problem: MaxMin) -> float:
 
     All items are within its value of one of its first k − 1 picks, so two of any k share one.
     """
-    source = problem.distances
     is_plain = not problem.constraints and problem.existing is None
-    return source.stretch if isinstance(source, Vectors) and is_plain else np.inf
+    return problem.distances.traits.stretch if is_plain else np.inf
 
 
 @jitable

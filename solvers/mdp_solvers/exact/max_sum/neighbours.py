@@ -6,8 +6,9 @@ the forced items, and half of its largest distances to free ones.
 
 import numpy as np
 
-from mdp_problems.compiling import allocate, compiled, inline
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, keep_highest
+from mdp_problems.core.rounding import EPSILON, SUM_NOISE
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import FREE, Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
@@ -16,10 +17,9 @@ from mdp_problems.distances.vectors import Vectors
 from ...core.run import UNLIMITED, Run, beyond_rounding
 from ...core.solver import Search
 from ...heuristics.tabu import Tabu, TabuSearch, warm_up_moves
-from .scores import EPSILON, linear_terms
+from .scores import linear_terms
 
-_MOST_ITEMS = 1000  # to branch on
-_HARMLESS = 1e-12  # of the best score: an error in a bound that a proof may overlook
+_MOST_ITEMS = 1000  # with more, there is a bound but no branching
 
 
 def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
@@ -30,7 +30,8 @@ def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
     pairs, linear = k * (k - 1) // 2, linear_terms(problem)
     may_cancel = min(source.lowest, linear.min()) < 0
     above_zero = pairs * max(source.highest, 0) + k * max(linear.max(), 0) if may_cancel else 0.0
-    return NeighbourSearch(
+    return allocate(
+        NeighbourSearch,
         tabu=Tabu().prepare(problem, state),
         moves=warm_up_moves(problem),
         ceiling=(source.highest * pairs if pairs else 0.0) + float(k * state.unit * linear.max()),
@@ -40,9 +41,8 @@ def new_search(problem: MaxSum, state: MaxSumState) -> NeighbourSearch:
         weights=weights,
         neighbours=np.argsort(-weights, axis=1),
         tree=allocate(Tree, n=len(weights)),
-        picks=np.empty(k, np.int64),
-        row=np.empty(n),
-        slopes=np.empty(n),
+        n=n,
+        k=k,
     )
 
 
@@ -52,14 +52,14 @@ class NeighbourSearch(Search):
     moves: int
     ceiling: float
     error: float  # the most that rounding takes from a bound whose terms have both signs
-    reads_all_pairs: bool  # for a first bound
+    reads_all_pairs: bool  # whether a first bound from all pairs is affordable
     linear: Array
     weights: Array  # empty if there are too many items to branch on
     neighbours: Array  # each item's, farthest first
     tree: Tree
-    picks: Array
-    row: Array
-    slopes: Array
+    picks: Array = scratch("k", dtype=np.int64)
+    row: Array = scratch("n")
+    slopes: Array = scratch("n")
 
     def search(self, state: MaxSumState, subset: Subset, run: Run) -> None:  # type: ignore[override]
         run.tighten_bound(self.ceiling)
@@ -98,7 +98,7 @@ class NeighbourSearch(Search):
     @inline
     def to_beat(self, best: float) -> float:
         """What a node's bound must exceed, given the best score."""
-        return beyond_rounding(best) if self.error <= _HARMLESS * abs(best) else best - self.error
+        return beyond_rounding(best) if self.error <= SUM_NOISE * abs(best) else best - self.error
 
     def branch(self, state: MaxSumState, subset: Subset, run: Run) -> None:
         tree, rules = self.tree, subset.rules

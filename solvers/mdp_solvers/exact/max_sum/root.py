@@ -8,7 +8,6 @@ from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.core.tree import Tree
 from mdp_problems.dispersion.max_sum import MaxSum, MaxSumState
-from mdp_problems.distances.vectors import Vectors
 from mdp_problems.problem import Problem
 
 from ...core.run import Run
@@ -17,13 +16,8 @@ from ...operators.construction import start
 from .relaxation import ConcaveRelaxation, new_relaxation
 from .scores import linear_terms
 
-_CHEAP = 3 * 10**8  # nanoseconds at most, and mostly a third of that
-_SLACK = 1e-7  # of the score
-
-
-def is_concave(problem: MaxSum) -> bool:
-    """Whether the distances are known to be of negative type, as those of every metric are."""
-    return isinstance(problem.distances, Vectors) and problem.distances.stretch < np.inf
+_CHEAP = 3 * 10**8  # the most nanoseconds that the bound may take; it mostly takes a third
+_SLACK = 1e-7  # the ascent ends once the bound is within this share of the relaxed score
 
 
 def new_root(problem: MaxSum, state: MaxSumState) -> ConcaveRelaxation:
@@ -44,7 +38,9 @@ def start_root(
 
 def with_cheap_bound(search: Search, problem: Problem, state: State) -> Search:
     """The same search, which first takes the concave bound if there is one and it costs little."""
-    if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState) and is_concave(problem)):
+    if not (isinstance(problem, MaxSum) and isinstance(state, MaxSumState)):
+        return search
+    if not problem.distances.traits.is_negative_type:
         return search
     steps = 100 + 3 * problem.k
     rows = min(problem.size, problem.k + 2 * steps)
