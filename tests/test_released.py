@@ -115,3 +115,24 @@ def test_the_identities_of_format_2_do_not_drift():
         mdp.Reranking([2, 1], 1, categories=["a", "b"]),
     )
     assert fingerprint(table, mdp.TdiPso(), mdp.Memetic(), problems) == "dda57ec3e9253b81e51b02cd"
+
+
+class Spread(mdp.Problem):
+    n, k = 12, 3
+
+    def __init__(self, power):
+        self.power = power
+
+    def value(self, selected):
+        return float(np.ptp(selected) + np.sum(selected**self.power % 7))
+
+
+def test_a_study_of_a_users_code_goes_on_under_another_python():
+    given = {"solver": "tabu", "iterations": 5, "storage": "sqlite:///own.db"}
+    study = mdp.tune([Spread(2), Spread(3)], trials=3, **given).study
+    older = {"python": "3.11.7", "identity": "the hash of that Python's bytecode"}
+    study.set_user_attr("mdp", study.user_attrs["mdp"] | older)
+    with pytest.raises(ValueError, match="other data or settings"):
+        mdp.tune([Spread(1), Spread(0)], trials=4, **given)
+    for trials in 4, 5:
+        assert len(mdp.tune([Spread(2), Spread(3)], trials=trials, **given).study.trials) == trials

@@ -29,10 +29,7 @@ from mdp_problems.compiling.digest import bytecode_parts, names_read_by, with_ne
 from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.distances.matrix import Matrix
 from mdp_problems.distances.vectors import Vectors
-from mdp_problems.identity import optional_parts
 from mdp_problems.problem import Problem
-from mdp_problems.ranking.batch import RerankingBatch
-from mdp_problems.ranking.lists import BY_QUERY, BY_TOP
 from mdp_solvers.core.solver import Adopted, BaseSolver
 from mdp_solvers.core.tuned_file import TunedSolver, parameters_of
 from mdp_solvers.running.threads import thread_count
@@ -121,34 +118,9 @@ def _cells(column: Any) -> Any:
 
 def _problem_parts(problem: Problem) -> list[Any]:
     kind = type(problem)
-    if isinstance(problem, RerankingBatch) and not is_plug_in(kind):
-        return _list_parts(problem)
     if is_plug_in(kind) or kind.identity_parts is Problem.identity_parts:
         return [*Problem.identity_parts(problem), _attributes(problem)]
     return problem.identity_parts()
-
-
-def _list_parts(problem: RerankingBatch) -> list[Any]:
-    parts = problem.identity_parts()
-    objective, rows = problem.objective, problem.rows
-    catalogue, known = objective.catalogue, rows[rows >= 0]
-    parts += [problem.starts, rows, problem.scores, objective.options, objective.n_categories]
-    if existing := problem.existing:
-        shown = [existing.rows_of(index) for index in range(len(existing.owners))]
-        parts.append(shown)
-        known = np.concatenate([known, *shown])
-    parts += catalogue.identity_parts(known, problem.users[problem.users >= 0])
-    parts += optional_parts(prices=problem.prices, revised=_is_revised(problem) or None)
-    # A measure of the user's may read the whole catalogue.
-    return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
-
-
-def _is_revised(lists: RerankingBatch) -> bool:
-    """Whether a run that was stored in format 2 may have had another objective for these lists."""
-    if lists.existing is not None or lists.objective.relevance_kind not in (BY_TOP, BY_QUERY):
-        return lists.existing is not None
-    has_ties = bool((lists.scores[1:] == lists.scores[:-1]).any())
-    return has_ties or lists.objective.catalogue.has_vectors
 
 
 def _code_parts(thing: Any) -> list[Any]:

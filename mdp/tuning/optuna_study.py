@@ -118,14 +118,20 @@ def _belongs_to(
     stamp = study.user_attrs.get("mdp", {})
     if stamp.get("format", 0) > _FORMAT:
         raise ValueError(f"the stored study {study.study_name!r} was written by a newer mdp")
-    if stamp.get("format") != 1:
-        return bool(stamp.get("identity") == identity)
-    if format_1_key is not None:
+    if stamp.get("format") == 1 and format_1_key is not None:
         return bool(stamp["identity"] == format_1_key)
-    # Format 1 hashed only some of this input, so its trials are made again, once, and must agree.
+    if stamp.get("format") != 1 and (stamp.get("identity") == identity or _is_this_python(stamp)):
+        return bool(stamp.get("identity") == identity)
+    # Format 1 hashed only some of this input, and another Python hashes a user's code otherwise.
+    # So the trials are made again, once, and must agree.
     if "checked_identity" not in stamp and all(_recurs(own, plan) for own in finished(study)):
         study.set_user_attr("mdp", stamp := stamp | {"checked_identity": identity})
     return bool(stamp.get("checked_identity") == identity)
+
+
+def _is_this_python(stamp: dict[str, Any]) -> bool:
+    ours = versions()["python"]
+    return bool(stamp.get("python", ours).split(".")[:2] == ours.split(".")[:2])
 
 
 def _recurs(stored: FrozenTrial, plan: TrialPlan) -> bool:

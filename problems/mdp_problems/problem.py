@@ -69,7 +69,7 @@ class Problem(ABC):
 
         Item i of a state is `candidates[i]`.
         """
-        return np.arange(self.n, dtype=np.int64)
+        return np.arange(self.n)
 
     @property
     def has_quotas(self) -> bool:

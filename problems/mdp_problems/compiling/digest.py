@@ -75,7 +75,8 @@ def _parts(thing: Any) -> Iterator[object]:
     elif _in_toolchain(getattr(thing, "__module__", None) or "numpy"):
         yield getattr(thing, "__name__", type(thing).__name__)
     elif isinstance(thing, type):
-        yield from (thing.__qualname__, *methods_of(thing).values())
+        # An entry holds a pickle that names the class, so it is of no use once that has moved.
+        yield from (thing.__module__, thing.__qualname__, *methods_of(thing).values())
         yield [member.value for member in getattr(thing, "__members__", {}).values()]  # enums
     elif isinstance(thing, FunctionType):
         yield from (thing.__code__, thing.__defaults__, *vars(thing).values())

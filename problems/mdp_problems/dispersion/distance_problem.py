@@ -93,7 +93,7 @@ class DistanceProblem(CompiledProblem):
         both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
         n = row_count(vectors)
         problem = cls(both.take(slice(n)), k, include=include, exclude=exclude, quotas=quotas)
-        owned = np.arange(n, len(both), dtype=np.int64)
+        owned = np.arange(n, len(both))
         if with_zeros := WithZeros.of(both, n, owned):
             problem._with_zeros, problem._candidates = with_zeros, None
             problem.constrain(include, exclude, quotas)
@@ -103,7 +103,7 @@ class DistanceProblem(CompiledProblem):
 
     @property
     def candidates(self) -> Array:
-        return np.arange(self.n, dtype=np.int64) if self._candidates is None else self._candidates
+        return np.arange(self.n) if self._candidates is None else self._candidates
 
     @property
     def size(self) -> int:
@@ -138,7 +138,7 @@ class DistanceProblem(CompiledProblem):
             self.__dict__ = self.__getstate__()  # which drops what was derived from the old rows
             self._candidates, self.with_owned = candidates, zeros.rows_for(candidates)
             self.distances = self.with_owned.take(slice(len(candidates)))
-            self.owned = np.arange(len(candidates), len(self.with_owned), dtype=np.int64)
+            self.owned = np.arange(len(candidates), len(self.with_owned))
 
     def value(self, selected: npt.ArrayLike) -> float:
         """The objective of these positions."""
@@ -169,7 +169,7 @@ class DistanceProblem(CompiledProblem):
         """The problem of choosing the first k of these rows. The other rows are existing items."""
         problem = copy(self)
         problem.with_owned, problem.distances = rows, rows.take(np.arange(k))
-        problem.owned, problem.n, problem.k = np.arange(k, len(rows), dtype=np.int64), k, k
+        problem.owned, problem.n, problem.k = np.arange(k, len(rows)), k, k
         problem.constraints = problem._with_zeros = problem._candidates = None
         return problem
 

@@ -44,7 +44,7 @@ def find_twins(vectors: Vectors) -> Twins | None:
         return None
     keys = np.empty(n)
     _fill_keys(metric, keys)
-    twins = Twins(first=np.arange(n, dtype=np.int64), later=np.full(n, NO_ITEM, np.int64))
+    twins = Twins(first=np.arange(n), later=np.full(n, NO_ITEM, np.int64))
     _link(metric, keys.argsort(kind="stable"), twins)
     return twins if _are_mostly_repeats(twins.first) else None
 

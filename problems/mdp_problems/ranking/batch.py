@@ -2,17 +2,20 @@
 
 import warnings
 from copy import copy, deepcopy
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from ..compiling.arrays import Array
+from ..compiling.markers import is_plug_in
 from ..compiling.sparse import Rows
 from ..constraints.constraints import Constraints
+from ..identity import optional_parts
 from ..problem import CompiledProblem, positions
 from .difference import by_difference
 from .existing import Existing
-from .lists import Lists, ListState
+from .lists import BY_QUERY, BY_TOP, Lists, ListState
 from .objective import Objective
 from .tastes import NO_TASTES
 
@@ -100,6 +103,26 @@ class RerankingBatch(CompiledProblem):
         existing_starts, existing_rows, owners = shown
         further = existing_starts, existing_rows, owners, charged
         return Lists(*given, *settings, *further, *scratch, span, order)
+
+    def identity_parts(self) -> list[Any]:
+        objective, known = self.objective, self.rows[self.rows >= 0]
+        parts = super().identity_parts()
+        parts += [self.starts, self.rows, self.scores, objective.options, objective.n_categories]
+        if existing := self.existing:
+            shown = [existing.rows_of(index) for index in range(len(existing.owners))]
+            parts.append(shown)
+            known = np.concatenate([known, *shown])
+        parts += objective.catalogue.identity_parts(known, self.users[self.users >= 0])
+        parts += optional_parts(prices=self.prices, revised=self._is_revised() or None)
+        # A measure of the user's may read the whole catalogue.
+        return [*parts, objective.measure] if is_plug_in(type(objective.measure)) else parts
+
+    def _is_revised(self) -> bool:
+        """Whether a run stored in format 2 may have had another objective for these lists."""
+        if self.existing is not None or self.objective.relevance_kind not in (BY_TOP, BY_QUERY):
+            return self.existing is not None
+        has_ties = bool((self.scores[1:] == self.scores[:-1]).any())
+        return has_ties or self.objective.catalogue.has_vectors
 
     def __getitem__(self, index: int) -> RerankingBatch:
         return self.part(index, index + 1)

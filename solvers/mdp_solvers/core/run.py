@@ -284,6 +284,6 @@ def new_run(
     shortlist: Shortlist = NO_SHORTLIST,
 ) -> Run:
     clock, random = CLOCK_ADDRESS if timed else 0, Random(_NO_STATE.copy())
-    found = np.arange(k, dtype=np.int64), _NO_VALUE.copy(), _NO_BOUND.copy(), _NO_COUNTS.copy()
+    found = np.arange(k), _NO_VALUE.copy(), _NO_BOUND.copy(), _NO_COUNTS.copy()
     asked = seed, target, evaluations, initial, watcher, shortlist, meter, evaluation_cost, clock
     return Run(*asked, random, *found, np.empty((_HISTORY_ROWS, 4)))

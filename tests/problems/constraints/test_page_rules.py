@@ -10,9 +10,9 @@ import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import mdp
+from cases import KINDS, random_builder, random_page
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.constraints.deciding import _by_milp
-from cases import KINDS, random_builder, random_page
 from oracles import first_layout, is_laid_out, page_miss, page_optimum
 
 SCORES, BRANDS = [9, 8, 7, 6, 5], ["A", "A", "A", "B", "C"]

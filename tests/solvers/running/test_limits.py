@@ -215,7 +215,7 @@ class TestSpacingOnSeveralLabels:
     @pytest.mark.filterwarnings("ignore::mdp.IncompleteWarning")
     @pytest.mark.parametrize("seconds", [0, 0.02])
     def test_relaxing_needs_no_milp_in_a_hurry_and_is_counted(self, seconds, monkeypatch):
-        monkeypatch.setattr("mdp_problems.constraints.model._Model", None)
+        monkeypatch.setattr("mdp_problems.constraints.model.Model", None)
         ease = relaxing._Easing.ease
         monkeypatch.setattr(relaxing._Easing, "ease", lambda own: (ease(own), time.sleep(0.3)))
         with pytest.warns(mdp.RelaxedWarning, match="eased to"):

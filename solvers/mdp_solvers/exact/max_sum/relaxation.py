@@ -182,5 +182,5 @@ class ConcaveRelaxation:
 
 
 def new_relaxation(linear: Array, offset: float) -> ConcaveRelaxation:
-    items = np.arange(len(linear), dtype=np.int64)
+    items = np.arange(len(linear))
     return allocate(ConcaveRelaxation, offset=offset, items=items, linear=linear, n=len(linear))
