@@ -11,6 +11,7 @@ import numpy as np
 
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.rounding import LOOSE_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.max_min import MaxMin
@@ -151,7 +152,7 @@ def _check_best_swap(state: State, subset: Subset, random: Random) -> None:
 
 
 def _close(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9)
+    return math.isclose(one, other, rel_tol=LOOSE_NOISE, abs_tol=LOOSE_NOISE)
 
 
 def _require(condition: bool, failure: str) -> None:

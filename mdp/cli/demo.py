@@ -2,6 +2,8 @@
 
 import time
 
+from mdp_problems.core.rounding import LOOSE_NOISE
+
 
 def demo() -> None:
     """Re-rank a synthetic catalogue: one list before and after, and the solvers compared."""
@@ -48,7 +50,7 @@ def demo() -> None:
 
     def add_row(name: str, lists: pd.DataFrame, speed: str) -> None:
         rated = objective(lists)
-        share = (rated["f"] > best - 1e-9).mean()
+        share = (rated["f"] > best - LOOSE_NOISE).mean()
         means = rated.mean()
         comparison.add_row(
             name, f"{means['f']:.4f}", f"{means['genres']:.1f}", f"{share:.0%}", speed

@@ -26,7 +26,6 @@ from .named_items import initial_subset, positions_of
 from .options import Texts
 
 _INTERRUPTED = 130
-_ON_BITS = "tanimoto", "jaccard", "hamming"
 
 
 @dataclass
@@ -202,7 +201,8 @@ def _is_table(path: Path, has_table_options: bool) -> bool:
 def _bits_or_counts(path: Path, array: Any, metric: str | None, packed: bool | None) -> Any:
     if packed:
         return mdp.PackedBits(array)
-    if metric not in _ON_BITS or not could_be_packed(array):
+    is_for_bits = metric in METRICS and METRICS[metric].traits.is_for_bits
+    if not is_for_bits or not could_be_packed(array):
         return array
     if packed is None:
         raise ValueError(

@@ -12,6 +12,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from mdp_problems.checks import one_of
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import LOOSE_NOISE
 from mdp_solvers.core.result import relative_gap
 
 from ..terminal import printable
@@ -26,7 +27,6 @@ _NAME_WIDTH = 24  # characters on a line
 _DASHES = "-", "--", "-."  # dashes and markers tell lines apart that overlap, or in grey print
 _MARKERS = "osD^vPX"
 _GAP_RANGE = 10_000  # the logarithmic part of an axis reaches this far below the largest gap
-_ZERO_GAP = 1e-9  # a smaller gap is only rounding, and must not stretch the axis
 _TESTS = {"wilcoxon": "Wilcoxon, Holm's correction", "nemenyi": "Nemenyi"}
 
 
@@ -68,7 +68,7 @@ def _has_histories(table: pd.DataFrame) -> bool:
 def _scale_gaps(axes: Any, gaps: Array) -> None:
     """Logarithmic if they span decades, but linear around zero, which they may reach or cross."""
     gaps = gaps[np.isfinite(gaps)]
-    sizes = np.abs(gaps[np.abs(gaps) > _ZERO_GAP])
+    sizes = np.abs(gaps[np.abs(gaps) > LOOSE_NOISE])
     if len(sizes) and sizes.max() > 30 * sizes.min():
         decades = np.floor(np.log10([sizes.min(), sizes.max() / _GAP_RANGE]))
         linear = 10 ** decades.max()

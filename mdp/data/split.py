@@ -7,6 +7,7 @@ import pandas as pd
 
 from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import LOOSE_NOISE
 
 from ..tables.columns import Renamed, Table
 from ..tables.dates import parse_times, times_in
@@ -97,7 +98,7 @@ def _by_shares(users: Array, train: float, validation: float) -> Array:
     places = np.arange(len(users)) - (counts.cumsum() - counts)[users]
     # The nudge keeps 0.7 · 90 from rounding down to 62.
     first, second = (
-        np.floor(counts * share + 1e-9)[users] for share in (train, train + validation)
+        np.floor(counts * share + LOOSE_NOISE)[users] for share in (train, train + validation)
     )
     parts: Array = (places >= first).astype(int) + (places >= second)
     return parts

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.sparse import Rows, incidence, rows_of
+from mdp_problems.core.rounding import LOOSE_NOISE
 
 from ..tables.columns import Table, plain
 from ..tables.groups import group_order
@@ -141,7 +142,7 @@ class EvaluationData:
 
     def liked(self, table: Table, users: Array, items: Array) -> csr_array:
         """The pairs rated at or above the user's training mean."""
-        is_liked = table.numbers("rating") >= self._mean_ratings[users] - 1e-9
+        is_liked = table.numbers("rating") >= self._mean_ratings[users] - LOOSE_NOISE
         return self.matrix(users[is_liked], items[is_liked])
 
     @cached_property

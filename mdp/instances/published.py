@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdp_problems.core.rounding import LOOSE_NOISE
 from mdp_problems.problem import Problem
 from mdp_problems.registry import PROBLEMS
 
 from .layouts import Contents
-
-_ALIKE = 1e-9  # the relative tolerance in comparing two results of `spread_of`
 
 
 class BestKnown(NamedTuple):
@@ -62,12 +61,12 @@ def best_known(problem: Problem) -> BestKnown | None:
 def differs_from_published(name: str, contents: Contents) -> bool:
     """Whether the instance of this name is known to have other numbers."""
     known = _spreads().get(key_of(name))
-    return known is not None and not math.isclose(spread_of(contents), known, rel_tol=_ALIKE)
+    return known is not None and not math.isclose(spread_of(contents), known, rel_tol=LOOSE_NOISE)
 
 
 def is_published(contents: Contents) -> bool:
     """Whether these are the numbers of a published instance, under whatever name."""
-    return bool(np.isclose(spread_of(contents), list(_spreads().values()), _ALIKE, 0).any())
+    return bool(np.isclose(spread_of(contents), list(_spreads().values()), LOOSE_NOISE, 0).any())
 
 
 def spread_of(contents: Contents) -> float:

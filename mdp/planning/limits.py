@@ -14,6 +14,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.constraints import InfeasibleError
 from mdp_problems.core.categories import Categories
 from mdp_problems.core.labels import label_key
+from mdp_problems.core.rounding import LOOSE_NOISE
 
 from ..tables.columns import as_amounts
 from ..tables.items import Items
@@ -21,7 +22,6 @@ from ..tables.items import Items
 Limit = float | str | Mapping[Any, float] | None
 _PERCENT = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s*%\s*")
 _NAMED = 5  # the most limits that an error names
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,8 @@ class ExposureLimits:
         names: list[Hashable] = []
         for exposure in exposures:
             groups = _Groups(exposure.groups, items, unknown)
-            lower.append(np.ceil(groups.counts("at_least", exposure.at_least, users) - _ROUNDING))
-            upper.append(np.floor(groups.counts("at_most", exposure.at_most, users) + _ROUNDING))
+            lower.append(np.ceil(groups.counts("at_least", exposure.at_least, users) - LOOSE_NOISE))
+            upper.append(np.floor(groups.counts("at_most", exposure.at_most, users) + LOOSE_NOISE))
             owners.append(np.arange(len(groups.members)).repeat(groups.members.sizes))
             codes.append(groups.members.codes + len(names))
             names += [(groups.kind, label) for label in groups.members.labels]

@@ -11,6 +11,7 @@ import numpy as np
 from mdp_problems.compiling import Kernel, compiled, inline
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.constraints import UndecidedError
+from mdp_problems.core.rounding import LOOSE_NOISE
 
 from .audience import Audience
 from .infeasibility import PROOF_ROUNDS, refuse_if_infeasible
@@ -22,7 +23,6 @@ from .pricing import Priced
 _FIRST_MARGIN, _MOST_RISE = 0.005, 1000
 _POLISHING_ROUNDS = 6  # these first rounds also hand out the spare places of priced items
 _PATIENCE = 100  # give up after this many rounds without fewer violations
-_ROUNDING = 1e-9
 
 
 @compiled
@@ -106,7 +106,7 @@ def settle(audience: Audience, limits: ExposureLimits, priced: Priced) -> Assign
             between = random.uniform(to_keep, to_get)
             to_get, to_keep = (np.where(limits.is_shared, between, x) for x in (to_get, to_keep))
         proposed = audience.best_changes(users, lists, *map(limits.item_prices, (to_get, to_keep)))
-        _trade(tariff, lists, users, proposed, _ROUNDING * unit)
+        _trade(tariff, lists, users, proposed, LOOSE_NOISE * unit)
         is_off = is_wasted | (limits.violations(counts) != 0)
         margins += is_off * np.minimum(margins, _MOST_RISE * unit)
         rounds += 1

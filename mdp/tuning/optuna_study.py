@@ -15,12 +15,12 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import URL
 
 from mdp_problems.checks import whole_number
+from mdp_problems.core.rounding import LOOSE_NOISE
 
 from ..comparison.identity import versions
 from ..progress import progress_bar
 
 _FORMAT = 2
-_REPLAY_ROUNDING = 1e-9  # relative; a trial that is made again may differ by this much
 
 
 class TrialPlan(Protocol):
@@ -135,13 +135,16 @@ def _is_this_python(stamp: dict[str, Any]) -> bool:
 
 
 def _recurs(stored: FrozenTrial, plan: TrialPlan) -> bool:
-    if not stored.params.keys() <= plan.start().keys():
-        return False
     again = replayed(stored, plan)
-    values = np.atleast_1d(plan(again)).tolist()
+    try:
+        values = np.atleast_1d(plan(again)).tolist()
+    except ValueError:  # the plan draws a parameter that the trial does not have
+        return False
+    if not stored.params.keys() <= again.params.keys():
+        return False
     old = [*stored.values, stored.user_attrs.get("precision", 0)]
     new = [*values, again.user_attrs.get("precision", 0)]
-    return len(old) == len(new) and np.allclose(old, new, rtol=_REPLAY_ROUNDING, atol=0)
+    return len(old) == len(new) and np.allclose(old, new, rtol=LOOSE_NOISE, atol=0)
 
 
 def replayed(stored: FrozenTrial, plan: TrialPlan) -> optuna.trial.FixedTrial:

@@ -18,7 +18,6 @@ NO_STARTS = for_kernel(np.empty((0, 0), np.int64))
 _HISTORY_ROWS = 512
 _ITERATION_COST = 100  # the meter charges an iteration as this many evaluations, besides its own
 _BOUND_ROUNDING = 2e-15  # relative; a bound that is this near a value proves it optimal
-SCORE_NOISE = 1e-12  # relative; two computations of one subset's score may differ by this much
 HUGE = 1e150  # as good as infinite, but its square does not overflow
 _ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
 # Every call makes a run, and copying these is quicker than making them as `scratch` would.

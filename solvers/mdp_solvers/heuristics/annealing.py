@@ -7,12 +7,13 @@ import numpy as np
 
 from mdp_problems.checks import number
 from mdp_problems.compiling import compiled
+from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import SCORE_NOISE, Run
+from ..core.run import Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, start
@@ -106,7 +107,7 @@ class _Annealing(Search):
                 continue
             loss = -state.swap_gain(subset, leaving, entering)
             # A loss that is only rounding says nothing about the temperature.
-            if loss > SCORE_NOISE * abs(subset.score[0]):
+            if loss > SUM_NOISE * abs(subset.score[0]):
                 losses += loss < np.inf
                 if loss > _HOPELESS * temperature or random.uniform() > np.exp(-loss / temperature):
                     least_refused = min(least_refused, loss)

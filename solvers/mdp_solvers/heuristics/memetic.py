@@ -9,12 +9,13 @@ from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling import allocate, compiled, scratch_record
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.compiling.rng import Random
+from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import default_moves
-from ..core.run import SCORE_NOISE, Run, is_beyond
+from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, load
@@ -102,7 +103,7 @@ class _Memetic(Search):
             pool.admit(self.walk.best[:k], score, int(self.niche_share * k))
             run.show_population()
             given, children = k, children + 1
-            if is_beyond(score, record, SCORE_NOISE):
+            if is_beyond(score, record, SUM_NOISE):
                 record, last_record = score, children
             elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()

@@ -10,6 +10,7 @@ from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.compiling.memory import require_memory
 from mdp_problems.compiling.rng import Random
+from mdp_problems.core.rounding import LOOSE_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
@@ -21,7 +22,6 @@ from ..core.space import Between, Range, Shares
 
 _PAPERS_PARTICLES = 30
 _WEIGHTS_SLACK = 1e-6  # how far from 1 the weights may sum
-_COUNT_ROUNDING = 1e-9  # keeps a product that should be whole from being rounded down
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ class _Swarm(Search):
     def scatter(self, subset: Subset, particles: int, random: Random) -> None:
         """Start with blocks of the ranking and random subsets, so that each item is somewhere."""
         n, k = subset.n, subset.k
-        blocks = min(int(particles * self.top_share + _COUNT_ROUNDING), n // k)
+        blocks = min(int(particles * self.top_share + LOOSE_NOISE), n // k)
         items = subset.items[:n]
         for item in range(n):
             items[item], self.holders[item] = item, 0

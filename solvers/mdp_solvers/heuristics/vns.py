@@ -8,12 +8,13 @@ import numpy as np
 from mdp_problems.checks import number
 from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, copy
+from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import SCORE_NOISE, Run, is_beyond
+from ..core.run import Run, is_beyond
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import build, start
@@ -81,7 +82,7 @@ class _Vns(Search):
         score, swaps, is_full = -np.inf, 0, start(state, subset, run)
         while is_full and run.next_iteration():
             descend(state, subset, run, self.most_moves)
-            has_gained = is_beyond(subset.score[0], score, SCORE_NOISE)
+            has_gained = is_beyond(subset.score[0], score, SUM_NOISE)
             if subset.score[0] >= score:
                 score = subset.score[0]
                 copy(subset.items[: subset.n], self.incumbent)

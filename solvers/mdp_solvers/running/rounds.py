@@ -9,6 +9,7 @@ import numpy as np
 
 from mdp_problems.compiling import working_clock
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.problem import Problem
 from mdp_problems.ranking.batch import RerankingBatch
 
@@ -23,7 +24,6 @@ from .starts import Starts
 from .watching import Watcher
 
 _ROUND_STRIDE = 0xD1B54A32D192ED03  # between the seeds of rounds
-_NOISE = 1e-12  # relative; what the order of a sum can change
 
 
 @lru_cache(256)
@@ -193,7 +193,7 @@ class Rounds:
         """The search's best stays first, unless inexact gains let it pass a better one by."""
         met = [*self.starts.items, *(x for run in runs for x in run.shortlist.subsets())]
         rated = [pair for pair in best_first(self.problem, met) if pair[1] > -np.inf]
-        if rated and is_beyond(rated[0][1], value, _NOISE):
+        if rated and is_beyond(rated[0][1], value, SUM_NOISE):
             return rated[: self.keep]
         others = [(x, min(v, value)) for x, v in rated if set(x) != set(items)]
         return [(items, value), *others][: self.keep]
