@@ -118,13 +118,13 @@ def test_the_identities_of_format_2_do_not_drift():
 
 
 class Spread(mdp.Problem):
-    n, k = 12, 3
+    n, k = 15, 4
 
-    def __init__(self, power):
-        self.power = power
+    def __init__(self, seed):
+        self.weights = np.random.default_rng(seed).normal(size=(self.n, self.n))
 
     def value(self, selected):
-        return float(np.ptp(selected) + np.sum(selected**self.power % 7))
+        return float(self.weights[np.ix_(selected, selected)].sum())
 
 
 def test_a_study_of_a_users_code_goes_on_under_another_python():

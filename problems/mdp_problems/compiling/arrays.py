@@ -9,6 +9,7 @@ from . import apart, inline, jitable
 
 Array = npt.NDArray[Any]
 _TOO_SHORT_TO_ALIGN = 256
+CACHED_ROWS = 2**14  # a catalogue with no more is likely to be in the processor's cache
 
 
 @jitable

@@ -192,7 +192,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any
 
 @_instruction(types.none, _emit_prefetch)
 def prefetch(values: Array, index: int) -> None:
-    """Start to bring `values[index]` into the cache."""
+    """Start to bring `values.flat[index]` into the cache."""
 
 
 def _emit_read_shared(context: Any, builder: Any, signature: Any, args: Any) -> Any:

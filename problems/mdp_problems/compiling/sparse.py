@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import compiled, inline
-from .arrays import Array
+from . import apart, compiled, inline, jitable, plain_loops
+from .arrays import CACHED_ROWS, Array
+from .intrinsics import prefetch
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,6 +25,15 @@ class Rows:
     @inline
     def values_of(self, row: int) -> Array:
         return self.values[self.starts[row] : self.starts[row + 1]]
+
+
+@jitable
+@apart
+@plain_loops
+def prefetch_rows(starts: Array, entries: Array, rows: Array) -> None:
+    """Ask memory for some rows of a large sparse table at once, and not one after the other."""
+    for row in rows[: len(rows) * (len(starts) > CACHED_ROWS)]:
+        prefetch(entries, starts[row])
 
 
 def rows_of(matrix: csr_array) -> Rows:

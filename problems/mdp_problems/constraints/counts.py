@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiling import compiled, inline, scratch
 from ..compiling.arrays import Array
+from ..compiling.sparse import prefetch_rows
 from ..core.constraint_state import NO_ITEM, ConstraintState
 from ..core.tree import FREE
 
@@ -89,6 +90,7 @@ class QuotaCounts(ConstraintState):
         totals, entries = self.totals[0], 0
         totals["index"], totals["n"], totals["k"] = index, n, self.lengths[index]
         totals["groups"] = totals["pins"] = 0
+        prefetch_rows(self.row_starts, self.row_codes, self.all_rows[self.starts[index] :][:n])
         for item in range(n):
             candidate, own = self.starts[index] + item, self.items[item]
             own["status"], own["first"] = self.all_statuses[candidate], entries

@@ -30,6 +30,13 @@ class AnyWidth:
     def distance(self, one: int, other: int) -> float:
         return self.wide.distance(one, other) if self.is_wide else self.narrow.distance(one, other)
 
+    @inline
+    def prefetch_row(self, row: int) -> None:
+        if self.is_wide:
+            self.wide.prefetch_row(row)
+        else:
+            self.narrow.prefetch_row(row)
+
     @apart
     def strip(self, one: int, others: FourRows) -> Four:
         return self.wide.strip(one, others) if self.is_wide else self.narrow.strip(one, others)

@@ -59,6 +59,9 @@ class SparseRows(Compressed):
     def sums_products(cls) -> bool:
         return cls.term is Metric.term and cls.joined is Metric.joined
 
+    def prefetch_row(self, row: int) -> None:
+        pass
+
     def total(self, one: int, other: int) -> float:
         here, there, total = self.starts[one], self.starts[other], 0.0
         here_end, there_end = self.starts[one + 1], self.starts[other + 1]

@@ -4,15 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled, inline, options
+from ..compiling import compiled, inline, options, plain_loops
 from ..compiling.arrays import Array
-from ..compiling.intrinsics import lanes, summed
+from ..compiling.intrinsics import lanes, prefetch, summed
 from .storage import Stored, stored_together
 
 # A sum may be reordered, so that it vectorises.
 vectorised = options(fastmath={"reassoc", "contract"}, forceinline=True)
 Four = tuple[float, float, float, float]
 FourRows = tuple[int, int, int, int]
+_CACHE_LINE = 64  # bytes
 
 
 class Traits(NamedTuple):
@@ -69,6 +70,13 @@ class Metric:
     def least_steps(self) -> int:
         """How many steps plain Python needs for a pass over all points. A dense row takes three."""
         return 3 * len(self.squares)
+
+    @inline
+    @plain_loops
+    def prefetch_row(self, row: int) -> None:
+        cells = self.points.shape[1]
+        for cell in range(0, cells, _CACHE_LINE // self.points.itemsize):
+            prefetch(self.points, row * cells + cell)
 
     @inline
     def at(self, row: int, axis: int) -> float:

@@ -7,6 +7,7 @@ from ...compiling.arrays import Array, copy, fill
 from ...compiling.intrinsics import count_bits
 from ...compiling.memory import require_memory
 from ...compiling.rng import Random
+from ...compiling.sparse import prefetch_rows
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import MAY_ENTER, MAY_LEAVE, Subset
 from ..lists import MISSING, Lists, ListState
@@ -107,6 +108,7 @@ class CoverageState(ListState):
 
     def on_open(self, subset: Subset) -> None:
         masks, with_existing = self.whole_masks, subset.n + len(self.lists.existing())
+        prefetch_rows(self.starts, self.codes, self.lists.rows[: subset.n])
         bits = kept = 0
         for cell in range(with_existing * masks.shape[1]):
             masks.flat[cell] = 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...compiling import allocate, apart, compiled, inline, scratch
-from ...compiling.arrays import Array, fill, keep_highest
+from ...compiling.arrays import CACHED_ROWS, Array, fill, keep_highest
 from ...compiling.intrinsics import larger, smaller
 from ...core.subset import Subset
 from ...distances.any_width import of_any_width
@@ -13,6 +13,7 @@ from ..lists import MISSING, Lists, ListState, well_beyond
 from ..measure import BaseMeasure, Catalogue
 
 _BLANK = -1.0
+_AHEAD = 5  # items
 _FACTOR, _CAP, _CLOSEST = range(3)
 _FULL_DISTANCE = 2  # distances are capped at this many times the top's mean, to disarm outliers
 _TINY, _COSINE_NOISE = 1e-150, 1e-6  # the least mean distance, for a top of duplicates
@@ -37,6 +38,7 @@ class ListDistances(RowCache):
     scale: Array = scratch(3)  # the factor on distances, the cap on them, and the least in the top
     batch: Array = scratch("batch_size", dtype=np.int64)  # the items whose rows come next
     to_existing: Array = scratch("n")  # by item: what the measure needs of the existing items
+    fetched: Array = scratch(1, dtype=np.int64)  # how many items' vectors are on their way
 
     def open(self, lists: Lists, n: int, top: int) -> None:
         """Start on a list. If `top` is not 0, distances are scaled by those among that many."""
@@ -45,6 +47,7 @@ class ListDistances(RowCache):
             square = _BLANK if row == MISSING else self.metric.squares[row]
             self.sources[item] = max(row, 0)
             self.squares[item] = _BLANK if self.needs_direction and square == 0 else square
+        self.fetched[0] = 0 if len(self.metric.squares) > CACHED_ROWS else n
         self.scale[_FACTOR], self.scale[_CAP], self.scale[_CLOSEST] = 1, np.inf, np.inf
         if top:
             unit = _FULL_DISTANCE * self.mean_among_first(top, n)
@@ -56,6 +59,13 @@ class ListDistances(RowCache):
     def shorten(self, n: int) -> None:
         """From now on, rows need only reach the first n items."""
         self.counts[ITEMS] = n
+
+    @apart
+    def fetch_beyond(self, item: int) -> None:
+        """Ask memory early for the next items' vectors, since searches go down the list."""
+        while self.fetched[0] < min(item + _AHEAD, self.counts[ITEMS]):
+            self.metric.prefetch_row(self.sources[self.fetched[0]])
+            self.fetched[0] += 1
 
     def closest_in_top(self, top: int, existing: range) -> float:
         """The least distance among the items that set the scale, or from them to existing ones."""
@@ -88,6 +98,7 @@ class ListDistances(RowCache):
         members, scratch, count, total = self.batch, self.kept[0], 0, 0.0  # no row is kept yet
         for item in range(n):
             if not self.is_blank(item):
+                self.fetch_beyond(item)
                 self.gather(item, members[:count], scratch)
                 for distance in scratch[:count]:
                     total += distance
@@ -125,6 +136,7 @@ class ListDistances(RowCache):
     def compute(self, one: int, other: int) -> float:
         if self.is_blank(one) | self.is_blank(other):
             return 0.0
+        self.fetch_beyond(other)
         distance = self.metric.distance(self.sources[one], self.sources[other])
         return self.scaled(larger(distance, _BETWEEN_COPIES))
 
@@ -159,6 +171,7 @@ class ListDistances(RowCache):
         ones = self.sources_of(a, b, c, d)
         rows = self.kept_row(a), self.kept_row(b), self.kept_row(c), self.kept_row(d)
         for start in range(0, n, 4):  # the arrays have room for three items past the end
+            self.fetch_beyond(start + 3)
             totals = self.metric.block(
                 ones, self.sources_of(start, start + 1, start + 2, start + 3)
             )
@@ -207,9 +220,7 @@ class VectorMeasure(BaseMeasure):
         return self.row_cost(n) + n * k * 10
 
     def row_cost(self, n: int) -> int:
-        return n * (
-            1 + self.vectors.pair_cost // 8
-        )  # rows are computed in blocks, which is quicker
+        return n * (1 + self.vectors.pair_cost // 8)  # rows come in blocks, which is quicker
 
     def distances(self, lists: Lists, promise: Array) -> ListDistances:
         # Check only as many rows as a list has, so that a large catalogue slows no request.
