@@ -13,7 +13,7 @@ import pyversity
 import mdp
 from timing import data_folder, median_seconds
 
-ITEMS, REQUESTS, GENRES = 200_000, 1000, 18
+ITEMS, REQUESTS, GENRES, TURNS = 200_000, 1000, 18, 11
 rng = np.random.default_rng(0)
 
 
@@ -41,7 +41,10 @@ def genres():
 
 
 def microseconds(jobs, count):
-    return {name: 1e6 * seconds / count for name, seconds in median_seconds(jobs, 9).items()}
+    """The turn whose ratio is the median. Turns are short, since the machine's speed drifts."""
+    turns = [median_seconds(jobs, 1) for _ in range(TURNS)]
+    turns.sort(key=lambda times: times["ours"] / times["peer"])
+    return {name: 1e6 * seconds / count for name, seconds in turns[TURNS // 2].items()}
 
 
 def serve(ranker, asked):
@@ -83,29 +86,40 @@ def plain_requests(id_kind):
     )
 
 
-def whole_page():
-    """A blend under a brand cap, a budget and spacing, with each user's exclusions and slot."""
-    items = catalogue(int).assign(genres=genres()[0], brand=rng.integers(30, size=ITEMS))
-    options = {
-        "vectors": clustered(384),
-        "quotas": [mdp.Quota("brand", at_most=3), mdp.Budget("price", at_most=250)],
-        "spacing": mdp.Spacing("brand"),
-    }
-    items["price"], asked = rng.integers(5, 50, size=ITEMS), requests(100, int)
+def whole_pages():
+    """The pages of `constraints.py`, and then with each user's own exclusions and slot."""
+    items = catalogue(int).assign(genres=genres()[0], brand=rng.zipf(1.3, ITEMS) % 30)
+    items["department"] = rng.integers(8, size=ITEMS)
+    items["price"], asked = rng.lognormal(3, 0.8, ITEMS).round(2), requests(100, int)
     ids, scores = (np.array(column) for column in zip(*asked, strict=True))
-    candidates, seen = mdp.from_arrays(ids, scores), mdp.from_arrays(ids[:, 1:6], scores[:, 1:6])
-    ads = pd.DataFrame({"user": range(REQUESTS), "item": ids[:, 50]})
-    ranker = mdp.Reranker(items, **options)
-    batch = mdp.Reranker(items, exclude=seen, slots={3: ads}, threads=1, **options)
+    on_sale = np.setdiff1d(items["item"][items["price"] < 20], ids)[:REQUESTS]
+    candidates, vectors = mdp.from_arrays(ids, scores), clustered(384)
+    seen = mdp.from_arrays(ids[:, 1:6], scores[:, 1:6])
+    by_user = {
+        "exclude": seen,
+        "slots": {3: pd.DataFrame({"user": range(REQUESTS), "item": on_sale})},
+    }
+    own = [{"exclude": x[1:6], "slots": {3: ad}} for x, ad in zip(ids, on_sale, strict=True)]
+    for limit, is_personal in (300, False), (200, False), (120, False), (200, True):
+        bind = partial(
+            mdp.Reranker,
+            items,
+            measure="coverage:department + coverage + max-sum",
+            vectors=vectors,
+            quotas=[mdp.Quota("brand", at_most=3), mdp.Budget("price", at_most=limit)],
+            spacing=mdp.Spacing("brand"),
+            slots={3: on_sale[0]},
+            threads=1,
+        )
+        ours = partial(pages, bind(), asked, own if is_personal else [{}] * REQUESTS)
+        batch = partial(bind(**by_user if is_personal else {}).rerank, candidates)
+        title = f"A {'personal ' * is_personal}page within {limit}, beside a batch"
+        show(title, microseconds({"ours": ours, "peer": batch}, REQUESTS))
+        print("The same lists:", np.ravel(ours()).tolist() == batch()["item"].tolist())
 
-    def ours():
-        return [ranker(x, own, exclude=x[1:6], slots={3: x[50]}).items for x, own in asked]
 
-    show(
-        "A page, beside a batch that is bound too",
-        microseconds({"ours": ours, "peer": partial(batch.rerank, candidates)}, REQUESTS),
-    )
-    print("The same lists:", np.ravel(ours()).tolist() == batch.rerank(candidates)["item"].tolist())
+def pages(ranker, asked, marks):
+    return [ranker(*request, **own).items for request, own in zip(asked, marks, strict=True)]
 
 
 def lastfm():
@@ -131,6 +145,6 @@ def lastfm():
 if __name__ == "__main__":
     plain_requests(int)
     plain_requests(str)
-    whole_page()
+    whole_pages()
     if "MDP_DATA" in os.environ:
         lastfm()

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from mdp_problems.checks import BlankItemsWarning, as_list, numeric_array
-from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.arrays import Array, least
 from mdp_problems.constraints.demands import as_slots
 from mdp_problems.constraints.rulebook import Marked, are_among, in_rising_order
 from mdp_problems.distances.bits import PackedBits
@@ -37,7 +37,7 @@ class _BoundMarks:
         self.users = None if marks.users is None else Lookup(marks.users)
         marks.refuse_unnamed_users(None)
         entries = marks.in_order_shown() if self.name == "existing" else slice(None)
-        self.ids = marks.items.ids[marks.codes[entries]]
+        self.ids = marks.items.ids[marks.codes[entries]].tolist()
         self.numbers = items.numbers(marks.items.ids.tolist(), self.name)[marks.codes[entries]]
         self.rising = in_rising_order(self.numbers)
 
@@ -59,6 +59,7 @@ class RequestReader:
             for marks in (rules.include, rules.exclude, builder.existing)
         )
         self.slots = {place: _BoundMarks(own, self.items) for place, own in rules.slots.items()}
+        self.bound_by_k: dict[int, tuple[Marked, list[Any]]] = {}
         self.tasters = None if builder.tasters is None else Lookup(builder.tasters)
         self.has_bound_input = bool(rules.marks or self.existing or self.tasters)
         self.reads_history = builder.setup.objective.measure.reads_history
@@ -79,7 +80,7 @@ class RequestReader:
         scores = checked_scores(scores) if query is None else self.scores_for(query, items)
         if len(scores) != len(items):
             raise ValueError(f"there are {len(items)} ids, but {len(scores)} scores")
-        if len(items) and items[items.argmin()] < 0:
+        if len(items) and least(items) < 0:
             _warn("a request has ids that are not in items, and so add no diversity")
         return Request(items, scores.copy())
 
@@ -95,7 +96,7 @@ class RequestReader:
     def marked(
         self, k: int, user: Any, include: Any, exclude: Any, slots: Any, existing: Any
     ) -> tuple[Marked, list[Any]]:
-        """Also the ids of the slots' items."""
+        """The request's marks with the bound ones, and the ids of the slots' items."""
         barred = [] if exclude is None else in_rising_order(self._numbers(exclude, "exclude"))
         if bound := self.exclude:
             is_for_all = bound.users is None
@@ -103,7 +104,7 @@ class RequestReader:
                 bound.rising if is_for_all else in_rising_order(bound.numbers[bound.span(user)])
             )
         if self.slots and isinstance(slots, Mapping | None):
-            own = {place: x.ids[x.span(user)].tolist() for place, x in self.slots.items()}
+            own = {place: x.ids[x.span(user)] for place, x in self.slots.items()}
             slots = {place: ids[0] for place, ids in own.items() if ids} | dict(slots or {})
         ids = {place: x for place, x in as_slots(slots, k).items() if x is not None}
         numbers = self.items.numbers([*ids.values()], "slots").tolist() if ids else []
@@ -115,6 +116,12 @@ class RequestReader:
             self.items.id_of,
         )
         return marked, [*ids.values()]
+
+    def only_bound(self, k: int) -> tuple[Marked, list[Any]]:
+        """The same for a request with no user and no marks of its own."""
+        if k not in self.bound_by_k:
+            self.bound_by_k[k] = self.marked(k, None, None, None, None, None)
+        return self.bound_by_k[k]
 
     def add_taste(self, request: Request, user: Any, history: Any) -> None:
         if history is None:

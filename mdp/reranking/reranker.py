@@ -122,8 +122,11 @@ class Reranker:
         if self._is_plain and is_unmarked and history is None:
             picks = self._standbys.serve_plain(request, objective, work_within(seconds))
         else:
-            marks = include, exclude, slots, existing
-            request.marked, added = reader.marked(objective.k, user, *marks)
+            request.marked, added = (
+                reader.only_bound(objective.k)
+                if is_unmarked and user is None
+                else reader.marked(objective.k, user, include, exclude, slots, existing)
+            )
             ids = [*as_list(ids), *added] if added else ids
             reader.add_taste(request, user, history)
             one = RequestedList(self._setup, request, objective)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from mdp_problems.compiling.arrays import Array
+from mdp_problems.compiling.arrays import Array, least
 from mdp_problems.ranking.lists import MISSING
 
 from .ids import KnownIds, refuse_rounded_floats
@@ -43,7 +43,7 @@ class Lookup:
                 )
                 if wholes.dtype.kind == "i":
                     numbers = self.by_whole_id.take(wholes + _ONE, mode="clip")
-                    if numbers[numbers.argmin()] != MISSING:
+                    if least(numbers) != MISSING:
                         return numbers
             except TypeError, OverflowError:
                 pass

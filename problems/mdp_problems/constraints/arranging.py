@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..compiling import Kernel, jitable
-from ..compiling.arrays import Array, copy, for_kernel
+from ..compiling.arrays import Array, copy, for_kernel, least
 from ..core.meter import new_meter
 from .constraints import Constraints
 from .counts import PINNED
@@ -35,7 +35,7 @@ def arrange(
     _lay_out_lists(
         rules or state_of(Layout, constraints, deadline.meter()), selected, selected, is_done
     )
-    if is_done.all():
+    if least(is_done):
         return
     unhurried = new_meter(stop_flag=for_kernel(deadline.stop_flag))
     _lay_out_lists(state_of(Layout, constraints, unhurried), selected, found, is_done)

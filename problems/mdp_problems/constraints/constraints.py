@@ -71,7 +71,7 @@ class Constraints:
         """
         k = min(k, len(rows))
         lengths = np.minimum(count_within(starts, statuses != EXCLUDED), k)
-        if costs and lengths.max() > MOST_SUMMANDS:
+        if costs and k > MOST_SUMMANDS and lengths.max() > MOST_SUMMANDS:
             raise ValueError(f"under a budget, k may be at most {MOST_SUMMANDS:,}")
         subsets, aparts = np.zeros(len(rows), np.int64), [rule.least_gap for rule in groups.rules]
         starts, rows = np.asarray(starts, np.int64), np.asarray(rows, np.int64)

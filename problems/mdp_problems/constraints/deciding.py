@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling.arrays import Array
+from ..compiling.arrays import Array, greatest, least
 from .constraints import Constraints, InfeasibleError, UndecidedError
 from .counts import EXCLUDED, PINNED
 from .deadline import QUICK_SECONDS, Deadline, OutOfTimeError
-from .feasibility import FOUND, UNDECIDED, Feasibility, find_feasible_subsets
+from .feasibility import UNDECIDED, Feasibility, find_feasible_subsets
 from .model import permitted_subset
 from .states import new_state
 
@@ -22,10 +22,9 @@ def search_quickly(given: Constraints, rules: Feasibility) -> None:
     outcomes = np.empty(len(given.lengths), np.int64)
     search = find_feasible_subsets.version_for(rules, outcomes, varying=0, variant=type(rules))
     search(rules, outcomes)
-    given.unsolved = {
-        x: outcomes[x] != UNDECIDED for x in (outcomes != FOUND).nonzero()[0].tolist()
-    }
-    if given.slots is not None:
+    failed = outcomes.nonzero()[0].tolist()  # FOUND is 0
+    given.unsolved = {index: outcomes[index] != UNDECIDED for index in failed}
+    if given.slots is not None and least(given.lengths) < greatest(given.slots):
         is_short = np.maximum.reduceat(given.slots, given.starts[:-1]) > given.lengths
         given.unsolved |= dict.fromkeys(is_short.nonzero()[0].tolist(), True)
 

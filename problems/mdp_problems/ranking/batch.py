@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ..compiling.arrays import Array
+from ..compiling.arrays import Array, greatest
 from ..compiling.markers import is_plug_in
 from ..compiling.sparse import Rows
 from ..constraints.constraints import Constraints
@@ -47,7 +47,7 @@ class RerankingBatch(CompiledProblem):
         self.constraints, self.existing, self.prices = constraints, existing, prices
         self.tastes = tastes
         self.n = self.longest = len(rows) if len(starts) == 2 else int(self.sizes.max())
-        self.k = int(constraints.lengths.max()) if constraints else min(objective.k, self.longest)
+        self.k = greatest(constraints.lengths) if constraints else min(objective.k, self.longest)
 
     @property
     def sizes(self) -> Array:

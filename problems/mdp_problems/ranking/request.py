@@ -47,10 +47,11 @@ class Request:
         """Also the candidates, followed by the items of the slots; and how many are kept."""
         items, scores, standings, marked = self.items, self.scores, ALL_USUAL, self.marked
         if marked.slots or marked.existing:
-            items = np.concatenate([items, np.array([*marked.slots.values()], np.int64)])
-            scores = np.concatenate([scores, [-np.inf] * len(marked.slots)])
-            standings = np.zeros(len(items), np.int8)
-            standings[len(self.items) :] = ADDED
+            standings = np.zeros(len(items) + len(marked.slots), np.int8)
+            if marked.slots:
+                standings[len(items) :] = ADDED
+                items = np.concatenate([items, [*marked.slots.values()]])
+                scores = np.concatenate([scores, [-np.inf] * len(marked.slots)])
             if marked.existing:
                 standings[are_among(items, np.sort(marked.existing))] = SHOWN
         into, starts = into or room_for(len(items)), np.array((0, len(items)), np.int64)

@@ -28,6 +28,7 @@ class CompiledCall:
     `sizes` and `iterations` have an entry for each list, and `selected` gets a row for each.
     `values` gets each one's value, and `unproved` counts the lists that end below their bound.
     If it `may_try`, it is a trial, which is interrupted once it has done a moment's work.
+    If it `is_timed`, each improvement calls back into Python to read the clock.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class CompiledCall:
         watcher: int = 0,
         shortlist: Shortlist = NO_SHORTLIST,
         may_try: bool = False,
+        is_timed: bool = False,
     ) -> None:
         state = solver.state_for(problem)
         search = self.search = solver.prepare(problem, state)
@@ -62,7 +64,7 @@ class CompiledCall:
             goal,
             meter,
             cost,
-            len(sizes) == 1,
+            is_timed,
             evaluations,
             initial,
             watcher,

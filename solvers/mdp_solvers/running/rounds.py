@@ -105,6 +105,7 @@ class Rounds:
             self.watcher.address if self.watcher else 0,
             new_shortlist(self.problem, self.keep),
             self.may_try,
+            is_timed=True,
         )
         if self.watcher:
             self.watcher.follow(call, self.solver)

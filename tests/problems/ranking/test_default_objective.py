@@ -240,3 +240,10 @@ def test_max_mins_default_is_never_below_greedy():
 def test_a_later_page_stays_varied_once_all_categories_were_shown():
     found = mdp.diversify(-np.arange(7), 2, categories=list("abaaabb"), existing=[0, 1])
     assert found.selected.tolist() == [2, 5]
+
+
+@pytest.mark.filterwarnings("ignore::mdp.BlankItemsWarning")
+def test_max_sums_default_finds_a_pick_below_the_depth_that_it_tries_first():
+    vectors = np.zeros((100, 2))
+    vectors[[0, 2, 20]] = [1, 0], [0, 1], [-1, -1]
+    assert mdp.diversify(-np.arange(100), 3, vectors=vectors).selected.tolist() == [0, 2, 20]
