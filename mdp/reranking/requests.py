@@ -82,7 +82,7 @@ class RequestReader:
             raise ValueError(f"there are {len(items)} ids, but {len(scores)} scores")
         if len(items) and least(items) < 0:
             _warn("a request has ids that are not in items, and so add no diversity")
-        return Request(items, scores.copy())
+        return Request(items, scores)
 
     def scores_for(self, query: Any, items: Array) -> Array:
         for item in items[items < 0]:

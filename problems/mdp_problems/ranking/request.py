@@ -54,8 +54,10 @@ class Request:
                 scores = np.concatenate([scores, [-np.inf] * len(marked.slots)])
             if marked.existing:
                 standings[are_among(items, np.sort(marked.existing))] = SHOWN
-        into, starts = into or room_for(len(items)), np.array((0, len(items)), np.int64)
-        return into, items, rank(into, starts, items, items, scores, standings, self.describe_score)
+        into = into or room_for(len(items))
+        into.starts[0], into.starts[1] = 0, len(items)  # `rank` reads them before it writes
+        count = rank(into, into.starts, items, items, scores, standings, self.describe_score)
+        return into, items, count
 
     def describe_score(self, row: int) -> str:
         return f"the score in row {row} is {self.scores[row]}"

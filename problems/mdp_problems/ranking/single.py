@@ -139,7 +139,7 @@ def checked_scores(scores: Any) -> Array:
     values = numeric_array("scores", scores)
     if values.ndim != 1:
         raise ValueError(f"scores must be one-dimensional, not of shape {values.shape}")
-    return np.ascontiguousarray(values, np.float64)
+    return values.astype(np.float64)  # a copy, which `explain` can read later
 
 
 def _checked_prices(prices: Any, n: int) -> Array:
