@@ -92,13 +92,12 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
         """This function and all that it calls, each once. Return those that the module defines."""
         parts, others = [self], dict[Any, None]()
         for part in parts:
-            for text in part.texts:
-                module.link_in(llvm.parse_assembly(text))
             for library in part._linking_libraries:
                 if not isinstance(library, _Part):
                     others[library] = None
                 elif library not in parts:
                     parts.append(library)
+        module.link_in(_linked([text for part in parts for text in part.texts]))
         for library in others:
             self._reload_init.update(library._reload_init)  # which parallel plug-ins need
             module.link_in(library._get_module_for_linking(), preserve=True)
@@ -110,6 +109,15 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
             if function.linkage == llvm.Linkage.external:
                 function.linkage = llvm.Linkage.linkonce_odr
         return module
+
+
+def _linked(texts: list[str]) -> Any:
+    """In halves, since a link takes longer the larger the module that it goes into."""
+    if len(texts) == 1:
+        return llvm.parse_assembly(texts[0])
+    module = _linked(texts[: len(texts) // 2])
+    module.link_in(_linked(texts[len(texts) // 2 :]))
+    return module
 
 
 class _Whole(_Part):

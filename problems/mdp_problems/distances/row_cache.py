@@ -37,7 +37,9 @@ class RowCache:
     @inline
     def between(self, one: int, other: int) -> float:
         slot = self.slot_of[one]
-        return self.compute(one, other) if slot == ABSENT else float(self.kept[slot, other])
+        if slot == ABSENT:
+            return self.compute(one + 0, other + 0)  # widened, so that it compiles only once
+        return float(self.kept[slot, other])
 
     @inline
     def compute(self, one: int, other: int) -> float:
