@@ -1,6 +1,6 @@
 """What a user waits for, in fresh processes: `cold_start.py [PART ...] [--beside CHECKOUT]`.
 
-Times are processor seconds, the least of three turns. Another checkout, if given, takes turns too.
+Times are processor seconds, the least of two turns. Another checkout, if given, takes turns too.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from first_jobs import JOBS
 from warm_jobs import WORK
 
 HERE = Path(__file__).resolve().parent
-TURNS = 3
+TURNS = 2
 PEERS = {"vectors": "pyversity", "fingerprints": "rdkit", "cloud": "fpsample"}
 EVERY_OPTION = ["--constraints", "--budgets", "--spacing", "--relax", "--existing", "--prices"]
 SMALL_CALLS = {
@@ -60,7 +60,8 @@ def runs(job, count=1, **settings):
 
 def show(title, names, turn):
     """The least of each figure that `turn(name)` gives."""
-    rows = {name: pd.DataFrame([turn(name) for _ in range(TURNS)]).min() for name in names}
+    turns = [{name: turn(name) for name in names} for _ in range(TURNS)]
+    rows = {name: pd.DataFrame([own[name] for own in turns]).min() for name in names}
     table = pd.DataFrame(rows).T
     print(title, table.to_string(float_format="{:.3f}".format, na_rep=""), sep="\n", flush=True)
 
@@ -82,11 +83,17 @@ def first_runs(other):
 
 
 def warm_ups(_):
+    """In turns with the page's first run."""
     options = {"default": [], "a whole page": ["--measure", "coverage + max-sum", *EVERY_OPTION]}
-    for name, own in options.items():
+
+    def turn(name):
+        if name not in options:
+            return {"seconds": runs("page")[0]["call"]}
         with TemporaryDirectory() as cache:
-            run = python("-m", "mdp", "warmup", *own, cache=cache)
-        print(f"Warm-up, {name}: {run['process']:.1f} s, {run['gb']:.2f} GB", flush=True)
+            run = python("-m", "mdp", "warmup", *options[name], cache=cache)
+        return {"seconds": run["process"], "GB": run["gb"]}
+
+    show("Warm-ups", [*options, "the page's first run"], turn)
 
 
 def small_calls(_):
