@@ -1,20 +1,17 @@
 """Scratch arrays, which a record declares once, beside their names."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from operator import itemgetter
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
-from .markers import Record
-
-Maker = Callable[[dict[Any, Any]], Any]
-
 
 class _Scratch(NamedTuple):
-    make: Maker
+    make: Callable[..., Any]  # or a record's class
+    shape: tuple[str | int, ...] = ()
+    dtype: npt.DTypeLike | None = None
 
 
 def scratch(
@@ -24,37 +21,35 @@ def scratch(
     kw_only: Literal[True] = True,  # which tells type checkers that this is no default value
 ) -> Any:
     """A field that `allocate` fills with `make(shape, dtype)`. A length may be a size's name."""
-    names = [length for length in shape if isinstance(length, str)]
-    if not names:
-        return _Scratch(lambda _: make(shape, dtype))
-    if len(names) < len(shape):
-        return _Scratch(lambda sizes: make([sizes.get(x, x) for x in shape], dtype))
-    lengths = itemgetter(*names)
-    return _Scratch(lambda sizes: make(lengths(sizes), dtype))
+    return _Scratch(make, shape, np.dtype(dtype))
 
 
 def scratch_record(cls: type, kw_only: Literal[True] = True) -> Any:
     """A field that `allocate` fills with a record of its own, from the same names."""
-    return _Scratch(partial(_allocate, cls))
+    return _Scratch(cls)
 
 
 def allocate[T](cls: type[T], /, **given: Any) -> T:
     """A record with fresh scratch arrays, given its other fields and the sizes that it names."""
-    record: T = _allocate(cls, given)
+    record: T = _factory(cls)(given)  # type: ignore[arg-type]
     return record
 
 
-def _allocate(cls: Any, given: dict[str, Any]) -> Any:
-    return tuple.__new__(cls, [make(given) for make in _makers(cls)])
-
-
 @cache
-def _makers(cls: Any) -> list[Maker]:
-    assert issubclass(cls, Record)
-    declared = {
-        name: member.make
-        for base in reversed(cls.__mro__)
-        for name, member in vars(base).items()
-        if isinstance(member, _Scratch)
-    }
-    return [declared.get(name) or itemgetter(name) for name in cls._fields]
+def _factory(cls: Any) -> Callable[[dict[str, Any]], Any]:
+    """One expression for all fields, as a call for each would take a tenth of a small search."""
+    declared = {name: x for base in reversed(cls.__mro__) for name, x in _declared_in(base)}
+    scope, fields = {"new": tuple.__new__, "cls": cls}, []
+    for name in cls._fields:
+        if name not in declared:
+            fields.append(f"given[{name!r}]")
+            continue
+        make, shape, scope[f"{name}_dtype"] = declared[name]
+        scope[f"make_{name}"] = make if shape else _factory(make)
+        lengths = ", ".join(f"given[{x!r}]" if isinstance(x, str) else str(x) for x in shape)
+        fields.append(f"make_{name}(({lengths}), {name}_dtype)" if shape else f"make_{name}(given)")
+    return eval(f"lambda given: new(cls, ({', '.join(fields)},))", scope)  # type: ignore[no-any-return]
+
+
+def _declared_in(cls: type) -> list[tuple[str, _Scratch]]:
+    return [(name, member) for name, member in vars(cls).items() if isinstance(member, _Scratch)]
