@@ -157,7 +157,9 @@ class Rounds:
             if run.has_subset() and (run.value > best.value or not best.has_subset()):
                 best = run
         found, value = best.best, best.value.item()
-        items = found if keeps_order else np.sort(found)
+        items = found.copy()
+        if not keeps_order:
+            items.sort()
         if is_cut:
             value = problem.signed(float(problem.value(problem.candidates[items])))
         if value < self.starts.best_value:  # by rounding

@@ -243,7 +243,7 @@ def test_a_later_page_stays_varied_once_all_categories_were_shown():
 
 
 @pytest.mark.filterwarnings("ignore::mdp.BlankItemsWarning")
-def test_max_sums_default_finds_a_pick_below_the_depth_that_it_tries_first():
+def test_max_sums_default_finds_a_pick_far_below_a_top_with_blank_items():
     vectors = np.zeros((100, 3))
     vectors[[0, 2, 12, 20]] = *np.eye(3), [-1, -1, 0]
     assert mdp.diversify(-np.arange(100), 3, vectors=vectors).selected.tolist() == [0, 2, 20]

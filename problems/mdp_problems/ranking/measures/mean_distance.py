@@ -1,7 +1,5 @@
 """Diversity as the mean distance between a list's items: max-sum with a linear term."""
 
-import numpy as np
-
 from ...compiling import allocate, compiled, inline, scratch
 from ...compiling.arrays import Array, fill
 from ...compiling.intrinsics import either, larger
@@ -29,12 +27,10 @@ class _MeanDistanceState(VectorState, PairwiseState):
     lists: Lists
     share: Array = scratch(1)  # 1 ÷ the number of pairs, with those that have one existing item
     penalty: Array = scratch(1)  # what a pair of copies counts below 0
-    passed_over: Array = scratch(1)  # the worth of the best item beyond greedy's depth
-    is_too_shallow: Array = scratch(1, dtype=np.bool_)  # whether that item could have won a step
 
     def on_open(self, subset: Subset) -> None:
         self.open_distances(subset)
-        self.gains.reach[0], self.passed_over[0], self.is_too_shallow[0] = 0, -np.inf, False
+        self.gains.reach[0] = 0
         k, existing = subset.k, self.lists.existing()
         self.share[0] = 1 / max(1, k * (k - 1) // 2 + k * len(existing))
         # A mean alone would hardly notice one pair.
@@ -66,32 +62,15 @@ class _MeanDistanceState(VectorState, PairwiseState):
         return self.item_worth(item)
 
     def greedy_depth(self, subset: Subset) -> int:
-        """Further down, no distances make up for the lost relevance, unless greedy's picks come
-        nearer to each other than any two of the top k are. `on_add` notices if they do."""
-        if self.lists.is_priced() or not self.lists.is_scaled_by_top():
+        """Further down, no distances can make up for the relevance lost to one of the top k."""
+        if self.lists.is_priced():
             return subset.n
-        existing, depth = self.lists.existing(), subset.k
-        closest = self.counted(self.distances.closest_in_top(subset.k, existing))
-        lead = self.weighted(self.distances.most() - min(closest, self.distances.most()))
-        floor = self.item_worth(subset.k - 1) - (subset.k - 1 + len(existing)) * lead
+        partners, depth = subset.k - 1 + len(self.lists.existing()), subset.k
+        most = partners * self.weighted(self.distances.most() + self.penalty[0])
+        floor = self.item_worth(subset.k - 1) - most
         while depth < subset.n and not self.item_worth(depth) < floor:
             depth += 1
-        self.passed_over[0] = self.item_worth(depth) if depth < subset.n else -np.inf
         return depth
-
-    @inline
-    def on_add(self, subset: Subset, item: int) -> float:
-        if self.passed_over[0] > -np.inf:
-            partners = subset.size[0] - 1 + len(self.lists.existing())
-            most = self.passed_over[0] + partners * self.weighted(self.distances.most())
-            self.is_too_shallow[0] |= most > self.gains.of[item]
-        return PairwiseState.on_add(self, subset, item)
-
-    def turn_to_plain_gains(self, subset: Subset, value: float) -> bool:
-        if not self.is_too_shallow[0]:
-            return False
-        self.distances.reset(subset.n)
-        return True
 
     def on_clear(self, subset: Subset) -> None:
         for item in range(subset.n):
