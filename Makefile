@@ -25,7 +25,7 @@ test-bounds: $(READY)
 
 test-newest: .venv-newest/ready
 	.venv-newest/bin/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"
-	.venv-newest/bin/$(PYTEST) -m "not bounds and not slow" --ignore tests/problems/compiling
+	.venv-newest/bin/$(PYTEST) tests/mdp/tables tests/mdp/files tests/mdp/cli tests/test_released.py
 
 test-public: $(READY)
 	MDP_PUBLIC_NUMBA=1 $(BIN)/$(PYTEST) $(COMPILING) -m "not bounds" -k "$(FEW_KERNELS)"

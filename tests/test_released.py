@@ -118,7 +118,7 @@ def test_the_identities_of_format_2_do_not_drift():
 
 
 class Spread(mdp.Problem):
-    n, k = 15, 4
+    n, k = 20, 7
 
     def __init__(self, seed):
         self.weights = np.random.default_rng(seed).normal(size=(self.n, self.n))
@@ -130,6 +130,7 @@ class Spread(mdp.Problem):
 def test_a_study_of_a_users_code_goes_on_under_another_python():
     given = {"solver": "tabu", "iterations": 5, "storage": "sqlite:///own.db"}
     study = mdp.tune([Spread(2), Spread(3)], trials=3, **given).study
+    assert study.best_value > 0  # so that other problems score otherwise
     older = {"python": "3.11.7", "identity": "the hash of that Python's bytecode"}
     study.set_user_attr("mdp", study.user_attrs["mdp"] | older)
     with pytest.raises(ValueError, match="other data or settings"):

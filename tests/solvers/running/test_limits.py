@@ -216,8 +216,8 @@ class TestSpacingOnSeveralLabels:
     @pytest.mark.parametrize("seconds", [0, 0.02])
     def test_relaxing_needs_no_milp_in_a_hurry_and_is_counted(self, seconds, monkeypatch):
         monkeypatch.setattr("mdp_problems.constraints.model.Model", None)
-        ease = relaxing._Easing.ease
-        monkeypatch.setattr(relaxing._Easing, "ease", lambda own: (ease(own), time.sleep(0.3)))
+        ease = relaxing.Easing.ease
+        monkeypatch.setattr(relaxing.Easing, "ease", lambda own: (ease(own), time.sleep(0.3)))
         with pytest.warns(mdp.RelaxedWarning, match="eased to"):
             result, _ = self.page(200, 24, 23, on_infeasible="relax", seconds=seconds)
         assert len(set(result.selected)) == 24
