@@ -118,7 +118,7 @@ def test_the_identities_of_format_2_do_not_drift():
 
 
 class Spread(mdp.Problem):
-    n, k = 20, 7
+    n, k = 15, 4
 
     def __init__(self, seed):
         self.weights = np.random.default_rng(seed).normal(size=(self.n, self.n))
@@ -129,11 +129,12 @@ class Spread(mdp.Problem):
 
 def test_a_study_of_a_users_code_goes_on_under_another_python():
     given = {"solver": "tabu", "iterations": 5, "storage": "sqlite:///own.db"}
-    study = mdp.tune([Spread(2), Spread(3)], trials=3, **given).study
+    own, others = ([Spread(seed) for seed in range(first, first + 5)] for first in (0, 5))
+    study = mdp.tune(own, trials=3, **given).study
     assert study.best_value > 0  # so that other problems score otherwise
     older = {"python": "3.11.7", "identity": "the hash of that Python's bytecode"}
     study.set_user_attr("mdp", study.user_attrs["mdp"] | older)
     with pytest.raises(ValueError, match="other data or settings"):
-        mdp.tune([Spread(1), Spread(0)], trials=4, **given)
+        mdp.tune(others, trials=4, **given)
     for trials in 4, 5:
-        assert len(mdp.tune([Spread(2), Spread(3)], trials=trials, **given).study.trials) == trials
+        assert len(mdp.tune(own, trials=trials, **given).study.trials) == trials
