@@ -112,9 +112,10 @@ def _diversify_sample(
 
 
 def _rerank_sample(categories: list[list[int]], options: dict[str, Any], existing: bool) -> None:
-    """Users in turn and rising scores, so that the rows have to be grouped and sorted."""
+    """Users in turn and rising scores, so that the rows have to be grouped and sorted. One thread
+    keeps them in one part, since a single list is sorted without a kernel."""
     rows = np.arange(_ITEMS)
     table = pd.DataFrame({"user": rows % 2, "item": rows, "score": rows})
     items = pd.DataFrame({"item": rows, "categories": categories})
     history = table[["user", "item"]]
-    rerank(table, items, _K, history=history, existing=[1] * existing, **options)
+    rerank(table, items, _K, history=history, existing=[1] * existing, threads=1, **options)

@@ -129,7 +129,7 @@ class Spread(mdp.Problem):
 
 def test_a_study_of_a_users_code_goes_on_under_another_python():
     given = {"solver": "tabu", "iterations": 5, "storage": "sqlite:///own.db"}
-    own, others = ([Spread(seed) for seed in range(first, first + 5)] for first in (0, 5))
+    own, others = ([Spread(seed) for seed in range(first, first + 5)] for first in (5, 0))
     study = mdp.tune(own, trials=3, **given).study
     assert study.best_value > 0  # so that other problems score otherwise
     older = {"python": "3.11.7", "identity": "the hash of that Python's bytecode"}
