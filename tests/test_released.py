@@ -138,3 +138,11 @@ def test_a_study_of_a_users_code_goes_on_under_another_python():
         mdp.tune(others, trials=4, **given)
     for trials in 4, 5:
         assert len(mdp.tune(own, trials=trials, **given).study.trials) == trials
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_using_a_budget_does_not_change_its_identity():
+    budget = mdp.Budget([1, 2, 3], at_most=4)
+    before = fingerprint(budget)
+    mdp.diversify([3, 2, 1], 2, quotas=[budget])
+    assert fingerprint(budget) == before

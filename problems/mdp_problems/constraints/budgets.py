@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ..checks import number, numeric_array
-from ..compiling.arrays import Array, least
+from ..compiling.arrays import Array
 from .costs import Costs, Side
 from .model import Model
 from .relaxing import Easing
@@ -55,7 +54,7 @@ class Budget(Rule):
     def title(self) -> str:
         return "the budget" if self.known_as is None else f"budget {self.known_as!r}"
 
-    @cached_property
+    @property
     def sides(self) -> list[Side]:
         limits = (1, "at most", self.at_most), (-1, "at least", self.at_least)
         return [
@@ -127,19 +126,19 @@ def costs_under(
     describe: Callable[[int], str],
 ) -> Costs | None:
     """From each budget's values by candidate. `describe` names a candidate for an error."""
-    sides = [side for budget in budgets for side in budget.sides]
-    amounts, column = np.zeros((len(is_eligible), len(sides))), 0
+    sides, columns = [], []
     for budget, given in zip(budgets, values, strict=True):
+        own = np.where(is_eligible, given, 0)
+        if not (is_known := np.isfinite(own)).all():
+            raise ValueError(
+                f"{budget.title()} has no finite value for {describe(int(is_known.argmin()))};"
+                ' give it one, exclude it, or leave out all such items with on_infeasible="relax"'
+                " or --relax"
+            )
         for side in budget.sides:
-            own, column = amounts[:, column], column + 1
-            np.copyto(own, given if side.sign > 0 else -given, where=is_eligible)
-            if len(own) and not least(is_known := np.isfinite(own)):
-                raise ValueError(
-                    f"{budget.title()} has no finite value for {describe(int(is_known.argmin()))};"
-                    " give it one, exclude it, or leave out all such items with"
-                    ' on_infeasible="relax" or --relax'
-                )
-    return Costs.of(sides, amounts, starts) if budgets else None
+            sides.append(side)
+            columns.append(own if side.sign > 0 else np.where(is_eligible, -own, 0))
+    return Costs.of(sides, np.column_stack(columns), starts) if budgets else None
 
 
 def lacks_a_value(values: Sequence[Array]) -> Array:
