@@ -14,10 +14,13 @@ from mdp_problems.constraints.rule import Relaxation as Relaxation
 from mdp_problems.constraints.spacing import Spacing as Spacing
 from mdp_problems.core.state import State as State
 from mdp_problems.core.subset import Subset as Subset
+from mdp_problems.dispersion.covering import Covering as Covering
+from mdp_problems.dispersion.max_mean import MaxMean as MaxMean
 from mdp_problems.dispersion.max_min import MaxMin as MaxMin
 from mdp_problems.dispersion.max_min_sum import MaxMinSum as MaxMinSum
 from mdp_problems.dispersion.max_sum import MaxSum as MaxSum
 from mdp_problems.dispersion.min_diff import MinDiff as MinDiff
+from mdp_problems.dispersion.thinning import Thinning as Thinning
 from mdp_problems.distances.bits import PackedBits as PackedBits
 from mdp_problems.problem import CompiledProblem as CompiledProblem, Problem as Problem
 from mdp_problems.ranking.blend import Blend as Blend, Term as Term
@@ -50,6 +53,7 @@ from mdp_solvers.heuristics.greedy import Greedy as Greedy
 from mdp_solvers.heuristics.memetic import Memetic as Memetic
 from mdp_solvers.heuristics.mmr import Mmr as Mmr
 from mdp_solvers.heuristics.nsga2 import Nsga2 as Nsga2
+from mdp_solvers.heuristics.sweep import Sweep as Sweep
 from mdp_solvers.heuristics.tabu import Tabu as Tabu
 from mdp_solvers.heuristics.tdi_pso import TdiPso as TdiPso
 from mdp_solvers.heuristics.vns import Vns as Vns

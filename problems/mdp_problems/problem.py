@@ -11,6 +11,7 @@ import numpy.typing as npt
 from .checks import whole_number
 from .compiling import Kernel
 from .compiling.arrays import Array
+from .compiling.markers import is_plug_in
 from .compiling.memory import TooLargeError, require_memory
 from .constraints.constraints import Constraints, InfeasibleError, listed_positions
 from .constraints.counts import EXCLUDED
@@ -22,11 +23,13 @@ from .constraints.relaxing import Report
 from .constraints.rule import Rule
 from .constraints.rulebook import Marked, Rulebook, in_rising_order
 from .constraints.states import new_state
+from .constraints.totals import find_any_size, new_totals
 from .core.constraint_state import UNCONSTRAINED
+from .core.free_subset import new_free_subset
 from .core.meter import Meter, new_meter
 from .core.state import State
 from .core.subset import Subset, new_subset
-from .identity import constraint_parts
+from .identity import constraint_parts, optional_parts
 
 INTERPRETED_COST = 15_000  # nanoseconds for a value in plain Python
 _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
@@ -34,6 +37,8 @@ _MOST_ITEMS, _BYTES_PER_ITEM = 2**31 - 1, 50
 
 class Problem(ABC):
     """A problem in plain Python: set `n` and `k`, and define `value`.
+
+    With `min_k`, the size is free: a subset has from `min_k` to `k` items. `k = None` allows any.
 
     Example:
         >>> import mdp
@@ -48,6 +53,7 @@ class Problem(ABC):
 
     n: int
     k: int
+    min_k: int | None = None
     name: str = ""
     lower_is_better: bool = False
     constraints: Constraints | None = None
@@ -111,19 +117,25 @@ class Problem(ABC):
         """A state that need only name the best addition, if it can do that sooner."""
         return self.state()
 
+    def work_ahead(self, threads: int, seconds: float | None, is_for_greedy: bool) -> None:  # noqa: B027
+        """Compute and keep what pays off for a search within this time."""
+
     def subset(self, meter: Meter | None = None) -> Subset:
         """Fresh storage for one search."""
         return self.subset_among(self.n, meter)
 
     def subset_among(self, n: int, meter: Meter | None) -> Subset:
         meter = meter or new_meter()
+        if self.min_k is not None:
+            totals = new_totals(self.constraints, n, self.min_k, self.k)
+            return new_free_subset(n, self.k, totals, meter.stop_flag)
         rules = new_state(self.constraints, meter) if self.constraints else UNCONSTRAINED
         return new_subset(n, self.k, rules, meter.stop_flag)
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         """A copy whose subsets have the positions in `include`, none in `exclude`, and meet the
         quotas and budgets. These replace any earlier constraints, and change no subset's value."""
-        problem = copy(self)
+        problem = copy(self) if self.k is not None else _with_checked_sizes(self)
         problem.constraints = None
         problem.shorten_to(len(self.candidates))
         problem.constrain(include, exclude, quotas)
@@ -152,6 +164,10 @@ class Problem(ABC):
         self.shorten_to(int(np.count_nonzero(found.statuses != EXCLUDED)))
         if not len(found.rows) or not (found.rules or found.statuses.any()):
             return demands.reports.get(0)
+        if self.min_k is not None:
+            find_any_size(found, self.min_k, deadline)
+            self.constraints = found
+            return None
         first = deadline.within(deadline.left() / 3)  # which leaves time for relaxing
         self.constraints = searched(found, first, k=self.k)
         report = demands.settle(self.constraints, 0, deadline)
@@ -163,13 +179,17 @@ class Problem(ABC):
 
     def shorten_to(self, eligible: int) -> None:
         """Respond to there being only this many items that are not excluded."""
-        if eligible < self.k:
+        if self.min_k is not None and eligible < self.min_k:
+            raise InfeasibleError(
+                f"cannot choose {self.min_k} of the {eligible} items not excluded"
+            )
+        if self.min_k is None and eligible < self.k:
             raise InfeasibleError(f"cannot choose k={self.k} of the {eligible} items not excluded")
 
     def permits(self, selected: npt.ArrayLike) -> bool:
-        """Whether k positions are candidates and meet the constraints."""
+        """Whether some positions are as many as they must be, are candidates and meet the constraints."""
         items = self.items_by_position()[positions(selected, self.n)]
-        if len(items) != self.k or (items < 0).any():
+        if (self.min_k is None and len(items) != self.k) or (items < 0).any():
             return False
         return self.subset().opened(0, len(self.candidates)).rules.permits(items)
 
@@ -185,10 +205,11 @@ class Problem(ABC):
         A built-in problem may add its own. Any other is known by these and all its attributes.
         """
         rules = constraint_parts(self.constraints) if self.constraints else []
-        return [type(self), self.n, self.k, *rules]
+        return [type(self), self.n, self.k, *rules, *optional_parts(min_k=self.min_k)]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(n={self.n}, k={self.k})"
+        size = self.k if self.min_k is None else f"{self.min_k}..{self.k}"
+        return f"{type(self).__name__}(n={self.n}, k={size})"
 
 
 class CompiledProblem(Problem):
@@ -228,7 +249,7 @@ class CompiledProblem(Problem):
             state, item_at = idle.pop()
         except IndexError:
             state, item_at = self.state(), self.items_by_position()
-            begin(state, new_subset(len(self.candidates), self.k))
+            begin(state, new_subset(len(self.candidates), self.k or self.n))
         items = np.sort(item_at[positions(selected, self.n)])
         value = evaluate(state, items) if (items >= 0).all() else -np.inf
         idle.append((state, item_at))
@@ -253,11 +274,29 @@ def as_problem(problem: Any) -> Problem:
         if not all(hasattr(problem, name) for name in ("n", "k", "value")):
             raise ValueError(f"a problem needs n, k and value(selected); got {type(problem)}")
         problem = _Adopted(problem)
+    if problem.k is None or problem.min_k is not None:
+        problem = _with_checked_sizes(problem)
     accepted: Problem = problem
     if accepted.n > _MOST_ITEMS:
         raise TooLargeError(f"a problem may have {_MOST_ITEMS:,} items, not {accepted.n:,}")
     require_memory(_BYTES_PER_ITEM * accepted.n, "a search of this many items")
     return accepted
+
+
+def _with_checked_sizes[P: Problem](problem: P) -> P:
+    """Of a problem whose size is free."""
+    if not is_plug_in(type(problem)) and not isinstance(problem, _Adopted):
+        return problem
+    checked, eligible = copy(problem), len(problem.candidates)
+    checked.k = eligible if problem.k is None else min(whole_number("k", problem.k), eligible)
+    least = int(not isinstance(problem, CompiledProblem))  # a state may rate the empty subset
+    checked.min_k = 1 if problem.min_k is None else whole_number("min_k", problem.min_k, least)
+    if checked.min_k > checked.k:
+        raise ValueError(f"min_k is {checked.min_k}, but at most {checked.k} items can be chosen")
+    kind = type(checked.state())
+    if kind.on_add is not State.on_add and kind.on_drop is State.on_drop:
+        raise ValueError(f"under a free size, {kind.__qualname__} needs on_drop beside on_add")
+    return checked
 
 
 def subset_size(k: Any, n: int) -> int:
@@ -281,7 +320,9 @@ class _Adopted(Problem):
     def __init__(self, original: Any) -> None:
         self.original = original
         self.n = whole_number("n", original.n)
-        self.k = subset_size(original.k, self.n)
+        self.k, self.min_k = original.k, getattr(original, "min_k", None)
+        if self.k is not None and self.min_k is None:
+            self.k = subset_size(self.k, self.n)
         self.lower_is_better = bool(getattr(original, "lower_is_better", False))
 
     def value(self, selected: Array) -> float:

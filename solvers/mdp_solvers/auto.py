@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from mdp_problems.core.state import State
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.dispersion.equity import EquityProblem
+from mdp_problems.dispersion.max_min import MaxMin
+from mdp_problems.dispersion.radius_problem import RadiusProblem
 from mdp_problems.problem import Problem
 from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.measures.coverage import Coverage
@@ -17,9 +19,11 @@ from .exact.max_sum.root import with_cheap_bound
 from .heuristics.drop_add import DropAdd
 from .heuristics.list_search import BriefTabu
 from .heuristics.memetic import Memetic
+from .heuristics.sweep import Sweep
 from .heuristics.tabu import Tabu
 
 _EQUITY_TENURE = 4  # a swap moves every item's sum, so a walk seldom turns back by itself
+_FEW_ITEMS = 100
 _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 
 
@@ -40,6 +44,8 @@ class Auto(BaseSolver):
     honours_constraints = True
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
+        if problem.min_k is not None:
+            return _for_free_size(problem)
         if isinstance(problem, EquityProblem):
             return Memetic(tenure=_EQUITY_TENURE)
         if isinstance(problem, DistanceProblem):
@@ -54,6 +60,14 @@ class Auto(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return self.chosen_for(problem).prepare(problem, state)
+
+
+def _for_free_size(problem: Problem) -> BaseSolver:
+    if isinstance(problem, RadiusProblem):
+        return Memetic() if problem.n <= _FEW_ITEMS else Sweep()
+    if isinstance(problem, MaxMin):
+        return Tabu()
+    return Memetic()
 
 
 @dataclass(frozen=True)

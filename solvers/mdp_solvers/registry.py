@@ -17,6 +17,7 @@ from .heuristics.greedy import Greedy
 from .heuristics.memetic import Memetic
 from .heuristics.mmr import Mmr
 from .heuristics.nsga2 import Nsga2
+from .heuristics.sweep import Sweep
 from .heuristics.tabu import Tabu
 from .heuristics.tdi_pso import TdiPso
 from .heuristics.vns import Vns
@@ -32,6 +33,7 @@ SOLVERS = {
         Annealing(),
         Vns(),
         DropAdd(),
+        Sweep(),
         Genetic(),
         Nsga2(),
         Greedy(),

@@ -20,9 +20,11 @@ _LEAST_SECONDS, _SECONDS_A_VARIABLE = 0.1, 2e-5  # for building a model and a fi
 
 
 def permitted_subset(
-    given: Constraints, deadline: Deadline, costs: Array | None = None
+    given: Constraints, deadline: Deadline, costs: Array | None = None, least: int | None = None
 ) -> Array | None:
     """The items of one, in the order of a layout, or None. With `costs`, it is the cheapest.
+
+    With `least`, it may have as few items as that.
 
     Raises:
         OutOfTimeError: At the deadline, or at once if that is too near.
@@ -31,7 +33,7 @@ def permitted_subset(
     variables = len(given.rows) * (int(given.lengths[0]) if is_spaced else 1)
     if deadline.left() < max(_LEAST_SECONDS, _SECONDS_A_VARIABLE * variables):
         raise OutOfTimeError
-    model = Model(given)
+    model = Model(given, least)
     while (items := model.solve(costs, deadline)) is not None:
         if model.spending.overspent_side(items) < 0:
             break
@@ -42,14 +44,14 @@ def permitted_subset(
 class Model:
     """`has` is a matrix of groups × items, and `spending` has the budgets in whole numbers."""
 
-    def __init__(self, given: Constraints) -> None:
+    def __init__(self, given: Constraints, least: int | None = None) -> None:
         self.constraints, self.n, self.k = given, len(given.rows), int(given.lengths[0])
         self.has: Any = given.groups.members.take(given.rows).matrix().T.tocsr()
         self.spending = state_of(Spending, given, new_meter())
         self.spending.read_list(0, self.n)
         self.highest = {"items": (given.statuses != EXCLUDED).astype(float)}  # of each variable
         self.rows: list[tuple[Any, Any, dict[str, Any]]] = []
-        self.add(self.k, self.k, items=np.ones((1, self.n)))
+        self.add(self.k if least is None else least, self.k, items=np.ones((1, self.n)))
         for kind in given.rules_by_kind():
             kind.add_rows(self)
 
@@ -62,7 +64,8 @@ class Model:
         self.rows.append((least, most, blocks))
 
     def rule_out(self, items: Array) -> None:
-        self.add(0, self.k - 1, items=np.isin(np.arange(self.n), items)[np.newaxis].astype(float))
+        signs = np.where(np.isin(np.arange(self.n), items), 1.0, -1.0)
+        self.add(-np.inf, len(items) - 1, items=signs[np.newaxis])
 
     def solve(self, costs: Array | None, deadline: Deadline) -> Array | None:
         from scipy.optimize import Bounds

@@ -4,6 +4,7 @@ from ..compiling import compiled, inline
 from ..compiling.arrays import Array
 
 NO_ITEM = -1
+EMPTY = -2  # under a free size, the side of a move that only adds or only drops
 
 
 @compiled

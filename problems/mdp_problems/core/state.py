@@ -5,8 +5,9 @@ import numpy as np
 from ..compiling import inline
 from ..compiling.arrays import Array
 from ..compiling.rng import Random
-from .constraint_state import NO_ITEM
-from .subset import MAY_ENTER, MAY_LEAVE, Subset
+from .constraint_state import EMPTY, NO_ITEM
+from .free_subset import FreeSubset
+from .subset import FROZEN, MAY_ENTER, MAY_LEAVE, Subset
 
 
 class State:
@@ -120,3 +121,78 @@ class State:
                     if gain >= best_gain and random.below(ties) == 0:
                         best_leaving, best_entering, best_gain = leaving, entering, gain
         return best_leaving, best_entering, best_gain
+
+    # Under a free size, any permitted subset counts as full, and `gain` is what an item adds.
+
+    def on_drop(self, subset: FreeSubset, item: int) -> float:
+        """`item` was dropped. Return the new score."""
+        return self.checked_value(subset.chosen())
+
+    def drop_gain(self, subset: FreeSubset, item: int) -> float:
+        """What dropping a chosen item would add to the score."""
+        last = subset.items[subset.size[0] - 1]
+        subset.exchange(last, item)
+        gain = self.change_from(subset.score[0], subset.items[: subset.size[0] - 1])
+        subset.exchange(last, item)
+        return gain
+
+    def move_gain(self, subset: FreeSubset, leaving: int, entering: int) -> float:
+        """Either item may be `EMPTY`. It is NaN for a move that is against the rules."""
+        if not subset.rules.allows(leaving, entering):
+            return np.nan
+        if leaving == EMPTY:
+            return self.gain(subset, entering)
+        if entering == EMPTY:
+            return self.drop_gain(subset, leaving)
+        return self.swap_gain(subset, leaving, entering)
+
+    def random_move(self, subset: FreeSubset, random: Random) -> tuple[int, int]:
+        """A flip of a random item or, as often, a swap."""
+        size = subset.size[0]
+        if random.below(2) or not 0 < size < subset.n:
+            return subset.flip_of(random.below(subset.n))
+        return subset.items[random.below(size)], subset.items[size + random.below(subset.n - size)]
+
+    def best_move(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
+        """As `best_swap`, but it may also add or drop."""
+        flip, swap = self.best_flip(subset, random), self.best_swap(subset, random)
+        return swap if swap[2] > flip[2] or flip[0] == NO_ITEM else flip
+
+    def best_flip(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
+        """The scan starts at a random item, which breaks ties."""
+        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
+        item = random.below(subset.n)
+        for _ in range(subset.n):
+            item = item - 1 if item else subset.n - 1
+            if subset.sides[item] != FROZEN and not subset.is_interrupted():
+                leaving, entering = subset.flip_of(item)
+                gain = self.move_gain(subset, leaving, entering)
+                if gain > best_gain or (gain == best_gain and best_leaving == NO_ITEM):
+                    best_leaving, best_entering, best_gain = leaving, entering, gain
+        return best_leaving, best_entering, best_gain
+
+    def make_up(self, subset: FreeSubset) -> None:
+        """A construction has ended, or was cut short. Make the subset a permitted one."""
+        subset.mend(self)
+
+
+class FlipState(State):
+    """For a free size: each move adds or drops one item, and `on_add` may evict others."""
+
+    def flip_gain(self, subset: FreeSubset, item: int) -> float:
+        """Roughly what the move and its evictions would add to the score; NaN if it is barred."""
+        raise NotImplementedError
+
+    def gains_are_exact(self) -> bool:
+        return False
+
+    @inline
+    def move_gain(self, subset: FreeSubset, leaving: int, entering: int) -> float:
+        item = max(leaving, entering)
+        return np.nan if subset.rules.is_fixed(item) else self.flip_gain(subset, item)
+
+    def random_move(self, subset: FreeSubset, random: Random) -> tuple[int, int]:
+        return subset.flip_of(random.below(subset.n))
+
+    def best_move(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
+        return self.best_flip(subset, random)

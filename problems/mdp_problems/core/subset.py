@@ -1,12 +1,13 @@
 """The subset that a solver is working on."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array
 from ..compiling.intrinsics import read_shared, whole_blocks, with_field
+from ..compiling.rng import Random
 from .constraint_state import UNCONSTRAINED, ConstraintState
 from .meter import NEVER_STOPPED
 
@@ -19,6 +20,7 @@ class Follower(Protocol):
     def on_clear(self, subset: Subset) -> None: ...
     def on_add(self, subset: Subset, item: int) -> float: ...
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float: ...
+    def best_swap(self, subset: Subset, random: Random) -> tuple[int, int, float]: ...
 
 
 @compiled
@@ -104,6 +106,27 @@ class Subset:
         self.rules.drop(leaving)
         self.rules.take(entering)
         self.score[0] = state.on_swap(self, leaving, entering)
+
+    # A `FreeSubset` replaces the next four.
+
+    @inline
+    def best_move(self, state: Follower, random: Random) -> tuple[int, int, float]:
+        return state.best_swap(self, random)
+
+    @inline
+    def least_gain(self) -> float:
+        """What an item must gain to be worth adding."""
+        return -np.inf
+
+    def last_resort(self) -> int:
+        """Any item that may be added. It is needed when infinite values make every gain NaN."""
+        for item in self.others():
+            if self.may_add(item):
+                return int(item)
+        raise ValueError("no item can be added to the subset")
+
+    def end_construction(self, state: Any) -> None:
+        pass
 
     @inline
     def set_frozen(self, item: int, frozen: bool) -> None:

@@ -1,6 +1,7 @@
 """What the classic problems share: k of n items with a distance between every two."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -16,6 +17,7 @@ from ..constraints.constraints import InfeasibleError, listed_positions
 from ..core.meter import Meter
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
+from ..distances.nearest import nearest_picks
 from ..distances.storage import row_count
 from ..distances.vectors import Vectors
 from ..problem import CompiledProblem, Quotas, positions, subset_size
@@ -29,13 +31,14 @@ class DistanceProblem(CompiledProblem):
 
     counts_only_nearest: ClassVar[bool] = False  # whether only the nearest existing item counts
     is_ruined_by_zeros: ClassVar[bool] = False  # whether a subset with a zero vector is worth 0
+    fewest_if_free: ClassVar[int | None] = None  # its `min_k` without a k; None if it needs a k
     _with_zeros: WithZeros | None = None
     _candidates: Array | None = None  # None for all items
 
     def __init__(
         self,
         distances: npt.ArrayLike | Matrix | Vectors,
-        k: int,
+        k: int | None,
         *,
         existing: npt.ArrayLike | None = None,
         include: Any = None,
@@ -52,7 +55,7 @@ class DistanceProblem(CompiledProblem):
         source = distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
         self.distances = source.copied_if_small()
         self.n = len(self.distances)
-        self.k = subset_size(k, self.n)
+        self.set_size(k)
         # The existing items are rows of `with_owned`, whose first rows are the candidates.
         self.with_owned, self.owned = self.distances, _NOTHING
         if existing is not None and np.size(existing):
@@ -62,11 +65,20 @@ class DistanceProblem(CompiledProblem):
             warnings.warn(with_zeros.description(), BlankItemsWarning, stacklevel=3)
         self.constrain(include, exclude, quotas)
 
+    def set_size(self, k: int | None) -> None:
+        if k is None and self.fewest_if_free is not None:
+            self.k = self._most_picks = self.n
+            self.min_k = self.fewest_if_free
+            if self.n < self.min_k:
+                raise ValueError(f"cannot choose {self.min_k} or more of only {self.n} items")
+        else:
+            self.k = subset_size(k, self.n)
+
     @classmethod
     def from_vectors(
         cls,
         vectors: Any,
-        k: int,
+        k: int | None,
         metric: str = "euclidean",
         *,
         existing: Any = None,
@@ -87,16 +99,27 @@ class DistanceProblem(CompiledProblem):
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.
         """
+        problem = cls._of_vectors(lambda rows: cls(rows, k), vectors, metric, existing, standardize)
+        problem.constrain(include, exclude, quotas)
+        return problem
+
+    @classmethod
+    def _of_vectors(
+        cls,
+        build: Callable[[Vectors], Self],
+        vectors: Any,
+        metric: str,
+        existing: Any,
+        standardize: bool,
+    ) -> Self:
+        """Call `constrain` next."""
         if existing is None or not row_count(existing):
-            source = Vectors.of(vectors, metric, standardize)
-            return cls(source, k, include=include, exclude=exclude, quotas=quotas)
+            return build(Vectors.of(vectors, metric, standardize))
         both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
         n = row_count(vectors)
-        problem = cls(both.take(slice(n)), k, include=include, exclude=exclude, quotas=quotas)
-        owned = np.arange(n, len(both))
+        problem, owned = build(both.take(slice(n))), np.arange(n, len(both))
         if with_zeros := WithZeros.of(both, n, owned):
             problem._with_zeros, problem._candidates = with_zeros, None
-            problem.constrain(include, exclude, quotas)
         else:
             problem.with_owned, problem.owned = both, owned
         return problem
@@ -122,9 +145,10 @@ class DistanceProblem(CompiledProblem):
         if zeros:
             pinned = listed_positions("include", include, self.n)
             excluded = listed_positions("exclude", exclude, self.n)
+            fewest = self.k if self.min_k is None else self.min_k
             if self.is_ruined_by_zeros and self.k > 1:
                 zeros.refuse_among(pinned)
-            self._choose_among(zeros, zeros.fewest_needed(self.k, pinned, excluded))
+            self._choose_among(zeros, zeros.fewest_needed(fewest, pinned, excluded))
             with suppress(InfeasibleError):
                 super().constrain(include, exclude, quotas)
                 return
@@ -134,6 +158,8 @@ class DistanceProblem(CompiledProblem):
     def _choose_among(self, zeros: WithZeros, admitted: Array) -> None:
         """Let the other items and these zero vectors be the candidates, without constraints."""
         candidates, self.constraints = zeros.candidates_with(admitted), None
+        if self.min_k is not None:
+            self.k = min(self._most_picks, len(candidates))
         if self._candidates is None or not np.array_equal(candidates, self._candidates):
             self.__dict__ = self.__getstate__()  # which drops what was derived from the old rows
             self._candidates, self.with_owned = candidates, zeros.rows_for(candidates)
@@ -149,6 +175,27 @@ class DistanceProblem(CompiledProblem):
         elif self.distances.loan is not None:
             self.distances.require_unchanged(positions(selected, self.n))
         return super().value(selected)
+
+    def nearest(self, selected: npt.ArrayLike) -> tuple[Array, Array]:
+        """For each of the n items, the position of the nearest of these picks, and its distance.
+
+        A pick is its own nearest, and otherwise the first position wins a tie.
+
+        Example:
+            >>> import mdp
+            >>> mdp.MaxMin.from_vectors([0, 1, 5, 9], k=2).nearest([0, 3])
+            (array([0, 0, 3, 3]), array([0., 1., 4., 0.]))
+        """
+        if not np.size(selected):
+            raise ValueError("there are no picks, so no item has a nearest one")
+        source = self._with_zeros.rows if self._with_zeros else self.distances
+        source.require_unchanged()
+        picks = chosen = positions(selected, self.n)
+        if self._with_zeros and not (is_zero := self._with_zeros.is_zero[chosen]).all():
+            picks = chosen[~is_zero]  # or a zero vector would be the nearest to all
+        nearest, distances = nearest_picks(source, self.n, picks)
+        nearest[chosen] = chosen
+        return nearest, source.unit * distances
 
     @cached_property
     def existing(self) -> Array | None:
@@ -170,7 +217,7 @@ class DistanceProblem(CompiledProblem):
         problem = copy(self)
         problem.with_owned, problem.distances = rows, rows.take(np.arange(k))
         problem.owned, problem.n, problem.k = np.arange(k, len(rows)), k, k
-        problem.constraints = problem._with_zeros = problem._candidates = None
+        problem.constraints = problem._with_zeros = problem._candidates = problem.min_k = None
         return problem
 
     def identity_parts(self) -> list[Any]:

@@ -7,11 +7,13 @@ import numpy as np
 
 from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, fill
+from ..core.state import State
 from ..core.subset import Subset
 from ..distances.boxes import Buckets, new_boxed_clearances, suits_boxes
 from ..distances.clearances import Clearances, new_lazy_clearances
 from ..distances.reader import smallest_distance
 from ..distances.vectors import Vectors
+from .capacitated import new_capacitated_state
 from .distance_problem import DistanceProblem
 from .farthest_point import FarthestPointState
 from .pairwise import PairwiseState, new_gains
@@ -22,6 +24,9 @@ _FAR = 1e295  # beyond any distance, and finite so that gains can be subtracted
 class MaxMin(DistanceProblem):
     """Choose k items whose smallest pairwise distance is highest. It is 0 for a single item.
 
+    With `k=None`, any number from 2 may be chosen, and a `Budget` or `Quota` with `at_least` says
+    how much is needed.
+
     Example:
         >>> import mdp
         >>> mdp.solve(mdp.MaxMin.from_vectors([0, 1, 5, 9], k=3)).value
@@ -29,9 +34,12 @@ class MaxMin(DistanceProblem):
     """
 
     counts_only_nearest = is_ruined_by_zeros = True
+    fewest_if_free = 2
 
     @property
     def move_cost(self) -> int:
+        if self.min_k is not None:
+            return 5 * self.distances.row_cost
         return super().move_cost + self.value_cost  # a swap may raise the bar
 
     @property
@@ -42,17 +50,25 @@ class MaxMin(DistanceProblem):
         )
         return 1000 + (looked_at + 3 * (self.k + len(self.owned))) * self.distances.pair_cost
 
-    def state(self) -> MaxMinState:
+    def state(self) -> State:
+        existing = np.full(self.size, np.inf) if self.existing is None else self.existing
+        if self.min_k is not None:
+            source = self.distances
+            return new_capacitated_state(
+                source.reader(), source.unit, existing, self.constraints, self.min_k
+            )
         return allocate(
             MaxMinState,
             distances=self.distances.reader(),
             gains=new_gains(self.size, self.k + 2),
             unit=self.distances.unit,
-            existing=np.full(self.size, np.inf) if self.existing is None else self.existing,
+            existing=existing,
             n=self.size,
         )
 
-    def greedy_state(self) -> FarthestPointState:
+    def greedy_state(self) -> State:
+        if self.min_k is not None:
+            return self.state()
         self.distances.require_unchanged()
         metric: Any = self.with_owned.metric
         picks = len(self.owned) + self.k

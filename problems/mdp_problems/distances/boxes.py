@@ -19,7 +19,7 @@ from .clearances import Clearances, tournament_nodes
 from .metric import Metric
 from .vectors import Vectors
 
-_SLOTS = 2 * BLOCK  # in a bucket
+SLOTS = 2 * BLOCK  # in a bucket
 _MOST_AXES, _FEWEST_ITEMS = 8, 2000
 _SAMPLES = 15  # by which a cell's axis and median are judged
 
@@ -33,7 +33,7 @@ def suits_boxes(vectors: Vectors) -> bool:
 class Buckets:
     """The leaves of a k-d tree. Each has its items in ascending order, and then `NO_ITEM`."""
 
-    items: Array = scratch("count", _SLOTS, dtype=np.int32)
+    items: Array = scratch("count", SLOTS, dtype=np.int32)
     slot_of: Array = scratch("n", dtype=np.int64)  # by item, counted through all buckets
     coordinates: Array  # buckets × axes × slots
     lows: Array = scratch("axes", "room", make=np.zeros)  # the corners of the buckets' boxes
@@ -46,12 +46,46 @@ class Buckets:
         ends = np.empty(n + 1, np.int32)
         count = _split(metric.points, order, np.empty_like(order), ends, np.empty((2, _SAMPLES)))
         room = whole_blocks(count)
-        coordinates = np.empty((count, axes, _SLOTS), metric.points.dtype)
+        coordinates = np.empty((count, axes, SLOTS), metric.points.dtype)
         outer_boxes = np.tile([np.inf, -np.inf], (room // BLOCK, axes, 1))
         sizes = {"n": n, "axes": axes, "count": count, "room": room}
         buckets = allocate(cls, coordinates=coordinates, outer_boxes=outer_boxes, **sizes)
         _fill_buckets(metric.points, order, ends, buckets)
         return buckets
+
+    # A total is a metric's sum of terms. To a box, it is that to the box's nearest point.
+
+    @inline
+    def total_to_block(self, metric: Metric, row: int, start: int) -> float:
+        """To the box around the `BLOCK` buckets from `start`."""
+        total = 0.0
+        for axis in range(len(self.lows)):
+            at, box = metric.at(row, axis), self.outer_boxes[start // BLOCK, axis]
+            total = metric.joined(total, metric.term(at, min(max(at, box[0]), box[1])))
+        return total
+
+    @inline
+    def totals_to_boxes(self, metric: Metric, row: int, start: int, totals: Array) -> None:
+        """To each of the `BLOCK` buckets from `start`."""
+        for bucket in range(BLOCK):
+            totals[bucket] = 0
+        for axis in range(len(self.lows)):
+            at, lows, highs = (
+                metric.at(row, axis),
+                self.lows[axis, start:],
+                self.highs[axis, start:],
+            )
+            for bucket in range(BLOCK):
+                term = metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
+                totals[bucket] = metric.joined(totals[bucket], term)
+
+    @inline
+    def totals_to_slots(self, metric: Metric, row: int, bucket: int, totals: Array) -> None:
+        fill(totals[:SLOTS], 0)
+        for axis in range(len(self.lows)):
+            at, own = metric.at(row, axis), self.coordinates[bucket, axis]
+            for slot in range(SLOTS):
+                totals[slot] = metric.joined(totals[slot], metric.term(at, np.float64(own[slot])))
 
 
 @Kernel
@@ -61,7 +95,7 @@ def _split(points: Array, order: Array, spare: Array, ends: Array, samples: Arra
     start, count, ends[0] = 0, 0, len(order)
     while start < len(order):
         cell = order[start : ends[start]]
-        if len(cell) <= _SLOTS:
+        if len(cell) <= SLOTS:
             start, count = ends[start], count + 1
             continue
         axis = _widest_axis(points, cell, samples)
@@ -104,12 +138,12 @@ def _fill_buckets(points: Array, order: Array, ends: Array, buckets: Buckets) ->
         cell, start = order[start : ends[start]], ends[start]
         fill(items[bucket], NO_ITEM)
         for slot, item in enumerate(cell):
-            items[bucket, slot], slot_of[item] = item, bucket * _SLOTS + slot
+            items[bucket, slot], slot_of[item] = item, bucket * SLOTS + slot
         for axis in range(points.shape[1]):
             own, low, high = buckets.coordinates[bucket, axis], np.inf, -np.inf
-            for slot in range(_SLOTS):
+            for slot in range(SLOTS):
                 own[slot] = points[cell[min(slot, len(cell) - 1)], axis]
-            for slot in range(_SLOTS):
+            for slot in range(SLOTS):
                 value = np.float64(own[slot])
                 low, high = smaller(low, value), larger(high, value)
             buckets.lows[axis, bucket], buckets.highs[axis, bucket] = low, high
@@ -122,7 +156,7 @@ class BoxedClearances(Clearances):
     """A key is the metric's sum of terms to the nearest pick, and is always up to date."""
 
     buckets: Buckets
-    totals: Array = scratch(_SLOTS)
+    totals: Array = scratch(SLOTS)
     near: Array = scratch("most_picks", dtype=np.int64)
 
     def reset(self, n: int) -> None:
@@ -130,51 +164,32 @@ class BoxedClearances(Clearances):
         self.tournament.clear()
         for bucket in range(len(self.buckets.items)):
             items = self.buckets.items[bucket]
-            for slot in range(_SLOTS):
+            for slot in range(SLOTS):
                 self.keys[bucket, slot] = np.inf if items[slot] >= 0 else -np.inf
             self.enter(bucket)
 
     @inline
     def place_of(self, item: int) -> tuple[int, int]:
         """The item's bucket, and its slot there."""
-        return self.buckets.slot_of[item] // _SLOTS, self.buckets.slot_of[item] % _SLOTS
+        return self.buckets.slot_of[item] // SLOTS, self.buckets.slot_of[item] % SLOTS
 
     @inline
     def enter(self, bucket: int) -> None:
-        slot = self.highest_slot(self.keys[bucket, :_SLOTS])
+        slot = self.highest_slot(self.keys[bucket, :SLOTS])
         self.tournament.enter(bucket, self.keys[bucket, slot], self.buckets.items[bucket, slot])
 
     @inline
     def reached(self, row: int, start: int) -> int:
         """A mask of the `BLOCK` buckets from `start` whose box is no farther from a row than
         their highest key. Only there can the row be an item's nearest pick."""
-        metric, tournament, total = self.metric, self.tournament, 0.0
-        for axis in range(len(self.buckets.lows)):
-            at, box = metric.at(row, axis), self.buckets.outer_boxes[start // BLOCK, axis]
-            total = metric.joined(total, metric.term(at, min(max(at, box[0]), box[1])))
-        if total > tournament.highest_of_block(start):
+        to_block = self.buckets.total_to_block(self.metric, row, start)
+        if to_block > self.tournament.highest_of_block(start):
             return 0
-        excess, highest = self.totals, tournament.leaves()[start:]
-        for bucket in range(BLOCK):
-            excess[bucket] = 0
-        for axis in range(len(self.buckets.lows)):
-            at = metric.at(row, axis)
-            lows, highs = self.buckets.lows[axis, start:], self.buckets.highs[axis, start:]
-            for bucket in range(BLOCK):
-                term = metric.term(at, smaller(larger(at, lows[bucket]), highs[bucket]))
-                excess[bucket] = metric.joined(excess[bucket], term)
+        excess, highest = self.totals, self.tournament.leaves()[start:]
+        self.buckets.totals_to_boxes(self.metric, row, start, excess)
         for bucket in range(BLOCK):
             excess[bucket] -= highest[bucket]
         return at_most(excess, 0, 0.0)
-
-    @inline
-    def find_totals(self, row: int, bucket: int) -> None:
-        metric, totals = self.metric, self.totals[:_SLOTS]
-        fill(totals, 0)
-        for axis in range(len(self.buckets.lows)):
-            at, own = metric.at(row, axis), self.buckets.coordinates[bucket, axis]
-            for slot in range(_SLOTS):
-                totals[slot] = metric.joined(totals[slot], metric.term(at, np.float64(own[slot])))
 
     def add(self, row: int) -> None:
         Clearances.add(self, row)
@@ -182,9 +197,9 @@ class BoxedClearances(Clearances):
             reached = self.reached(row, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
-                self.find_totals(row, bucket)
+                self.buckets.totals_to_slots(self.metric, row, bucket, self.totals)
                 keys = self.keys[bucket]
-                for slot in range(_SLOTS):
+                for slot in range(SLOTS):
                     keys[slot] = smaller(keys[slot], self.totals[slot])
                 self.enter(bucket)
 
@@ -200,9 +215,9 @@ class BoxedClearances(Clearances):
             reached = self.reached(pick, start)
             while reached:
                 bucket, reached = start + lowest_bit(reached), without_lowest_bit(reached)
-                self.find_totals(pick, bucket)
+                self.buckets.totals_to_slots(self.metric, pick, bucket, self.totals)
                 keys = self.keys[bucket]
-                for slot in range(_SLOTS):
+                for slot in range(SLOTS):
                     if self.totals[slot] <= keys[slot] * (1 + SUM_NOISE):
                         keys[slot] = self.least_total(self.buckets.items[bucket, slot], near)
                 self.enter(bucket)
@@ -257,5 +272,5 @@ class BoxedClearances(Clearances):
 
 def new_boxed_clearances(metric: Metric, buckets: Buckets, picks: int) -> BoxedClearances:
     count = len(buckets.items)
-    sizes = {"bucket_count": count, "slots": _SLOTS, "nodes": tournament_nodes(count)}
+    sizes = {"bucket_count": count, "slots": SLOTS, "nodes": tournament_nodes(count)}
     return allocate(BoxedClearances, metric=metric, buckets=buckets, most_picks=picks, **sizes)

@@ -29,6 +29,7 @@ class Traits(NamedTuple):
     needs_direction: bool = False  # a row's length does not count, so a row of zeros is blank
     blank: str = "zero"  # the word for a vector that becomes such a row
     is_cosine: bool = False  # a distance is one minus the cosine of the prepared rows
+    exceeds_cosine: bool = False  # a distance below 1 is at least one minus their cosine
     is_euclidean: bool = False  # a distance is the straight line between the prepared rows
     suits_boxes: bool = False  # its stretch is 2, and it rises with each axis' difference alone
     is_for_bits: bool = False  # so bytes that may be packed bits are refused as ambiguous

@@ -64,14 +64,14 @@ class Vectors:
             points: Array = self.metric.points[rows]
             return points
         indices = np.arange(len(self))[rows]
-        dense = as_dense(self._stored(np.ravel(indices)))
+        dense = as_dense(self.stored(np.ravel(indices)))
         return dense.reshape(*np.shape(indices), -1)
 
     def take(self, rows: Array | slice) -> Vectors:
         """Some of the rows. A slice of dense or packed ones is not copied."""
         metric: Any = self.metric
         if isinstance(self.metric, SparseRows):
-            metric = _sparse_metric(type(metric), self._stored(rows), metric.squares[rows])
+            metric = _sparse_metric(type(metric), self.stored(rows), metric.squares[rows])
         else:
             points, squares = for_kernel(metric.points[rows]), metric.squares[rows]
             metric = metric._replace(points=points, squares=squares)
@@ -101,7 +101,7 @@ class Vectors:
         has_any = self.has_zeros and self.metric.traits.needs_direction
         return self.metric.squares == 0 if has_any else None
 
-    def _stored(self, rows: Array | slice) -> Any:
+    def stored(self, rows: Array | slice) -> Any:
         metric: Any = self.metric
         if isinstance(metric, Bits):
             used = -(-metric.axes // 8)

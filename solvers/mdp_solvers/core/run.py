@@ -19,9 +19,9 @@ _HISTORY_ROWS = 512
 _ITERATION_COST = 100  # the meter charges an iteration as this many evaluations, besides its own
 _BOUND_ROUNDING = 2e-15  # relative; a bound that is this near a value proves it optimal
 HUGE = 1e150  # as good as infinite, but its square does not overflow
-_ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT = range(6)
+_ITERATIONS, _LIMIT, _IMPROVEMENTS, _FINGERPRINT, _EVALUATIONS, _IS_SPENT, _SIZE = range(7)
 # Every call makes a run, and copying these is quicker than making them as `scratch` would.
-_NO_STATE, _NO_COUNTS = np.zeros(1, np.uint64), np.zeros(6, np.int64)
+_NO_STATE, _NO_COUNTS = np.zeros(1, np.uint64), np.zeros(7, np.int64)
 _NO_VALUE, _NO_BOUND = np.array([-np.inf]), np.array([np.inf])
 
 
@@ -49,7 +49,9 @@ class Run:
     seed: int
     target: float
     most_evaluations: int
-    initial: Array  # a row of items for each subset to start from, the best first
+    initial: (
+        Array  # a row of items for each subset to start from, the best first; NO_ITEM fills it up
+    )
     watcher: int  # the address of a callback, or 0
     shortlist: Shortlist
     meter: Meter
@@ -68,7 +70,7 @@ class Run:
         self.value[0], self.bound[0] = -np.inf, state.upper_bound(subset)
         self.counts[_ITERATIONS] = self.counts[_IMPROVEMENTS] = 0
         self.counts[_EVALUATIONS], self.counts[_IS_SPENT] = len(self.initial), False
-        self.counts[_LIMIT] = iterations
+        self.counts[_LIMIT], self.counts[_SIZE] = iterations, subset.k
         for place in range(subset.k):
             self.best[place] = subset.rules.feasible_item(place)
 
@@ -100,6 +102,11 @@ class Run:
     @inline
     def best_value(self) -> float:
         return float(self.value[0])
+
+    @inline
+    def best_size(self) -> int:
+        """How much of `best` is the best subset."""
+        return int(self.counts[_SIZE])
 
     @inline
     def best_bound(self) -> float:
@@ -184,6 +191,7 @@ class Run:
         """Return these items if the search ends without a subset."""
         if not self.has_subset():
             copy(items, self.best)
+            self.counts[_SIZE] = len(items)
 
     @inline
     def consider(self, state: State, subset: Subset) -> None:
@@ -212,6 +220,7 @@ class Run:
         if row and key == self.counts[_FINGERPRINT] and self.is_best(items):
             return  # the same subset, which only rounding made look better
         copy(items, self.best)
+        self.counts[_SIZE] = len(items)
         if row == len(self.history):
             row = self.thin_history()
         self.history[row, 0] = read_clock(self.clock) if self.clock else 0.0

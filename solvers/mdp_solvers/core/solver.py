@@ -75,6 +75,7 @@ class BaseSolver(ABC):
     honours_constraints: ClassVar[bool] = False
     counts_evaluations: ClassVar[bool] = False  # through `Run.afford`
     takes_initial: ClassVar[bool] = False  # from `Run.initial`
+    takes_free_size: ClassVar[bool] = False  # in a `FreeSubset`
     picks_in_diverse_order: ClassVar[bool] = False  # so that `order="diverse"` needs no more work
     space: ClassVar[dict[str, Range]] = {}  # the dataclass fields that `tune` may change
 
@@ -109,6 +110,11 @@ class BaseSolver(ABC):
         solver = self.chosen_for(problem)
         if problem.constraints and not solver.honours_constraints:
             raise ValueError(f"the solver {solver} does not take constraints; auto does")
+        if problem.min_k is not None and not solver.takes_free_size:
+            raise ValueError(
+                f"the solver {solver} needs a fixed k, but the size of {problem} is free; auto,"
+                " greedy, grasp, tabu, annealing, vns and memetic take that"
+            )
         return solver
 
     def __str__(self) -> str:

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number
-from mdp_problems.compiling import compiled
+from mdp_problems.compiling import compiled, inline
+from mdp_problems.core.free_subset import FreeSubset
 from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -49,7 +50,7 @@ class Annealing(BaseSolver):
     growth: float = 1.3
 
     name = "annealing"
-    honours_constraints = counts_evaluations = takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
         "acceptance": Between(0.001, 0.5, log=True),
         "cooling": Between(0.5, 0.99),
@@ -68,7 +69,8 @@ class Annealing(BaseSolver):
         return min(problem.n * problem.default_moves, affordable(max(cost, 20)))
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        return _Annealing(float(self.acceptance), float(self.cooling), float(self.growth))
+        kind = _Annealing if problem.min_k is None else _FreeAnnealing
+        return kind(float(self.acceptance), float(self.cooling), float(self.growth))
 
 
 @compiled
@@ -101,11 +103,9 @@ class _Annealing(Search):
         for _ in range(tries):
             if not run.next_iteration():
                 return 0.0, np.inf
-            leaving = subset.items[random.below(subset.k)]
-            entering = subset.items[subset.k + random.below(subset.n - subset.k)]
-            if not (subset.rules.allows(leaving, entering) and run.afford(1)):
+            leaving, entering, loss = self.random_move(state, subset, run)
+            if loss != loss:
                 continue
-            loss = -state.swap_gain(subset, leaving, entering)
             # A loss that is only rounding says nothing about the temperature.
             if loss > SUM_NOISE * abs(subset.score[0]):
                 losses += loss < np.inf
@@ -116,3 +116,21 @@ class _Annealing(Search):
             subset.swap(state, leaving, entering)
             run.consider(state, subset)
         return accepted / max(losses, 1), least_refused
+
+    @inline
+    def random_move(self, state: State, subset: Subset, run: Run) -> tuple[int, int, float]:
+        """With its loss, which is NaN if the rules or the budget forbid it."""
+        leaving = subset.items[run.random.below(subset.k)]
+        entering = subset.items[subset.k + run.random.below(subset.n - subset.k)]
+        if not (subset.rules.allows(leaving, entering) and run.afford(1)):
+            return leaving, entering, np.nan
+        return leaving, entering, -state.swap_gain(subset, leaving, entering)
+
+
+@compiled
+class _FreeAnnealing(_Annealing):
+    @inline
+    def random_move(self, state: State, subset: FreeSubset, run: Run) -> tuple[int, int, float]:  # type: ignore[override]
+        leaving, entering = state.random_move(subset, run.random)
+        gain = state.move_gain(subset, leaving, entering) if run.afford(1) else np.nan
+        return leaving, entering, -gain

@@ -9,6 +9,7 @@ from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling import allocate, compiled, scratch
 from mdp_problems.compiling.arrays import Array, copy, mark
 from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.free_subset import FreeSubset
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.problem import Problem
@@ -44,7 +45,7 @@ class Grasp(BaseSolver):
     elite: int = 10
 
     name = "grasp"
-    honours_constraints = counts_evaluations = takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
         "alpha": Between(0.0, 1.0),
         "elite": Between(1, 50, log=True),
@@ -62,7 +63,8 @@ class Grasp(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         pool, moves = new_elite_pool(problem, self.elite), affordable(problem.move_cost)
-        return allocate(_Grasp, alpha=float(self.alpha), most_moves=moves, pool=pool, k=problem.k)
+        kind = _Grasp if problem.min_k is None else _FreeGrasp
+        return allocate(kind, alpha=float(self.alpha), most_moves=moves, pool=pool, k=problem.k)
 
 
 @compiled
@@ -79,7 +81,8 @@ class _Grasp(Search):
             elite = self.pool.size[0]
             self.pool.admit(subset.chosen(), subset.score[0], 0)
             if elite:
-                guide = self.pool.members[run.random.below(elite), : subset.k]
+                member = run.random.below(elite)
+                guide = self.pool.members[member, : self.pool.lengths[member]]
                 if self.relink(state, subset, run, guide):
                     descend(state, subset, run, self.most_moves)
                     self.pool.admit(subset.chosen(), subset.score[0], 0)
@@ -95,11 +98,8 @@ class _Grasp(Search):
     def relink(self, state: State, subset: Subset, run: Run, guide: Array) -> bool:
         """Swap towards `guide`, and go back to the best subset on the way, if there is one."""
         mark(self.pool.marks, guide, True)
-        distance = 0
-        for item in guide:
-            distance += not subset.holds(item)
-        best_score = -np.inf
-        for left in range(distance, 1, -1):
+        best_score, size = -np.inf, 0
+        for left in range(self.steps_to(subset, guide), 1, -1):
             if not run.afford(left * left):
                 break
             leaving, entering = self.step_towards(state, subset, guide)
@@ -107,11 +107,17 @@ class _Grasp(Search):
                 break
             subset.swap(state, leaving, entering)
             if subset.score[0] > best_score:
-                best_score = subset.score[0]
+                best_score, size = subset.score[0], subset.size[0]
                 copy(subset.chosen(), self.waypoint)
                 run.consider(state, subset)
         mark(self.pool.marks, guide, False)
-        return best_score > -np.inf and build(state, subset, run, self.waypoint[: subset.k], 0.0)
+        return best_score > -np.inf and build(state, subset, run, self.waypoint[:size], 0.0)
+
+    def steps_to(self, subset: Subset, guide: Array) -> int:
+        lacking = 0
+        for item in guide:
+            lacking += not subset.holds(item)
+        return lacking
 
     def step_towards(self, state: State, subset: Subset, guide: Array) -> tuple[int, int]:
         best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
@@ -122,4 +128,22 @@ class _Grasp(Search):
                         gain = state.swap_gain(subset, leaving, entering)
                         if gain > best_gain:
                             best_leaving, best_entering, best_gain = leaving, entering, gain
+        return best_leaving, best_entering
+
+
+@compiled
+class _FreeGrasp(_Grasp):
+    """Its path adds or drops one item at a time."""
+
+    def steps_to(self, subset: Subset, guide: Array) -> int:
+        return int(2 * _Grasp.steps_to(self, subset, guide) + subset.size[0] - len(guide))
+
+    def step_towards(self, state: State, subset: FreeSubset, guide: Array) -> tuple[int, int]:  # type: ignore[override]
+        best_leaving, best_entering, best_gain = NO_ITEM, NO_ITEM, -np.inf
+        for item in range(subset.n):
+            if subset.holds(item) != self.pool.marks[item] and not subset.is_interrupted():
+                leaving, entering = subset.flip_of(item)
+                gain = state.move_gain(subset, leaving, entering)
+                if gain > best_gain:
+                    best_leaving, best_entering, best_gain = leaving, entering, gain
         return best_leaving, best_entering

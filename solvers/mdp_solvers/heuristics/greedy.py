@@ -16,7 +16,8 @@ from ..operators.construction import build
 class Greedy(BaseSolver):
     """Add the item that gains most, k times. The earlier item wins a tie.
 
-    On `MaxMin` this is farthest-point selection.
+    On `MaxMin` this is farthest-point selection, and on `Thinning` leader picking. Under a free
+    size, it stops when no item gains.
 
     Example:
         >>> import mdp
@@ -26,7 +27,7 @@ class Greedy(BaseSolver):
     """
 
     name = "greedy"
-    honours_constraints = counts_evaluations = True
+    honours_constraints = counts_evaluations = takes_free_size = True
     picks_in_diverse_order = True
 
     def state_for(self, problem: Problem) -> State:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number, whole_number
-from mdp_problems.compiling import allocate, compiled, scratch_record
+from mdp_problems.compiling import allocate, compiled, inline, scratch_record
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.compiling.rng import Random
 from mdp_problems.core.rounding import SUM_NOISE
@@ -52,7 +52,7 @@ class Memetic(BaseSolver):
     patience: int | None = None
 
     name = "memetic"
-    honours_constraints = counts_evaluations = takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
         **Tabu.space,
         "population": Between(2, 100, log=True),
@@ -75,7 +75,7 @@ class Memetic(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return allocate(
-            _Memetic,
+            _Memetic if problem.min_k is None else _FreeMemetic,
             niche_share=float(self.spacing),
             walk=new_walk(problem, self.tenure, self.patience),
             pool=new_elite_pool(problem, self.population),
@@ -92,7 +92,7 @@ class _Memetic(Search):
     breeder: Breeder = scratch_record(Breeder)
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        pool, k, population = self.pool, subset.k, len(self.pool.scores)
+        pool, population = self.pool, len(self.pool.scores)
         pool.clear()
         given = children = last_record = 0  # with no items given, the first child is greedy
         record, born = -np.inf, 0
@@ -100,19 +100,25 @@ class _Memetic(Search):
             score, born = self.walk.improve(state, subset, run), born + 1
             if run.exhausted():
                 return
-            pool.admit(self.walk.best[:k], score, int(self.niche_share * k))
+            best = self.walk.best[: self.walk.best_size[0]]
+            pool.admit(best, score, int(self.niche_share * len(best)))
             run.show_population()
-            given, children = k, children + 1
+            children += 1
             if is_beyond(score, record, SUM_NOISE):
                 record, last_record = score, children
             elif children - last_record > _STALE_GENERATIONS * population:
                 pool.clear()
                 record, children = -np.inf, 0
             if children < population or pool.size[0] < 2:
-                run.random.draw_to_front(subset.items[: subset.n], k)
-                copy(subset.items[:k], self.breeder.child)
+                given = self.random_size(subset, run.random)
+                run.random.draw_to_front(subset.items[: subset.n], given)
+                copy(subset.items[:given], self.breeder.child)
             else:
-                self.cross(k, run.random)
+                given = self.cross(run.random)
+
+    @inline
+    def random_size(self, subset: Subset, random: Random) -> int:
+        return subset.k
 
     def bear(self, state: State, subset: Subset, run: Run, born: int, given: int) -> bool:
         """Fill the subset with the next child. The caller's starts come first."""
@@ -123,8 +129,16 @@ class _Memetic(Search):
     def current_members(self) -> Array:
         return self.pool.members[: self.pool.size[0]]
 
-    def cross(self, k: int, random: Random) -> None:
-        members, size = self.pool.members, self.pool.size[0]
+    def cross(self, random: Random) -> int:
+        members, lengths, size = self.pool.members, self.pool.lengths, self.pool.size[0]
         first = random.below(size)
         second = (first + 1 + random.below(size - 1)) % size
-        self.breeder.cross(members[first, :k], members[second, :k], random)
+        mother, father = members[first, : lengths[first]], members[second, : lengths[second]]
+        return self.breeder.cross(mother, father, random)
+
+
+@compiled
+class _FreeMemetic(_Memetic):
+    def random_size(self, subset: Subset, random: Random) -> int:
+        """Up to twice the size that the last search ended with."""
+        return 1 + random.below(min(2 * subset.size[0] + 1, subset.k))

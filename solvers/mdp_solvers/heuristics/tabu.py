@@ -10,8 +10,9 @@ from mdp_problems.checks import whole_number
 from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy, fill
 from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.free_subset import FreeSubset
 from mdp_problems.core.state import State
-from mdp_problems.core.subset import Subset
+from mdp_problems.core.subset import FROZEN, Subset
 from mdp_problems.problem import Problem
 
 from ..core.effort import allow, default_moves
@@ -51,7 +52,7 @@ class Tabu(BaseSolver):
     patience: int | None = None
 
     name = "tabu"
-    honours_constraints = counts_evaluations = takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
         "tenure": Between(1, 100, log=True),
         "patience": Between(1, 100_000, log=True),
@@ -76,6 +77,7 @@ class TabuWalk:
     tenure: int
     patience: int
     best: Array = scratch("k", dtype=np.int64)
+    best_size: Array = scratch(1, dtype=np.int64)
     # The frozen items, in a linked list for each move at which some of them thaw.
     first_due: Array = scratch("cycle", dtype=np.int64)  # each list's head, by move modulo `cycle`
     next_due: Array = scratch("n", dtype=np.int64)  # the item that follows each one in its list
@@ -84,30 +86,38 @@ class TabuWalk:
         """Walk until patience runs out. Return the best score met; its items are in `best`."""
         fill(self.first_due, NO_ITEM)
         copy(subset.chosen(), self.best)
-        best_score, best_move, move = subset.score[0], 0, 0
+        best_score, best_move, move, self.best_size[0] = subset.score[0], 0, 0, subset.size[0]
         may_leave, may_enter = subset.movable()
         while move - best_move < self.patience and run.next_iteration():
             if not run.afford(may_leave * may_enter):
                 break
             move += 1
-            leaving, entering, _ = state.best_swap(subset, run.random)
+            leaving, entering, _ = subset.best_move(state, run.random)
             if leaving != NO_ITEM:
                 subset.swap(state, leaving, entering)
                 phase = 1 + move // _PHASE  # its lowest set bit runs 1, 2, 1, 4, 1, 2, 1, 8
                 tenure = self.tenure * min(phase & -phase, _WIDEST)
-                # However small the problem, some item on each side stays free.
-                self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
-                self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
-                may_leave, may_enter = may_leave - 1, may_enter - 1
+                inside, outside = self.forbid_undoing(subset, leaving, entering, move, tenure, run)
+                may_leave, may_enter = may_leave - inside, may_enter - outside
             inside, outside = self.thaw(subset, move)
             may_leave, may_enter = may_leave + inside, may_enter + outside
             if is_beyond(subset.score[0], best_score, _SCORE_DRIFT):
-                best_score, best_move = subset.score[0], move
+                best_score, best_move, self.best_size[0] = subset.score[0], move, subset.size[0]
                 copy(subset.chosen(), self.best)
                 run.consider(state, subset)
             else:
                 run.visit(state, subset)
         return float(best_score)
+
+    @inline
+    def forbid_undoing(
+        self, subset: Subset, leaving: int, entering: int, move: int, tenure: int, run: Run
+    ) -> tuple[int, int]:
+        """Return how many chosen items, and how many others, were frozen."""
+        # However small the problem, some item on each side stays free.
+        self.freeze(subset, leaving, move, min(tenure, (subset.n - subset.k) // 2), run)
+        self.freeze(subset, entering, move, min(tenure // 2, subset.k // 3), run)
+        return 1, 1
 
     @inline
     def freeze(self, subset: Subset, item: int, move: int, longest: int, run: Run) -> None:
@@ -128,11 +138,28 @@ class TabuWalk:
         return inside, thawed - inside
 
 
+@compiled
+class _FreeWalk(TabuWalk):
+    def forbid_undoing(  # type: ignore[override]
+        self, subset: FreeSubset, leaving: int, entering: int, move: int, tenure: int, run: Run
+    ) -> tuple[int, int]:
+        """It freezes what the state has evicted, too. An item that changed sides was counted on
+        the other one."""
+        inside = outside = 0
+        for item in subset.moved[: subset.moved_count[0]]:
+            if subset.sides[item] != FROZEN:
+                longest = tenure // 2 if subset.holds(item) else tenure
+                self.freeze(subset, item, move, min(longest, subset.n // 3), run)
+                inside, outside = inside + (not subset.holds(item)), outside + subset.holds(item)
+        return inside, outside
+
+
 def new_walk(problem: Problem, tenure: int = TENURE, patience: int | None = None) -> TabuWalk:
     n, k, tenure = problem.n, problem.k, int(min(tenure, problem.n))
     cycle = 1 << (tenure * _WIDEST).bit_length()
     patience = int(patience or 1 + k * min(k, 160) // 20)
-    return allocate(TabuWalk, tenure=tenure, patience=patience, n=n, k=k, cycle=cycle)
+    kind = TabuWalk if problem.min_k is None else _FreeWalk
+    return allocate(kind, tenure=tenure, patience=patience, n=n, k=k, cycle=cycle)
 
 
 def warm_up_moves(problem: Problem) -> int:
@@ -153,13 +180,13 @@ class TabuSearch(Search):
 
     def walk_and_restart(self, state: State, subset: Subset, run: Run) -> None:
         """Walk from a full subset, and then from parts of the best, until the budget is spent."""
-        items = self.walk.best[: subset.k]
         while True:
             self.walk.improve(state, subset, run)
             if run.exhausted():
                 return
-            copy(run.best[: subset.k], items)
-            kept = run.random.below(subset.k)
+            items = self.walk.best[: run.best_size()]
+            copy(run.best[: len(items)], items)
+            kept = run.random.below(len(items))
             run.random.draw_to_front(items, kept)
             if not build(state, subset, run, items[:kept], _RESTART_SLACK):
                 return

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mdp_problems.checks import number
-from mdp_problems.compiling import allocate, compiled, scratch
+from mdp_problems.compiling import allocate, compiled, inline, scratch
 from mdp_problems.compiling.arrays import Array, copy
 from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
@@ -43,7 +43,7 @@ class Vns(BaseSolver):
     step: float = 0.02
 
     name = "vns"
-    honours_constraints = counts_evaluations = takes_initial = True
+    honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
         "largest_shake": Between(0.05, 1.0),
         "step": Between(0.001, 0.3, log=True),
@@ -59,7 +59,7 @@ class Vns(BaseSolver):
 
     def prepare(self, problem: Problem, state: State) -> Search:
         return allocate(
-            _Vns,
+            _Vns if problem.min_k is None else _FreeVns,
             largest_shake=float(self.largest_shake),
             step=float(self.step),
             most_moves=affordable(problem.move_cost),
@@ -77,25 +77,47 @@ class _Vns(Search):
     shaken: Array = scratch("k", dtype=np.int64)
 
     def search(self, state: State, subset: Subset, run: Run) -> None:
-        largest = min(max(1, int(self.largest_shake * subset.k)), subset.n - subset.k)
+        largest = min(max(1, int(self.largest_shake * subset.k)), self.most_swaps(subset))
         step = min(max(1, int(self.step * subset.k)), largest)
-        score, swaps, is_full = -np.inf, 0, start(state, subset, run)
+        score, size, swaps, is_full = -np.inf, 0, 0, start(state, subset, run)
         while is_full and run.next_iteration():
             descend(state, subset, run, self.most_moves)
             has_gained = is_beyond(subset.score[0], score, SUM_NOISE)
             if subset.score[0] >= score:
-                score = subset.score[0]
+                score, size = subset.score[0], subset.size[0]
                 copy(subset.items[: subset.n], self.incumbent)
             if run.exhausted():
                 return
             swaps = step if has_gained or swaps == largest else min(swaps + step, largest)
-            is_full = build(state, subset, run, self.shake(subset, run, swaps), 0.0)
+            is_full = build(state, subset, run, self.shake(subset, run, size, swaps), 0.0)
 
-    def shake(self, subset: Subset, run: Run, swaps: int) -> Array:
+    @inline
+    def most_swaps(self, subset: Subset) -> int:
+        return subset.n - subset.k
+
+    def shake(self, subset: Subset, run: Run, size: int, swaps: int) -> Array:
         """The incumbent after random swaps. `build` replaces any item that breaks a constraint."""
-        chosen, others = self.incumbent[: subset.k], self.incumbent[subset.k : subset.n]
+        chosen, others = self.incumbent[:size], self.incumbent[size : subset.n]
         run.random.draw_to_front(chosen, swaps)
         run.random.draw_to_front(others, swaps)
         copy(chosen, self.shaken)
         copy(others[:swaps], self.shaken)
-        return self.shaken[: subset.k]
+        return self.shaken[:size]
+
+
+@compiled
+class _FreeVns(_Vns):
+    def most_swaps(self, subset: Subset) -> int:
+        return subset.n
+
+    def shake(self, subset: Subset, run: Run, size: int, swaps: int) -> Array:
+        """Random numbers of items, up to `swaps` each, leave and enter. Those that enter come
+        last, so that they win a conflict."""
+        chosen, others = self.incumbent[:size], self.incumbent[size : subset.n]
+        added = run.random.below(min(swaps, len(others)) + 1)
+        kept = min(max(size - run.random.below(swaps + 1), 0), subset.k - added)
+        run.random.draw_to_front(chosen, kept)
+        run.random.draw_to_front(others, added)
+        copy(chosen[:kept], self.shaken)
+        copy(others[:added], self.shaken[kept:])
+        return self.shaken[: kept + added]

@@ -25,12 +25,12 @@ def start(state: State, subset: Subset, run: Run) -> bool:
 
 @jitable
 def load(state: State, subset: Subset, run: Run, items: Array) -> bool:
-    """Fill the subset with k items that are permitted and priced already. False if stopped."""
+    """Fill the subset with items that are permitted and priced already. False if stopped."""
     add_pins(state, subset)
     for item in items:
         if run.stopped():
             return False
-        if not subset.holds(item):
+        if item != NO_ITEM and not subset.holds(item):
             subset.add(state, item)
     run.consider(state, subset)
     return True
@@ -49,6 +49,7 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
 
     Pinned items come first, and given ones that the rules do not admit are passed over.
     With `slack` above 0, each pick is random among those within that share of the gains' range.
+    Under a free size, it ends once the rules are met and no item gains.
     """
     rules, k = subset.rules, subset.k
     add_pins(state, subset)
@@ -62,9 +63,12 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
             elif not run.has_subset():
                 rules.copy_last_page(run.best)
             return False
+        if item == NO_ITEM:
+            break
         tried += 1
         if rules.admits(item):
             subset.add(state, item)
+    subset.end_construction(state)
     run.consider(state, subset)
     if rules.is_sure() or run.has_subset():
         return True
@@ -74,7 +78,7 @@ def build(state: State, subset: Subset, run: Run, given: Array, slack: float) ->
 
 @jitable
 def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
-    best, highest, lowest = subset.n, -np.inf, np.inf
+    best, highest, lowest = subset.n, subset.least_gain(), np.inf
     if not run.afford(subset.n - subset.size[0]):
         return NO_ITEM
     for item in state.contenders(subset):
@@ -84,7 +88,7 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
             if gain > highest or (gain == highest and item < best):
                 best, highest = item, gain
     if best == subset.n:
-        return any_addable(subset)
+        return subset.last_resort()
     if slack > 0:
         floor, shortlisted = highest - slack * (highest - lowest), 0
         for item in state.contenders(subset):
@@ -92,12 +96,3 @@ def pick(state: State, subset: Subset, run: Run, slack: float) -> int:
                 shortlisted += 1
                 best = item if run.random.below(shortlisted) == 0 else best
     return best
-
-
-@jitable
-def any_addable(subset: Subset) -> int:
-    """Any item that may be added. It is needed when infinite values make every gain NaN."""
-    for item in subset.others():
-        if subset.may_add(item):
-            return int(item)
-    raise ValueError("no item can be added to the subset")

@@ -10,15 +10,17 @@ from mdp_problems.compiling.rng import Random
 @compiled
 class Breeder:
     marks: Array = scratch("n", dtype=np.bool_, make=np.zeros)  # all false between calls
-    child: Array = scratch("twice_k", dtype=np.int64)  # its first half is the result
+    child: Array = scratch("twice_k", dtype=np.int64)  # the result is at its start
 
-    def cross(self, mother: Array, father: Array, random: Random) -> None:
-        """Give the child all that its parents share, and a random half of the rest."""
-        k = len(mother)
+    def cross(self, mother: Array, father: Array, random: Random) -> int:
+        """Give the child all that its parents share, and a random half of the rest. Return its
+        size."""
+        k, both = len(father), len(father) + len(mother)
         shared = self.split(father, mother, self.child)
         self.split(mother, father, self.child[k:])
-        copy(self.child[k + shared : 2 * k], self.child[k:])
-        random.draw_to_front(self.child[shared : 2 * k - shared], k - shared)
+        copy(self.child[k + shared : both], self.child[k:])
+        random.draw_to_front(self.child[shared : both - shared], both // 2 - shared)
+        return both // 2
 
     def split(self, items: Array, others: Array, target: Array) -> int:
         """Copy `items`, with those that are also in `others` first, and count these."""

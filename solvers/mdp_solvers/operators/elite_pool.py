@@ -11,6 +11,7 @@ from mdp_problems.problem import Problem
 @compiled
 class ElitePool:
     members: Array = scratch("places", "k", dtype=np.int64)
+    lengths: Array = scratch("places", dtype=np.int64)  # of the members
     scores: Array = scratch("places")
     size: Array = scratch(1, dtype=np.int64, make=np.zeros)  # how many places are taken
     marks: Array = scratch("n", dtype=np.bool_, make=np.zeros)  # all false between calls
@@ -27,10 +28,10 @@ class ElitePool:
         Neighbours differ in at most `radius` items.
         """
         mark(self.marks, items, True)
-        nearest, least_distance, worst = 0, len(items) + 1, 0
+        nearest, least_distance, worst = 0, len(self.marks) + 1, 0
         for member in range(self.size[0]):
-            distance = len(items)
-            for item in self.members[member, : len(items)]:
+            distance = max(len(items), self.lengths[member])
+            for item in self.members[member, : self.lengths[member]]:
                 distance -= self.marks[item]
             if distance < least_distance:
                 nearest, least_distance = member, distance
@@ -44,7 +45,7 @@ class ElitePool:
         elif score <= self.scores[slot]:
             return
         copy(items, self.members[slot])
-        self.scores[slot] = score
+        self.lengths[slot], self.scores[slot] = len(items), score
 
 
 def new_elite_pool(problem: Problem, size: int) -> ElitePool:

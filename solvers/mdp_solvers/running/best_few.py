@@ -37,7 +37,7 @@ class _BestFew(Shortlist):
                     self.floor[0] = min(self.floor[0], score)
 
     def subsets(self) -> list[Array]:
-        return list(self.pool.members[: self.pool.size[0]])
+        return [self.pool.members[x, : self.pool.lengths[x]] for x in range(self.pool.size[0])]
 
 
 def new_shortlist(problem: Problem, keep: int) -> Shortlist:

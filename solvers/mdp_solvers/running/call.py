@@ -7,6 +7,8 @@ import numpy as np
 from mdp_problems.compiling import Kernel, Record
 from mdp_problems.compiling.arrays import Array, copy, for_kernel
 from mdp_problems.compiling.markers import is_plug_in
+from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.free_subset import FreeSubset
 from mdp_problems.core.meter import UNMETERED, new_meter
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
@@ -78,7 +80,10 @@ class CompiledCall:
         variant = layout, type(state), type(subset.rules), type(shortlist)
         varying = 2 if layout is None else 1
         steps = partial(_least_steps, problem, solver, sizes, iterations)
-        self._kernel = _search_each.version_for(
+        kernel: Kernel[..., tuple[int, bool]] = (
+            _search_each if problem.min_k is None else _search_any_size
+        )
+        self._kernel = kernel.version_for(
             *self._arguments, varying=varying, variant=variant, steps=steps
         )
 
@@ -133,3 +138,30 @@ def _search_each(
         if subset.is_interrupted():
             break
     return unproved, run.interrupted()
+
+
+@Kernel
+def _search_any_size(
+    search: Search,
+    state: State,
+    subset: FreeSubset,
+    run: Run,
+    sizes: Array,
+    iterations: Array,
+    selected: Array,
+    values: Array,
+) -> tuple[int, bool]:
+    """For one problem, whose result stays in the run."""
+    state.begin(subset, 0)
+    run.start(state, subset, iterations[0])
+    if len(run.initial):
+        size = 0
+        for item in run.initial[0]:
+            run.best[size], size = item, size + (item != NO_ITEM)
+        run.offer(run.best[:size], state.checked_value(run.best[:size]))
+    search.search(state, subset, run)
+    if not run.has_subset():
+        state.make_up(subset)
+        run.fall_back_on(subset.chosen())
+    run.finish(state, run.best[: run.best_size()])
+    return int(run.bound[0] > run.value[0]), run.interrupted()

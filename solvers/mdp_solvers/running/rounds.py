@@ -157,13 +157,15 @@ class Rounds:
             if run.has_subset() and (run.value > best.value or not best.has_subset()):
                 best = run
         found, value = best.best, best.value.item()
+        if problem.min_k is not None:
+            found = found[: best.best_size()]
         items = found.copy()
         if not keeps_order:
             items.sort()
         if is_cut:
             value = problem.signed(float(problem.value(problem.candidates[items])))
         if value < self.starts.best_value:  # by rounding
-            items, value = self.starts.items[0], self.starts.best_value
+            items, value = self.starts.subsets[0], self.starts.best_value
         runners_up: tuple[tuple[Array, float], ...] = ()
         if self.keep > 1:
             (items, value), *others = self.best_few(runs, items, value)
@@ -194,7 +196,7 @@ class Rounds:
 
     def best_few(self, runs: list[Run], items: Array, value: float) -> list[tuple[Array, float]]:
         """The search's best stays first, unless inexact gains let it pass a better one by."""
-        met = [*self.starts.items, *(x for run in runs for x in run.shortlist.subsets())]
+        met = [*self.starts.subsets, *(x for run in runs for x in run.shortlist.subsets())]
         rated = [pair for pair in best_first(self.problem, met) if pair[1] > -np.inf]
         if rated and is_beyond(rated[0][1], value, SUM_NOISE):
             return rated[: self.keep]

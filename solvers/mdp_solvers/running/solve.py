@@ -17,6 +17,7 @@ from mdp_problems.ranking.request import RequestedList
 from ..core.budget import SearchBudget
 from ..core.result import IncompleteWarning, Interrupted, Result
 from ..core.solver import BaseSolver
+from ..heuristics.greedy import Greedy
 from ..registry import as_solver
 from .ordering import is_diverse, is_picked_in_order, laid_out, ordering_of_one
 from .rounds import Rounds
@@ -79,6 +80,9 @@ def solve(
     clock = clock if callable(clock) else one_of("clock", clock, _CLOCKS)
     budget = SearchBudget(seed, seconds, iterations, target, evaluations, clock)
     threads, reorders = whole_number("threads", threads), is_diverse(order)
+    if problem.min_k is not None and (reorders or watch):
+        option = "watch=" if watch else 'order="diverse"'
+        raise ValueError(f"{option} needs a fixed k, but the size of {problem} is free")
     if problem.k == 0:
         nothing = Result(np.empty(0, np.int64), 0.0, 0.0, 0.0, 0, str(solver), (0.0, []))
         return _told_of(problem, nothing)
@@ -86,6 +90,10 @@ def solve(
         deadline = Deadline(budget.seconds, spent=spent)
         require(problem.constraints, 0, deadline)
         spent = deadline.spent()
+    if type(problem).work_ahead is not Problem.work_ahead:
+        started = working_clock()
+        problem.work_ahead(threads, budget.seconds, isinstance(solver, Greedy))
+        spent += working_clock() - started
     if spent:
         budget.set_aside(number("spent", spent, 0))
     starts = NONE_GIVEN if initial is None else checked_starts(initial, problem, solver)
@@ -119,7 +127,8 @@ def solve(
             if is_short_of_time
             else f"{evaluations:,} evaluations were too few"
         )
-        message = f"{lack} for {solver} to choose and order k={problem.k} items"
+        job = f"choose and order k={problem.k} items" if problem.min_k is None else "build a subset"
+        message = f"{lack} for {solver} to {job}"
         warnings.warn(message, IncompleteWarning, stacklevel=2)
     return _told_of(problem, result)
 

@@ -1,10 +1,12 @@
 """The subsets that a caller gives a search to start from."""
 
+import reprlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdp_problems.compiling.arrays import Array, for_kernel
+from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.problem import Problem, positions
 
 from ..core.result import Result
@@ -16,6 +18,10 @@ from .best_few import best_first
 class Starts(NamedTuple):
     items: Array  # a row for each, the best first
     best_value: float  # signed so that higher is better
+
+    @property
+    def subsets(self) -> list[Array]:
+        return [row[row != NO_ITEM] for row in self.items]
 
 
 NONE_GIVEN = Starts(NO_STARTS, -np.inf)
@@ -32,7 +38,8 @@ def checked_starts(initial: Any, problem: Problem, solver: BaseSolver) -> Starts
     names = ["initial"] if len(subsets) == 1 else [f"initial[{i}]" for i in range(len(subsets))]
     rows = [_items(*named, problem) for named in zip(names, subsets, strict=True)]
     items, values = zip(*best_first(problem, rows), strict=True)
-    return Starts(for_kernel(items, np.int64), values[0])
+    padded = [np.pad(own, (0, problem.k - len(own)), constant_values=NO_ITEM) for own in items]
+    return Starts(for_kernel(padded, np.int64), values[0])
 
 
 def _listed(initial: Any) -> list[Any]:
@@ -51,7 +58,7 @@ def _is_collection(value: Any) -> bool:
 
 def _items(name: str, subset: Any, problem: Problem) -> Array:
     subset = [item.item() if isinstance(item, np.generic) else item for item in subset]
-    if len(subset) != problem.k:
+    if problem.min_k is None and len(subset) != problem.k:
         raise ValueError(f"{name} has {len(subset)} items, but k is {problem.k}")
     try:
         selected = positions(subset, problem.n)
@@ -61,5 +68,6 @@ def _items(name: str, subset: Any, problem: Problem) -> Array:
     if (items < 0).any():
         raise ValueError(f"{name} has position {selected[items < 0][0]}, which is not a candidate")
     if not problem.permits(selected):
-        raise ValueError(f"{name} breaks the problem's pins, exclusions or quotas: {subset}")
+        rules = "pins, exclusions or quotas" if problem.min_k is None else "size or other rules"
+        raise ValueError(f"{name} breaks the problem's {rules}: {reprlib.repr(subset)}")
     return items

@@ -21,6 +21,7 @@ class Cosine(Metric):
         degree=0,
         needs_direction=True,
         is_cosine=True,
+        exceeds_cosine=True,
         may_standardize=True,
     )
 

@@ -20,6 +20,7 @@ class Tanimoto(Metric):
         is_negative_type=True,
         has_unit=False,
         degree=0,
+        exceeds_cosine=True,
         is_for_bits=True,
     )
 
