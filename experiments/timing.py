@@ -15,6 +15,30 @@ def data_folder() -> Path:
     return Path(os.environ["MDP_DATA"])
 
 
+def timed(job):
+    """Make a job return its seconds and its answer."""
+
+    def run(*arguments, **options):
+        started = time.perf_counter()
+        answer = job(*arguments, **options)
+        return time.perf_counter() - started, answer
+
+    return run
+
+
+def in_turns(jobs: dict, repeats: int) -> tuple[dict, dict]:
+    """Run `timed` jobs in turns after a warm-up, so that a drift in speed hits them all alike.
+
+    Returns their median seconds and their last answers.
+    """
+    times, answers = {name: [] for name in jobs}, {}
+    for _ in range(repeats + 1):
+        for name, job in jobs.items():
+            seconds, answers[name] = job()
+            times[name].append(seconds)
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}, answers
+
+
 def median_seconds(jobs: dict, repeats: int) -> dict:
     """Time the jobs in turns after a warm-up, so that a drift in speed hits them all alike."""
     times = {name: [] for name in jobs}
