@@ -187,7 +187,7 @@ class Problem(ABC):
             raise InfeasibleError(f"cannot choose k={self.k} of the {eligible} items not excluded")
 
     def permits(self, selected: npt.ArrayLike) -> bool:
-        """Whether some positions are as many as they must be, are candidates and meet the constraints."""
+        """Whether some positions are of the right number, are candidates and meet the rules."""
         items = self.items_by_position()[positions(selected, self.n)]
         if (self.min_k is None and len(items) != self.k) or (items < 0).any():
             return False

@@ -131,7 +131,7 @@ class _BitScanner(Scanner):
         """For a row with so many bits to be close to an item with `fewest` to `most`."""
         metric, need = self.metric, _OUT_OF_REACH
         for other in range(fewest, most + 1):
-            for common in range(min(need - 1, own, other), -1, -1):
+            for common in range(min(need - 1, min(own, other)), -1, -1):
                 total = own + other - 2 * common if metric.term(1.0, 0.0) else common
                 if metric.finish(float(total), float(own), float(other)) > self.limit:
                     break
