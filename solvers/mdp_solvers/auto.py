@@ -66,7 +66,7 @@ def _for_free_size(problem: Problem) -> BaseSolver:
     if isinstance(problem, RadiusProblem):
         return Memetic() if problem.n <= _FEW_ITEMS else Sweep()
     if isinstance(problem, MaxMin):
-        return Tabu()
+        return Memetic(population=10, tenure=20, patience=300)
     return Memetic()
 
 

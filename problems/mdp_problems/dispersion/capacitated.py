@@ -6,7 +6,7 @@ such picks that meet the rules, and each subset that does raises the bar.
 
 import numpy as np
 
-from ..compiling import allocate, compiled, inline, jitable, scratch
+from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, copy, fill
 from ..compiling.intrinsics import (
     BLOCK,
@@ -28,9 +28,8 @@ from ..core.state import FlipState, State
 from ..core.subset import FROZEN, Subset
 from ..distances.reader import Distances, smallest_distance
 
-_RAISE = 1.002  # what the price of a broken limit is multiplied by at each move
+_RAISE = 1.01  # what the price of a broken limit is multiplied by at each move
 _PRICE_RANGE = 1e3
-_SLACK_WORTH = 0.0
 _FAR = 1e295
 
 
@@ -63,8 +62,8 @@ def new_capacitated_state(
 @compiled
 class _CapacitatedState(FlipState):
     """An item that enters evicts the picks within the bar. The score rises with each record, and
-    falls with the excess over the limits. Moves are priced by a weighted excess, in which a limit
-    gets dearer for as long as it is broken."""
+    falls with the excess over the limits. Moves are priced by Lagrange multipliers, each of
+    which rises for as long as its limit is broken."""
 
     distances: Distances
     unit: float
@@ -201,8 +200,8 @@ class _CapacitatedState(FlipState):
 
     def flip_gain(self, subset: FreeSubset, item: int) -> float:
         gain = 0.0
-        for row, excess in enumerate(self.excesses):
-            gain += self.prices[row] * (_charge(excess) - _charge(excess + self.changes[row, item]))
+        for row, price in enumerate(self.prices):
+            gain -= price * self.changes[row, item]
         return gain if self.fences[item] > self.bar[0] else np.nan
 
     def best_move(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
@@ -214,10 +213,10 @@ class _CapacitatedState(FlipState):
             gains[item] = either(
                 0.0, -np.inf, (subset.sides[item] != FROZEN) & (self.fences[item] > bar)
             )
-        for row, excess in enumerate(self.excesses):
-            changes, price, now = self.changes[row], self.prices[row], _charge(excess)
+        for row, price in enumerate(self.prices):
+            changes = self.changes[row]
             for item in range(subset.n):
-                gains[item] += price * (now - _charge(excess + changes[item]))
+                gains[item] -= price * changes[item]
         for item in range(subset.n):
             top = larger(top, gains[item])
         if top == -np.inf:
@@ -239,10 +238,3 @@ class _CapacitatedState(FlipState):
             dearest = max(dearest, self.prices[row])
         for row, price in enumerate(self.prices):
             self.prices[row] = max(price / dearest, 1 / _PRICE_RANGE)
-
-
-@jitable
-@inline
-def _charge(excess: float) -> float:
-    """Room below a limit is worth a little, since a later move can use it."""
-    return larger(excess, _SLACK_WORTH * excess)

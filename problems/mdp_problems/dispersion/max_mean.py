@@ -172,11 +172,11 @@ class _MaxMeanState(PairwiseState):
         may_drop = bottom < gains.ceiling and subset.size[0] > subset.rules.least
         by_dropping = self.gain_of(subset, -bottom, -1) if may_drop else -np.inf
         if by_adding > by_dropping:
-            entering = gains.gather(subset.sides, top, -np.inf)[0]
+            entering = gains.gather(subset.sides, top, -gains.ceiling)[0]
             return EMPTY, gains.any_with(top, entering, random), by_adding
         if not may_drop:
             return NO_ITEM, NO_ITEM, -np.inf
-        leaving = gains.gather(subset.sides, np.inf, bottom)[1]
+        leaving = gains.gather(subset.sides, gains.ceiling, bottom)[1]
         return gains.any_with(bottom, leaving, random), EMPTY, by_dropping
 
 
