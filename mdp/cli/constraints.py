@@ -49,6 +49,11 @@ class ConstraintArgs:
         """The budgets, each with its column's name as its values."""
         return list(map(_parsed_budget, self.budget or ()))
 
+    def columns(self) -> list[str]:
+        """The names that the quotas and budgets give."""
+        named = [x.groups for x in self.quotas()] + [x.values for x in self.budgets()]
+        return list(dict.fromkeys(named))
+
 
 @dataclass
 class ListConstraintArgs(ConstraintArgs):

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mdp_problems.problem import Problem
+
 from ..files.text import format_suffix, read_text
 from .constraints import table_in
 from .messages import typed
@@ -38,27 +40,35 @@ def located(ids: list[str], column: Any) -> tuple[Any, Any, Any]:
     return codes, distinct, KnownIds("item", "the file", distinct).locate(wanted)
 
 
-def initial_subset(given: list[str] | None, labels: Any, n: int, k: int) -> list[int] | None:
+def initial_subset(given: list[str] | None, labels: Any, problem: Problem) -> list[int] | None:
     """The positions for `--initial`, from ids, a file that lists them, or an earlier report."""
+    if not given:
+        return None
+    n, k, is_free = problem.n, problem.k, problem.min_k is not None
+
+    def is_id(text: str) -> bool:
+        return bool(located([text], range(n) if labels is None else labels)[2][0] >= 0)
+
     if not (path := table_in(given)):
-        return positions_of(given and _separated(given, k), labels, n)
-    if format_suffix(path) == ".json":
+        ids = given
+    elif format_suffix(path) == ".json":
         ids = _reported(path, labels)
     else:
-        rows = csv.reader(read_text(path).splitlines())
-        ids = [cell.strip() for row in rows for cell in row if cell.strip()]
-        if len(ids) == k + 1 and located(ids[:1], range(n) if labels is None else labels)[2][0] < 0:
-            del ids[0]  # the first cell is a header
+        rows = [[x.strip() for x in row] for row in csv.reader(read_text(path).splitlines())]
+        ids = [cell for row in rows for cell in row if cell]
+        may_have_header = len(ids) > 1 and len(rows[0]) == 1 if is_free else len(ids) == k + 1
+        if may_have_header and not is_id(ids[0]):
+            del ids[0]
     if not ids:
         raise ValueError(f"{path} lists no items")
-    return positions_of(_separated(ids, k), labels, n)
+    if len(ids) == 1 and k > 1 and not (is_free and is_id(ids[0])):
+        ids = _separated(ids[0])
+    return positions_of(ids, labels, n)
 
 
-def _separated(ids: list[str], k: int) -> list[str]:
-    """If several ids are needed and one text is given, split it at commas or else at spaces."""
-    if len(ids) > 1 or k == 1:
-        return ids
-    return [x.strip() for x in ids[0].split("," if "," in ids[0] else None) if x.strip()] or ids
+def _separated(text: str) -> list[str]:
+    """The ids between commas, or else between spaces."""
+    return [x.strip() for x in text.split("," if "," in text else None) if x.strip()] or [text]
 
 
 def _reported(path: Path, labels: Any) -> list[str]:

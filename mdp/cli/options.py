@@ -20,6 +20,10 @@ from .messages import say
 Texts = list[str] | None  # the values of a repeatable option
 Ids = Annotated[Texts, Option(metavar="ID")]
 K = Annotated[int | None, Option("-k", "--k")]
+Radius = Annotated[
+    float | None,
+    "Thinning (the default with it) keeps picks so far apart; covering reaches so far.",
+]
 Output = Annotated[Path | None, Option("--output", "-o")]
 ITEMS_HELP = "item, and categories joined by | or a vector; or an npy file of vectors."
 
@@ -136,9 +140,9 @@ def _require_number(name: str, value: Any, types: set[str]) -> None:
 
 
 def instances(
-    sources: list[Path], k: int | None, objective: str | None, quiet: bool
+    sources: list[Path], k: int | None, objective: str | None, radius: float | None, quiet: bool
 ) -> list[Problem]:
-    problems = [mdp.load_instance(source, k, objective) for source in sources]
+    problems = [mdp.load_instance(source, k, objective, radius) for source in sources]
     if not quiet:
         say("read " + "; ".join(f"{x.name}: an instance of {x.n:,} items" for x in problems))
     return problems

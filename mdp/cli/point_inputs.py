@@ -1,9 +1,12 @@
-"""The points that `mdp solve` reads, with the columns that its constraints name."""
+"""The points that `mdp solve` reads, with the columns that its options name."""
 
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.categories import Categories
@@ -19,7 +22,7 @@ from .messages import described
 
 
 class Column(NamedTuple):
-    """A column that a quota or a budget names."""
+    """A column that a quota, a budget or `--weight` names."""
 
     source: Source
     cells: Any
@@ -31,16 +34,42 @@ class Column(NamedTuple):
         where = partial(self.source.where, self.cells.name)
         return as_amounts(self.cells, where, self.source.separator)
 
+    def weights(self) -> Array:
+        weights = self.amounts()
+        if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
+            row = int(is_valid.argmin())
+            raise ValueError(
+                f"{self.source.where(self.cells.name, row)}: a weight must be a number from 0,"
+                f" not {str(self.cells.iloc[row])!r}"
+            )
+        return weights
+
+
+class PointFile(NamedTuple):
+    points: Points
+    columns: dict[str, Column]  # by the name that an option gives
+    description: str
+    table: pd.DataFrame  # with the skipped rows; without columns unless its rows are the items
+
 
 def read_points(
-    path: Path, layout: PointFormat, is_triangle: bool, grouped_by: list[str]
-) -> tuple[Points, dict[str, Column], str]:
-    """The points, the columns that quotas name, and a line on what was read."""
-    points, source = read_point_file(path, replace(layout, ignored=[*layout.ignored, *grouped_by]))
+    path: Path,
+    layout: PointFormat,
+    is_triangle: bool,
+    grouped_by: list[str],
+    weight: str | None = None,
+) -> PointFile:
+    """The points, and the columns that the quotas and the weight name."""
+    weighed_by = [] if weight is None else [weight]
+    apart = [*grouped_by, *weighed_by]
+    points, source = read_point_file(path, replace(layout, ignored=[*layout.ignored, *apart]))
     table, size = Table(source.name, source.frame, None), len(source.frame)
-    names = {given: table.named(given).name for given in grouped_by}
+    names = {given: table.named(given).name for given in apart}
     if points.roles:
-        roles = {**points.roles, "quotas": list(names.values())}
+        roles = points.roles | {
+            "quotas": [names[given] for given in grouped_by],
+            "weight": [names[given] for given in weighed_by],
+        }
         line = described(source.name, size, roles, source.frame)
     else:  # a bare array
         shape = " × ".join(map(str, (size, *points.array.shape[1:])))
@@ -53,7 +82,11 @@ def read_points(
         if points.array.size not in points.array.shape:
             raise ValueError("--lower-triangle is for one row or column of distances")
         points = Points(from_lower_triangle(points.array.ravel()), True)
-    return points, columns, line
+    is_square = points.array.shape == (size, size) and "pair" not in points.roles
+    has_items_as_rows = not points.are_distances or (is_square and not is_triangle)
+    if apart and not has_items_as_rows:
+        raise ValueError(f"{path} has a row for each distance, so {apart[0]!r} describes no items")
+    return PointFile(points, columns, line, table.frame if has_items_as_rows else pd.DataFrame())
 
 
 def read_existing(path: Path, points: Points, layout: PointFormat) -> Any:
@@ -69,4 +102,4 @@ def read_existing(path: Path, points: Points, layout: PointFormat) -> Any:
         ignored=(),
         are_distances=False,
     )
-    return read_points(path, own, False, [])[0].array
+    return read_points(path, own, False, []).points.array

@@ -18,7 +18,8 @@ Evaluations = Annotated[int | None, "The subsets and moves that each run may pri
 class StudyArgs:
     items: Annotated[Path | None, options.ITEMS_HELP] = None
     k: Annotated[options.K, "Default: the instance's, or 10."] = None
-    objective: Annotated[str | None, "For instances, such as max-min or min-diff."] = None
+    objective: Annotated[str | None, "For instances, such as max-min, max-mean or covering."] = None
+    radius: options.Radius = None
     diversity: options.Diversity = None
     lists: options.ListArgs
 
@@ -35,6 +36,8 @@ class StudyArgs:
 
         if self.objective:
             raise ValueError("--objective is for instances; for lists, give --measure")
+        if self.radius is not None:
+            raise ValueError("--radius is for instances, and not for lists")
         if len(sources) > 1:
             raise ValueError("--items goes with a single candidates file")
         return RerankInputs(self.lists.reading, {"candidates": sources[0], **self.paths, **paths})
@@ -46,4 +49,4 @@ class StudyArgs:
         for name, value in given.items():
             if value is not None and name != "quiet":
                 raise ValueError(f"--{name.replace('_', '-')} needs a candidates file and --items")
-        return options.instances(sources, self.k, self.objective, reading.quiet)
+        return options.instances(sources, self.k, self.objective, self.radius, reading.quiet)

@@ -68,6 +68,7 @@ def compare(
         [['greedy', 9.0, True], ['exact', 9.0, True]]
     """
     problems, solvers = named_problems(problems), _named(solvers, as_solver, str)
+    check_free_sizes(problems.values(), solvers.values())
     is_unlimited = seconds is None and iterations is None and evaluations is None
     limits = Limits.checked(1.0 if is_unlimited else seconds, iterations, evaluations, clock)
     runs, known = list(product(_listed(seeds), solvers)), known_references(problems, references)
@@ -112,6 +113,13 @@ def compare(
     return pd.DataFrame(
         [[row.get(name) for name in _COLUMNS] for row in rows], columns=_COLUMNS
     ).astype({"evaluations": "Int64"})
+
+
+def check_free_sizes(problems: Iterable[Problem], solvers: Iterable[BaseSolver]) -> None:
+    """Refuse a solver that cannot take a problem of free size, before any run is made."""
+    for problem, solver in product(problems, solvers):
+        if problem.min_k is not None:
+            solver.checked_for(problem)
 
 
 def _listed(seeds: Any) -> list[int]:

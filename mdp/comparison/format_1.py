@@ -60,6 +60,8 @@ def _is_built_in(solver: BaseSolver) -> bool:
 def _problem_key(problem: Problem) -> str | None:
     if is_plug_in(type(problem)) or not isinstance(problem, DistanceProblem):
         return None
+    if problem.min_k is not None:  # format 1 had no free sizes
+        return None
     source, rng = problem.distances, np.random.default_rng(0)
     is_dense = isinstance(source, Matrix) or source.is_dense
     if problem.constraints or problem.existing is not None or not is_dense:

@@ -4,6 +4,7 @@ import threading
 import time
 import warnings
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +82,9 @@ def make_run(
         _PROCESSOR if is_processor else nullcontext(),
         warnings.catch_warnings(action="ignore", category=IncompleteWarning),
     ):
-        solve(problem, solver, iterations=1, **given)  # a warm-up, for late imports and compiling
+        # A warm-up, for late imports and compiling.
+        solve(_unprepared(problem), solver, iterations=1, **given)
+        problem = _unprepared(problem)
         if is_processor:
             given["clock"] = _ProcessorClock()
         result = solve(problem, solver, iterations=limits.iterations, target=target, **given)
@@ -101,6 +104,11 @@ def make_run(
         "history_evaluations": result.history_evaluations if is_counted else None,
         "error": "",
     }
+
+
+def _unprepared(problem: Problem) -> Problem:
+    """A copy if it keeps what it works out ahead, so that no run gains by an earlier one."""
+    return problem if type(problem).work_ahead is Problem.work_ahead else copy(problem)
 
 
 def failed_run(error: Exception) -> Record:

@@ -21,6 +21,7 @@ from .scratch import scratch_folder
 from .text import STANDARD_STREAM, format_suffix, open_bytes
 
 _NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".npy", ".npz", ".feather", ".arrow", ".json", ".jsonl"}
+_RUN_SUFFIXES = ".trec", ".run"
 _DESCRIPTORS = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 
 
@@ -44,6 +45,10 @@ def check_table_destination(path: Path, inputs: Iterable[Path | None]) -> None:
     if (suffix := format_suffix(path)) in _NOT_WRITTEN:
         raise ValueError(f"mdp writes no {suffix} tables; use .csv, .tsv or .parquet")
     check_destination(path, inputs)
+
+
+def is_trec_run(path: Path) -> bool:
+    return format_suffix(path) in _RUN_SUFFIXES
 
 
 @contextmanager
@@ -113,7 +118,7 @@ class _TextWriter:
     def write(self, rows: pd.DataFrame | pa.Table) -> None:
         if isinstance(rows, pa.Table):
             rows = from_arrow(rows)
-        if self.suffix in (".trec", ".run"):
+        if self.suffix in _RUN_SUFFIXES:
             text = trec_lines(rows)
         else:
             text = delimited_lines(rows, "\t" if self.suffix == ".tsv" else ",", self.is_first)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from mdp_problems.problem import Problem
-from mdp_problems.registry import problem_from_distances
+from mdp_problems.registry import checked_objective, is_sized_by_k, problem_from_distances
 
 from ..files.text import decoded, read_bytes, read_text
 from .generated import generate
@@ -16,14 +16,20 @@ __all__ = ["BestKnown", "best_known", "load_instance"]
 
 
 def load_instance(
-    source: str | os.PathLike[str], k: int | None = None, objective: str | None = None
+    source: str | os.PathLike[str],
+    k: int | None = None,
+    objective: str | None = None,
+    radius: float | None = None,
 ) -> Problem:
     """An MDG instance by name, such as "MDG-a_21", or a file from MDPLIB or TSPLIB.
 
     Args:
         k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
-        objective: "max-sum", "max-min", "max-min-sum", "min-diff" or a plug-in's name. By default
-            max-sum, except for the instances that MDPLIB lists under max-min.
+            Thinning has no cap unless you give one.
+        objective: "max-sum", "max-min", "max-min-sum", "min-diff", "max-mean", "thinning",
+            "covering" or a plug-in's name. By default max-sum, except for the instances that
+            MDPLIB lists under max-min.
+        radius: For thinning, which is then the default, or covering.
 
     >>> import mdp
     >>> mdp.load_instance("MDG-a_1")
@@ -43,10 +49,12 @@ def load_instance(
         )
     if usual and contents.array.ndim == 2 and usual.n != len(contents.array):
         usual = None
-    if k is None and (k := contents.k or (usual.k if usual else None)) is None:
-        raise ValueError(f"{source} does not say how many items to choose; give k")
-    objective = objective or (usual.objective if usual else "max-sum")
-    problem = problem_from_distances(objective, contents.array, k, contents.metric)
+    objective = checked_objective(objective, usual.objective if usual else "max-sum", radius=radius)
+    if k is None and is_sized_by_k(objective):
+        k = contents.k or (usual.k if usual else None)
+        if k is None:
+            raise ValueError(f"{source} does not say how many items to choose; give k")
+    problem = problem_from_distances(objective, contents.array, k, contents.metric, radius=radius)
     problem.name = name
     return problem
 

@@ -49,7 +49,7 @@ def best_known(problem: Problem) -> BestKnown | None:
     """
     if problem.constraints or len(getattr(problem, "owned", ())):
         return None
-    if isinstance(problem.name, Namesake):
+    if problem.min_k is not None or isinstance(problem.name, Namesake):
         return None
     for known in _by_instance().get(key_of(problem.name), ()):
         is_same_size = (known.n, known.k) == (problem.n, problem.k)

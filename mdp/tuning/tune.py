@@ -17,7 +17,7 @@ from mdp_solvers.registry import as_solver
 from mdp_solvers.running.fronts import knee_of, undominated
 from mdp_solvers.running.threads import Workers, thread_count
 
-from ..comparison.compare import named_problems
+from ..comparison.compare import check_free_sizes, named_problems
 from ..comparison.format_1 import study_key
 from ..comparison.identity import fingerprint
 from ..comparison.runs import Limits
@@ -186,6 +186,7 @@ def _options_for(solver: BaseSolver, runner: StudyRunner, given: dict[str, Any])
 
 def _on_problems(sources: Any, setup: _Setup) -> Tuned:
     problems = list(named_problems(sources).values())
+    check_free_sizes(problems, [setup.solver])
     identity = setup.identity(problems)
     order = np.random.default_rng(setup.seed).permutation(len(problems))
     held = min(round(setup.holdout * len(problems)), len(problems) - 1)

@@ -47,6 +47,11 @@ def column_roles(
 ) -> tuple[list[Hashable], list[Hashable]]:
     """The columns that could be ids, the likeliest first, and the columns to measure by."""
     chosen = [table.named(name).name for name in layout.coordinates]
+    if both := [name for name in chosen if name not in frame]:
+        raise ValueError(
+            f"{both[0]!r} cannot be one of the --coordinates, since it is ignored or holds a"
+            " weight, a budget or a quota"
+        )
     free = [name for name in frame.columns if name not in chosen]
     labels: list[Hashable] = [name for name in free if is_words(frame[name])]
     labels.sort(key=lambda name: are_dates(frame[name]))
