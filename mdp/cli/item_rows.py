@@ -54,8 +54,7 @@ class ItemRows:
         every = self._named(np.arange(problem.n if self.rows is None else len(self.table)))
         picks, distances = problem.nearest(selected) if len(selected) else (selected, np.empty(0))
         found = self._named(self.indices(picks)).add_prefix("nearest_")
-        # Whole numbers would turn into floats beside an empty cell.
-        found = found.convert_dtypes(convert_string=False)
+        found = found.convert_dtypes()  # or whole numbers would turn into floats beside a gap
         found = found.assign(distance=distances).set_axis(self.indices(np.arange(len(picks))))
         return every.join(found)
 

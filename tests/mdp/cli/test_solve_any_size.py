@@ -85,7 +85,8 @@ def test_max_mean_on_triples(solved, folder, header, base):
     lines = (f"{i + base} {j + base} {d}\n" for (i, j), d in pairs.items())
     subsets = (own for size in range(2, 7) for own in combinations(range(6), size))
     best = max(sum(pairs[pair] for pair in combinations(own, 2)) / len(own) for own in subsets)
-    report = solved(folder("signed.txt", header + "".join(lines)), "--objective", "max-mean")
+    options = ["--objective", "max-mean"] + ["--pairs"] * (not header)
+    report = solved(folder("signed.txt", header + "".join(lines)), *options)
     assert report["value"] == pytest.approx(best)
 
 
@@ -96,7 +97,9 @@ def test_an_instances_k_is_no_cap(solved, folder):
 
 
 def test_a_published_value_is_not_for_a_free_size():
-    problem = mdp.load_instance("MDG-a_1")
+    problem = mdp.MaxSum.from_vectors(np.arange(500), 50)
+    problem.name = "MDG-a_1"
+    assert mdp.best_known(problem)
     problem.min_k = 2
     assert mdp.best_known(problem) is None
 
@@ -112,7 +115,7 @@ def test_problems_by_name():
     [
         ("--radius -1", "radius must be a number from 0"),
         ("--radius nan", "radius must be a number from 0"),
-        ("--radius wide", "'--radius': 'wide' is not a valid float"),
+        ("--radius wide", "Invalid value for '--radius'"),
         ("--objective covering", "'covering' needs a radius"),
         ("--objective max-min -k 2 --radius 1", "no radius; that is for thinning, covering"),
         ("--objective covering --radius 1 -k 2", "'covering' takes no k"),
