@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mdp
+from mdp_problems.dispersion.radius_problem import RadiusProblem
 from mdp_problems.problem import Problem
 from mdp_solvers.core.result import Result, relative_gap
 
@@ -32,7 +33,8 @@ def report_of(problem: Problem, result: Result, items: ItemRows) -> dict[str, An
 
     known = mdp.best_known(problem)
     bound = result.bound if math.isfinite(result.bound) else None
-    reference = bound
+    # Under a radius, the bound is all items or one, and a gap to it would say nothing.
+    reference = None if isinstance(problem, RadiusProblem) and not result.optimal else bound
     if known:
         reference = (
             result.value if abs(result.value - known.value) <= known.tolerance else known.value

@@ -70,6 +70,10 @@ def test_objectives(solved, folder, options, ids, value):
     assert (report["ids"], report["value"], report["best_known"]) == (ids, value, None)
 
 
+def test_a_trivial_bound_gives_no_gap(solved):
+    assert solved(*SITE, "--objective", "covering", "--radius", 1)["gap"] is None
+
+
 def test_the_weight_is_no_coordinate(cli, folder):
     folder("t.csv", "id,x,w\na,0.5,1\nb,1,50\n")
     _, out, (notice,) = cli(

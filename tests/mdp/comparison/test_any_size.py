@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import mdp
+from mdp.comparison.format_1 import study_key
 from mdp.comparison.identity import fingerprint
 from mdp_problems.distances.proximity import Proximity
 from mdp_problems.problem import as_problem
@@ -98,6 +99,10 @@ def test_identities_differ_by_all_that_defines_a_problem():
     for problem in used:
         mdp.solve(problem, "tabu", iterations=1)
     assert [fingerprint(as_problem(problem)) for problem in used] == keys
+
+
+def test_format_1_had_no_free_sizes():
+    assert study_key([mdp.Thinning.from_vectors(LINE, 2)], mdp.Tabu(), 5, 0) is None
 
 
 def test_a_solver_for_a_fixed_k_is_refused_before_any_run():
