@@ -28,6 +28,9 @@ def rerank(
         options.Output, "A .csv, .tsv, .parquet or .trec. Default: CSV on stdout."
     ] = None,
     k: options.ListLength = 10,
+    min_k: Annotated[
+        int | None, "Let a list be as short as this where the constraints hold it back."
+    ] = None,
     diversity: options.Diversity = None,
     search: _Search,
     lists: options.ListArgs,
@@ -67,7 +70,7 @@ def rerank(
     _check_outputs(outputs, paths.values())
 
     settings = search.settings() | lists.objective(diversity) | constraints.settings()
-    settings |= {**marks, "exposure": exposure.limits(), "save_prices": save_prices}
+    settings |= {**marks, "exposure": exposure.limits(), "save_prices": save_prices, "min_k": min_k}
     asked = RerankOptions(**settings, slots=slots or None, prices=exposure.prices)
     given = RerankInputs(lists.reading, paths, asked)
     # Replace the names of files by what the files hold.

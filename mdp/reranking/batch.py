@@ -24,6 +24,7 @@ def rerank(candidates: Frame, items: Frame | None = None, k: int = 10, **options
             pandas, Polars or Arrow.
         items: `item` and `categories`, a list or text joined by `|`. Without it, the candidates
             have such a column themselves, or their items are row numbers of `vectors`.
+        min_k: Lets a list be as short as this where a quota, budget or spacing holds it back.
         diversity: λ, by default 0.5. A tuned file as the solver brings its λ and its objective.
         threads: By default, all cores. The result does not depend on it.
         iterations: The solver's budget for each list.

@@ -77,11 +77,10 @@ class ListBuilder:
             catalogue.tastes = NO_TASTES
         if catalogue.is_empty and not counts_only_relevance(catalogue, objective, is_bound):
             self.items.categories()  # which names the column that is missing
-        self.setup = Setup.of(
-            catalogue, len(self.items.ids), k, objective, is_bound, options.query is not None
-        )
+        size, has_query = len(self.items.ids), options.query is not None
+        self.setup = Setup.of(catalogue, size, k, objective, is_bound, has_query, options.min_k)
         self.lacks_diversity = self.setup.is_bare and objective.diversity is None
-        self.rules = TableRules(self.items, self.setup.objective.k, options)
+        self.rules = TableRules(self.items, self.setup.objective, options)
         self.existing = marks_in("existing", options.existing, columns, self.items)
         blank, reach = self.setup.blank, reach_of(options.rules)
         self.shown = Shown(self.existing, self.items, blank, reach) if self.existing else None

@@ -22,6 +22,7 @@ from ..tables.columns import Renamed
 class RerankOptions:
     """`rerank` describes them."""
 
+    min_k: int | None = None
     diversity: float | None = None
     measure: MeasureChoice = None
     relevance: str | None = None

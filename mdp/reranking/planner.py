@@ -44,6 +44,8 @@ class Planner(Job):
     def __init__(self, builder: ListBuilder, options: RerankOptions, spills: bool) -> None:
         if options.prices is not None:
             raise ValueError("exposure= finds its own prices; give either it or prices=")
+        if options.min_k is not None:
+            raise ValueError("exposure= shares out k places on each list, so it takes no min_k=")
         super().__init__(builder, options)
         self.exposures, self.spills = as_exposures(options.exposure), spills
         self.prices_file = options.save_prices and Path(options.save_prices)

@@ -74,7 +74,7 @@ class Reranker:
             )
         builder.point_out_unread_labels()
         setup.warn_of_blank_items(np.arange(len(builder.items.ids)))
-        self._objective = setup.objective.adjusted(None, None, has_query=False)
+        self._objective = setup.objective.adjusted(None, None, False, given.min_k)
         self._solver, self._budget = solver, budget
         self._standbys = Standbys(setup, solver, budget, is_diverse(given.order))
         self._is_plain = not (setup.rulebook or setup.prices_of or reader.has_bound_input)
@@ -93,6 +93,7 @@ class Reranker:
         history: Any = None,
         user: Any = None,
         k: int | None = None,
+        min_k: int | None = None,
         diversity: float | None = None,
         seconds: float | None = None,
         **unknown: Never,
@@ -107,7 +108,7 @@ class Reranker:
             existing: The ids that were shown before, in that order, such as an earlier `Page`.
             history: For calibration, the ids of the user's past items, or a weight by id.
             user: Whose rows count in the tables by user that are bound.
-            k, diversity: In place of the bound ones.
+            k, min_k, diversity: In place of the bound ones.
             seconds: Cuts a search short. One that ends sooner is not prolonged.
         """
         if unknown:
@@ -116,8 +117,9 @@ class Reranker:
         reader, objective = self._reader, self._objective
         ids = as_ids(ids, "ids", is_ordered=True).copy()  # `Page.explain` may read them much later
         request = reader.request(ids, scores, query)
-        if not (k is None and diversity is None and query is None):
-            objective = objective.adjusted(k, diversity, query is not None)
+        if not (k is None and min_k is None and diversity is None and query is None):
+            min_k = self._options.min_k if min_k is None else min_k
+            objective = objective.adjusted(k, diversity, query is not None, min_k)
         is_unmarked = include is None and exclude is None and slots is None and existing is None
         if self._is_plain and is_unmarked and history is None:
             picks = self._standbys.serve_plain(request, objective, work_within(seconds))

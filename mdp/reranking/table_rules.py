@@ -16,6 +16,8 @@ from mdp_problems.constraints.constraints import (
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.constraints.deciding import require, searched
 from mdp_problems.constraints.demands import ANYWHERE, Demands, Pins
+from mdp_problems.constraints.shortening import allow_shorter, shorten
+from mdp_problems.ranking.objective import Objective
 
 from ..tables.items import Items
 from .candidates import Candidates, Ranked
@@ -30,12 +32,13 @@ _NO_PRICES = "none of the candidates has a value under a budget"
 
 
 class TableRules:
-    def __init__(self, items: Items, k: int, options: RerankOptions) -> None:
+    def __init__(self, items: Items, objective: Objective, options: RerankOptions) -> None:
         ways = {way: way for way in ("raise", "skip", "relax")}
-        self.k, self.on_infeasible = k, one_of("on_infeasible", options.on_infeasible, ways)
+        self.k, self.min_k = objective.k, objective.min_k
+        self.on_infeasible = one_of("on_infeasible", options.on_infeasible, ways)
         self.include = marks_in("include", options.include, options.columns, items)
         self.exclude = marks_in("exclude", options.exclude, options.columns, items)
-        self.slots = slot_marks(options.slots, k, options.columns, items)
+        self.slots = slot_marks(options.slots, self.k, options.columns, items)
         self.columns = RuleColumns(items, options.rules)
 
     @property
@@ -81,6 +84,8 @@ class TableRules:
             notes.unpriced = int(demands.is_unpriced.sum())
             is_emptied = (count_within(starts, demands.is_unpriced) > 0) & (found.lengths == 0)
             demands.lost |= dict.fromkeys(is_emptied.nonzero()[0].tolist(), _NO_PRICES)
+        allow_shorter(found, self.min_k)
+        shorten(found, partial(Deadline, stop_flag=stop_flag), self.on_infeasible == "relax")
         constraints = searched(found, Deadline(stop_flag=stop_flag))
         troubled = demands.troubled(constraints)
         for index, user in zip(troubled, users.iloc[troubled].tolist(), strict=True):

@@ -33,5 +33,7 @@ def constraint_parts(given: Constraints) -> list[Any]:
         aparts=given.aparts,
         allowances=given.allowances,
         shown=given.shown,
+        places=given.places,
+        leeway=given.leeway,
     )
     return [given.statuses, given.rows, label_sets(groups), *further]

@@ -52,6 +52,10 @@ class Constraints:
     shown: Array | None = None  # with `aparts`, as in `Layout`; -1 where a list has fewer
     # The lists without a feasible subset, and whether it is proved that they have none.
     unsolved: dict[int, bool] = field(default_factory=dict)
+    takes_min_k: bool = False  # as ranked lists do, so that an error can suggest it
+    places: Array | None = None  # under `min_k`: each list's full length, which sets its scales
+    # While lengths are still to be chosen: each list's least and greatest, or 0s if it is relaxed.
+    leeway: Array | None = None
 
     @classmethod
     def of(
@@ -106,6 +110,9 @@ class Constraints:
             aparts=None if self.aparts is None else self.aparts[lists],
             allowances=None if self.allowances is None else self.allowances[lists],
             shown=None if self.shown is None else self.shown[lists],
+            takes_min_k=self.takes_min_k,
+            places=None if self.places is None else self.places[lists],
+            leeway=None if self.leeway is None else self.leeway[lists],
         )
 
     def alone(self, index: int) -> Constraints:

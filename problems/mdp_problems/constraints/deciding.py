@@ -97,15 +97,19 @@ def reason(one: Constraints, deadline: Deadline) -> str:
             f" have the label {one.groups.members.labels[group]!r}"
         )
     needed = list(range(len(one.rules)))
-    for rule in needed[::-1]:
+    least = k if one.leeway is None else int(one.leeway[0, 0]) or k
+    for rule in needed[::-1] if least == k else ():  # each length may fail for another rule
         if rest := [other for other in needed if other != rule]:
             with suppress(OutOfTimeError):
                 trial = searched(one.only(rest), deadline)
                 if is_infeasible(trial, 0, deadline.within(QUICK_SECONDS)):
                     needed = rest
     has_slots = one.slots is not None and one.slots.any()
+    count = k if least == k else f"{least} to {k}"
+    could_shorten = one.takes_min_k and one.places is None and k > max(pins, 1)
     return (
-        f"{one.describe(needed)} cannot be met by any {k} of the {len(eligible)} candidates"
+        f"{one.describe(needed)} cannot be met by any {count} of the {len(eligible)} candidates"
         + (f" that include the {pins} pinned{' or in slots' * bool(has_slots)}" if pins else "")
         + ("" if one.shown is None else " after the existing items")
+        + ("; min_k= or --min-k allows a shorter list" if could_shorten else "")
     )

@@ -19,7 +19,7 @@ from .deciding import is_infeasible, reason, searched
 from .model import permitted_subset
 from .rule import Relaxation
 
-_MOST_SECONDS = 5.0
+RELAXING_SECONDS = 5.0
 _TRIAL_SHARE = 1 / 3  # of the time that is left
 
 
@@ -71,7 +71,7 @@ def missed_limits(one: Constraints, items: Array) -> list[Relaxation]:
 
 def relax(constraints: Constraints, index: int, deadline: Deadline, report: Report) -> None:
     """Ease a list's rules in place if it needs that, and report how."""
-    easing = Easing(constraints, index, deadline.within(_MOST_SECONDS), report)
+    easing = Easing(constraints, index, deadline.within(RELAXING_SECONDS), report)
     if not easing.is_feasible(constraints, index):
         easing.ease()
         del constraints.unsolved[index]

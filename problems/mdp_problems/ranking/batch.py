@@ -2,6 +2,7 @@
 
 import warnings
 from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .tastes import NO_TASTES
 
 _NO_ROWS, _NO_PRICES, _NO_SPAN = np.empty(0, np.int64), np.empty(0), np.zeros(2, np.int64)
 _NONE_SHOWN = _NO_ROWS, _NO_ROWS, _NO_ROWS
+_NO_PLACES = np.zeros(1, np.int64)
 
 
 class RerankingBatch(CompiledProblem):
@@ -54,6 +56,12 @@ class RerankingBatch(CompiledProblem):
         return np.diff(self.starts)
 
     @property
+    def full_length(self) -> int:
+        """The most places on a list. It is k unless `min_k` has let the rules shorten them all."""
+        given = self.constraints
+        return self.k if given is None or given.places is None else greatest(given.places)
+
+    @property
     def move_cost(self) -> int:
         return self.objective.measure.move_cost(self.longest, self.k)
 
@@ -67,9 +75,18 @@ class RerankingBatch(CompiledProblem):
         return measure.layout if self.existing is None or measure.reads_existing else None
 
     def value(self, selected: npt.ArrayLike) -> float:
-        if len(chosen := positions(selected, self.n)) > self.k:
-            raise ValueError(f"a list has at most k={self.k} items, not {len(chosen)}")
+        if len(chosen := positions(selected, self.n)) > self.full_length:
+            raise ValueError(f"a list has at most k={self.full_length} items, not {len(chosen)}")
         return super().value(chosen)
+
+    def permits(self, selected: npt.ArrayLike) -> bool:
+        given, length = self.constraints, len(positions(selected, self.n))
+        if given and given.leeway is not None:
+            least, most = given.leeway[0]
+            if length != self.k and least <= length <= most:
+                fixed = replace(given, lengths=np.array([length], np.int64), leeway=None)
+                return self.bound_by(fixed).permits(selected)
+        return super().permits(selected)
 
     def complain_of_absent_label(self, complaint: str) -> None:
         warnings.warn(complaint, stacklevel=6)  # one list may well lack a label
@@ -80,13 +97,13 @@ class RerankingBatch(CompiledProblem):
     def state(self) -> ListState:
         measure = self.objective.measure
         if self.existing is None or measure.reads_existing:
-            return measure.state(self._lists(self.k))
-        return by_difference(measure.state(self._lists(self.k + self.existing.most)))
+            return measure.state(self._lists(self.full_length))
+        return by_difference(measure.state(self._lists(self.full_length + self.existing.most)))
 
     def rough_state(self) -> ListState:
         measure = self.objective.measure
         if self.existing is None or measure.reads_existing:
-            return measure.rough_state(self._lists(self.k))
+            return measure.rough_state(self._lists(self.full_length))
         return self.state()
 
     def _lists(self, k: int) -> Lists:
@@ -101,8 +118,12 @@ class RerankingBatch(CompiledProblem):
         span = np.zeros(2, np.int64) if existing else _NO_SPAN
         order = _NO_ROWS if prices is None else np.empty(n, np.int64)
         existing_starts, existing_rows, owners = shown
-        further = existing_starts, existing_rows, owners, charged
-        return Lists(*given, *settings, *further, *scratch, span, order)
+        all_places = self.constraints.places if self.constraints else None
+        all_places, places = (
+            (_NO_ROWS, _NO_PLACES) if all_places is None else (all_places, np.zeros(1, np.int64))
+        )
+        further = existing_starts, existing_rows, owners, charged, all_places
+        return Lists(*given, *settings, *further, *scratch, span, order, places)
 
     def identity_parts(self) -> list[Any]:
         objective, known = self.objective, self.rows[self.rows >= 0]
@@ -161,6 +182,12 @@ class RerankingBatch(CompiledProblem):
         """The same lists with another objective."""
         changed = copy(self)
         changed.objective = objective
+        return changed
+
+    def bound_by(self, constraints: Constraints) -> RerankingBatch:
+        """The same lists with other constraints."""
+        changed = copy(self)
+        changed.constraints, changed.k = constraints, greatest(constraints.lengths)
         return changed
 
     def at_prices(self, prices: Array | None) -> RerankingBatch:

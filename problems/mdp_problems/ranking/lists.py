@@ -42,16 +42,20 @@ class Lists:
     existing_rows: Array
     owners: Array
     all_prices: Array  # each candidate's, or empty
+    all_places: Array  # each list's full length if it may be shorter, or empty
     rows: Array  # of the open list, and then of its existing items
     relevance: Array  # of the open list, unscaled so that equal sums of ranks tie exactly
     weight: Array  # one cell: the value of a unit of relevance
     span: Array  # of the existing items in `rows`
     order: Array  # under prices, the open list's items by falling worth
+    places: Array  # one cell: the open list's entry of `all_places`, or 0
 
     @apart
     @plain_loops
     def open(self, subset: Subset, index: int) -> None:
-        self.open_candidates(subset, index)
+        if len(self.all_places):
+            self.places[0] = self.all_places[index]
+        self.open_candidates(self.at_full_length(subset), index)
         if self.is_priced():
             self.charge(subset.n, self.all_prices[self.starts[index] :])
         if self.may_have_existing():
@@ -60,6 +64,15 @@ class Lists:
             for place in range(len(own)):
                 self.rows[subset.n + place], self.relevance[subset.n + place] = own[place], 0
             self.span[0], self.span[1] = subset.n, subset.n + len(own)
+
+    @inline
+    def full_length(self, subset: Subset) -> int:
+        """The open list's places, the empty ones included. All scales come from this."""
+        return max(subset.k, int(self.places[0]))
+
+    @inline
+    def at_full_length(self, subset: Subset) -> Subset:
+        return subset.resized(subset.n, self.full_length(subset))
 
     @inline
     def may_have_existing(self) -> bool:
@@ -152,7 +165,7 @@ class Lists:
     @inline
     def full_relevance(self, subset: Subset) -> int:
         """The sum of `relevance` that counts as 1."""
-        return subset.k * (subset.n if self.kind == BY_RANK else 1)
+        return self.full_length(subset) * (subset.n if self.kind == BY_RANK else 1)
 
     @inline
     @plain_loops
@@ -183,7 +196,7 @@ class ListState(State):
         raise NotImplementedError
 
     def on_open(self, subset: Subset) -> None:
-        """Another list was opened."""
+        """Another list was opened. Here `subset.k` counts the places that stay empty too."""
 
     def has_similarity(self) -> bool:
         """Not for compiled code."""
@@ -203,7 +216,7 @@ class ListState(State):
 
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
-        self.on_open(subset)
+        self.on_open(self.lists.at_full_length(subset))
 
     @inline
     def value(self, items: Array) -> float:

@@ -60,10 +60,16 @@ class Objective:
     measure: BaseMeasure
     catalogue: Catalogue
     given: ObjectiveOptions
+    min_k: int | None = None  # below k; or None, if no list may be shorter
 
     @classmethod
     def of(
-        cls, catalogue: Catalogue, k: int, given: ObjectiveOptions, has_query: bool = False
+        cls,
+        catalogue: Catalogue,
+        k: int,
+        given: ObjectiveOptions,
+        has_query: bool = False,
+        min_k: int | None = None,
     ) -> Objective:
         diversity, measure, relevance, n_categories, metric = given
         if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
@@ -74,18 +80,23 @@ class Objective:
         k, diversity = whole_number("k", k), _checked_diversity(diversity, 0.5)
         kind = _relevance_kind(relevance, catalogue, has_query)
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
-        return cls(k, diversity, kind, count, _built(measure, catalogue), catalogue, given)
+        built, min_k = _built(measure, catalogue), _checked_min_k(min_k, k)
+        return cls(k, diversity, kind, count, built, catalogue, given, min_k)
 
-    def adjusted(self, k: int | None, diversity: float | None, has_query: bool) -> Objective:
+    def adjusted(
+        self, k: int | None, diversity: float | None, has_query: bool, min_k: int | None = None
+    ) -> Objective:
         """For one request, with the same measure."""
+        k = self.k if k is None else whole_number("k", k)
         return Objective(
-            self.k if k is None else whole_number("k", k),
+            k,
             _checked_diversity(diversity, self.diversity),
             _relevance_kind(self.given.relevance, self.catalogue, has_query),
             self.n_categories,
             self.measure,
             self.catalogue,
             self.given,
+            _checked_min_k(min_k, k),
         )
 
     @property
@@ -104,6 +115,12 @@ class Objective:
 
 def _checked_diversity(given: float | None, default: float) -> float:
     return default if given is None else number("diversity", given, 0, 1)
+
+
+def _checked_min_k(given: int | None, k: int) -> int | None:
+    if given is not None and whole_number("min_k", given) > k:
+        raise ValueError(f"min_k is {given}, but k is {k}")
+    return None if given is None or given == k else int(given)
 
 
 def _relevance_kind(given: str | None, catalogue: Catalogue, has_query: bool) -> int:

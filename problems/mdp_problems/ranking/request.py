@@ -10,12 +10,14 @@ import numpy as np
 from ..compiling.arrays import Array
 from ..compiling.sparse import Rows
 from ..constraints.budgets import warn_of_unpriced
+from ..constraints.constraints import Constraints
 from ..constraints.deadline import Deadline
 from ..constraints.demands import Demands
 from ..constraints.quotas import Quotas
 from ..constraints.relaxing import Report, missed_limits
 from ..constraints.rule import Relaxation
 from ..constraints.rulebook import Marked, are_among
+from ..constraints.shortening import allow_shorter, shorten
 from .batch import RerankingBatch
 from .existing import Existing
 from .explaining import explanation
@@ -89,6 +91,7 @@ class RequestedList(RerankingBatch):
             self.demands, constraints = setup.rulebook.for_one(
                 objective.k, rows, items[self.order], marked
             )
+            allow_shorter(constraints, objective.min_k)
         prices = setup.prices_of and setup.prices_of(items[self.order])
         given = ranking.starts, rows, ranking.scores[:count], np.array([request.user], np.int64)
         super().__init__(objective, *given, constraints, existing, prices, request.tastes)
@@ -103,6 +106,17 @@ class RequestedList(RerankingBatch):
             warn_of_unpriced(int(demands.is_unpriced.sum()))
         self.report = self.adopt(demands, found, deadline)
         return str(self.report or "")
+
+    def adopt(self, demands: Demands, found: Constraints, deadline: Deadline) -> Report | None:
+        if not found.takes_min_k:  # as from `constrained`
+            allow_shorter(found, self.objective.min_k)
+        if found.leeway is None or demands.lost:
+            return super().adopt(demands, found, deadline)
+        relaxes = demands.on_infeasible == "relax"
+        shorten(found, lambda: deadline.within(deadline.left() / 3), relaxes)
+        report = super().adopt(demands, found, deadline)
+        self.k = int(found.lengths[0])
+        return report
 
     def constrained(self, include: Any = None, exclude: Any = None, quotas: Quotas = None) -> Self:
         problem = super().constrained(include, exclude, quotas)

@@ -39,10 +39,11 @@ class Setup:
         given: ObjectiveOptions,
         has_rules: bool,
         has_query: bool,
+        min_k: int | None,
     ) -> Setup:
         if is_bare := counts_only_relevance(catalogue, given, has_rules):
             given, catalogue.categories = given._replace(diversity=0), Categories.of([()] * size)
-        objective = Objective.of(catalogue, k, given, has_query)
+        objective = Objective.of(catalogue, k, given, has_query, min_k)
         return cls(objective, objective.measure.blank_rows(), is_bare)
 
     def warn_of_blank_items(self, rows: Array, missing: int = 0, is_counted: bool = True) -> None:

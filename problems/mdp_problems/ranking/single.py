@@ -35,6 +35,8 @@ class Reranking(RequestedList):
         scores: One for each item, higher first; minus infinity masks an item out.
         query: In place of scores, a vector. An item's score is then its similarity to that.
         k: How many to choose. A shorter list is returned whole.
+        min_k: Lets the list be as short as this where a quota, budget or spacing holds it back.
+            An empty place adds nothing to the objective, and the best item stays if it can.
         categories: Each item's labels, as a collection or as text joined by `|`.
         vectors: A row for each item.
         diversity: λ, from 0 (relevance only) to 1 (diversity only); by default 0.5.
@@ -73,6 +75,7 @@ class Reranking(RequestedList):
         scores: npt.ArrayLike | None = None,
         k: int = 10,
         *,
+        min_k: int | None = None,
         query: npt.ArrayLike | None = None,
         categories: Any = None,
         vectors: npt.ArrayLike | None = None,
@@ -110,7 +113,8 @@ class Reranking(RequestedList):
         has_marks = include is not None or exclude is not None or slots is not None
         has_rules = has_marks or quotas is not None or spacing is not None
         given = ObjectiveOptions(diversity, measure, relevance, n_categories, metric)
-        setup = Setup.of(catalogue, n, k, given, has_rules or prices is not None, query is not None)
+        is_bound = has_rules or prices is not None
+        setup = Setup.of(catalogue, n, k, given, is_bound, query is not None, min_k)
         if has_marks or existing is not None:
             request.marked = _marked(n, k, include, exclude, slots, existing)
         if has_rules or on_infeasible != "raise":

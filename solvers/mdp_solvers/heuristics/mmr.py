@@ -77,7 +77,7 @@ class _Marginal(State):
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
         inner, weight = self.inner, self.inner.lists.diversity
-        worth = inner.item_worth(item) * subset.k
+        worth = inner.item_worth(item) * inner.lists.full_length(subset)
         redundancy, compared = self.redundancies[item], self.compared[item]
         shown = len(inner.lists.existing())
         while worth - weight * redundancy >= floor and compared < shown + subset.size[0]:

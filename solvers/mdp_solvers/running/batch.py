@@ -1,11 +1,14 @@
 """Solving many ranked lists."""
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mdp_problems.compiling import Kernel
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.constraints.deadline import Deadline
+from mdp_problems.core.constraint_state import NO_ITEM
 from mdp_problems.core.state import State
 from mdp_problems.core.subset import Subset
 from mdp_problems.ranking.batch import RerankingBatch
@@ -14,6 +17,7 @@ from ..core.budget import SearchBudget
 from ..core.solver import BaseSolver, Solver
 from ..exact import Exact
 from .call import CompiledCall
+from .lengths import LengthChoice, Pages
 from .ordering import PageOrder
 
 _MOST_PADDING = 4  # times the rows, if every list were as long as the longest
@@ -31,6 +35,8 @@ def solve_lists(
 ) -> Choices:
     """Solve each list as if it were alone."""
     sizes, constraints = lists.sizes, lists.constraints
+    if constraints and constraints.leeway is not None:
+        return _solve_short(lists, _BatchSearch(solver, budget, reorders))
     if lists.longest * len(sizes) > _MOST_PADDING * sizes.sum():
         # Each list costs as much as a batch's longest.
         return _solve_apart(lists, _MOST_PADDING * sizes > lists.longest, solver, budget, reorders)
@@ -53,6 +59,43 @@ def solve_lists(
     return Choices(chosen, places + 1, unproved if isinstance(solver, Exact) else 0, values)
 
 
+@dataclass
+class _BatchSearch:
+    """For `LengthChoice`. Each length gets the whole budget of a list."""
+
+    solver: BaseSolver
+    budget: SearchBudget
+    reorders: bool
+    unproved: int = 0  # the most in one search, which does not tell which lists they are
+
+    def __call__(self, lists: RerankingBatch, share: float) -> Pages:
+        chosen, ranks, unproved, values = solve_lists(
+            lists, self.solver, self.budget, self.reorders
+        )
+        self.unproved = max(self.unproved, unproved)
+        items, owners = np.full((len(values), lists.k), NO_ITEM), _owners(lists, chosen)
+        items[owners, ranks - 1] = chosen - lists.starts[owners]
+        return Pages(items, values, np.full(len(values), np.inf))
+
+    def new_deadline(self) -> Deadline:
+        return Deadline(stop_flag=self.budget.stop_flag)
+
+    def is_spent(self) -> bool:
+        return bool(self.budget.stop_flag[0])
+
+
+def _solve_short(lists: RerankingBatch, search: _BatchSearch) -> Choices:
+    items, values, _ = LengthChoice(lists, search, search.solver.checked_for(lists))()
+    owners, places = (items != NO_ITEM).nonzero()
+    chosen = lists.starts[owners] + items[owners, places]
+    is_served = (items != NO_ITEM).any(axis=1)
+    return Choices(chosen, places + 1, search.unproved, np.where(is_served, values, 0))
+
+
+def _owners(lists: RerankingBatch, candidates: Array) -> Array:
+    return np.searchsorted(lists.starts, candidates, "right") - 1
+
+
 def _solve_apart(
     lists: RerankingBatch, flags: Array, solver: BaseSolver, budget: SearchBudget, reorders: bool
 ) -> Choices:
@@ -65,7 +108,7 @@ def _solve_apart(
         ranks.append(own.ranks)
         unproved, values[is_member] = unproved + own.unproved, own.values
     candidates = np.concatenate(chosen)
-    order = np.searchsorted(lists.starts, candidates, "right").argsort(kind="stable")
+    order = _owners(lists, candidates).argsort(kind="stable")
     return Choices(candidates[order], np.concatenate(ranks)[order], unproved, values)
 
 
@@ -85,6 +128,9 @@ def _solve_into(
 
 def total_value(lists: RerankingBatch, chosen: Array) -> float:
     """The sum of the lists' objectives, given the candidates that `solve_lists` chose."""
+    if (given := lists.constraints) and given.leeway is not None:
+        lengths = np.bincount(_owners(lists, chosen), minlength=len(given.lengths))
+        lists = lists.bound_by(replace(given, lengths=lengths))
     return _total_value(lists.state(), lists.subset(), lists.starts, chosen)
 
 

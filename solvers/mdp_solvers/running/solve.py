@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mdp_problems.compiling import working_clock
 from mdp_problems.constraints.deadline import Deadline
 from mdp_problems.constraints.deciding import require
 from mdp_problems.problem import Problem, as_problem
+from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.request import RequestedList
 
 from ..core.budget import SearchBudget
@@ -20,6 +22,7 @@ from ..core.solver import BaseSolver
 from ..registry import as_solver
 from .ordering import is_diverse, is_picked_in_order, laid_out, ordering_of_one
 from .rounds import Rounds
+from .short_list import ShortList, refuse_with_min_k
 from .starts import NONE_GIVEN, checked_starts
 from .threads import TICK, supervise
 from .watching import Population, Watcher
@@ -86,6 +89,11 @@ def solve(
         deadline = Deadline(budget.seconds, spent=spent)
         require(problem.constraints, 0, deadline)
         spent = deadline.spent()
+    if problem.constraints and problem.constraints.leeway is not None:
+        few = None if keep == 1 else keep
+        refuse_with_min_k(initial=initial, keep=few, target=target, progress=progress, watch=watch)
+        same = {"seed": seed, "iterations": iterations, "threads": threads, "order": order}
+        return _solve_short(problem, solver, budget, spent, clock=clock, **same)
     if spent:
         budget.set_aside(number("spent", spent, 0))
     starts = NONE_GIVEN if initial is None else checked_starts(initial, problem, solver)
@@ -122,6 +130,17 @@ def solve(
         message = f"{lack} for {solver} to choose and order k={problem.k} items"
         warnings.warn(message, IncompleteWarning, stacklevel=2)
     return _told_of(problem, result)
+
+
+def _solve_short(
+    one: Problem, solver: BaseSolver, budget: SearchBudget, spent: float, **options: Any
+) -> Result:
+    assert isinstance(one, RerankingBatch)
+    short = ShortList(one, solver, budget, partial(solve, solver=solver, **options), spent)
+    result = _told_of(one, short.run())
+    if short.was_interrupted:
+        raise Interrupted(result)
+    return result
 
 
 def _told_of(problem: Problem, result: Result) -> Result:

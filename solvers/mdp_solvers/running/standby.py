@@ -107,6 +107,8 @@ class Standbys:
         room = _room_for(max(one.n, len(one.existing.rows) if one.existing else 0))
         if room > _MOST_ROOM or not one.k or (one.demands and one.demands.has_trouble):
             return None
+        if one.constraints and one.constraints.leeway is not None:  # a search for each length
+            return None
         objective, shapes = one.objective, [x if x is None else x.shape[1:] for x in one.arrays()]
         idle = self._idle(
             (room, objective.k, objective.diversity, objective.relevance_kind, *shapes)

@@ -41,7 +41,7 @@ class _CalibrationState(MassState):
         self.find_twins(subset)
         fill(self.taste, 0)
         self.spread_existing()
-        even = (subset.k + self.existing_units()) * _ALPHA / (1 - _ALPHA)
+        even = (self.lists.full_length(subset) + self.existing_units()) * _ALPHA / (1 - _ALPHA)
         self.cells[_EVEN_AMOUNT], self.cells[_BASE] = even, 1
         user = self.lists.users[index]
         if user != MISSING:

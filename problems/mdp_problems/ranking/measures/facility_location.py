@@ -55,6 +55,7 @@ class _FacilityState(NearestState):
 
     def begin(self, subset: Subset, index: int) -> None:
         self.lists.open(subset, index)
+        subset = self.lists.at_full_length(subset)
         self.open_distances(subset)
         self.find_nearest_existing()
         if self.lists.is_scaled_by_top() and not self.lists.is_priced():

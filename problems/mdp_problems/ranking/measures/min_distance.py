@@ -1,5 +1,5 @@
 """Diversity as the smallest distance between two of a list's items, or from one of them to an
-existing item."""
+existing item. Under `min_k`, only the filled places' share of that distance counts."""
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from ..lists import Lists, ListState, well_beyond
 from .embedded import COPY_COST, NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import Nearest, NearestState
 
-# The smallest distance, the most that an item's leaving gains, the distance worth keeping, and
-# what a pair of copies counts below 0.
-_SMALLEST, _BEST_EXIT, _AIM, _PENALTY = range(4)
+# The smallest distance, the most that an item's leaving gains, the distance worth keeping, what
+# a pair of copies counts below 0, and the share of the places that the search fills.
+_SMALLEST, _BEST_EXIT, _AIM, _PENALTY, _FILLED = range(5)
 _GOLDEN_CUT, _TRIALS = 0.382, 9
 _MOST_NOTED, _UNKNOWN = 1000, -1.0
 _NOTED, _AIMED = range(2)  # how many items have noted distances, and how many greedy needs
@@ -42,24 +42,32 @@ class _MinDistanceState(NearestState):
     nearest: Nearest = scratch_record(Nearest)  # other than the item itself
     gains: Array  # by item: the gain that it had when last asked
     rest: Array = scratch("n")  # by chosen item: the smallest distance among the others
-    cells: Array = scratch(4)
+    cells: Array = scratch(5)
 
     def diversity(self, items: Array) -> float:
         smallest = smallest_distance(self.distances, items)
         for item in items:
             smallest = min(smallest, self.nearest_existing(item))
-        return self.rated(smallest)
+        places = self.lists.places[0]
+        return self.rated_for(smallest, len(items) / places if places else 1.0)
 
     @inline
     def rated(self, smallest: float) -> float:
-        penalty = self.cells[_PENALTY] * max(1 - smallest * (1 / NEAR_COPY), 0.0)
-        return float(smallest - penalty) if smallest < np.inf else 0.0
+        return self.rated_for(smallest, self.cells[_FILLED])
 
-    def on_open(self, subset: Subset) -> None:
-        self.open_distances(subset)
+    @inline
+    def rated_for(self, smallest: float, filled: float) -> float:
+        penalty = self.cells[_PENALTY] * max(1 - smallest * (1 / NEAR_COPY), 0.0)
+        return float(filled * smallest - penalty) if smallest < np.inf else 0.0
+
+    def begin(self, subset: Subset, index: int) -> None:
+        self.lists.open(subset, index)
+        full = self.lists.at_full_length(subset)
+        self.open_distances(full)
         self.find_nearest_existing()
         fill(self.gains, 0)
-        self.cells[_PENALTY] = COPY_COST * self.charges_for_copies(subset)
+        self.cells[_PENALTY] = COPY_COST * self.charges_for_copies(full)
+        self.cells[_FILLED] = subset.k / full.k
         self.cells[_AIM] = self.aim(subset)
 
     def aim(self, subset: Subset) -> float:
@@ -134,7 +142,7 @@ class _AimedState(_MinDistanceState):
         is_plain = not subset.rules.binds() and not self.lists.is_priced()
         if is_plain and self.plain_greedy_value(subset) <= value + SUM_NOISE:
             return False
-        self.open_distances(subset)
+        self.open_distances(self.lists.at_full_length(subset))
         self.cells[_AIM] = np.inf
         return True
 
