@@ -83,7 +83,7 @@ class RerankingBatch(CompiledProblem):
         given, length = self.constraints, len(positions(selected, self.n))
         if given and given.leeway is not None:
             least, most = given.leeway[0]
-            if length != self.k and least <= length <= most:
+            if length != self.k and 0 < least <= length <= most:
                 fixed = replace(given, lengths=np.array([length], np.int64), leeway=None)
                 return self.bound_by(fixed).permits(selected)
         return super().permits(selected)
