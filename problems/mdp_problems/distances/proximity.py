@@ -116,6 +116,8 @@ class Proximity:
 
     def _tasks(self, rows: Array | None) -> Iterator[Callable[[], Pairs]]:
         """Without rows, each item is paired with those after it in the index's order."""
+        if not self.n:
+            return
         order, size = self.index.order, _TILE if self.products else self.index.part_size
         step = _TILE if self.products else self._rows_in_a_task(rows is None)
         ranks = np.empty(0, np.int64)
@@ -130,7 +132,7 @@ class Proximity:
 
     def _rows_in_a_task(self, knows_degree: bool) -> int:
         index = self.index
-        share = min(index.part_size / max(self.n, 1), 1)
+        share = min(index.part_size / self.n, 1)
         pairs = share * (self.mean_degree + 1 if knows_degree else self.n)
         return 1 + int(min(_TASK_NANOSECONDS / (share * index.scan_cost + 1), _TASK_PAIRS / pairs))
 
