@@ -9,12 +9,13 @@ import argparse
 import re
 import shlex
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numba
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 from threadpoolctl import threadpool_limits
 
 import mdp
@@ -134,12 +135,61 @@ def max_mean(options):
     print("Geometric mean of the expected seconds", means.round(2), sep="\n")
 
 
+def small_cases(rng):
+    """One random problem of each kind, with its objective in plain NumPy, to be maximised."""
+    n, radius = rng.integers(6, 13), rng.uniform(0.15, 0.6)
+    apart, signed = (
+        squareform(pdist(rng.random((n, 2)))),
+        squareform(rng.normal(size=n * (n - 1) // 2)),
+    )
+    weights, k = rng.choice([np.ones(n), rng.random(n)]), rng.choice([n, n, rng.integers(1, 5)])
+    capacities, costs = rng.integers(1, 100, (2, n))
+    some = rng.permutation(n)[: rng.integers(2, n)]
+    least, most = 0.9 * capacities[some].sum(), rng.choice([1.05, n]) * costs[some].sum()
+    budgets = [mdp.Budget(capacities, at_least=least), mdp.Budget(costs, at_most=most)]
+
+    def gap(x):
+        return squareform(apart[np.ix_(x, x)]).min(initial=np.inf)
+
+    def is_within_budgets(x):
+        return len(x) > 1 and capacities[x].sum() >= least and costs[x].sum() <= most
+
+    yield (
+        mdp.Thinning(apart, radius, weights, k),
+        lambda x: gap(x) >= radius and len(x) <= k,
+        lambda x: weights[x].sum(),
+    )
+    yield (
+        mdp.Covering(apart, radius),
+        lambda x: apart[x].min(axis=0).max() <= radius,
+        lambda x: -len(x),
+    )
+    yield mdp.MaxMin(apart, None, quotas=budgets), is_within_budgets, gap
+    yield mdp.MaxMean(signed), lambda x: len(x) > 1, lambda x: signed[np.ix_(x, x)].sum() / len(x)
+
+
+def small(options):
+    """How often the default reaches the optimum that trying every subset finds."""
+    hits = Counter()
+    for seed in range(cases := options.seeds or 500):
+        for problem, is_valid, score in small_cases(np.random.default_rng(seed)):
+            subsets = (
+                np.flatnonzero(x >> np.arange(problem.n) & 1) for x in range(1, 2**problem.n)
+            )
+            picks = mdp.solve(problem).selected
+            assert is_valid(picks), (seed, problem)
+            hits[type(problem).__name__] += (
+                score(picks) >= max(map(score, filter(is_valid, subsets))) - 1e-9
+            )
+    print(f"Optimal, of {cases}:", {name: int(count) for name, count in hits.items()})
+
+
 if __name__ == "__main__":
-    parts = {"capacity": capacity, "max-mean": max_mean}
+    parts = {"capacity": capacity, "max-mean": max_mean, "small": small}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--instances", help="a regular expression for the start of their names")
-    parser.add_argument("--seeds", type=int, help="1 for capacity, 5 for max-mean")
+    parser.add_argument("--seeds", type=int, help="1 for capacity, 5 for max-mean, 500 for small")
     parser.add_argument("--seconds", type=float, help="a run's limit: 1 for capacity, else 60")
     parser.add_argument("--beat", action="store_true", help="go on past capacity's listed values")
     parser.add_argument("--peer", help="the path of a max-mean solver, which is run on n = 3,000")

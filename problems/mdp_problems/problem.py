@@ -262,6 +262,7 @@ class CompiledProblem(Problem):
 def positions(selected: npt.ArrayLike, n: int) -> Array:
     """`selected` as an array, once it is known to hold distinct positions below n."""
     array = np.asarray(list(selected) if isinstance(selected, set | frozenset) else selected)
+    array = array if array.size else array.astype(np.int64)
     in_range = array.ndim == 1 and array.dtype.kind in "iu" and ((array >= 0) & (array < n)).all()
     if not in_range or len(set(array.tolist())) < len(array):
         raise ValueError(f"a subset must be distinct positions from 0 to {n - 1}, not {selected!r}")

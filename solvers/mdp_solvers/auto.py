@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdp_problems.core.state import State
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.dispersion.equity import EquityProblem
+from mdp_problems.dispersion.max_mean import MaxMean
 from mdp_problems.dispersion.max_min import MaxMin
 from mdp_problems.dispersion.radius_problem import RadiusProblem
 from mdp_problems.problem import Problem
@@ -23,15 +24,16 @@ from .heuristics.sweep import Sweep
 from .heuristics.tabu import Tabu
 
 _EQUITY_TENURE = 4  # a swap moves every item's sum, so a walk seldom turns back by itself
-_FEW_ITEMS = 100
+_FEW_ITEMS = 100  # among which a memetic search nearly always finds the optimum
 _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 
 
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage, for tiny `MaxSum` and `MaxMin` problems and for
-    `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items; the
-    memetic one for the rest of the two, `MaxMinSum` and `MinDiff`; and tabu search for all else.
+    `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items; sweep
+    for `Thinning` and `Covering` on over 100; the memetic one for all other problems on distances;
+    and tabu search for all else.
 
     Example:
         >>> import mdp
@@ -63,11 +65,14 @@ class Auto(BaseSolver):
 
 
 def _for_free_size(problem: Problem) -> BaseSolver:
+    n = problem.n
     if isinstance(problem, RadiusProblem):
-        return Memetic() if problem.n <= _FEW_ITEMS else Sweep()
+        return Memetic() if n <= _FEW_ITEMS else Sweep()
     if isinstance(problem, MaxMin):
-        return Memetic(population=10, tenure=20, patience=300)
-    return Memetic()
+        return Memetic(population=10, tenure=20, patience=min(3 * n, 300))
+    if isinstance(problem, MaxMean):
+        return Memetic(population=10, tenure=5 + n // 60, patience=n)
+    return Tabu()
 
 
 @dataclass(frozen=True)

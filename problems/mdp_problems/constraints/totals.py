@@ -104,9 +104,8 @@ class Totals(ConstraintState):
         return False
 
     def allows(self, leaving: int, entering: int) -> bool:
-        for item in leaving, entering:
-            if item >= 0 and self.is_fixed(item):
-                return False
+        if (leaving >= 0 and self.is_fixed(leaving)) or (entering >= 0 and self.is_fixed(entering)):
+            return False
         self.drop(leaving)
         self.take(entering)
         is_allowed = self.are_met() and self.counts[_SIZE] <= self.most

@@ -62,7 +62,9 @@ class DistanceProblem(CompiledProblem):
             self.owned = positions(existing, self.n).astype(np.int64)
         if with_zeros := WithZeros.of(self.distances, self.n, self.owned):
             self._with_zeros = with_zeros
-            warnings.warn(with_zeros.description(), BlankItemsWarning, stacklevel=3)
+            warnings.warn(
+                with_zeros.description(self.min_k is None), BlankItemsWarning, stacklevel=3
+            )
         self.constrain(include, exclude, quotas)
 
     def set_size(self, k: int | None) -> None:

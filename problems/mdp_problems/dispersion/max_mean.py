@@ -6,13 +6,14 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
-from ..compiling import allocate, compiled, inline, scratch
+from ..compiling import allocate, compiled, inline, jitable, scratch
 from ..compiling.arrays import Array, fill
-from ..compiling.intrinsics import either
+from ..compiling.intrinsics import BLOCK, either, larger
 from ..compiling.rng import Random
 from ..constraints.quotas import Quotas
-from ..core.constraint_state import EMPTY, NO_ITEM
+from ..core.constraint_state import NO_ITEM
 from ..core.free_subset import FreeSubset
+from ..core.rounding import LOOSE_NOISE
 from ..core.state import State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
@@ -21,6 +22,9 @@ from ..distances.reader import Distances
 from ..distances.vectors import Vectors
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
+
+_MANY_PICKS = 100  # from which a move's gain is as good as linear in its item's sum
+_RECENT = 32
 
 
 class MaxMean(DistanceProblem):
@@ -89,7 +93,8 @@ class MaxMean(DistanceProblem):
         largest = max(-source.lowest, source.highest) * (self.size + 1)
         return {
             "distances": source.reader(),
-            "gains": new_gains(self.size, largest if source.is_whole else np.inf),
+            "gains": new_gains(self.size, 4 * largest + 1 if source.is_whole else np.inf),
+            "largest": largest,
             "least": source.lowest,
             "unit": source.unit,
             "offset": 0.0,
@@ -100,10 +105,14 @@ class MaxMean(DistanceProblem):
 class _MaxMeanState(PairwiseState):
     """A distance is `offset` plus `unit` times the one that is stored."""
 
+    largest: float  # no item's sum is farther from 0
     least: float
     unit: float
     offset: float
     total: Array = scratch(1)  # of the stored distances between the picks
+    peak: Array = scratch(1)
+    recent: Array = scratch(_RECENT, dtype=np.int64)  # a ring of the items that moved last
+    moves: Array = scratch(1, dtype=np.int64)
 
     @inline
     def weight(self, distance: float) -> float:
@@ -139,7 +148,7 @@ class _MaxMeanState(PairwiseState):
 
     def on_clear(self, subset: Subset) -> None:
         fill(self.gains.of, 0)
-        self.total[0] = 0
+        self.total[0], self.peak[0], self.moves[0] = 0, -np.inf, 0
 
     def on_add(self, subset: Subset, item: int) -> float:
         self.total[0] += self.gains.of[item]
@@ -162,22 +171,69 @@ class _MaxMeanState(PairwiseState):
     best_swap = State.best_swap  # since the pairwise one takes the score for a plain sum
     best_of_all_moves = State.best_move
 
+    @inline
+    def break_even(self, subset: Subset) -> float:
+        """The sum at which an item is as good in as out, among many picks."""
+        size = subset.size[0]
+        even = self.total[0] / size - self.offset * size / (2 * self.unit)
+        return self.gains.of.dtype.type(min(max(even, -self.largest), self.largest))  # type: ignore[no-any-return]
+
+    def contenders(self, subset: FreeSubset) -> Array:  # type: ignore[override]
+        floor = lowest = -self.gains.ceiling
+        if subset.size[0] >= _MANY_PICKS and not subset.rules.binds():
+            floor = self.break_even(subset)
+        return self.gains.gather(subset.sides, floor, lowest)[0]
+
     def best_move(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
-        """Without rules, an add and a drop do all that a swap can."""
+        """Without quotas, an add and a drop do all that a swap can."""
         if subset.rules.binds():
             return self.best_of_all_moves(subset, random)
-        gains = self.gains
-        top, bottom = gains.extremes(subset.sides)
-        by_adding = self.gain_of(subset, top, 1) if top > -gains.ceiling else -np.inf
-        may_drop = bottom < gains.ceiling and subset.size[0] > subset.rules.least
-        by_dropping = self.gain_of(subset, -bottom, -1) if may_drop else -np.inf
-        if by_adding > by_dropping:
-            entering = gains.gather(subset.sides, top, -gains.ceiling)[0]
-            return EMPTY, gains.any_with(top, entering, random), by_adding
-        if not may_drop:
+        self.peak[0] = max(self.peak[0], subset.score[0])
+        if subset.size[0] < _MANY_PICKS:
+            return self.best_flip(subset, random)
+        even = self.break_even(subset)
+        item = self.record_setter(subset, even)
+        if item == NO_ITEM:
+            item = self.most_misplaced(subset, even)
+        if item == NO_ITEM:
             return NO_ITEM, NO_ITEM, -np.inf
-        leaving = gains.gather(subset.sides, gains.ceiling, bottom)[1]
-        return gains.any_with(bottom, leaving, random), EMPTY, by_dropping
+        self.recent[self.moves[0] % _RECENT] = item
+        self.moves[0] += 1
+        leaving, entering = subset.flip_of(item)
+        return leaving, entering, self.move_gain(subset, leaving, entering)
+
+    @inline
+    def record_setter(self, subset: FreeSubset, even: float) -> int:
+        """An item that moved lately may move back, if that beats all subsets of this walk."""
+        best, highest = NO_ITEM, (self.peak[0] - subset.score[0]) * subset.size[0] / self.unit
+        highest += self.gains.step + LOOSE_NOISE * self.largest
+        for item in self.recent[: self.moves[0]]:
+            excess = (self.gains.of[item] - even) * (1 - 2 * subset.holds(item))
+            if excess > highest:
+                best, highest = item, excess
+        return best
+
+    @inline
+    def most_misplaced(self, subset: FreeSubset, even: float) -> int:
+        """The item that is not frozen, and whose sum is farthest on the wrong side of `even`."""
+        narrow, sums, sides = self.gains.of.dtype.type, self.gains.of, subset.sides
+        # It lifts all such items above 0, which the frozen ones get.
+        lift, highest, first = narrow(2 * self.largest + 1), narrow(0), 0
+        for start in range(0, len(sides), BLOCK):
+            top, own_sums, own_sides = narrow(0), sums[start:], sides[start:]
+            for place in range(BLOCK):
+                top = larger(top, _lifted(own_sums[place], own_sides[place], even, lift, narrow))
+            first, highest = start if top > highest else first, larger(top, highest)
+        for item in range(first, first + BLOCK if highest else 0):
+            if _lifted(sums[item], sides[item], even, lift, narrow) == highest:
+                return item
+        return NO_ITEM
+
+
+@jitable
+@inline
+def _lifted(total: float, side: int, even: float, lift: float, narrow: Any) -> float:
+    return narrow(narrow(total - even + lift * side) * side)  # type: ignore[no-any-return]
 
 
 @compiled

@@ -13,6 +13,7 @@ from ..distances.proximity import MOST_PAIRS, Neighbours, PairList, Proximity
 from ..problem import positions
 from .distance_problem import DistanceProblem
 
+_FEW_ITEMS = 1000  # among more, a list of most pairs is hardly quicker than a scan
 _SHARE_OF_TIME = 0.5  # that listing the pairs may take under a limit
 
 
@@ -56,7 +57,9 @@ class RadiusProblem(DistanceProblem):
             has_time = (
                 seconds is None or proximity.listing_cost < _SHARE_OF_TIME * seconds * 1e9 * threads
             )
-            if has_time and self.size * proximity.mean_degree / 2 < MOST_PAIRS:
+            degree = proximity.mean_degree
+            is_sparse = degree < _FEW_ITEMS + self.size / 4 and self.size * degree / 2 < MOST_PAIRS
+            if has_time and is_sparse:
                 self.pairs = proximity.listed(threads)
 
     def gains_by_a_list(self, is_for_greedy: bool) -> bool:
@@ -104,8 +107,7 @@ class RadiusProblem(DistanceProblem):
     def value(self, selected: npt.ArrayLike) -> float:
         """The objective of these positions; the worst infinity if they break the radius."""
         self.distances.require_unchanged()
-        chosen = positions(selected, self.n) if np.size(selected) else np.empty(0, np.int64)
-        items = np.sort(self.items_by_position()[chosen])
+        items = np.sort(self.items_by_position()[positions(selected, self.n)])
         return float(self.signed(self.score_of(items) if (items >= 0).all() else -np.inf))
 
     def score_of(self, items: Array) -> float:

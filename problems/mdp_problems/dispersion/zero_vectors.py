@@ -27,10 +27,11 @@ class WithZeros(NamedTuple):
     def positions(self) -> Array:
         return np.flatnonzero(self.is_zero[: self.n])
 
-    def description(self) -> str:
+    def description(self, has_fixed_size: bool) -> str:
+        fate = "picked last" if has_fixed_size else "left out"
         return (
             f"{len(self.positions):,} item(s) have a {self.rows.traits.blank} vector, the first in"
-            f" row {self.positions[0]}; having no direction, they are picked last"
+            f" row {self.positions[0]}; having no direction, they are {fate}"
         )
 
     def refuse_among(self, pinned: list[int]) -> None:

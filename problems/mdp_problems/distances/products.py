@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..compiling.arrays import Array
+from ..core.rounding import DISTANCE_NOISE
 from .compressed import Bits
 from .vectors import Vectors
 
@@ -36,11 +37,11 @@ class Products:
         self.source, self.is_dense = source, source.is_dense
         squares, limit = source.metric.squares, max(limit, 0.0)
         if source.traits.is_euclidean:
-            longest = np.sqrt(squares.max()) or 1.0
+            longest = 2.0 ** np.frexp(np.sqrt(squares.max()))[1]  # a power of two changes no digit
             self.scales = np.full(len(source), 1 / longest)
             self.squared_reach = min(limit / longest, 3.0) ** 2
         else:
-            self.scales, self.squared_reach = 1 / np.sqrt(squares), 2 * limit
+            self.scales, self.squared_reach = 1 / np.sqrt(squares), 2 * (limit + DISTANCE_NOISE)
         if self.is_dense:
             self.points = self._projected()
             squares = np.einsum("ij,ij->i", self.points, self.points, dtype=np.float64)
@@ -51,8 +52,10 @@ class Products:
             self.points = rows.multiply(self.scales[:, np.newaxis]).tocsr()
             squares, width, self.pair_cost = squares * self.scales**2, 0, 10.0
         # Two points are within reach if their product is at least the sum of their `halves`.
-        sure_squares = squares * (1 - (width + 8) * _ROUNDING) - _UNDERFLOW
-        self.halves = (sure_squares - self.squared_reach * (1 + 8 * _ROUNDING) / 2) / 2
+        error = (width + 8) * _ROUNDING
+        self.halves = (
+            squares * (1 - error) - self.squared_reach * (1 + error) / 2 - _UNDERFLOW
+        ) / 2
 
     def near(self, rows: Array, items: slice) -> tuple[Array, Array]:
         """Pairs of a row and an item, among which are all that are close."""

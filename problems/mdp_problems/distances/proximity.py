@@ -73,8 +73,12 @@ class Proximity:
     @cached_property
     def mean_degree(self) -> float:
         """Roughly how many other items are close to one."""
-        drawn = np.random.default_rng(0).choice(self.n, min(self.n, _SAMPLE), replace=False)
-        return sum(len(ones) for ones, _ in self.pairs_with(drawn)) / max(len(drawn), 1)
+        drawn, count = np.random.default_rng(0).choice(self.n, min(self.n, _SAMPLE), False), 0
+        for end in range(_SAMPLE // 4, _SAMPLE + 1, _SAMPLE // 4):
+            count += sum(len(ones) for ones, _ in self.pairs_with(drawn[end - _SAMPLE // 4 : end]))
+            if count > _TASK_PAIRS:
+                break
+        return count / max(min(end, len(drawn)), 1)
 
     @property
     def scan_cost(self) -> int:
@@ -119,7 +123,7 @@ class Proximity:
         if not self.n:
             return
         order, size = self.index.order, _TILE if self.products else self.index.part_size
-        step = _TILE if self.products else self._rows_in_a_task(rows is None)
+        step = _TILE if self.products else self._rows_in_a_task(rows is None or len(rows) > _SAMPLE)
         ranks = np.empty(0, np.int64)
         if rows is None:
             ranks = np.empty_like(order)
@@ -133,7 +137,8 @@ class Proximity:
     def _rows_in_a_task(self, knows_degree: bool) -> int:
         index = self.index
         share = min(index.part_size / self.n, 1)
-        pairs = share * (self.mean_degree + 1 if knows_degree else self.n)
+        # The sample may have missed a crowd of a hundredth of the items.
+        pairs = share * (self.mean_degree + self.n / 100 if knows_degree else self.n)
         return 1 + int(min(_TASK_NANOSECONDS / (share * index.scan_cost + 1), _TASK_PAIRS / pairs))
 
     def _scan(self, rows: Array, part: int, ranks: Array) -> Pairs:

@@ -55,7 +55,9 @@ class Sweep(BaseSolver):
     def default_iterations(self, problem: Problem) -> int:
         n = len(problem.candidates)
         cost = problem.try_cost if isinstance(problem, RadiusProblem) else problem.move_cost
-        return min(max(self.cycle * n, min(_FEWEST_TRIES, 1000 * n)), affordable(cost))
+        wanted = max(self.cycle * n, min(_FEWEST_TRIES, 1000 * n))
+        # Dear tries come with a loose radius and few picks, which the first passes settle.
+        return min(wanted, max(2 * n, affordable(5 * cost)), affordable(cost))
 
     def prepare(self, problem: Problem, state: State) -> Search:
         if not isinstance(problem, RadiusProblem):

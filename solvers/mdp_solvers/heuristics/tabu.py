@@ -148,8 +148,7 @@ class _FreeWalk(TabuWalk):
         inside = outside = 0
         for item in subset.moved[: subset.moved_count[0]]:
             if subset.sides[item] != FROZEN:
-                longest = tenure // 2 if subset.holds(item) else tenure
-                self.freeze(subset, item, move, min(longest, subset.n // 3), run)
+                self.freeze(subset, item, move, min(tenure, subset.n // 3), run)
                 inside, outside = inside + (not subset.holds(item)), outside + subset.holds(item)
         return inside, outside
 
