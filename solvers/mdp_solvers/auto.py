@@ -31,9 +31,9 @@ _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 @dataclass(frozen=True)
 class Auto(BaseSolver):
     """The exact solver for category coverage, for tiny `MaxSum` and `MaxMin` problems and for
-    `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items; sweep
-    for `Thinning` and `Covering` on over 100; the memetic one for all other problems on distances;
-    and tabu search for all else.
+    `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items;
+    sweep for `Thinning` and `Covering` on over 100; the memetic one for all other problems on
+    distances; and tabu search for all else.
 
     Example:
         >>> import mdp
