@@ -14,9 +14,10 @@ from ...compiling.memory import TooLargeError
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
 from ...distances.metric import vectorised
+from ...distances.two_nearest import Nearest
 from ..lists import Lists, ListState
 from .embedded import NEAR_COPY, ListDistances, VectorMeasure
-from .nearest import Nearest, NearestState
+from .nearest import NearestState
 
 _MOST_CANDIDATES = 4000  # in a list, since all their distances are kept
 _CLIENTS = 4  # the top 4k items are the clients, so that a list's length does not count
@@ -135,9 +136,9 @@ class _FacilityState(NearestState):
 
     @vectorised
     def gain(self, subset: Subset, item: int) -> float:
-        row, first, nearer = self.distances.row(item), self.nearest.first, 0.0
+        row, nearer = self.distances.row(item), 0.0
         for client in range(0 if self.is_blank(item) else self.clients[0]):
-            nearer += max(first[client] - row[client], 0.0)
+            nearer += self.nearest.saving(client, row[client])
         served = self.lists.diversity * self.share[0] * nearer
         self.last_gains[item] = self.item_worth(item) + served
         return float(self.last_gains[item])
@@ -164,14 +165,11 @@ class _FacilityState(NearestState):
         return float(self.entering_gain[0] - self.item_worth(leaving) - lost)
 
     def find_losses(self, subset: Subset, entering: int) -> None:
-        """One pass serves every item that could leave (Whitaker 1983)."""
         nearest, row = self.nearest, self.distances.row(entering)
         self.losses[NO_ITEM] = 0
         for chosen in subset.chosen():
             self.losses[chosen] = 0
         offset = np.inf if self.is_blank(entering) else 0.0
         for item in range(self.clients[0]):
-            distance = row[item] + offset
-            further = min(nearest.second[item], distance) - min(nearest.first[item], distance)
-            self.losses[nearest.owner[item]] += further
+            self.losses[nearest.owner[item]] += nearest.setback(item, row[item] + offset)
         self.entering_gain[0], self.entering[0] = self.gain(subset, entering), entering

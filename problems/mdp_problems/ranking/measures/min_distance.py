@@ -8,9 +8,10 @@ from ...compiling.arrays import Array, fill
 from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ...distances.reader import smallest_distance
+from ...distances.two_nearest import Nearest
 from ..lists import Lists, ListState, well_beyond
 from .embedded import COPY_COST, NEAR_COPY, ListDistances, VectorMeasure
-from .nearest import Nearest, NearestState
+from .nearest import NearestState
 
 # The smallest distance, the most that an item's leaving gains, the distance worth keeping, what
 # a pair of copies counts below 0, and the share of the places that the search fills.
