@@ -166,6 +166,12 @@ def small_cases(rng):
     )
     yield mdp.MaxMin(apart, None, quotas=budgets), is_within_budgets, gap
     yield mdp.MaxMean(signed), lambda x: len(x) > 1, lambda x: signed[np.ix_(x, x)].sum() / len(x)
+    count = rng.integers(1, n)
+    yield (
+        mdp.Medoids(apart, count, weights),
+        lambda x: len(x) == count,
+        lambda x: -apart[x].min(axis=0) @ weights,
+    )
 
 
 def small(options):

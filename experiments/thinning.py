@@ -6,12 +6,9 @@ point-cloud-utils. Picks are checked without mdp. Peak memory is read as Linux r
 
 import argparse
 import json
-import re
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial, partialmethod
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +17,7 @@ from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
 import mdp
-from timing import data_folder, in_turns, timed
+from timing import data_folder, in_fresh_process, in_turns, peak_gigabytes, timed
 
 folder = data_folder() / "selection"
 SOLVERS = {"greedy": "greedy", "default": "auto"}
@@ -95,24 +92,20 @@ def measure(make, radius, metric, solver, threads):
     with threadpool_limits(1):
         ours(vectors[:20_000], radius, metric, solver, threads)
         seconds, picks = ours(vectors, radius, metric, solver, threads)
-        # ru_maxrss would carry over the parent's peak.
-        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+        peak = peak_gigabytes()
         is_sampled = metric != "euclidean"
         sample = np.random.default_rng(0).permutation(len(vectors))[:2000] if is_sampled else None
         found = faults(vectors, picks, radius, metric, sample)
     return seconds, (
-        f"{len(picks):,} of {len(vectors):,} kept in {seconds:.2f} s, {peak / 1e9:.2f} GB at the"
+        f"{len(picks):,} of {len(vectors):,} kept in {seconds:.2f} s, {peak:.2f} GB at the"
         f" peak; {found}{' in a sample of 2,000' * is_sampled}"
     )
 
 
-def in_fresh_process(make, radius, metric, solver="default", threads=1):
+def with_peak(make, radius, metric, solver="default", threads=1):
     """The peak includes the input. Kernels are compiled here, and only loaded there."""
     ours(make()[:20_000], radius, metric, SOLVERS[solver], threads)
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        seconds, report = pool.submit(
-            measure, make, radius, metric, SOLVERS[solver], threads
-        ).result()
+    seconds, report = in_fresh_process(measure, make, radius, metric, SOLVERS[solver], threads)
     print(f"{radius:.3g}, {metric}, {solver}×{threads} in a fresh process: {report}", flush=True)
     return seconds
 
@@ -162,7 +155,7 @@ def hiv(options):
                 f" in {seconds:.3f} s; {faults(packed, picks, radius, 'tanimoto')}"
             )
         if radius == 0.8:
-            in_fresh_process(fingerprints, radius, "tanimoto")
+            with_peak(fingerprints, radius, "tanimoto")
 
 
 def banking(options):
@@ -203,8 +196,8 @@ def million(options):
     """One run of each. The points' radius gives each about 30 neighbours."""
     points, molecules = partial(cube, options.size), partial(analogues, options.size)
     for solver in options.solvers:
-        in_fresh_process(points, 2 / options.size ** (1 / 3), "euclidean", solver)
-        one, two = (in_fresh_process(molecules, 0.35, "tanimoto", solver, own) for own in (1, 2))
+        with_peak(points, 2 / options.size ** (1 / 3), "euclidean", solver)
+        one, two = (with_peak(molecules, 0.35, "tanimoto", solver, own) for own in (1, 2))
         print(f"Two threads are {one / two:.2f} times as fast as one")
 
 

@@ -1,9 +1,12 @@
 """What the benchmarks share."""
 
 import os
+import re
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 os.environ.setdefault("MDP_INTERPRET_SECONDS", "0")  # or short jobs would be timed as plain Python
@@ -13,6 +16,16 @@ def data_folder() -> Path:
     if "MDP_DATA" not in os.environ:
         sys.exit("set MDP_DATA to the folder of public data sets (see docs/benchmarks.md)")
     return Path(os.environ["MDP_DATA"])
+
+
+def in_fresh_process(job, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def peak_gigabytes() -> float:
+    """As Linux reports it. `ru_maxrss` would carry over the parent's peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-9
 
 
 def timed(job):

@@ -22,6 +22,7 @@ from mdp_problems.dispersion.max_sum import MaxSum as MaxSum
 from mdp_problems.dispersion.min_diff import MinDiff as MinDiff
 from mdp_problems.dispersion.thinning import Thinning as Thinning
 from mdp_problems.distances.bits import PackedBits as PackedBits
+from mdp_problems.medoids.problem import Medoids as Medoids
 from mdp_problems.problem import CompiledProblem as CompiledProblem, Problem as Problem
 from mdp_problems.ranking.blend import Blend as Blend, Term as Term
 from mdp_problems.ranking.lists import Lists as Lists, ListState as ListState

@@ -56,6 +56,11 @@ class ItemRows:
         found = self._named(self.indices(picks)).add_prefix("nearest_")
         found = found.convert_dtypes()  # or whole numbers would turn into floats beside a gap
         found = found.assign(distance=distances).set_axis(self.indices(np.arange(len(picks))))
+        if (owned := problem.distances_to_existing()) is not None:
+            found = found.join(
+                pd.Series(owned, self.indices(np.arange(problem.n)), name="existing_distance"),
+                how="outer",
+            )
         return every.join(found)
 
     def _named(self, indices: Array) -> pd.DataFrame:

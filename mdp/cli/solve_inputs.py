@@ -10,6 +10,7 @@ import numpy as np
 from typer import Option
 
 import mdp
+from mdp_problems.constraints.constraints import ItemError
 from mdp_problems.dispersion.distance_problem import DistanceProblem
 from mdp_problems.distances.metrics import METRICS
 from mdp_problems.distances.storage import could_be_packed
@@ -33,11 +34,12 @@ class GoalArgs:
     k: Annotated[options.K, "How many to choose; for thinning, at most."] = None
     objective: Annotated[
         str | None,
-        "max-sum, max-min, max-min-sum, min-diff, max-mean, thinning, covering, or a plug-in's.",
+        "max-sum, max-min, max-min-sum, min-diff, max-mean, medoids, thinning, covering, or a"
+        " plug-in's.",
     ] = None
     radius: options.Radius = None
     weight: Annotated[
-        str | None, Option(metavar="COLUMN"), "For thinning: what each item is worth."
+        str | None, Option(metavar="COLUMN"), "For thinning and medoids: how much each item counts."
     ] = None
 
 
@@ -131,7 +133,13 @@ def read_input(
         given = Input(problem, ItemRows(), partial(mdp.load_instance, source))
     marks = constraints.include, constraints.exclude
     pinned, excluded = (positions_of(ids, given.items.labels, given.problem.n) for ids in marks)
-    given.problem.constrain(pinned, excluded, quotas or None)
+    try:
+        given.problem.constrain(pinned, excluded, quotas or None)
+    except ItemError as error:
+        (position, complaint), labels = error.args, given.items.labels
+        raise ItemError(
+            position if labels is None else labels.tolist()[position], complaint
+        ) from None
     return given
 
 

@@ -75,9 +75,11 @@ def as_text(report: dict[str, Any], problem: Problem, saved_in: Path | None) -> 
         lines["best known"] = f"{report['best_known']:.12g} ({report['best_known_source']})"
     if report["gap"] is not None:
         lines["gap"] = f"{report['gap']:.4%}"
-    count = len(report["selected"])
+    count, is_in_a_file = len(report["selected"]), saved_in not in (None, Path("-"))
     if saved_in or count > _MANY or problem.min_k is not None:
-        lines["chosen"] = f"{count:,} of {problem.n:,}" + (f", in {saved_in}" if saved_in else "")
+        lines["chosen"] = f"{count:,} of {problem.n:,}" + (
+            f", in {saved_in}" if is_in_a_file else ""
+        )
 
     def listed(picks: list[Any], separator: str) -> str:
         shown = [*picks[:_FEW], "..."] if saved_in and count > _FEW else picks

@@ -26,9 +26,9 @@ def load_instance(
     Args:
         k: By default the file's, or the usual one for an MDPLIB instance of the file's name.
             Thinning has no cap unless you give one.
-        objective: "max-sum", "max-min", "max-min-sum", "min-diff", "max-mean", "thinning",
-            "covering" or a plug-in's name. By default max-sum, except for the instances that
-            MDPLIB lists under max-min.
+        objective: "max-sum", "max-min", "max-min-sum", "min-diff", "max-mean", "medoids",
+            "thinning", "covering" or a plug-in's name. By default max-sum, except for the
+            instances that MDPLIB lists under max-min.
         radius: For thinning, which is then the default, or covering.
 
     >>> import mdp

@@ -80,3 +80,17 @@ def numeric_array(name: str, values: Any) -> Array:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     return array
+
+
+def checked_weights(weights: Any, n: int) -> Array:
+    values = numeric_array("weights", weights).astype(np.float64)
+    if values.shape != (n,):
+        raise ValueError(f"there are {n} items, but weights has the shape {values.shape}")
+    if not (is_valid := np.isfinite(values) & (values >= 0)).all():
+        row = is_valid.argmin()
+        raise ValueError(
+            f"the weight in row {row} is {values[row]}; it must be finite, and not negative"
+        )
+    if not np.isfinite(values.sum()):
+        raise ValueError("the weights are so large that their sum overflows; scale them down")
+    return values

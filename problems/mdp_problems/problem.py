@@ -93,6 +93,16 @@ class Problem(ABC):
         return self.n * self.k * self.value_cost
 
     @property
+    def try_cost(self) -> int:
+        """Roughly the nanoseconds that finding the best move for one entering item takes."""
+        return self.move_cost // self.n
+
+    @property
+    def has_rough_values(self) -> bool:
+        """Whether its states only estimate the value, so that a result must be measured anew."""
+        return False
+
+    @property
     def default_moves(self) -> int:
         """How many swaps a local search needs to settle. Solvers cap it by `move_cost`."""
         return 8 * self.k + 20

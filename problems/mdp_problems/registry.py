@@ -14,6 +14,7 @@ from .dispersion.min_diff import MinDiff
 from .dispersion.thinning import Thinning
 from .distances.matrix import Matrix
 from .distances.vectors import Vectors
+from .medoids.problem import Medoids
 from .problem import Problem, as_problem
 from .ranking.single import Reranking
 
@@ -23,6 +24,7 @@ _ON_DISTANCES = {
     "max-min-sum": MaxMinSum,
     "min-diff": MinDiff,
     "max-mean": MaxMean,
+    "medoids": Medoids,
     "thinning": Thinning,
     "covering": Covering,
 }
@@ -30,6 +32,7 @@ _ON_DISTANCES = {
 _SETTINGS: dict[type, tuple[str, ...]] = {
     DistanceProblem: ("k", "existing"),
     MaxMean: (),
+    Medoids: ("k", "weights", "existing"),
     Thinning: ("radius", "weights", "k", "existing"),
     Covering: ("radius", "existing"),
 }

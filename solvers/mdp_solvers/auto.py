@@ -8,6 +8,7 @@ from mdp_problems.dispersion.equity import EquityProblem
 from mdp_problems.dispersion.max_mean import MaxMean
 from mdp_problems.dispersion.max_min import MaxMin
 from mdp_problems.dispersion.radius_problem import RadiusProblem
+from mdp_problems.medoids.problem import Medoids
 from mdp_problems.problem import Problem
 from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.measures.coverage import Coverage
@@ -32,8 +33,8 @@ _MOST_KEPT = 4096  # items whose distances all fit in a search's cache
 class Auto(BaseSolver):
     """The exact solver for category coverage, for tiny `MaxSum` and `MaxMin` problems and for
     `MaxMin` with few picks in few dimensions; drop-add for other `MaxMin` on over 4,096 items;
-    sweep for `Thinning` and `Covering` on over 100; the memetic one for all other problems on
-    distances; and tabu search for all else.
+    sweep for `Thinning`, `Covering` and `Medoids` on over 100; the memetic one for all other
+    problems on distances; and tabu search for all else.
 
     Example:
         >>> import mdp
@@ -48,6 +49,8 @@ class Auto(BaseSolver):
     def chosen_for(self, problem: Problem) -> BaseSolver:
         if problem.min_k is not None:
             return _for_free_size(problem)
+        if isinstance(problem, Medoids):
+            return Memetic() if problem.n <= _FEW_ITEMS else Sweep(threshold=0.01, cycle=3)
         if isinstance(problem, EquityProblem):
             return Memetic(tenure=_EQUITY_TENURE)
         if isinstance(problem, DistanceProblem):

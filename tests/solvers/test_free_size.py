@@ -118,6 +118,14 @@ class TestSmallCases:
         for kind, value in (mdp.Thinning, kept), (mdp.Covering, covers):
             assert mdp.solve(kind.from_vectors([0, 0, 1, 2], radius), iterations=30).value == value
 
+    @pytest.mark.parametrize(("shared", "radius"), [(8, 0.2), (7, 0.3), (9, 0.1)])
+    def test_a_round_tanimoto_distance_is_at_the_radius(self, shared, radius):
+        bits = np.arange(10) < np.array([[10], [shared]])
+        assert mdp.solve(mdp.Thinning.from_vectors(bits, radius, "tanimoto"), "greedy").value == 2
+        covering = mdp.Covering.from_vectors(bits, radius, "tanimoto")
+        assert mdp.solve(covering, "greedy").value == 1
+        assert covering.nearest([0])[1].tolist() == [0, radius]
+
     def test_existing_items_may_leave_nothing_to_pick(self):
         for kind in mdp.Thinning, mdp.Covering:
             result = mdp.solve(kind.from_vectors([0, 1], 5, existing=[2]))
@@ -141,7 +149,7 @@ class TestSmallCases:
             (lambda: mdp.MaxMin([1], None, quotas=mdp.Budget([1, 1], at_least=3)), "cannot be met"),
             (lambda: mdp.MaxSum([1], None), "k must be a whole number"),
             (lambda: mdp.solve(Quadratic(np.eye(3), 2, 3)), "min_k is 3"),
-            (lambda: mdp.solve(mdp.MaxSum([1], 1), "sweep"), "only Thinning and Covering"),
+            (lambda: mdp.solve(mdp.MaxMean([1]), "sweep"), "a fixed k or a radius"),
             *(
                 (lambda name=name: mdp.solve(mdp.MaxMean([1]), name), "needs a fixed k")
                 for name in ("exact", "tdi-pso", "genetic", "nsga2", "drop-add")

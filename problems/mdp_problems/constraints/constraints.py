@@ -27,6 +27,13 @@ class InfeasibleError(ValueError):
     """
 
 
+class ItemError(InfeasibleError):
+    """Its arguments are an item's position or id, and what is wrong with that item."""
+
+    def __str__(self) -> str:
+        return f"item {self.args[0]!r} {self.args[1]}"
+
+
 class UndecidedError(ValueError):
     """The time ran out before it was known whether the constraints can be met."""
 

@@ -122,6 +122,17 @@ class State:
                         best_leaving, best_entering, best_gain = leaving, entering, gain
         return best_leaving, best_entering, best_gain
 
+    def best_swap_for(self, subset: Subset, entering: int, floor: float) -> tuple[int, float]:
+        """The best item to leave for this one, or `NO_ITEM`, and the gain. If that is below
+        `floor`, it may be anything else that is."""
+        best_leaving, best_gain = NO_ITEM, -np.inf
+        for leaving in subset.chosen():
+            if subset.rules.allows(leaving, entering) and not subset.is_interrupted():
+                gain = self.swap_gain(subset, leaving, entering)
+                if gain > best_gain:
+                    best_leaving, best_gain = leaving, gain
+        return best_leaving, best_gain
+
     # Under a free size, any permitted subset counts as full, and `gain` is what an item adds.
 
     def on_drop(self, subset: FreeSubset, item: int) -> float:
@@ -196,3 +207,7 @@ class FlipState(State):
 
     def best_move(self, subset: FreeSubset, random: Random) -> tuple[int, int, float]:
         return self.best_flip(subset, random)
+
+    @inline
+    def best_swap_for(self, subset: FreeSubset, entering: int, floor: float) -> tuple[int, float]:  # type: ignore[override]
+        return EMPTY, self.move_gain(subset, EMPTY, entering)

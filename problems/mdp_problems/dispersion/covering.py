@@ -7,7 +7,7 @@ import numpy.typing as npt
 
 from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, fill
-from ..constraints.constraints import InfeasibleError
+from ..constraints.constraints import ItemError
 from ..constraints.counts import EXCLUDED
 from ..core.free_subset import FreeSubset
 from ..core.state import FlipState, State
@@ -74,9 +74,9 @@ class Covering(RadiusProblem):
         for excluded, others in self.proximity.pairs_with(np.flatnonzero(is_lost)):
             is_lost[excluded[statuses[others] != EXCLUDED]] = False
         if is_lost.any():
-            raise InfeasibleError(
-                f"item {self.candidates[is_lost.argmax()]} cannot be covered: it is excluded, and"
-                f" so is every item within {self.radius:g} of it"
+            raise ItemError(
+                int(self.candidates[is_lost.argmax()]),
+                f"cannot be covered: it is excluded, as are all within {self.radius:g} of it",
             )
 
     def score_of(self, items: Array) -> float:

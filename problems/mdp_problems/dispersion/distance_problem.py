@@ -199,6 +199,14 @@ class DistanceProblem(CompiledProblem):
         nearest[chosen] = chosen
         return nearest, source.unit * distances
 
+    def distances_to_existing(self) -> Array | None:
+        """By position, to the nearest existing item, if there are any."""
+        if not len(self.owned):
+            return None
+        distances = np.zeros(self.n)
+        distances[self.candidates] = nearest_picks(self.with_owned, self.size, self.owned)[1]
+        return self.distances.unit * distances
+
     @cached_property
     def existing(self) -> Array | None:
         """Each item's distance to the nearest existing item, or its sum of distances to them."""

@@ -9,6 +9,7 @@ import numpy.typing as npt
 from ..checks import number
 from ..compiling.arrays import Array
 from ..constraints.quotas import Quotas, as_quotas
+from ..core.rounding import EPSILON
 from ..distances.proximity import MOST_PAIRS, Neighbours, PairList, Proximity
 from ..problem import positions
 from .distance_problem import DistanceProblem
@@ -30,7 +31,17 @@ class RadiusProblem(DistanceProblem):
     @property
     def reach(self) -> float:
         """The largest distance that counts as close."""
-        return self.radius
+        return self.radius + self.rounding
+
+    @property
+    def rounding(self) -> float:
+        """A distance this near to the radius is at it: 1 - 8/10 is just below 0.2 in floats."""
+        return 0.0 if self.distances.traits.has_unit else EPSILON
+
+    def nearest(self, selected: npt.ArrayLike) -> tuple[Array, Array]:
+        picks, distances = super().nearest(selected)
+        distances[np.isclose(distances, self.radius, rtol=0, atol=self.rounding)] = self.radius
+        return picks, distances
 
     def proximity_in(self, rows: Any, n: int) -> Proximity:
         return Proximity(rows, n, self.reach / rows.unit)
@@ -79,11 +90,6 @@ class RadiusProblem(DistanceProblem):
         if self.pairs:
             return 20 + len(self.pairs.items) // self.size
         return self.proximity.scan_cost
-
-    @property
-    def try_cost(self) -> int:
-        """The same for pricing an item, and adding it if it loses nothing."""
-        return self.scan_cost
 
     @property
     def value_cost(self) -> int:

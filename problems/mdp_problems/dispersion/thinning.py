@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
-from ..checks import numeric_array, whole_number
+from ..checks import checked_weights, whole_number
 from ..compiling import allocate, compiled, inline, scratch
 from ..compiling.arrays import Array, fill
-from ..constraints.constraints import InfeasibleError
+from ..constraints.constraints import ItemError
 from ..constraints.counts import EXCLUDED, PINNED
 from ..core.constraint_state import NO_ITEM
 from ..core.free_subset import FreeSubset
@@ -90,7 +90,8 @@ class Thinning(RadiusProblem):
 
     @property
     def reach(self) -> float:
-        return float(np.nextafter(self.radius, -np.inf)) if self.radius else -1.0
+        apart = max(self.radius - self.rounding, self.radius / 2)
+        return float(np.nextafter(apart, -np.inf)) if self.radius else -1.0
 
     @property
     def worths(self) -> Array:
@@ -109,9 +110,10 @@ class Thinning(RadiusProblem):
     def check_marks(self, statuses: Array) -> None:
         vars(self).pop("is_barred", None)
         if len(clashes := np.flatnonzero(self.is_barred & (statuses == PINNED))):
-            raise InfeasibleError(
-                f"item {self.candidates[clashes[0]]} is to be included, but is closer than"
-                f" {self.radius:g} to an included or existing item"
+            raise ItemError(
+                int(self.candidates[clashes[0]]),
+                f"is to be included, but is closer than {self.radius:g}"
+                " to an included or existing item",
             )
 
     def score_of(self, items: Array) -> float:
@@ -164,20 +166,6 @@ class Thinning(RadiusProblem):
 
     def identity_parts(self) -> list[Any]:
         return [*super().identity_parts(), *optional_parts(weights=self.weights)]
-
-
-def checked_weights(weights: Any, n: int) -> Array:
-    values = numeric_array("weights", weights).astype(np.float64)
-    if values.shape != (n,):
-        raise ValueError(f"there are {n} items, but weights has the shape {values.shape}")
-    if not (is_valid := np.isfinite(values) & (values >= 0)).all():
-        row = is_valid.argmin()
-        raise ValueError(
-            f"the weight in row {row} is {values[row]}; it must be finite, and not negative"
-        )
-    if not np.isfinite(values.sum()):
-        raise ValueError("the weights are so large that their sum overflows; scale them down")
-    return values
 
 
 @compiled

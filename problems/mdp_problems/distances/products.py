@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..compiling.arrays import Array
+from ..core.parallel import serial_products
 from ..core.rounding import DISTANCE_NOISE
 from .compressed import Bits
 from .vectors import Vectors
@@ -17,8 +18,7 @@ _FEWEST_ITEMS, _FEWEST_AXES = 500, 9
 _SAMPLE, _CHUNK = 320, 2048  # rows
 _WIDTHS = 14, 30, 62, 94, 126  # to try projections with; a product has two more columns
 _PRODUCT_COST, _TEST_COST, _CHECK_COST = 0.025, 0.4, 30  # nanoseconds for an axis, a pair and a hit
-_ROUNDING = 2.0**-21  # of a product, for each axis, as a share of the two squared lengths
-_UNDERFLOW = 1e-30
+UNDERFLOW = 1e-30  # of a float32 product
 
 
 class Products:
@@ -35,13 +35,11 @@ class Products:
 
     def __init__(self, source: Vectors, limit: float) -> None:
         self.source, self.is_dense = source, source.is_dense
-        squares, limit = source.metric.squares, max(limit, 0.0)
+        squares, limit, self.scales = source.metric.squares, max(limit, 0.0), scales_of(source)
         if source.traits.is_euclidean:
-            longest = 2.0 ** np.frexp(np.sqrt(squares.max()))[1]  # a power of two changes no digit
-            self.scales = np.full(len(source), 1 / longest)
-            self.squared_reach = min(limit / longest, 3.0) ** 2
+            self.squared_reach = min(limit * float(self.scales[0]), 3.0) ** 2
         else:
-            self.scales, self.squared_reach = 1 / np.sqrt(squares), 2 * (limit + DISTANCE_NOISE)
+            self.squared_reach = 2 * (limit + DISTANCE_NOISE)
         if self.is_dense:
             self.points = self._projected()
             squares = np.einsum("ij,ij->i", self.points, self.points, dtype=np.float64)
@@ -52,10 +50,8 @@ class Products:
             self.points = rows.multiply(self.scales[:, np.newaxis]).tocsr()
             squares, width, self.pair_cost = squares * self.scales**2, 0, 10.0
         # Two points are within reach if their product is at least the sum of their `halves`.
-        error = (width + 8) * _ROUNDING
-        self.halves = (
-            squares * (1 - error) - self.squared_reach * (1 + error) / 2 - _UNDERFLOW
-        ) / 2
+        error = product_error(width)
+        self.halves = (squares * (1 - error) - self.squared_reach * (1 + error) / 2 - UNDERFLOW) / 2
 
     def near(self, rows: Array, items: slice) -> tuple[Array, Array]:
         """Pairs of a row and an item, among which are all that are close."""
@@ -72,6 +68,7 @@ class Products:
     def _scaled(self, rows: Any) -> Array:
         return np.asarray(self.source[rows] * self.scales[rows, np.newaxis])
 
+    @serial_products()
     def _projected(self) -> Array:
         """On as many axes as make the search quickest, judging by a sample."""
         n, width = len(self.source), self.source.metric.width()
@@ -95,6 +92,19 @@ class Products:
         is_near = squares + squares[:, np.newaxis] - 2 * points @ points.T <= self.squared_reach
         checks = is_near.mean() * (_CHECK_COST + self.source.pair_cost)
         return float(_PRODUCT_COST * points.shape[1] + checks)
+
+
+def scales_of(source: Vectors) -> Array:
+    """What makes the rows at most 1 long: all alike if they are Euclidean, or else each just so."""
+    lengths = np.sqrt(source.metric.squares)
+    if source.traits.is_euclidean:  # a power of two changes no digit
+        return np.full(len(source), 2.0 ** -int(np.frexp(lengths.max())[1]))
+    return np.asarray(1 / lengths)
+
+
+def product_error(width: int) -> float:
+    """A bound on that of a float32 product, as a share of the two squared lengths."""
+    return (width + 8) * 2.0**-21
 
 
 def _compact(rows: Any) -> Any:

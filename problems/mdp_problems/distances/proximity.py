@@ -91,7 +91,7 @@ class Proximity:
 
     def pairs_with(self, rows: Array, threads: int = 1) -> Iterator[Pairs]:
         """The close pairs of one of these rows and another item, a few million at a time."""
-        return in_threads(self._tasks(np.asarray(rows, np.int64)), threads)
+        return in_threads(self.tasks(np.asarray(rows, np.int64)), threads)
 
     def close_to(self, rows: Array) -> Array:
         """Flags for the items that are close to one of these rows, other than themselves."""
@@ -102,7 +102,7 @@ class Proximity:
 
     def each_pair(self, threads: int = 1) -> Iterator[Pairs]:
         """Each close pair of items once."""
-        return in_threads(self._tasks(None), threads)
+        return in_threads(self.tasks(None), threads)
 
     def listed(self, threads: int) -> PairList | None:
         """None if the pairs are too many."""
@@ -118,8 +118,8 @@ class Proximity:
             _enter_pairs(*chunks.pop(), ends, pairs.items)
         return pairs
 
-    def _tasks(self, rows: Array | None) -> Iterator[Callable[[], Pairs]]:
-        """Without rows, each item is paired with those after it in the index's order."""
+    def tasks(self, rows: Array | None) -> Iterator[Callable[[], Pairs]]:
+        """Each finds some pairs. Without rows, an item is paired with those after it in `order`."""
         if not self.n:
             return
         order, size = self.index.order, _TILE if self.products else self.index.part_size

@@ -29,7 +29,7 @@ class Nearest:
     def without(self, item: int, leaving: int) -> float:
         return float(self.second[item] if self.owner[item] == leaving else self.first[item])
 
-    # With the next two, one pass prices an entering item against all that could leave (Whitaker 1983).
+    # With these, one pass prices an entering item against all that could leave (Whitaker 1983).
 
     @inline
     def saving(self, item: int, distance: float) -> float:

@@ -60,7 +60,7 @@ class SearchBudget:
 
     def goal_for(self, problem: Problem) -> float:
         """The target, signed so that higher is better, less an allowance for rounding."""
-        if self.target is None:
+        if self.target is None or problem.has_rough_values:
             return np.inf
         target: float = problem.signed(self.target)
         return target if np.isinf(target) else target - _TARGET_ROUNDING * abs(target)

@@ -113,7 +113,8 @@ class BaseSolver(ABC):
         if problem.min_k is not None and (isinstance(solver, Solver) or not solver.takes_free_size):
             raise ValueError(
                 f"the solver {solver} needs a fixed k, but the size of {problem} is free; auto,"
-                " greedy, grasp, tabu, annealing, vns and memetic take that"
+                " greedy, grasp, tabu, annealing, vns and memetic take that,"
+                " and sweep with a radius"
             )
         return solver
 

@@ -1,31 +1,34 @@
-"""A local search for large problems of thinning and covering."""
+"""A local search that makes each good move as soon as it meets it."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 from mdp_problems.checks import number, whole_number
 from mdp_problems.compiling import compiled
-from mdp_problems.core.constraint_state import EMPTY
-from mdp_problems.core.free_subset import FreeSubset
 from mdp_problems.core.state import State
+from mdp_problems.core.subset import Subset
 from mdp_problems.dispersion.radius_problem import RadiusProblem
 from mdp_problems.problem import Problem
 
 from ..core.effort import affordable
-from ..core.run import Run
+from ..core.run import HUGE, Run
 from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import start
 
 _FEWEST_TRIES = 300_000  # by default, which small problems make in a moment
+_WARM_SHARE = 0.8  # of a cycle; its other passes accept no loss
+# Of the moves that gain nothing. With all of them, each pass would undo the one before.
+_MOST_IDLE, _IDLE_MOVES_A_PICK = 0.75, 3
 
 
 @dataclass(frozen=True)
 class Sweep(BaseSolver):
-    """Pass over the items, and add each one that is worth about as much as the picks it evicts.
+    """Pass over the items, and let each one enter that is worth about as much as what it replaces.
 
-    Most such moves gain nothing, but they make room for those that do. An iteration is one item
-    that is tried. It takes `Thinning` and `Covering`.
+    On `Medoids`, these are FasterPAM's eager swaps (Schubert and Rousseeuw 2021), and small losses
+    lead out of its local optima (Dueck and Scheuer 1990). An iteration is one item that is tried.
+    Of the problems of free size, it takes `Thinning` and `Covering`.
 
     Args:
         threshold: The largest loss that is accepted, as a share of the mean value of a pick.
@@ -53,39 +56,48 @@ class Sweep(BaseSolver):
         whole_number("cycle", self.cycle)
 
     def default_iterations(self, problem: Problem) -> int:
-        n = len(problem.candidates)
-        cost = problem.try_cost if isinstance(problem, RadiusProblem) else problem.move_cost
+        n, cost = len(problem.candidates), problem.try_cost
         wanted = max(self.cycle * n, min(_FEWEST_TRIES, 1000 * n))
         # Dear tries come with a loose radius and few picks, which the first passes settle.
-        return min(wanted, max(2 * n, affordable(5 * cost)), affordable(cost))
+        return min(wanted, max(n, affordable(5 * cost)), affordable(2 * cost))
 
     def prepare(self, problem: Problem, state: State) -> Search:
-        if not isinstance(problem, RadiusProblem):
-            raise ValueError(f"sweep takes only Thinning and Covering, not this {problem}")
-        return _Sweep(float(self.threshold), int(self.cycle))
+        if problem.min_k is not None and not isinstance(problem, RadiusProblem):
+            raise ValueError(
+                f"sweep needs a fixed k or a radius, but the size of {problem} is free"
+            )
+        return _Sweep(float(self.threshold), int(self.cycle), problem.min_k is None)
 
 
 @compiled
 class _Sweep(Search):
     threshold: float
     cycle: int
+    has_fixed_size: bool
 
-    def search(self, state: State, subset: FreeSubset, run: Run) -> None:  # type: ignore[override]
-        passes, is_built = 0, start(state, subset, run)
+    def search(self, state: State, subset: Subset, run: Run) -> None:
+        passes, chances, is_built = 0, subset.n, start(state, subset, run)
         while is_built and not run.exhausted():
-            passes += 1
-            left = max(0.0, 1 - 1.2 * ((passes - 1) % self.cycle + 1) / self.cycle)
-            mean_value = abs(subset.score[0]) / max(subset.size[0], 1)
-            self.pass_over(state, subset, run, left * self.threshold * mean_value)
+            left = max(0.0, 1 - (passes % self.cycle + 1) / (_WARM_SHARE * self.cycle))
+            mean_value = min(abs(run.best_value()), HUGE) / max(subset.size[0], 1)
+            share = min(_MOST_IDLE, _IDLE_MOVES_A_PICK * subset.size[0] / max(chances, 1))
+            chances = self.pass_over(state, subset, run, left * self.threshold * mean_value, share)
             run.consider(state, subset)  # only now, since keeping a large subset takes long
+            passes += 1
 
-    def pass_over(self, state: State, subset: FreeSubset, run: Run, most_loss: float) -> None:
+    def pass_over(
+        self, state: State, subset: Subset, run: Run, most_loss: float, share: float
+    ) -> int:
+        """Make every move that gains, and a share of the acceptable others. Count the latter."""
+        chances = 0
         for item in range(subset.n):
-            if not (run.next_iteration() and run.afford(1)):
-                return
-            if subset.holds(item):
+            if not run.next_iteration():
+                break
+            if subset.holds(item) or not run.afford(subset.k if self.has_fixed_size else 1):
                 continue
-            gain = state.move_gain(subset, EMPTY, item)
-            # Without the draw, each pass would undo the one before.
-            if gain > 0 or (gain >= -most_loss and run.random.below(4)):
-                subset.swap(state, EMPTY, item)
+            leaving, gain = state.best_swap_for(subset, item, -most_loss)
+            is_idle = -most_loss <= gain <= 0
+            chances += is_idle
+            if gain > 0 or (is_idle and run.random.uniform() < share):
+                subset.swap(state, leaving, item)
+        return chances

@@ -1,6 +1,5 @@
 """The subsets that a caller gives a search to start from."""
 
-import reprlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +67,6 @@ def _items(name: str, subset: Any, problem: Problem) -> Array:
     if (items < 0).any():
         raise ValueError(f"{name} has position {selected[items < 0][0]}, which is not a candidate")
     if not problem.permits(selected):
-        rules = "pins, exclusions or quotas" if problem.min_k is None else "size or other rules"
-        raise ValueError(f"{name} breaks the problem's {rules}: {reprlib.repr(subset)}")
+        rules = "pins, exclusions or quotas" if problem.min_k is None else "radius, size or rules"
+        raise ValueError(f"{name} breaks the problem's {rules}")
     return items

@@ -241,7 +241,8 @@ def test_no_picks(solved):
     files = "-o", "a.csv", "--nearest", "b.csv"
     assert solved(*SITE, "--radius", 99, "--existing", "7", *files)["selected"] == []
     assert cells("a.csv") == []
-    assert [row[2:] for row in cells("b.csv")] == [["", "", ""]] * 5
+    assert [row[2:5] for row in cells("b.csv")] == [["", "", ""]] * 5
+    assert cells("b.csv")[0][5] == "2.0"  # to the existing item
 
 
 def test_a_table_on_standard_output_moves_the_report(cli):

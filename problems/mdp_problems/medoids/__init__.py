@@ -1,0 +1,1 @@
+"""Picks that stand for the rest."""
