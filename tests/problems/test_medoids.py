@@ -97,3 +97,13 @@ def test_the_result_is_no_worse_than_a_start_that_the_lists_cannot_see(monkeypat
     best = [cdist(points, points).sum(axis=1).argmin()]
     result = mdp.solve(mdp.Medoids.from_vectors(points, 1), initial=best)
     assert result.selected.tolist() == best
+
+
+@pytest.mark.parametrize("width", [3, 20])
+@pytest.mark.parametrize("spread", [0, 1e-4])
+def test_a_crowd_of_near_copies_is_not_left_without_a_pick(width, spread):
+    rng = np.random.default_rng(0)
+    crowds = 100 * rng.normal(size=(4, width)).repeat(300, axis=0)
+    points = np.vstack([crowds + spread * rng.normal(size=crowds.shape), blobs(1200, width)[0]])
+    picks = mdp.solve(mdp.Medoids.from_vectors(points, 100)).selected
+    assert cdist(crowds, points[picks]).min(axis=1).max() < 0.01

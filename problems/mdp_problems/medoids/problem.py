@@ -175,7 +175,7 @@ class Medoids(DistanceProblem):
 
     @property
     def try_cost(self) -> int:
-        return 20 + 2 * self.service.servers.size // self.size
+        return 60 + 6 * self.service.servers.size // self.size
 
     @property
     def value_cost(self) -> int:

@@ -23,6 +23,9 @@ _PICKS_IN_REACH = 2.5  # how many a client's list would have, were they a random
 _SHORTEST, _SHORTEST_IN_A_SAMPLE = 32, 12  # lists
 _FEWEST_ENTRIES, _ENTRIES_AN_ITEM = 6_000_000, 20  # that all lists together may have
 _BEYOND = 0.5  # the horizon is this much farther past the last server than that is past the mean
+# Among near-copies, a list ends long before the next pick. With a horizon of at least this share of
+# the mean one, serving such a crowd is always worth more than the last pick gains elsewhere.
+_LEAST_HORIZON, _TINY = 0.7, 1e-9
 
 
 @compiled
@@ -93,6 +96,7 @@ def sparse_service(
     to_servers = blocks.distances(keys)
     farthest = to_servers.max(axis=1).astype(np.float64)
     horizons = farthest + _BEYOND * (farthest - to_servers.mean(axis=1))
+    horizons = np.maximum(horizons, _LEAST_HORIZON * np.average(horizons, weights=weights[clients]) + _TINY)
     horizons = np.minimum(horizons, blocks.scale * existing[clients])
     starts = np.zeros(n + 2, np.int64)
     by_server = np.empty(servers.size, np.int32), np.empty(servers.size, np.float32)
