@@ -1,18 +1,19 @@
 """Farthest-point selection beside the tools that people use for it, from the caller's array.
 
-It needs the extra `benchmarks`. The arguments name the studies to run.
+It needs the extra `benchmarks`, and astartes for `kennard_stone`. The arguments name the studies to run.
 """
 
 import resource
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import mdp
-from timing import data_folder, median_seconds
+from timing import data_folder, in_turns, median_seconds
 
 folder = data_folder() / "selection"
 
@@ -152,6 +153,43 @@ def million():
     print(f"10,000 of a million: {time.perf_counter() - started:.1f} s, {peak:.2f} GB at the peak")
 
 
+def kennard_stone():
+    """Against astartes, with its matrix, by process time."""
+    from astartes.samplers.interpolation import KennardStone
+
+    def ours(rows, k, metric):
+        problem = mdp.MaxMin.from_vectors(rows, k, metric)
+        return mdp.solve(problem, "kennard-stone", order="diverse").selected
+
+    def theirs(rows, k, metric):
+        return KennardStone(rows, None, None, {"metric": metric}).get_sample_idxs(k)
+
+    def on_the_processor(job, *arguments):
+        started = time.process_time()
+        picks = job(*arguments)
+        return time.process_time() - started, picks
+
+    rng, bunny = np.random.default_rng(0), np.load(folder / "bunny.npy")
+    cases = {
+        "8,000 of the bunny's points": (rng.permutation(bunny)[:8000], "euclidean"),
+        "4,000 × 128 Gaussian": (rng.normal(size=(4000, 128)), "euclidean"),
+        "the same by cosine": (rng.normal(size=(4000, 128)), "cosine"),
+        "2,000 fingerprints": (np.unpackbits(hiv()[:2000], axis=1).view(bool), "jaccard"),
+    }
+    for name, (rows, metric) in cases.items():
+        arguments = rows, len(rows) // 10, metric
+        jobs = {job: partial(on_the_processor, job, *arguments) for job in (ours, theirs)}
+        seconds, picks = in_turns(jobs, 1)
+        print(
+            f"A tenth of {name}: {seconds[ours]:.4f} s; astartes {seconds[theirs]:.3f} s,"
+            f" {seconds[theirs] / seconds[ours]:.1f} times as long;"
+            f" the same picks: {np.array_equal(picks[ours], picks[theirs])}",
+            flush=True,
+        )
+    seconds, _ = on_the_processor(ours, rng.random((10**6, 3)), 1000, "euclidean")
+    print(f"1,000 of a million points: {seconds:.2f} s")
+
+
 def search():
     """What the default gains over greedy, and what its swaps cost."""
     cases = {
@@ -171,7 +209,8 @@ def search():
 
 
 STUDIES = {
-    study.__name__: study for study in (million, molecules, points, embeddings, texts, search)
+    study.__name__: study
+    for study in (million, molecules, points, embeddings, texts, kennard_stone, search)
 }
 with threadpool_limits(1):
     for study in sys.argv[1:] or STUDIES:

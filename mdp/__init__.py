@@ -50,6 +50,7 @@ from mdp_solvers.heuristics.drop_add import DropAdd as DropAdd
 from mdp_solvers.heuristics.genetic import Genetic as Genetic
 from mdp_solvers.heuristics.grasp import Grasp as Grasp
 from mdp_solvers.heuristics.greedy import Greedy as Greedy
+from mdp_solvers.heuristics.kennard_stone import KennardStone as KennardStone
 from mdp_solvers.heuristics.memetic import Memetic as Memetic
 from mdp_solvers.heuristics.mmr import Mmr as Mmr
 from mdp_solvers.heuristics.nsga2 import Nsga2 as Nsga2

@@ -28,6 +28,7 @@ import psutil
 from mdp_problems.compiling.digest import bytecode_parts, names_read_by, with_nested
 from mdp_problems.compiling.markers import is_plug_in
 from mdp_problems.distances.matrix import Matrix
+from mdp_problems.distances.user_function import UserMetric
 from mdp_problems.distances.vectors import Vectors
 from mdp_problems.problem import Problem
 from mdp_solvers.core.solver import Adopted, BaseSolver
@@ -74,6 +75,8 @@ def _pieces(thing: Any, ancestors: list[int]) -> Iterator[Any]:
 
 
 def _parts(thing: Any) -> list[Any]:
+    if isinstance(thing, UserMetric):  # whose fields hold addresses
+        return thing.identity_parts()
     if isinstance(thing, list | tuple):
         return list(thing) if type(thing) in (list, tuple) else [type(thing), *thing]
     if isinstance(thing, Mapping):

@@ -32,7 +32,7 @@ def read_point_file(path: Path, layout: PointFormat) -> tuple[Points, Source]:
         has_gap = np.isnan(points.array).any(axis=tuple(range(1, points.array.ndim)))
         if layout.skips_incomplete:
             points.array, points.rows = points.array[~has_gap], np.flatnonzero(~has_gap)
-        elif has_gap.any():
+        elif has_gap.any() and not layout.allows_gaps:
             raise ValueError(
                 f"{path}, row {has_gap.argmax()}: a number is missing (NaN); correct it, or leave"
                 " such rows out with --skip-incomplete"

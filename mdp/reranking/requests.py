@@ -65,6 +65,8 @@ class RequestReader:
         self.reads_history = builder.setup.objective.measure.reads_history
         self.members = items.categories().distinct() if self.reads_history else None
         has_rows = items.vectors is not None and metric != "gower"  # whose table may hold labels
+        if callable(metric) and items.catalogue.vectors is not None:  # and this any objects
+            has_rows = not items.catalogue.vectors[:0].dtype.hasobject
         self.vectors: Any = stored(items.vectors, False) if has_rows else None
 
     def prices_of(self, ids: list[Any], prices: Array) -> Any:

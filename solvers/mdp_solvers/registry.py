@@ -14,6 +14,7 @@ from .heuristics.drop_add import DropAdd
 from .heuristics.genetic import Genetic
 from .heuristics.grasp import Grasp
 from .heuristics.greedy import Greedy
+from .heuristics.kennard_stone import KennardStone
 from .heuristics.memetic import Memetic
 from .heuristics.mmr import Mmr
 from .heuristics.nsga2 import Nsga2
@@ -37,6 +38,7 @@ SOLVERS = {
         Genetic(),
         Nsga2(),
         Greedy(),
+        KennardStone(),
         Mmr(),
         Exact(),
     )

@@ -1,7 +1,7 @@
 """From a table to its points or distances. What it leaves in doubt is an error."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -66,7 +66,8 @@ def points_in(
     if id_name is not None and is_text(frame[id_name]):
         refuse_rounded(frame[id_name], partial(where, id_name))
     rows = _complete_rows(frame[used], table.name, layout) if layout.skips_incomplete else None
-    frame, read = frame if rows is None else frame.iloc[rows], _Reader(where, separator, rows)
+    frame = frame if rows is None else frame.iloc[rows]
+    read = _Reader(where, separator, rows, layout.allows_gaps)
     if layout.metric == "gower":
         features = pd.DataFrame({name: read.feature(frame[name]) for name in used})
         points = Points(features, False, None, {"coordinates": used}, "gower")
@@ -74,6 +75,8 @@ def points_in(
     else:
         points = _numeric_points(frame, used, table.name, layout, read)
         numbers = points.array
+    if layout.allows_gaps and numbers.dtype.kind == "f":
+        numbers = np.nan_to_num(numbers)  # a total leaves the gaps out
     for name in labels if numbers.size else ():
         refuse_totals(table.name, frame[name].iloc[-1], numbers)
     points.ids, points.rows = None if id_name is None else frame[id_name], rows
@@ -99,8 +102,23 @@ class _Reader:
     where: Callable[[Hashable, int], str]
     separator: str
     rows: Array | None  # the table's row for each cell, if some were skipped
+    allows_gaps: bool
 
     def numbers(self, cells: pd.Series, parse: Callable[..., Array] | None = None) -> Array:
+        """A gap is NaN, if it is allowed."""
+        if not (self.allows_gaps and (gaps := gaps_in(cells)).any()):
+            return self.complete_numbers(cells, parse)
+        if gaps.all():
+            return np.full(len(cells), np.nan)
+        rows = np.flatnonzero(~gaps) if self.rows is None else self.rows[~gaps]
+        known = replace(self, rows=rows).complete_numbers(cells[~gaps], parse)
+        if known.dtype.hasobject:  # fingerprints, which have no place for a NaN
+            return self.complete_numbers(cells, parse)
+        numbers = np.full((len(cells), *known.shape[1:]), np.nan)
+        numbers[~gaps] = known
+        return numbers
+
+    def complete_numbers(self, cells: pd.Series, parse: Callable[..., Array] | None) -> Array:
         def where(row: int) -> str:
             return self.where(cells.name, row if self.rows is None else self.rows[row])
 
@@ -125,7 +143,8 @@ class _Reader:
         if isinstance(cells.dtype, pd.CategoricalDtype) or is_ordinal(cells):
             return cells.array  # Gower's distance reads these types itself
         if is_words(cells):
-            return as_text(cells).to_pandas().map(label_key).to_numpy()
+            labels = as_text(cells).to_pandas().map(label_key).to_numpy()
+            return np.where(gaps_in(cells, are_labels=True), "", labels)
         return self.numbers(cells)
 
 
@@ -174,9 +193,8 @@ def _complete_rows(cells: pd.DataFrame, table: str, layout: PointFormat) -> Arra
         raise ValueError(f"{table} is square; to skip rows of vectors, give --metric too")
     is_complete = np.ones(len(cells), bool)
     for name, column in cells.items():
-        if layout.metric == "gower" and is_words(column) and not are_dates(column):
-            continue  # a missing label is a label of its own
-        is_complete &= ~gaps_in(column)
+        are_labels = layout.metric == "gower" and is_words(column) and not are_dates(column)
+        is_complete &= ~gaps_in(column, are_labels)
         if not is_complete.any():
             raise ValueError(f"{table} has no complete row; leave {name!r} out with --ignore")
     return np.flatnonzero(is_complete)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.distances.gaps import WithGaps
+from mdp_problems.distances.metrics import METRICS
 
 from ..columns import NAMES, Table, matching, plain
 from ..dates import are_dates
@@ -19,7 +21,8 @@ _NO_IDS = "none"
 _LABEL_NAMES = {"", "index", "unnamed0", "name", "label", "title", "sample", "rowname", "rownames"}
 _ENDS_IN_ID = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _WITH_UNIT = rf"[+-]?[$€£¥]\s?{NUMBER}|{NUMBER}\s?(?:[%$€£¥°]|[a-zµ]{{1,3}})"
-_GAP = r"|nan?|n/a|#n/a|<na>|null|none|\\n|[-?]"
+_NO_LABEL = r"|nan?|n/a|#n/a|<na>|null|\\n|\?"
+_GAP = f"{_NO_LABEL}|none|-"  # which may well be labels, but are no numbers
 
 
 @dataclass
@@ -35,6 +38,11 @@ class PointFormat:
     has_header: bool | None = None
     has_spaces: bool | None = None
     skips_incomplete: bool = False
+
+    @property
+    def allows_gaps(self) -> bool:
+        """Whether the metric skips a missing value."""
+        return self.metric in METRICS and WithGaps in METRICS[self.metric].traits.storages
 
 
 def names_ids(name: Hashable) -> bool:
@@ -140,7 +148,8 @@ def is_ordinal(cells: pd.Series) -> bool:
     return cells.dtype.kind == "m" or bool(getattr(cells.dtype, "ordered", False))
 
 
-def gaps_in(cells: pd.Series) -> Array:
+def gaps_in(cells: pd.Series, are_labels: bool = False) -> Array:
     """Flags for the cells that have no value, or a word for none."""
     is_missing: Array = cells.isna().to_numpy()
-    return is_missing | matches(as_text(cells), _GAP) if is_text(cells) else is_missing
+    words = _NO_LABEL if are_labels else _GAP
+    return is_missing | matches(as_text(cells), words) if is_text(cells) else is_missing

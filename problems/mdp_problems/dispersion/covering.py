@@ -14,7 +14,7 @@ from ..core.state import FlipState, State
 from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.proximity import Neighbours
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from .radius_problem import RadiusProblem
 
 _CONTENDERS = 24  # of the items that could cover one, so many are compared
@@ -55,7 +55,7 @@ class Covering(RadiusProblem):
         cls,
         vectors: Any,
         radius: float,
-        metric: str = "euclidean",
+        metric: MetricChoice = "euclidean",
         *,
         existing: Any = None,
         standardize: bool = False,

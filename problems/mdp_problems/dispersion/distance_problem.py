@@ -19,7 +19,7 @@ from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.nearest import nearest_picks
 from ..distances.storage import row_count
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from ..problem import CompiledProblem, Quotas, positions, subset_size
 from .zero_vectors import WithZeros
 
@@ -81,7 +81,7 @@ class DistanceProblem(CompiledProblem):
         cls,
         vectors: Any,
         k: int | None,
-        metric: str = "euclidean",
+        metric: MetricChoice = "euclidean",
         *,
         existing: Any = None,
         standardize: bool = False,
@@ -97,6 +97,7 @@ class DistanceProblem(CompiledProblem):
                 sparse. Under the cosine, a zero vector is picked last.
             metric: Such as euclidean, cosine or tanimoto; great-circle, in kilometres between
                 latitudes and longitudes; or gower, for numbers and text. docs/solving.md has all.
+                Or your own function of two rows, plain or compiled by `numba.njit`.
             existing: The vectors of items that you already have. The k new ones keep away from
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.
@@ -110,7 +111,7 @@ class DistanceProblem(CompiledProblem):
         cls,
         build: Callable[[Vectors], Self],
         vectors: Any,
-        metric: str,
+        metric: MetricChoice,
         existing: Any,
         standardize: bool,
     ) -> Self:

@@ -19,7 +19,7 @@ from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.metric import vectorised
 from ..distances.reader import Distances
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from .distance_problem import DistanceProblem
 from .pairwise import PairwiseState, new_gains
 
@@ -57,7 +57,7 @@ class MaxMean(DistanceProblem):
     def from_vectors(  # type: ignore[override]
         cls,
         vectors: Any,
-        metric: str = "euclidean",
+        metric: MetricChoice = "euclidean",
         *,
         standardize: bool = False,
         **constraints: Any,

@@ -1,4 +1,7 @@
-"""Vectors without a direction, which are at distance 0 from all and so mislead every search."""
+"""Vectors without a direction, and rows with nothing known, which count as zero vectors here.
+
+They are at distance 0 from all, and so mislead every search.
+"""
 
 from typing import NamedTuple
 
@@ -29,9 +32,10 @@ class WithZeros(NamedTuple):
 
     def description(self, has_fixed_size: bool) -> str:
         fate = "picked last" if has_fixed_size else "left out"
+        lack = "direction" if self.rows.traits.needs_direction else "known value"
         return (
             f"{len(self.positions):,} item(s) have a {self.rows.traits.blank} vector, the first in"
-            f" row {self.positions[0]}; having no direction, they are {fate}"
+            f" row {self.positions[0]}; having no {lack}, they are {fate}"
         )
 
     def refuse_among(self, pinned: list[int]) -> None:

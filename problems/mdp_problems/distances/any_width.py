@@ -8,6 +8,7 @@ from ..compiling import apart, compiled, inline
 from ..compiling.arrays import Array, for_kernel
 from .compressed import Bits, SparseRows
 from .metric import Four, FourRows, Metric
+from .user_function import UserMetric
 from .vectors import Vectors
 
 MOST_WIDENED = 2**26  # bytes or bits that are copied as floats; more stay as they are
@@ -47,10 +48,10 @@ class AnyWidth:
 
 
 def of_any_width(vectors: Vectors) -> Any:
-    """The vectors' metric in that form, unless they are sparse or too many to widen."""
+    """The vectors' metric in that form, unless it is sparse, the user's or too large to widen."""
     metric = vectors.metric
     is_float = metric.points.dtype.kind == "f"
-    if isinstance(metric, SparseRows) or (
+    if isinstance(metric, SparseRows | UserMetric) or (
         not is_float and len(vectors) * metric.width() > MOST_WIDENED
     ):
         return metric

@@ -20,14 +20,17 @@ class Traits(NamedTuple):
     """What a metric states about itself. Proofs rely on it, so the defaults claim nothing."""
 
     names: tuple[str, ...] = ()
-    storages: tuple[type, ...] = ()  # `Bits` and `SparseRows`; input in any other is made dense
+    storages: tuple[type, ...] = ()  # `Bits` or `SparseRows`, else made dense; `WithGaps`
     highest: float = np.inf  # no distance is higher
-    stretch: float = np.inf  # two items within r of a third are within r times this of each other
+    # Two items within r of a third are within r times this of each other. If it is 2 to the power
+    # p, the distances' p-th roots obey the triangle inequality.
+    stretch: float = np.inf
     is_negative_type: bool = False  # x'Dx ≤ 0 for its distances D, whenever Σx = 0
     has_unit: bool = True  # distances are lengths, and not on a fixed scale from 0 to 1 or 2
     degree: int | None = None  # vectors c times as long are c to this power times as far apart
     needs_direction: bool = False  # a row's length does not count, so a row of zeros is blank
-    blank: str = "zero"  # the word for a vector that becomes such a row
+    skips_gaps: bool = False  # NaN is a missing value, so a row of nothing else is blank
+    blank: str = "zero"  # the word for a vector that becomes a blank row
     is_cosine: bool = False  # a distance is one minus the cosine of the prepared rows
     exceeds_cosine: bool = False  # a distance below 1 is at least one minus their cosine
     is_euclidean: bool = False  # a distance is the straight line between the prepared rows
@@ -35,6 +38,11 @@ class Traits(NamedTuple):
     is_for_bits: bool = False  # so bytes that may be packed bits are refused as ambiguous
     may_standardize: bool = False
     finish_cost: int = 4  # roughly the nanoseconds that a distance takes beside its terms
+
+    @property
+    def may_have_blanks(self) -> bool:
+        """Whether a row whose square is 0 is blank: at distance 0 from all, and picked last."""
+        return self.needs_direction or self.skips_gaps
 
 
 @compiled

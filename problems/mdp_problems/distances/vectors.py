@@ -13,12 +13,16 @@ from ..compiling.memory import require_memory
 from .bits import PackedBits
 from .compressed import Bits, Compressed, SparseRows, form_of
 from .features import standardized
+from .gaps import WithGaps
 from .loans import COPY_UP_TO, Loan
 from .metric import Metric, Traits
 from .metrics import METRICS
 from .reader import Distances
 from .row_cache import CACHE_BYTES, RowCache, rows_to_keep
-from .storage import Stored, as_dense, require_finite, rescaled, stored_together
+from .storage import NotFiniteError, Stored, as_dense, require_finite, rescaled, stored_together
+from .user_function import DistanceFunction, UserMetric
+
+type MetricChoice = str | DistanceFunction
 
 _SAFE_SQUARES = 1e-140, 1e140  # the product of two neither overflows nor vanishes
 
@@ -35,20 +39,28 @@ class Vectors:
     loan: Loan | None = None  # if the points may be the caller's own
 
     @classmethod
-    def of(cls, vectors: Any, metric: str, standardize: bool = False, more: Any = None) -> Vectors:
+    def of(
+        cls, vectors: Any, metric: MetricChoice, standardize: bool = False, more: Any = None
+    ) -> Vectors:
         """The rows of `more` come after the others."""
-        kind = one_of("metric", metric, METRICS)
+        kind = UserMetric if callable(metric) else one_of("metric", metric, METRICS)
         traits, tables = kind.traits, [vectors] if more is None else [vectors, more]
         if standardize:
             if not traits.may_standardize:
                 raise ValueError(f"standardizing columns makes no sense with the metric {metric!r}")
             tables = [standardized(as_dense(stored_together(tables)))]
+        if callable(metric):
+            return cls(UserMetric.of(metric, tables), has_zeros=False)
         rows = kind.prepared(tables, metric)
         if (Bits if isinstance(rows, PackedBits) else SparseRows) not in traits.storages:
             rows = as_dense(rows)
         measured, extremes = _with_squares(kind, rows)
         unit = 1.0
-        if extremes and _has_extreme_rows(measured) and traits.degree is not None:
+        if extremes and WithGaps in traits.storages and np.isnan(measured.squares).any():
+            if (is_infinite := np.isinf(measured.points).any(axis=1)).any():
+                raise NotFiniteError(is_infinite.argmax())
+            measured, extremes = _with_squares(form_of(kind, WithGaps), rows)
+        elif extremes and _has_extreme_rows(measured) and traits.degree is not None:
             rows, exponent = rescaled(rows, each_row=traits.needs_direction)
             measured, unit = _with_squares(kind, rows)[0], 2.0 ** (exponent * traits.degree)
         is_own = more is not None or standardize or isinstance(measured, SparseRows)
@@ -60,6 +72,8 @@ class Vectors:
 
     def __getitem__(self, rows: Any) -> Array:
         """As a dense array."""
+        if isinstance(self.metric, UserMetric):
+            return np.asarray(self.metric.caller.items[self.metric.points[rows, 0]])
         if self.is_dense:
             points: Array = self.metric.points[rows]
             return points
@@ -94,11 +108,12 @@ class Vectors:
 
     def as_stored(self) -> Any:
         """The rows, for hashing. Bits and sparse rows may not fit in memory as dense ones."""
-        return self.metric.points if self.is_dense else self.metric
+        is_array = self.is_dense and not isinstance(self.metric, UserMetric)
+        return self.metric.points if is_array else self.metric
 
     def blank_rows(self) -> Array | None:
-        """Flags for the zero vectors, if there are any and the metric needs a direction."""
-        has_any = self.has_zeros and self.metric.traits.needs_direction
+        """Flags for the rows without a direction or with nothing known, if there are any."""
+        has_any = self.has_zeros and self.metric.traits.may_have_blanks
         return self.metric.squares == 0 if has_any else None
 
     def stored(self, rows: Array | slice) -> Any:
@@ -124,6 +139,8 @@ class Vectors:
     def pair_cost(self) -> int:
         """Roughly the nanoseconds that one distance takes."""
         points = self.metric.points
+        if isinstance(self.metric, UserMetric):
+            return self.metric.caller.pair_cost
         if isinstance(self.metric, SparseRows):
             return 10 + 4 * len(points) // max(len(self), 1)
         return self.metric.traits.finish_cost + int(points.shape[1]) // 4
@@ -131,7 +148,9 @@ class Vectors:
     @property
     def row_cost(self) -> int:
         all_rows_are_kept = 8 * len(self) ** 2 <= CACHE_BYTES
-        return len(self) * (1 if all_rows_are_kept else 2 * self.pair_cost)
+        # Filling the cache from a slow function would take far longer than a default budget.
+        is_slow = isinstance(self.metric, UserMetric) and not self.metric.caller.has_quick_pairs
+        return len(self) * (1 if all_rows_are_kept and not is_slow else 2 * self.pair_cost)
 
     @property
     def traits(self) -> Traits:

@@ -18,7 +18,6 @@ HOURS = [timedelta(hours=hours) for hours in (1, 4, 0)]
 BY_NUMBER, BY_LABEL = [0.75, 0.25, 1], [1, 1, 1]
 COLUMNS = {
     "ordered": (pd.Series(RANKED), BY_NUMBER),
-    "ordered, missing": (pd.Series(pd.Categorical(["S", None, "L"], LEVELS, True)), BY_LABEL),
     "enum": (pl.Series(SIZES, dtype=pl.Enum(LEVELS)), BY_NUMBER),
     "ordered dictionary": (pa.array(RANKED), BY_NUMBER),
     "the same in pandas": (pd.Series(pd.arrays.ArrowExtensionArray(pa.array(RANKED))), BY_NUMBER),
@@ -41,6 +40,11 @@ def test_a_column_alone_and_in_a_table(column, expected):
     library = {pd.Series: pd.DataFrame, pl.Series: pl.DataFrame}.get(type(column), pa.table)
     assert distances_of(column) == pytest.approx(expected)
     assert 2 * distances_of(library({"x": column, "same": [7] * 3})) == pytest.approx(expected)
+
+
+def test_a_missing_rank_is_skipped():
+    table = pd.DataFrame({"size": pd.Categorical(["S", None, "L"], LEVELS, True), "x": [0, 1, 4]})
+    assert distances_of(table) == pytest.approx([0.25, 1, 0.75])
 
 
 def test_numpys_times_in_rows():

@@ -95,8 +95,8 @@ class TestDistances:
                 "same": 7.0,
             }
         )
-        sums = [0.25 + 0 + 1 + 0.75, 1 + 1 + 1 + 1, 0.75 + 1 + 1 + 0.25]
-        assert squareform(distances_of(table, "gower")) == pytest.approx(np.array(sums) / 5)
+        sums = [0.25 + 0 + 1 + 0.75, 1 + 1 + 1, 0.75 + 1 + 0.25]
+        assert squareform(distances_of(table, "gower")) == pytest.approx(np.divide(sums, [5, 4, 4]))
 
     def test_standardized_columns(self):
         points = np.c_[RNG.normal(size=(6, 2)) * [1, 1e6], np.full(6, 0.1)]
@@ -118,7 +118,7 @@ class TestDistances:
             (np.packbits(FLAGS, axis=1).view(np.int8), "hamming", "could be counts or packed bits"),
             (np.eye(3), "great-circle", "not 3 columns"),
             (
-                pd.DataFrame({"age": [1, None], "x": "a"}),
+                pd.DataFrame({"age": [1, np.inf], "x": "a"}),
                 "gower",
                 "'age' has no finite number in row 1",
             ),

@@ -11,17 +11,18 @@ from ...checks import as_list, column_names
 from ...compiling import compiled
 from ...compiling.arrays import Array
 from ...core.labels import label_key
+from ..gaps import WithGaps, is_missing
 from ..metric import Traits, vectorised
 from .hamming import Hamming
-
-_NO_RANK = 2.0  # at least 1 from every scaled rank, so it differs fully from all of them
 
 
 @compiled
 class Gower(Hamming):
     """The mean over columns that hold numbers scaled to 0..1, or whole numbers for labels."""
 
-    traits = Traits(("gower",), highest=2.0, stretch=2.0, is_negative_type=True, has_unit=False)
+    traits = Traits(
+        ("gower",), (WithGaps,), highest=2.0, stretch=2.0, is_negative_type=True, has_unit=False
+    )
 
     @classmethod
     def prepared(cls, tables: list[Any], name: str) -> Array:
@@ -78,35 +79,39 @@ def _ranked_levels(column: Any) -> list[Any] | None:
 
 
 def _encoded(name: Any, parts: list[Any]) -> Array:
-    """One column, from its part in each table. The first part's type counts."""
-    # NaN and pandas' NA are not equal to themselves.
-    cells = [x if str(x == x) == "True" else None for part in parts for x in as_list(part)]
-    if (levels := _ranked_levels(parts[0])) is not None:
+    """One column, from its part in each table. The first part's type counts. A gap is NaN."""
+    cells = [cell for part in parts for cell in as_list(part)]
+    rows = [row for row, cell in enumerate(cells) if not is_missing(cell)]
+    column = np.full(len(cells), np.nan)
+    if rows:
+        column[rows] = _known_values(name, parts[0], [cells[row] for row in rows], rows)
+    return column
+
+
+def _known_values(name: Any, typed: Any, cells: list[Any], rows: list[int]) -> Array:
+    if (levels := _ranked_levels(typed)) is not None:
         return _scaled_ranks(name, cells, levels)
     cells = list(map(_times_in_seconds, cells))
-    is_labels = _type_name(parts[0]).startswith(("categor", "dictionary"))
-    if is_labels or not all(isinstance(cell, Real | Decimal | None) for cell in cells):
+    is_labels = _type_name(typed).startswith(("categor", "dictionary"))
+    if is_labels or not all(isinstance(cell, Real | Decimal) for cell in cells):
         code_of: dict[str, int] = {}
         return np.array([code_of.setdefault(label_key(x), len(code_of)) for x in cells], np.float64)
     numbers = np.array(cells, np.float64)
     if not (is_finite := np.isfinite(numbers)).all():
-        raise ValueError(f"column {name!r} has no finite number in row {is_finite.argmin()}")
+        raise ValueError(f"column {name!r} has no finite number in row {rows[is_finite.argmin()]}")
     return _scaled(numbers)
 
 
 def _scaled_ranks(name: Any, cells: list[Any], levels: list[Any]) -> Array:
     rank_of = {label_key(level): rank for rank, level in enumerate(levels)}
     rank_of |= {level: rank for rank, level in enumerate(levels)}  # "a" and "A" may be two levels
-    ranks = np.full(len(cells), _NO_RANK)
-    rows = [row for row, cell in enumerate(cells) if cell is not None]
-    for row in rows:
-        key = cells[row] if cells[row] in rank_of else label_key(cells[row])
+    ranks = np.empty(len(cells))
+    for row, cell in enumerate(cells):
+        key = cell if cell in rank_of else label_key(cell)
         if key not in rank_of:
-            raise ValueError(f"{cells[row]!r} is none of the ordered categories of column {name!r}")
+            raise ValueError(f"{cell!r} is none of the ordered categories of column {name!r}")
         ranks[row] = rank_of[key]
-    if rows:
-        ranks[rows] = _scaled(ranks[rows])
-    return ranks
+    return _scaled(ranks)
 
 
 def _scaled(numbers: Array) -> Array:

@@ -230,7 +230,7 @@ class VectorMeasure(BaseMeasure):
             ListDistances,
             metric=self.metric,
             has_unit=traits.has_unit,
-            needs_direction=traits.needs_direction,
+            needs_direction=traits.may_have_blanks,
             promise=promise,
             n=n,
             rows=rows_to_keep(n, 8),
