@@ -1,6 +1,7 @@
 """Farthest-point selection beside the tools that people use for it, from the caller's array.
 
-It needs the extra `benchmarks`, and astartes for `kennard_stone`. The arguments name the studies to run.
+It needs the extra `benchmarks`, and astartes for `kennard_stone`.
+The arguments name the studies to run.
 """
 
 import resource

@@ -73,7 +73,8 @@ class Objective:
     ) -> Objective:
         diversity, measure, relevance, n_categories, metric = given
         if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
-            one_of("metric", metric, METRICS)
+            if not callable(metric):
+                one_of("metric", metric, METRICS)
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
         if measure is None:
             measure = _default_measure(catalogue)

@@ -96,7 +96,7 @@ class _FarthestPair:
     order: Array = scratch("n", dtype=np.int64)
 
     def find(self, items: Array, run: Run) -> Array:
-        """The pair, or the best one so far if the run is stopped. It reorders the items."""
+        """The pair, unless the run is stopped first. It reorders the items."""
         self.ends[0], self.ends[1], self.longest[0] = items[0], items[1], -np.inf
         count = len(items)
         if self.power < np.inf and count > _TILE:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...compiling import compiled, inline
+from ..bits import first_of
 from ..compressed import Bits, SparseRows
 from ..gaps import WithGaps, is_missing
 from ..metric import Metric, Traits, vectorised
@@ -40,8 +41,10 @@ class Hamming(Metric):
 
 
 def _with_nans(table: Any) -> Any:
-    is_table = isinstance(table, list | tuple) or hasattr(table, "__array__")
-    if is_table and (cells := np.asarray(table, object)).ndim == 2:
-        if (gaps := np.vectorize(is_missing, [bool])(cells)).any():
-            return np.where(gaps, np.nan, cells)
-    return table
+    holds_objects = hasattr(table, "iloc") or getattr(table, "dtype", None) == np.dtype(object)
+    if not (holds_objects or isinstance(first_of(table), list | tuple)):
+        return table
+    if (cells := np.asarray(table, object)).ndim != 2:
+        return table
+    gaps = np.vectorize(is_missing, [bool])(cells)
+    return np.where(gaps, np.nan, cells) if gaps.any() else table
