@@ -187,7 +187,9 @@ def kennard_stone():
             f" the same picks: {np.array_equal(picks[ours], picks[theirs])}",
             flush=True,
         )
-    seconds, _ = on_the_processor(ours, rng.random((10**6, 3)), 1000, "euclidean")
+    cloud = rng.random((10**6, 3))
+    ours(cloud[:20_000], 5, "euclidean")
+    seconds, _ = on_the_processor(ours, cloud, 1000, "euclidean")
     print(f"1,000 of a million points: {seconds:.2f} s")
 
 
