@@ -107,3 +107,14 @@ def test_a_crowd_of_near_copies_is_not_left_without_a_pick(width, spread):
     points = np.vstack([crowds + spread * rng.normal(size=crowds.shape), blobs(1200, width)[0]])
     picks = mdp.solve(mdp.Medoids.from_vectors(points, 100)).selected
     assert cdist(crowds, points[picks]).min(axis=1).max() < 0.01
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_rows_with_no_column_in_common_do_not_stand_for_each_other():
+    rows = [[np.nan, 0], [0, np.nan], [1, np.nan], [2, np.nan], [np.nan, np.nan]]
+    with pytest.warns(mdp.BlankItemsWarning):
+        problems = (
+            mdp.Medoids.from_vectors(rows, 1, "gower"),
+            mdp.Covering.from_vectors(rows, 0.5, "gower"),
+        )
+    assert [mdp.solve(x, "greedy").selected.tolist() for x in problems] == [[2], [0, 2]]

@@ -26,7 +26,7 @@ def whole_blocks(count: int) -> int:
     return -(-count // BLOCK) * BLOCK
 
 
-def _instruction[F: Function](result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
+def instruction[F: Function](result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
     """Compile calls to a function as what `emit(context, builder, signature, args)` builds.
 
     A `result` of None is the type of the first argument.
@@ -49,7 +49,7 @@ def _emit_count_bits(context: Any, builder: Any, signature: Any, args: Any) -> A
     return builder.ctpop(args[0])
 
 
-@_instruction(types.int64, _emit_count_bits)
+@instruction(types.int64, _emit_count_bits)
 def count_bits(word: int) -> int:
     """How many bits of a 64-bit word are set."""
     return (int(word) % 2**64).bit_count()
@@ -59,7 +59,7 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> A
     return builder.cttz(args[0], ir.IntType(1)(True))
 
 
-@_instruction(types.int64, _emit_lowest_bit)
+@instruction(types.int64, _emit_lowest_bit)
 def lowest_bit(word: int) -> int:
     """The position of the lowest set bit of a 64-bit word that is not zero."""
     return (int(word) & -int(word)).bit_length() - 1
@@ -69,7 +69,7 @@ def _emit_without_lowest_bit(context: Any, builder: Any, signature: Any, args: A
     return builder.and_(args[0], builder.sub(args[0], _WORD(1)))
 
 
-@_instruction(types.int64, _emit_without_lowest_bit)
+@instruction(types.int64, _emit_without_lowest_bit)
 def without_lowest_bit(word: int) -> int:
     """`word & (word - 1)` for a 64-bit word. In plain Python, that would overflow at the sign."""
     return 0 if word == -(2**63) else word & (word - 1)
@@ -85,13 +85,13 @@ def _emit_extreme(which: str) -> Callable[..., Any]:
     return emit
 
 
-@_instruction(None, _emit_extreme("max"))
+@instruction(None, _emit_extreme("max"))
 def larger(one: float, other: float) -> float:
     """`max` for two numbers of one type and no NaN. Unlike Numba's, it vectorises in a loop."""
     return max(one, other)
 
 
-@_instruction(None, _emit_extreme("min"))
+@instruction(None, _emit_extreme("min"))
 def smaller(one: float, other: float) -> float:
     return min(one, other)
 
@@ -100,7 +100,7 @@ def _emit_either(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.select(args[2], args[0], args[1])
 
 
-@_instruction(None, _emit_either)
+@instruction(None, _emit_either)
 def either(one: float, other: float, takes_first: bool) -> float:
     """One of two numbers of one type, without a branch."""
     return one if takes_first else other
@@ -130,7 +130,7 @@ def _emit_lanes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_function(range, signature)(builder, args)
 
 
-@_instruction(types.range_state64_type, _emit_lanes)
+@instruction(types.range_state64_type, _emit_lanes)
 def lanes(count: int) -> Iterable[Any]:
     """`range(count)` for a sum that ends in `summed`. Plain Python takes all indices at once."""
     return (slice(count),)
@@ -140,7 +140,7 @@ def _emit_summed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return args[0]
 
 
-@_instruction(None, _emit_summed)
+@instruction(None, _emit_summed)
 def summed[T](totals: T) -> T:
     """The sum that a loop over `lanes` has built up, or a tuple of such sums."""
     sums: T = np.add.reduce(np.array(totals), axis=-1).tolist()
@@ -167,13 +167,13 @@ def _as_word(flags: Array) -> int:
     return int(np.packbits(flags, bitorder="little").view("<i8")[0])
 
 
-@_instruction(types.int64, _emit_comparison(">="))
+@instruction(types.int64, _emit_comparison(">="))
 def at_least(values: Array, start: int, floor: float) -> int:
     """A word whose bit i says `values[start + i] >= floor`, for one whole `BLOCK`."""
     return _as_word(values[start : start + BLOCK] >= values.dtype.type(floor))
 
 
-@_instruction(types.int64, _emit_comparison("<="))
+@instruction(types.int64, _emit_comparison("<="))
 def at_most(values: Array, start: int, ceiling: float) -> int:
     """A word whose bit i says `values[start + i] <= ceiling`, for one whole `BLOCK`."""
     return _as_word(values[start : start + BLOCK] <= values.dtype.type(ceiling))
@@ -190,7 +190,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any
     return context.get_dummy_value()
 
 
-@_instruction(types.none, _emit_prefetch)
+@instruction(types.none, _emit_prefetch)
 def prefetch(values: Array, index: int) -> None:
     """Start to bring `values.flat[index]` into the cache."""
 
@@ -200,7 +200,7 @@ def _emit_read_shared(context: Any, builder: Any, signature: Any, args: Any) -> 
     return builder.load_atomic(cell, "monotonic", 8)
 
 
-@_instruction(types.int64, _emit_read_shared)
+@instruction(types.int64, _emit_read_shared)
 def read_shared(cell: Array) -> int:
     """The present value of an int64 cell that another thread may write."""
     return int(cell[0])
@@ -211,7 +211,7 @@ def _emit_read_clock(context: Any, builder: Any, signature: Any, args: Any) -> A
     return builder.call(builder.inttoptr(args[0], function.as_pointer()), [])
 
 
-@_instruction(types.float64, _emit_read_clock)
+@instruction(types.float64, _emit_read_clock)
 def read_clock(address: int) -> float:
     """`time.perf_counter()`. `CLOCK_ADDRESS` is an argument because cached code must hold none."""
     return time.perf_counter()
@@ -222,7 +222,7 @@ def _emit_call_back(context: Any, builder: Any, signature: Any, args: Any) -> An
     return builder.call(builder.inttoptr(args[0], function.as_pointer()), [])
 
 
-@_instruction(types.int64, _emit_call_back)
+@instruction(types.int64, _emit_call_back)
 def call_back(address: int) -> int:
     """Call the `Callback` at this address, which takes the GIL for as long as it runs."""
     return int(Callback(address)())

@@ -31,6 +31,7 @@ class DistanceProblem(CompiledProblem):
 
     counts_only_nearest: ClassVar[bool] = False  # whether only the nearest existing item counts
     is_ruined_by_zeros: ClassVar[bool] = False  # whether a subset with a zero vector is worth 0
+    rewards_nearness: ClassVar[bool] = False  # whether a pick stands in for the items near it
     fewest_if_free: ClassVar[int | None] = None  # its `min_k` without a k; None if it needs a k
     _with_zeros: WithZeros | None = None
     _candidates: Array | None = None  # None for all items
@@ -53,6 +54,8 @@ class DistanceProblem(CompiledProblem):
             include, exclude, quotas: See `constrained`.
         """
         source = distances if isinstance(distances, Matrix | Vectors) else Matrix.of(distances)
+        if self.rewards_nearness and isinstance(source, Vectors):
+            source = source.with_unknowns_far()
         self.distances = source.copied_if_small()
         self.n = len(self.distances)
         self.set_size(k)
@@ -119,7 +122,7 @@ class DistanceProblem(CompiledProblem):
         if existing is None or not row_count(existing):
             return build(Vectors.of(vectors, metric, standardize))
         both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
-        n = row_count(vectors)
+        n, both = row_count(vectors), both.with_unknowns_far() if cls.rewards_nearness else both
         problem, owned = build(both.take(slice(n))), np.arange(n, len(both))
         if with_zeros := WithZeros.of(both, n, owned):
             problem._with_zeros, problem._candidates = with_zeros, None
@@ -192,12 +195,13 @@ class DistanceProblem(CompiledProblem):
         if not np.size(selected):
             raise ValueError("there are no picks, so no item has a nearest one")
         source = self._with_zeros.rows if self._with_zeros else self.distances
+        source = source.with_unknowns_far() if isinstance(source, Vectors) else source
         source.require_unchanged()
         picks = chosen = positions(selected, self.n)
         if self._with_zeros and not (is_zero := self._with_zeros.is_zero[chosen]).all():
             picks = chosen[~is_zero]  # or a zero vector would be the nearest to all
         nearest, distances = nearest_picks(source, self.n, picks)
-        nearest[chosen] = chosen
+        nearest[chosen], distances[chosen] = chosen, 0
         return nearest, source.unit * distances
 
     def distances_to_existing(self) -> Array | None:

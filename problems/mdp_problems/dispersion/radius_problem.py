@@ -22,7 +22,7 @@ class RadiusProblem(DistanceProblem):
     """A search reads each item's close items from a list or, if that would be too long or take too
     long, finds them as it needs them."""
 
-    fewest_if_free = 0
+    fewest_if_free, rewards_nearness = 0, True
     radius: float
 
     def set_radius(self, radius: float) -> None:

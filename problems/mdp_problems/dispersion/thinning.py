@@ -19,7 +19,7 @@ from ..core.subset import Subset
 from ..distances.matrix import Matrix
 from ..distances.metric import Metric
 from ..distances.proximity import Neighbours
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from ..identity import optional_parts
 from .radius_problem import RadiusProblem
 
@@ -67,7 +67,7 @@ class Thinning(RadiusProblem):
         cls,
         vectors: Any,
         radius: float,
-        metric: str = "euclidean",
+        metric: MetricChoice = "euclidean",
         weights: npt.ArrayLike | None = None,
         k: int | None = None,
         existing: Any = None,

@@ -12,9 +12,11 @@ from .metric import PairByPair, Traits, vectorised
 class WithGaps(PairByPair):
     """`points` has NaN for a missing value. `form_of` joins it with a metric, which has the terms.
 
-    A distance is the mean over the columns that both rows have. Without any it is 0, so that no
-    pair is picked for what is unknown about it.
+    A distance is the mean over the columns that both rows have. Without any it is whichever
+    extreme a search does not favour, so that no pair is picked for what is unknown about it.
     """
+
+    unknown: float  # that distance
 
     prefix = "Gapped"
     # Each pair has its own columns, so neither the triangle inequality nor negative type holds.
@@ -28,7 +30,8 @@ class WithGaps(PairByPair):
             weight = np.float64((here == here) & (there == there))
             total += np.fmin(self.term(here, there), weight)  # a term is at most 1, or NaN
             shared += weight
-        return float(summed(total) / max(summed(shared), 1.0))
+        count = summed(shared)
+        return float(summed(total) / count) if count else self.unknown
 
     @inline
     def finish(self, total: float, one_square: float, other_square: float) -> float:

@@ -23,7 +23,7 @@ from numba.extending import is_jitted
 from ..checks import as_list, column_names
 from ..compiling import apart, compiled, inline
 from ..compiling.arrays import Array, for_kernel
-from ..compiling.intrinsics import _instruction
+from ..compiling.intrinsics import instruction
 from ..compiling.memory import require_memory
 from .bits import PackedBits
 from .metric import PairByPair, Traits
@@ -133,7 +133,7 @@ def _emit_call_native(context: Any, builder: Any, signature: Any, args: Any) -> 
     return builder.call(builder.inttoptr(args[0], function.as_pointer()), rows)
 
 
-@_instruction(types.float64, _emit_call_native)
+@instruction(types.float64, _emit_call_native)
 def _call_native(address: int, one: int, other: int) -> float:
     return float(_Native(int(address))(int(one), int(other)))
 
@@ -154,7 +154,7 @@ def _emit_call_python(context: Any, builder: Any, signature: Any, args: Any) -> 
     return distance
 
 
-@_instruction(types.float64, _emit_call_python)
+@instruction(types.float64, _emit_call_python)
 def _call_python(address: int, one: int, other: int) -> float:
     """Call the object with this `id`. Unlike in a C callback, its exception ends the kernel."""
     return float(ctypes.cast(int(address), ctypes.py_object).value(int(one), int(other)))

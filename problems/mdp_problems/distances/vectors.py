@@ -92,6 +92,13 @@ class Vectors:
         has_zeros = self.has_zeros and not metric.squares.all()
         return replace(self, metric=metric, has_zeros=has_zeros, loan=None)
 
+    def with_unknowns_far(self) -> Vectors:
+        """For a use that rewards nearness: rows with no known column in common are far apart."""
+        if not isinstance(self.metric, WithGaps):
+            return self
+        metric: Any = self.metric
+        return replace(self, metric=metric._replace(unknown=1.0))
+
     def copied_if_small(self) -> Vectors:
         metric: Any = self.metric
         if self.loan is None or metric.points.nbytes > COPY_UP_TO:
@@ -188,7 +195,8 @@ def _with_squares(kind: type[Metric], rows: Stored) -> tuple[Metric, int]:
         dtype = _storage_for(rows.dtype)
         if dtype != rows.dtype or not rows.flags.c_contiguous:
             require_memory(rows.size * dtype.itemsize, f"a contiguous {dtype} copy of the vectors")
-        metric = kind(for_kernel(rows, dtype), squares)
+        further = {"unknown": 0.0} if issubclass(kind, WithGaps) else {}
+        metric = kind(for_kernel(rows, dtype), squares, **further)
     elif isinstance(rows, PackedBits):
         metric = form_of(kind, Bits)(for_kernel(rows.words()), squares, axes=rows.shape[1])
     else:

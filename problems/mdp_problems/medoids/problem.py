@@ -16,7 +16,7 @@ from ..dispersion.distance_problem import DistanceProblem
 from ..distances.blocks import blocks_for
 from ..distances.matrix import Matrix
 from ..distances.nearest import nearest_picks
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from ..identity import optional_parts
 from ..problem import positions
 from .service import BARRED, NEEDED, USUAL, Service, Sizes, sparse_service, whole_service
@@ -44,7 +44,7 @@ class Medoids(DistanceProblem):
         (array([1, 3]), 0.5)
     """
 
-    lower_is_better = True
+    lower_is_better = rewards_nearness = True
     _threads = 1  # those of the last search, which its result is measured on too
 
     def __init__(
@@ -74,7 +74,7 @@ class Medoids(DistanceProblem):
         cls,
         vectors: Any,
         k: int,
-        metric: str = "euclidean",
+        metric: MetricChoice = "euclidean",
         weights: npt.ArrayLike | None = None,
         *,
         existing: Any = None,

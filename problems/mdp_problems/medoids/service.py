@@ -96,7 +96,9 @@ def sparse_service(
     to_servers = blocks.distances(keys)
     farthest = to_servers.max(axis=1).astype(np.float64)
     horizons = farthest + _BEYOND * (farthest - to_servers.mean(axis=1))
-    horizons = np.maximum(horizons, _LEAST_HORIZON * np.average(horizons, weights=weights[clients]) + _TINY)
+    horizons = np.maximum(
+        horizons, _LEAST_HORIZON * np.average(horizons, weights=weights[clients]) + _TINY
+    )
     horizons = np.minimum(horizons, blocks.scale * existing[clients])
     starts = np.zeros(n + 2, np.int64)
     by_server = np.empty(servers.size, np.int32), np.empty(servers.size, np.float32)

@@ -70,6 +70,9 @@ class _MedoidState(State):
     def current_value(self, subset: Subset) -> float:
         return float(subset.score[0] - self.base)
 
+    def upper_bound(self, subset: Subset) -> float:
+        return 0.0
+
     def on_clear(self, subset: Subset) -> None:
         for client, horizon in enumerate(self.service.horizons):
             self.nearest.reset(client, horizon)

@@ -63,6 +63,8 @@ def tuned_json(name: str | None, solver: BaseSolver, objective: ObjectiveOptions
     recorded = {option: getattr(objective, option) for option in _BINDING}
     if objective.measure is not None:
         recorded["measure"] = measure_name(objective.measure)
+    if callable(objective.metric):  # the caller passes it again
+        recorded["metric"] = None
     parameters = parameters_of(solver)
     unsaved = [key for key, value in parameters.items() if not _is_plain(value)]
     if lost := [key for key in unsaved if key in _declared_space(solver)]:

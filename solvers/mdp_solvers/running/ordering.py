@@ -20,6 +20,7 @@ from mdp_problems.problem import Problem
 
 from ..core.solver import BaseSolver, Search
 from ..heuristics.greedy import Greedy
+from ..heuristics.kennard_stone import KennardStone
 
 _IS_DIVERSE = {"ranked": False, "diverse": True}
 _FOR_LAYOUT = 0.1  # of a time limit
@@ -30,9 +31,9 @@ def is_diverse(order: str) -> bool:
 
 
 def is_picked_in_order(problem: Problem, solver: BaseSolver) -> bool:
-    """Whether the solver's own order is the diverse one. With k = n it picks nothing."""
+    """Whether the solver's own order is the diverse one. With k = n, greedy picks nothing."""
     is_searched = isinstance(problem, DistanceProblem) and problem.k < problem.size
-    return solver.picks_in_diverse_order and is_searched
+    return solver.picks_in_diverse_order and (is_searched or isinstance(solver, KennardStone))
 
 
 def laid_out(problem: Problem, items: Array, found: Array, seconds: float | None) -> Array:

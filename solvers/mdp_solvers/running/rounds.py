@@ -163,10 +163,9 @@ class Rounds:
         if not keeps_order:
             items.sort()
         if is_cut or problem.has_rough_values:
-            is_proved = bound <= value
             value = problem.signed(float(problem.value(problem.candidates[items])))
-            if problem.has_rough_values:  # so the history has only estimates
-                bound, logs, seconds = value if is_proved else np.inf, [], self.elapsed()
+        if problem.has_rough_values:  # the history has only estimates
+            logs, seconds = [], self.elapsed()
         if value < self.starts.best_value:  # by rounding
             items, value = self.starts.subsets[0], self.starts.best_value
         runners_up: tuple[tuple[Array, float], ...] = ()

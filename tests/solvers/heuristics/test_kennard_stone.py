@@ -42,7 +42,7 @@ def test_every_metric(metric):
         assert (roots <= (roots[:, None] + roots[None]).min(axis=2) + 1e-7).all()
 
 
-@pytest.mark.parametrize("k", [1, 2, 39])
+@pytest.mark.parametrize("k", [1, 2, 39, 40])
 @pytest.mark.parametrize("metric", ["euclidean", "chebyshev", "hamming"])
 def test_ties_go_to_the_earlier_item(metric, k):
     distances = squareform(pdist(GRID, metric))
