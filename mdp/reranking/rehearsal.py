@@ -33,11 +33,15 @@ def rehearse(setup: Setup, reader: RequestReader, solver: BaseSolver, order: str
     setup = replace(setup, rulebook=replace(rulebook, values=[np.zeros(1)] * len(rulebook.values)))
     has_quotas = any(isinstance(rule, Quota) for rule in rulebook.groups.rules)
     allowances = [0, 1] if has_quotas and rulebook.on_infeasible == "relax" else [0]
-    for slots, existing, diversity in product([{}, {1: -2}], [[], [-3]], [0, 1]):
+    # The default measure depends on k, and a request may ask for a shorter list.
+    bound, short = setup.objective.measure, setup.objective.adjusted(2, None, False).measure
+    measures = [bound] if short is bound else [bound, short]
+    for measure, slots, existing, diversity in product(measures, [{}, {1: -2}], [[], [-3]], [0, 1]):
         request = Request(
             _ITEMS, np.arange(len(_ITEMS), dtype=float), Marked(slots=slots, existing=existing)
         )
-        one = RequestedList(setup, request, setup.objective.adjusted(2, diversity, False))
+        objective = replace(setup.objective.adjusted(2, diversity, False), measure=measure)
+        one = RequestedList(setup, request, objective)
         if not (given := one.constraints):
             _perform(one, solver, order)
         elif rulebook or solver.chosen_for(one).honours_constraints:

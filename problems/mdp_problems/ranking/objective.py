@@ -19,16 +19,18 @@ from .measures.herfindahl import Herfindahl
 from .measures.log_det import LogDet
 from .measures.mean_distance import MeanDistance
 from .measures.min_distance import MinDistance
+from .measures.nearest_distance import NearestDistance
 
 MEASURES = {
     measure.name: measure
     for measure in (
         *(Coverage, Herfindahl, Calibration),
-        *(MeanDistance, MinDistance, LogDet, FacilityLocation),
+        *(MeanDistance, MinDistance, NearestDistance, LogDet, FacilityLocation),
     )
 } | {"dpp": LogDet}
 MeasureChoice = str | Blend | Callable[[Catalogue], BaseMeasure] | None
 DEFAULT_METRIC = "cosine"
+_LONGEST_SHORT_LIST = 20  # in a longer one, a mean over all pairs hardly notices near neighbours
 
 
 class ObjectiveOptions(NamedTuple):
@@ -75,9 +77,9 @@ class Objective:
         if metric not in (None, DEFAULT_METRIC) and not catalogue.has_vectors:
             one_of("metric", metric, METRICS)
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
-        if measure is None:
-            measure = _default_measure(catalogue)
         k, diversity = whole_number("k", k), _checked_diversity(diversity, 0.5)
+        if measure is None:
+            measure = _default_measure(catalogue, k)
         kind = _relevance_kind(relevance, catalogue, has_query)
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
         built, min_k = _built(measure, catalogue), _checked_min_k(min_k, k)
@@ -86,24 +88,31 @@ class Objective:
     def adjusted(
         self, k: int | None, diversity: float | None, has_query: bool, min_k: int | None = None
     ) -> Objective:
-        """For one request, with the same measure."""
+        """For one request. The measure stays, unless it is the default and this k has another."""
         k = self.k if k is None else whole_number("k", k)
         return Objective(
             k,
             _checked_diversity(diversity, self.diversity),
             _relevance_kind(self.given.relevance, self.catalogue, has_query),
             self.n_categories,
-            self.measure,
+            self.measure if k == self.k else self._measure_for(k),
             self.catalogue,
             self.given,
             _checked_min_k(min_k, k),
         )
 
+    def _measure_for(self, k: int) -> BaseMeasure:
+        if self.given.measure is not None:
+            return self.measure
+        name = _default_measure(self.catalogue, k)
+        is_same = name == _default_measure(self.catalogue, self.k)
+        return self.measure if is_same else _built(name, self.catalogue)
+
     @property
     def options(self) -> ObjectiveOptions:
         """With every default spelt out, and None for what plays no part."""
         defaults = ObjectiveOptions(
-            self.diversity, _default_measure(self.catalogue), "top", "top", DEFAULT_METRIC
+            self.diversity, _default_measure(self.catalogue, self.k), "top", "top", DEFAULT_METRIC
         )
         options = self.given.filled_from(defaults)
         if isinstance(self.measure, CategoryMeasure) or not self.catalogue.has_vectors:
@@ -165,12 +174,12 @@ def _built(measure: MeasureChoice, catalogue: Catalogue) -> BaseMeasure:
     return Blended(catalogue, parts, [term.weight for term in blend.terms])
 
 
-def _default_measure(catalogue: Catalogue) -> str:
+def _default_measure(catalogue: Catalogue, k: int) -> str:
     """All that is known about the items plays a part."""
     if catalogue.categories is None:
         if catalogue.is_empty:
             raise ValueError("diversity needs categories or vectors")
-        return "max-sum"
+        return "max-sum" if k <= _LONGEST_SHORT_LIST else "sum-min"
     of_categories = "coverage" if catalogue.tastes is None else "calibration"
     return of_categories if catalogue.vectors is None else f"{of_categories} + max-sum"
 

@@ -41,7 +41,8 @@ class Reranking(RequestedList):
         vectors: A row for each item.
         diversity: λ, from 0 (relevance only) to 1 (diversity only); by default 0.5.
         measure: Of categories "coverage", "herfindahl" or "calibration"; of vectors "max-sum",
-            "max-min", "log-det" or "facility-location"; a `Blend`; or a plug-in.
+            "sum-min" (the default above k = 20), "max-min", "log-det" or "facility-location";
+            a `Blend`; or a plug-in.
         relevance: "top" (by position, whatever the list's length), "rank" (the MDSR paper's),
             "score" (scaled to 0..1 within the list) or "raw".
         metric: The distance between vectors; by default the cosine's.

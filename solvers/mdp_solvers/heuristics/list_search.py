@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 
-from mdp_problems.compiling import compiled, inline
+import numpy as np
+
+from mdp_problems.compiling import allocate, compiled, inline, scratch
+from mdp_problems.compiling.arrays import Array, fill
+from mdp_problems.core.constraint_state import NO_ITEM
+from mdp_problems.core.rounding import SUM_NOISE
 from mdp_problems.core.state import State
-from mdp_problems.core.subset import FROZEN, Subset
+from mdp_problems.core.subset import FROZEN, MAY_ENTER, MAY_LEAVE, Subset
 from mdp_problems.problem import Problem
+from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.lists import ListState
+from mdp_problems.ranking.measures.nearest_distance import NearestDistance
 
 from ..core.effort import affordable, default_moves
 from ..core.run import Run
@@ -16,6 +23,7 @@ from .tabu import Tabu, TabuSearch, new_walk
 
 _LIST_EFFORT = 30_000  # divided by the square of a list's length, the default number of moves
 _BRIEF = 10  # a search of more moves than this looks at the whole list
+_TRIALS = 0.5  # runners-up for each pick
 
 
 @dataclass(frozen=True)
@@ -23,17 +31,27 @@ class BriefTabu(Tabu):
     """A descent to a local optimum, and then the budget, which is small for all but short lists.
 
     In a long ranked list, swaps are dear and a better local optimum is hardly better. Items far
-    below the last that greedy picked are not tried.
+    below the last that greedy picked are not tried. Under "sum-min", a single best swap costs as
+    much as all of greedy, so by default only greedy's runners-up are tried.
     """
 
     def state_for(self, problem: Problem) -> State:
         return problem.rough_state()
 
     def default_iterations(self, problem: Problem) -> int:
+        if _has_dear_swaps(problem):
+            return 0
         return min(default_moves(problem), _LIST_EFFORT // max(len(problem.candidates), 1) ** 2)
 
     def prepare(self, problem: Problem, state: State) -> TabuSearch:
+        if _has_dear_swaps(problem):
+            return allocate(_RunnersUpSearch, walk=new_walk(problem), free_moves=0, n=problem.n)
         return _ListSearch(new_walk(problem), affordable(problem.move_cost))
+
+
+def _has_dear_swaps(problem: Problem) -> bool:
+    is_list = isinstance(problem, RerankingBatch)
+    return is_list and isinstance(problem.objective.measure, NearestDistance)
 
 
 @compiled
@@ -62,3 +80,47 @@ class _ListSearch(TabuSearch):
         shorter = subset.resized(min(depth, subset.n), subset.k)
         state.on_shorten(shorter)
         return shorter
+
+
+@compiled
+class _RunnersUpSearch(TabuSearch):
+    """Each item that greedy would have picked next gets one chance to replace a pick."""
+
+    is_tried: Array = scratch("n", dtype=np.bool_)
+
+    def search(self, state: ListState, subset: Subset, run: Run) -> None:  # type: ignore[override]
+        if not start(state, subset, run):
+            return
+        is_tried = self.is_tried[: min(state.swap_depth(subset), subset.n)]
+        fill(is_tried, False)
+        for _ in range(int(_TRIALS * subset.k)):
+            if not run.afford(len(is_tried) + subset.k) or run.stopped():
+                return
+            entering = self.runner_up(state, subset, is_tried)
+            if entering == NO_ITEM:
+                break
+            is_tried[entering] = True
+            self.swap_in_if_better(state, subset, run, entering)
+        self.walk_and_restart(state, subset, run)
+
+    @inline
+    def runner_up(self, state: ListState, subset: Subset, is_tried: Array) -> int:
+        best, highest = NO_ITEM, -np.inf
+        for item in range(len(is_tried)):
+            if subset.sides[item] == MAY_ENTER and not is_tried[item]:
+                gain = state.gain_above(subset, item, highest)
+                if gain > highest:
+                    best, highest = item, gain
+        return best
+
+    @inline
+    def swap_in_if_better(self, state: ListState, subset: Subset, run: Run, entering: int) -> None:
+        best, highest = NO_ITEM, SUM_NOISE
+        for leaving in subset.chosen():
+            if subset.sides[leaving] == MAY_LEAVE:
+                gain = state.swap_gain(subset, leaving, entering)
+                if gain > highest and subset.rules.allows(leaving, entering):
+                    best, highest = leaving, gain
+        if best != NO_ITEM:
+            subset.swap(state, best, entering)
+            run.consider(state, subset)

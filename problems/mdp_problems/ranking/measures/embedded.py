@@ -276,6 +276,10 @@ class VectorState(ListState):
     @inline
     def similarity(self, one: int, other: int) -> float:
         distance = self.distances.between(one, other)
-        # A copy ties with its original, and so would often be picked for its relevance.
+        return 1 - distance + self.copy_cost(distance)
+
+    @inline
+    def copy_cost(self, distance: float) -> float:
+        """A copy ties with its original, and so would often be picked for its relevance."""
         is_charged = distance < NEAR_COPY and self.lists.is_scaled_by_top()
-        return 1 - distance + (COPY_COST * (1 - distance / NEAR_COPY) if is_charged else 0.0)
+        return COPY_COST * (1 - distance / NEAR_COPY) if is_charged else 0.0
