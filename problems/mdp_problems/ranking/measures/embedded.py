@@ -33,6 +33,7 @@ class ListDistances(RowCache):
     has_unit: bool  # whether distances grow with the vectors
     needs_direction: bool
     promise: Array  # by item: higher if its row is more likely to be needed
+    kept: Array = scratch("rows", "columns")
     sources: Array = scratch("n", dtype=np.int64, make=np.zeros)  # each item's vector; any if blank
     squares: Array = scratch("n")  # each item's, or _BLANK
     scale: Array = scratch(3)  # the factor on distances, the cap on them, and the least in the top
@@ -76,20 +77,23 @@ class ListDistances(RowCache):
                     closest = min(closest, self.compute(shown, item))
         return closest
 
-    def existing_row(self, item: int, existing: range) -> Array:
-        """An existing item's distances to the candidates. Asking in order is quickest."""
+    def row_in_turn(self, item: int, end: int) -> Array:
+        """For one of the items before `end`, if those that follow it will be asked for next."""
         if self.slot_of[item] == ABSENT:
-            count = min(4, existing.stop - item)
-            for place in range(4):
-                self.batch[place] = item + place % count
+            batch, count = self.batch, 0
+            batch[0] = batch[1] = batch[2] = batch[3] = item
+            for other in range(item, min(item + 4, end)):
+                if self.slot_of[other] == ABSENT:
+                    batch[count], count = other, count + 1
             self.compute_rows(count)
+        self.touch(self.slot_of[item])
         return self.kept_row(item)
 
     def find_nearest_existing(self, existing: range) -> None:
         nearest = self.to_existing[: self.counts[ITEMS]]
         fill(nearest, np.inf)
         for shown in existing:
-            row = self.existing_row(shown, existing)
+            row = self.row_in_turn(shown, existing.stop)
             for item in range(0 if self.is_blank(shown) else len(nearest)):
                 nearest[item] = min(nearest[item], row[item])
 
@@ -222,10 +226,12 @@ class VectorMeasure(BaseMeasure):
     def row_cost(self, n: int) -> int:
         return n * (1 + self.vectors.pair_cost // 8)  # rows come in blocks, which is quicker
 
-    def distances(self, lists: Lists, promise: Array) -> ListDistances:
+    def distances(self, lists: Lists, promise: Array, reach: int | None = None) -> ListDistances:
+        """With a `reach`, the caller must `shorten` the rows to at most so many items."""
         # Check only as many rows as a list has, so that a large catalogue slows no request.
         self.vectors.require_unchanged(slice(len(lists.rows)))
         traits, n = self.vectors.metric.traits, len(lists.rows) + 3
+        columns = n if reach is None else min(n, reach + 3)
         return allocate(
             ListDistances,
             metric=self.metric,
@@ -233,7 +239,8 @@ class VectorMeasure(BaseMeasure):
             needs_direction=traits.needs_direction,
             promise=promise,
             n=n,
-            rows=rows_to_keep(n, 8),
+            rows=rows_to_keep(columns, 8),
+            columns=columns,
             batch_size=4 + lists.k,
         )
 
@@ -274,8 +281,12 @@ class VectorState(ListState):
         return self.distances.is_blank(item)
 
     @inline
+    def distance(self, one: int, other: int) -> float:
+        return self.distances.between(one, other)
+
+    @inline
     def similarity(self, one: int, other: int) -> float:
-        distance = self.distances.between(one, other)
+        distance = self.distance(one, other)
         return 1 - distance + self.copy_cost(distance)
 
     @inline

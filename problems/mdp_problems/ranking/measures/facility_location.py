@@ -8,8 +8,8 @@ what a list adds to the existing items counts.
 
 import numpy as np
 
-from ...compiling import allocate, compiled, inline, scratch, scratch_record
-from ...compiling.arrays import Array
+from ...compiling import allocate, compiled, inline, jitable, scratch, scratch_record
+from ...compiling.arrays import Array, fill
 from ...compiling.memory import TooLargeError
 from ...core.constraint_state import NO_ITEM
 from ...core.subset import Subset
@@ -19,7 +19,8 @@ from ..lists import Lists, ListState
 from .embedded import NEAR_COPY, ListDistances, VectorMeasure
 from .nearest import NearestState
 
-_MOST_CANDIDATES = 4000  # in a list, since all their distances are kept
+# A gain takes a distance to each client. So many items' distances to so many clients can be kept.
+_MOST_CLIENTS = 4000
 _CLIENTS = 4  # the top 4k items are the clients, so that a list's length does not count
 
 
@@ -27,18 +28,40 @@ class FacilityLocation(VectorMeasure):
     name = "facility-location"
 
     def value_cost(self, n: int, k: int) -> int:
-        return n * k
+        return min(n, _MOST_CLIENTS) * k
 
     def move_cost(self, n: int, k: int) -> int:
-        return super().move_cost(n, k) + 2 * n * n
+        return super().move_cost(n, k) + 2 * n * min(n, _MOST_CLIENTS)
 
     def state(self, lists: Lists) -> ListState:
-        if (n := lists.most_candidates()) > _MOST_CANDIDATES:
-            raise TooLargeError(
-                f"facility location takes up to {_MOST_CANDIDATES:,} candidates a list, not {n:,}"
-            )
-        distances = self.distances(lists, lists.relevance)
+        if (n := lists.most_candidates()) > _MOST_CLIENTS:
+            _refuse_many_clients(lists)
+        distances = self.distances(lists, lists.relevance, _MOST_CLIENTS)
         return allocate(_FacilityState, lists=lists, distances=distances, n=n, room=n + 1)
+
+
+def _refuse_many_clients(lists: Lists) -> None:
+    sizes = np.diff(lists.starts)
+    for start in lists.starts[:-1][sizes > _MOST_CLIENTS]:
+        scores = lists.all_scores[start : start + _MOST_CLIENTS + 1]
+        if not lists.is_scaled_by_top():
+            cause = 'every candidate is one unless relevance is "top"'
+        elif _count_clients(scores, lists.k) > _MOST_CLIENTS:
+            cause = f"those are the top {_CLIENTS * lists.k:,} candidates and any that tie with them"
+        else:
+            continue
+        raise TooLargeError(
+            f"facility location stands for up to {_MOST_CLIENTS:,} items a list, and {cause};"
+            f" a list has {sizes.max():,}"
+        )
+
+
+@jitable
+def _count_clients(scores: Array, k: int) -> int:
+    clients = min(len(scores), _CLIENTS * k)
+    while clients < len(scores) and scores[clients] == scores[clients - 1]:
+        clients += 1
+    return clients
 
 
 @compiled
@@ -58,21 +81,19 @@ class _FacilityState(NearestState):
         self.lists.open(subset, index)
         subset = self.lists.at_full_length(subset)
         self.open_distances(subset)
-        self.find_nearest_existing()
-        if self.lists.is_scaled_by_top() and not self.lists.is_priced():
-            self.level_copies_of_the_best(subset)
         if self.lists.is_scaled_by_top():
-            usual = _CLIENTS * subset.k
-            scores = self.lists.all_scores[self.lists.starts[index] :]
-            clients = min(subset.n, usual)
-            while clients < subset.n and scores[clients] == scores[clients - 1]:
-                clients += 1
-            self.clients[0], self.share[0] = clients, _CLIENTS / max(clients, usual)
+            start = self.lists.starts[index]
+            clients = _count_clients(self.lists.all_scores[start : start + subset.n], subset.k)
+            self.clients[0], self.share[0] = clients, _CLIENTS / max(clients, _CLIENTS * subset.k)
         else:
             with_vectors = 0
             for item in range(subset.n):
                 with_vectors += not self.is_blank(item)
             self.clients[0], self.share[0] = subset.n, 1 / max(with_vectors, 1)
+        self.distances.shorten(self.clients[0])
+        self.find_nearest_existing()
+        if self.lists.is_scaled_by_top() and not self.lists.is_priced():
+            self.level_copies_of_the_best(subset)
 
     def level_copies_of_the_best(self, subset: Subset) -> None:
         """A copy stands for nothing new, but that costs less than the best item's extra relevance.
@@ -96,8 +117,16 @@ class _FacilityState(NearestState):
         """The distance at which nothing stands for an item, or no better than an existing one."""
         return 0.0 if self.is_blank(item) else min(1.0, self.nearest_existing(item))
 
+    def greedy_depth(self, subset: Subset) -> int:
+        """An item far below the clients stands for them no better than they do themselves."""
+        return subset.n if self.lists.is_priced() else min(subset.n, _MOST_CLIENTS)
+
     def on_shorten(self, subset: Subset) -> None:
-        self.distances.shorten(max(subset.n, self.clients[0]))
+        """Rows reach just the clients already."""
+
+    @inline
+    def distance(self, one: int, other: int) -> float:
+        return self.distances.compute(one, other)  # a kept row may end before `other`
 
     def diversity(self, items: Array) -> float:
         closest = self.closest[: self.clients[0]]
@@ -118,9 +147,9 @@ class _FacilityState(NearestState):
         return float(total * self.share[0])
 
     def on_clear(self, subset: Subset) -> None:
-        for item in range(max(subset.n, self.clients[0])):
-            self.nearest.reset(item, self.horizon(item))
-            self.last_gains[item] = np.inf
+        for client in range(self.clients[0]):
+            self.nearest.reset(client, self.horizon(client))
+        fill(self.last_gains[: subset.n], np.inf)
 
     @inline
     def enter(self, subset: Subset, chosen: int) -> None:
@@ -136,7 +165,7 @@ class _FacilityState(NearestState):
 
     @vectorised
     def gain(self, subset: Subset, item: int) -> float:
-        row, nearer = self.distances.row(item), 0.0
+        row, nearer = self.distances.row_in_turn(item, subset.n), 0.0
         for client in range(0 if self.is_blank(item) else self.clients[0]):
             nearer += self.nearest.saving(client, row[client])
         served = self.lists.diversity * self.share[0] * nearer
@@ -145,7 +174,7 @@ class _FacilityState(NearestState):
 
     @inline
     def gain_above(self, subset: Subset, item: int, floor: float) -> float:
-        if subset.is_interrupted():  # a pick may need all n² distances
+        if subset.is_interrupted():  # a pick may need every item's distances to the clients
             return -np.inf
         hoped = float(self.last_gains[item])
         return hoped if hoped < floor else self.gain(subset, item)

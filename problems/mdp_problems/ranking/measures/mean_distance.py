@@ -41,7 +41,7 @@ class _MeanDistanceState(VectorState, PairwiseState):
     def sum_existing(self, totals: Array, existing: range) -> None:
         fill(totals, 0)
         for shown in existing:
-            row = self.distances.existing_row(shown, existing)
+            row = self.distances.row_in_turn(shown, existing.stop)
             for item in range(len(totals)):
                 totals[item] += self.counted(row[item])
 

@@ -71,7 +71,8 @@ class _NearestDistanceState(VectorState):
         self.distances.gather(item, others, gaps)
         for place in range(len(gaps)):
             is_neighbour = gaps[place] > 0 and others[place] != item
-            gaps[place] = gaps[place] - self.copy_cost(gaps[place]) if is_neighbour else np.inf
+            gap = gaps[place] - self.copy_cost(gaps[place]) / 2  # the two copies share it
+            gaps[place] = gap if is_neighbour else np.inf
         return gaps
 
     def least_gap(self, item: int, others: Array) -> float:
