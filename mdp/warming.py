@@ -43,7 +43,7 @@ def warmup(
     That covers lists of any size, and input of any number type, as arrays or as plain lists.
 
     Args:
-        measure: By default, both "coverage" and "max-sum".
+        measure: By default, "coverage", "max-sum" and "sum-min", which are the usual defaults.
         constraints: Whether some calls will have `include`, `exclude` or a `Quota`.
         budgets: Whether some will have a `Budget`, with or without those.
         spacing: Whether some will have `spacing` or `slots`, with or without all of those.
@@ -71,7 +71,7 @@ def warmup(
     # A measure may have other states after existing items, or if only relevance counts.
     settings: list[dict[str, Any]] = [{"prices": np.arange(_ITEMS) / _ITEMS if prices else None}]
     settings += [{"diversity": 0}, *[{"existing": [1]}] * existing]
-    measures = ["coverage", "max-sum"] if measure is None else [measure]
+    measures = ["coverage", "max-sum", "sum-min"] if measure is None else [measure]
     uses = list(product(measures, _sample_rules(constraints, budgets, spacing, relax), samples))
     with (
         progress_bar("Warming up", len(uses), None) as show,

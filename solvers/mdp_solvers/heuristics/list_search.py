@@ -23,7 +23,7 @@ from .tabu import Tabu, TabuSearch, new_walk
 
 _LIST_EFFORT = 30_000  # divided by the square of a list's length, the default number of moves
 _BRIEF = 10  # a search of more moves than this looks at the whole list
-_TRIALS = 0.5  # runners-up for each pick
+_PICKS_PER_TRIAL = 3  # more trials of runners-up take time and gain little
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class BriefTabu(Tabu):
 
 
 def _has_dear_swaps(problem: Problem) -> bool:
-    is_list = isinstance(problem, RerankingBatch)
-    return is_list and isinstance(problem.objective.measure, NearestDistance)
+    measure = problem.objective.measure if isinstance(problem, RerankingBatch) else None
+    return isinstance(measure, NearestDistance)
 
 
 @compiled
@@ -93,7 +93,7 @@ class _RunnersUpSearch(TabuSearch):
             return
         is_tried = self.is_tried[: min(state.swap_depth(subset), subset.n)]
         fill(is_tried, False)
-        for _ in range(int(_TRIALS * subset.k)):
+        for _ in range(1 + subset.k // _PICKS_PER_TRIAL):
             if not run.afford(len(is_tried) + subset.k) or run.stopped():
                 return
             entering = self.runner_up(state, subset, is_tried)

@@ -47,7 +47,9 @@ def _refuse_many_clients(lists: Lists) -> None:
         if not lists.is_scaled_by_top():
             cause = 'every candidate is one unless relevance is "top"'
         elif _count_clients(scores, lists.k) > _MOST_CLIENTS:
-            cause = f"those are the top {_CLIENTS * lists.k:,} candidates and any that tie with them"
+            cause = (
+                f"those are the top {_CLIENTS * lists.k:,} candidates and any that tie with them"
+            )
         else:
             continue
         raise TooLargeError(

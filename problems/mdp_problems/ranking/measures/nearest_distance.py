@@ -4,9 +4,8 @@ items included. A blank item counts as 0 and is nobody's neighbour."""
 import numpy as np
 
 from ...compiling import allocate, compiled, inline, jitable, scratch, scratch_record
-from ...compiling.arrays import Array, fill
+from ...compiling.arrays import Array, copy, fill
 from ...core.constraint_state import NO_ITEM
-from ...core.rounding import SUM_NOISE
 from ...core.subset import Subset
 from ...distances.two_nearest import Nearest
 from ..lists import Lists, ListState
@@ -36,7 +35,7 @@ def _or_zero(gap: float) -> float:
 
 @compiled
 class _NearestDistanceState(VectorState):
-    """A gap is a distance less the cost of copies. No row of distances to all items is computed.
+    """A gap is a distance less half the cost of copies. No row of distances to all items is computed.
 
     A swap's gain is exact. An addition's counts only the item's own gap, since later picks will
     shorten the others' anyway. Such gains only fall, so they are updated while they could win.
@@ -46,13 +45,14 @@ class _NearestDistanceState(VectorState):
     distances: ListDistances
     members: Array = scratch("n", dtype=np.int64)  # the existing items, and then the chosen ones
     nearest: Nearest = scratch_record(Nearest)  # of the chosen items and of `entering`
+    deputies: Array = scratch("n", dtype=np.int64)  # the member at each one's second gap
+    to_chosen: Array = scratch("n")  # by place: the gaps from the last item to find its neighbours
     gaps: Array = scratch("n")  # from one item to some others, by their place
     bounds: Array = scratch("n")  # each item's least gap to the members that it was compared with
     compared: Array = scratch("n", dtype=np.int64)  # how many those are
     entering: Array = scratch(1, dtype=np.int64)
     changes: Array = scratch("room")  # by chosen item: to the others' gaps, if `entering` ousts it
     shared_change: Array = scratch(1)  # the part that is the same whichever item leaves
-    stale: Array = scratch("n", dtype=np.int64)  # the items whose neighbour has left
     least: Array = scratch("n")  # by place, for `diversity`
     share: Array = scratch(1)  # 1 ÷ the list's places
 
@@ -66,7 +66,7 @@ class _NearestDistanceState(VectorState):
             self.members[place] = shown
 
     def gaps_to(self, item: int, others: Array) -> Array:
-        """They are infinite to the item itself and where one is blank. The next call ends them."""
+        """They are infinite to the item itself and where one is blank. A call overwrites them."""
         gaps = self.gaps[: len(others)]
         self.distances.gather(item, others, gaps)
         for place in range(len(gaps)):
@@ -120,31 +120,39 @@ class _NearestDistanceState(VectorState):
             self.bounds[item] = min(self.bounds[item], least)
         return worth + weight * _or_zero(self.bounds[item])
 
-    def find_neighbours(self, subset: Subset, item: int) -> Array:
-        """Return its gaps to the chosen items."""
+    @inline
+    def meet(self, item: int, other: int, gap: float) -> None:
+        nearest = self.nearest
+        if gap < nearest.second[item]:
+            self.deputies[item] = nearest.owner[item] if gap < nearest.first[item] else other
+            nearest.meet(item, other, gap)
+
+    def find_neighbours(self, subset: Subset, item: int) -> None:
         members = self.members_of(subset)
         gaps = self.gaps_to(item, members)
         self.nearest.reset(item, np.inf)
+        self.deputies[item] = NO_ITEM
         for place in range(len(members)):
-            self.nearest.meet(item, members[place], gaps[place])
-        return gaps[len(self.lists.existing()) :]
+            self.meet(item, members[place], gaps[place])
+        copy(gaps[len(self.lists.existing()) :], self.to_chosen)
+
+    def enter(self, subset: Subset, item: int, has_neighbours: bool) -> None:
+        self.members[len(self.lists.existing()) + subset.places[item]] = item
+        if not has_neighbours:
+            self.find_neighbours(subset, item)
+        for place, other in enumerate(subset.chosen()):
+            if other != item:
+                self.meet(other, item, self.to_chosen[place])
 
     def on_add(self, subset: Subset, item: int) -> float:
-        self.members[len(self.lists.existing()) + subset.places[item]] = item
-        for place, gap in enumerate(self.find_neighbours(subset, item)):
-            self.nearest.meet(subset.items[place], item, gap)
+        self.enter(subset, item, False)
         return self.settle(subset)
 
     def on_swap(self, subset: Subset, leaving: int, entering: int) -> float:
-        self.on_add(subset, entering)
-        count = 0
-        for place, gap in enumerate(self.gaps_to(leaving, subset.chosen())):
-            item = subset.items[place]
-            # The same pair's distance may be rounded otherwise in a strip.
-            if item != entering and gap <= self.nearest.second[item] + SUM_NOISE:
-                self.stale[count], count = item, count + 1
-        for item in self.stale[:count]:
-            self.find_neighbours(subset, item)
+        self.enter(subset, entering, self.entering[0] == entering)
+        for item in subset.chosen():
+            if self.nearest.owner[item] == leaving or self.deputies[item] == leaving:
+                self.find_neighbours(subset, item)
         return self.settle(subset)
 
     def settle(self, subset: Subset) -> float:
@@ -167,8 +175,9 @@ class _NearestDistanceState(VectorState):
         self.changes[NO_ITEM] = 0
         for member in self.members_of(subset):
             self.changes[member] = 0
-        for place, gap in enumerate(self.find_neighbours(subset, entering)):
-            item = subset.items[place]
+        self.find_neighbours(subset, entering)
+        for place, item in enumerate(subset.chosen()):
+            gap = self.to_chosen[place]
             after = _or_zero(min(nearest.first[item], gap))
             shared += after - _or_zero(nearest.first[item])
             self.changes[item] -= after
