@@ -16,7 +16,8 @@ import mdp
 from timing import timed
 
 ITEMS, BLUR, SMALL = 100_000, 0.3, 100
-STEP = 1.3  # between two of MMR's settings, in λ ÷ (1 − λ)
+# In λ ÷ (1 − λ): MMR's first setting against the default's, and the step to its next.
+FIRST, STEP = 1.7, 1.3
 
 
 class Outcome(NamedTuple):
@@ -70,11 +71,11 @@ def main():
         for solver in "auto", "mmr":
             mdp.diversify(scores[: k + 1], min(k, SMALL), vectors=vectors[: k + 1], solver=solver)
         own = outcome(scores, vectors, k, "auto", odds)
-        mmr = at_score(partial(outcome, scores, vectors, k, "mmr"), own.score, STEP * odds)
+        mmr = at_score(partial(outcome, scores, vectors, k, "mmr"), own.score, FIRST * odds)
         print(
             f"k = {k:,}, mean score {own.score:.5f}: default {own.spread:.4f} in"
             f" {own.seconds:.3f} s, mmr {mmr.spread:.4f} in {mmr.seconds:.3f} s;"
-            f" {own.spread / mmr.spread - 1:+.1%} in {own.seconds / mmr.seconds:.1f} times the time",
+            f" {own.spread / mmr.spread - 1:+.1%}, {own.seconds / mmr.seconds:.1f} times as long",
             flush=True,
         )
 

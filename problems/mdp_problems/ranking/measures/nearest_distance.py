@@ -35,7 +35,7 @@ def _or_zero(gap: float) -> float:
 
 @compiled
 class _NearestDistanceState(VectorState):
-    """A gap is a distance less half the cost of copies. No row of distances to all items is computed.
+    """A gap is a distance less half the cost of copies. No whole row of distances is computed.
 
     A swap's gain is exact. An addition's counts only the item's own gap, since later picks will
     shorten the others' anyway. Such gains only fall, so they are updated while they could win.
