@@ -45,7 +45,7 @@ def _refuse_many_clients(lists: Lists) -> None:
     for start in lists.starts[:-1][sizes > _MOST_CLIENTS]:
         scores = lists.all_scores[start : start + _MOST_CLIENTS + 1]
         if not lists.is_scaled_by_top():
-            cause = 'every candidate is one unless relevance is "top"'
+            cause = 'those are all the candidates unless relevance is "top"'
         elif _count_clients(scores, lists.k) > _MOST_CLIENTS:
             cause = (
                 f"those are the top {_CLIENTS * lists.k:,} candidates and any that tie with them"
