@@ -10,7 +10,7 @@ from .constraints import ConstraintsToWarm
 
 def warmup(
     *,
-    measure: Annotated[str | None, "Default: coverage and max-sum."] = None,
+    measure: Annotated[str | None, "Default: coverage, max-sum and sum-min."] = None,
     solver: options.SolverName = "auto",
     metric: options.Metric = None,
     order: options.Order = "ranked",

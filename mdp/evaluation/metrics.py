@@ -11,6 +11,7 @@ import pandas as pd
 from mdp_problems.checks import BlankItemsWarning, number, one_of
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.compiling.sparse import rows_of
+from mdp_problems.distances.vectors import MetricChoice
 
 from ..tables.columns import Renamed, Table
 from ..tables.frames import Frame, like
@@ -29,7 +30,7 @@ def evaluate(
     k: int | None = None,
     metrics: Sequence[str] | None = None,
     vectors: npt.ArrayLike | str | None = None,
-    metric: str = "cosine",
+    metric: MetricChoice = "cosine",
     alpha: float = 0.5,
     columns: Renamed | None = None,
     category_separator: str | None = None,

@@ -13,6 +13,7 @@ from mdp_problems.compiling.arrays import Array
 from mdp_problems.constraints.constraints import count_within
 from mdp_problems.constraints.rulebook import reach_of
 from mdp_problems.core.meter import NEVER_STOPPED
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.batch import RerankingBatch
 from mdp_problems.ranking.blend import Term, as_blend
 from mdp_problems.ranking.lists import MISSING
@@ -192,7 +193,7 @@ def items_for(candidates: pd.DataFrame, items: Frame | None, options: RerankOpti
     return OwnItems(candidates, options.further_columns)
 
 
-def _own_catalogue(items: Items, metric: str, term: Term) -> Catalogue:
+def _own_catalogue(items: Items, metric: MetricChoice, term: Term) -> Catalogue:
     if not reads_vectors(term.measure):
         return Catalogue(categories=items.groups(term.of))
     is_named = isinstance(term.of, str)

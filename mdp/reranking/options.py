@@ -8,6 +8,7 @@ from mdp_problems.checks import refuse_unknown
 from mdp_problems.constraints.quotas import Quotas, as_quotas
 from mdp_problems.constraints.rule import Rule
 from mdp_problems.constraints.spacing import Spacings, as_spacings
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.blend import Blend, as_blend
 from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions, reads_vectors
 from mdp_solvers.exact import Exact
@@ -27,7 +28,7 @@ class RerankOptions:
     measure: MeasureChoice = None
     relevance: str | None = None
     n_categories: int | str | None = None
-    metric: str | None = None
+    metric: MetricChoice | None = None
     vectors: Any = None
     query: Any = None
     history: Any = None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mdp_problems.compiling.arrays import Array
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.lists import MISSING
 from mdp_problems.ranking.query import Queries
 
@@ -21,7 +22,9 @@ SIMILARITY = "query_similarity"  # the column that the candidates get
 class UserQueries:
     """From a table of `user` and `vector`, a dict by user, or one vector for all."""
 
-    def __init__(self, given: Any, columns: Renamed | None, items: Items, metric: str) -> None:
+    def __init__(
+        self, given: Any, columns: Renamed | None, items: Items, metric: MetricChoice
+    ) -> None:
         self.items, self.users = items, None
         if isinstance(given, dict):
             given, columns = pd.DataFrame(given.items(), columns=["user", "vector"]), None

@@ -15,6 +15,7 @@ from mdp_problems.constraints.demands import as_slots
 from mdp_problems.constraints.rulebook import Marked, are_among, in_rising_order
 from mdp_problems.distances.bits import PackedBits
 from mdp_problems.distances.storage import stored
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.lists import MISSING
 from mdp_problems.ranking.query import Queries
 from mdp_problems.ranking.request import Request
@@ -51,7 +52,7 @@ class _BoundMarks:
 class RequestReader:
     """It adds what was bound for everyone, or for the request's user, to the request's own."""
 
-    def __init__(self, builder: ListBuilder, metric: str) -> None:
+    def __init__(self, builder: ListBuilder, metric: MetricChoice) -> None:
         items, rules, self.metric = builder.items, builder.rules, metric
         self.items, self.id_column = Lookup(items.known), items.table.name_of("item")
         self.include, self.exclude, self.existing = (

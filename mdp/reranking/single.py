@@ -6,6 +6,7 @@ from typing import Any
 import numpy.typing as npt
 
 from mdp_problems.checks import number, refuse_unknown
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.objective import MeasureChoice, ObjectiveOptions
 from mdp_problems.ranking.single import Reranking
 from mdp_solvers.core.result import Result
@@ -27,7 +28,7 @@ def diversify(
     measure: MeasureChoice = None,
     relevance: str | None = None,
     n_categories: int | str | None = None,
-    metric: str | None = None,
+    metric: MetricChoice | None = None,
     solver: Any = "auto",
     seed: int = 0,
     seconds: float | None = None,

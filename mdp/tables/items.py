@@ -13,6 +13,7 @@ from mdp_problems.checks import as_list
 from mdp_problems.compiling.arrays import Array
 from mdp_problems.core.categories import Categories
 from mdp_problems.distances.storage import row_count
+from mdp_problems.distances.vectors import MetricChoice
 from mdp_problems.ranking.lists import MISSING
 from mdp_problems.ranking.measure import Catalogue
 
@@ -51,7 +52,7 @@ class Items:
         frame: Frame,
         renamed: Renamed | None,
         vectors: Any = None,
-        metric: str = "cosine",
+        metric: MetricChoice = "cosine",
         separator: str | None = None,
         wants_vectors: bool = False,
         allows_gaps: bool = False,

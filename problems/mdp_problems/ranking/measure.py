@@ -10,7 +10,7 @@ from ..compiling.arrays import Array
 from ..compiling.sparse import Rows
 from ..core.categories import Categories
 from ..distances.storage import NotFiniteError, without_gaps
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 from ..identity import label_sets
 from ..problem import INTERPRETED_COST
 from .lists import MISSING, Lists, ListState
@@ -35,7 +35,12 @@ class Catalogue:
 
     @classmethod
     def of(
-        cls, size: int, categories: Any, vectors: Any, metric: str, separator: str | None = None
+        cls,
+        size: int,
+        categories: Any,
+        vectors: Any,
+        metric: MetricChoice,
+        separator: str | None = None,
     ) -> Catalogue:
         """Call `refuse_gaps` with the rows that play a part. The others may have any vector."""
         catalogue = cls(None if categories is None else Categories.of(categories, separator))

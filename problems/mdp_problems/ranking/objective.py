@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..checks import number, one_of, whole_number
 from ..core import plugins
 from ..distances.metrics import METRICS
+from ..distances.vectors import MetricChoice
 from .blend import Blend, as_blend
 from .lists import BY_QUERY, BY_TOP, RELEVANCES
 from .measure import BaseMeasure, Catalogue, CategoryMeasure
@@ -40,7 +41,7 @@ class ObjectiveOptions(NamedTuple):
     measure: MeasureChoice = None
     relevance: str | None = None
     n_categories: int | str | None = None
-    metric: str | None = None
+    metric: MetricChoice | None = None
 
     def filled_from(self, defaults: ObjectiveOptions) -> ObjectiveOptions:
         pairs = zip(self, defaults, strict=True)
@@ -80,7 +81,7 @@ class Objective:
             raise ValueError(f"metric={metric!r} is for vectors, and there are none")
         k, diversity = whole_number("k", k), _checked_diversity(diversity, 0.5)
         if measure is None:
-            measure = _default_measure(catalogue, k)
+            measure = _default_measure(catalogue, k, relevance)
         kind = _relevance_kind(relevance, catalogue, has_query)
         count = 0 if n_categories is None else _category_count(n_categories, catalogue)
         built, min_k = _built(measure, catalogue), _checked_min_k(min_k, k)
@@ -105,16 +106,15 @@ class Objective:
     def _measure_for(self, k: int) -> BaseMeasure:
         if self.given.measure is not None:
             return self.measure
-        name = _default_measure(self.catalogue, k)
-        is_same = name == _default_measure(self.catalogue, self.k)
+        name = _default_measure(self.catalogue, k, self.given.relevance)
+        is_same = name == _default_measure(self.catalogue, self.k, self.given.relevance)
         return self.measure if is_same else _built(name, self.catalogue)
 
     @property
     def options(self) -> ObjectiveOptions:
         """With every default spelt out, and None for what plays no part."""
-        defaults = ObjectiveOptions(
-            self.diversity, _default_measure(self.catalogue, self.k), "top", "top", DEFAULT_METRIC
-        )
+        measure = _default_measure(self.catalogue, self.k, self.given.relevance)
+        defaults = ObjectiveOptions(self.diversity, measure, "top", "top", DEFAULT_METRIC)
         options = self.given.filled_from(defaults)
         if isinstance(self.measure, CategoryMeasure) or not self.catalogue.has_vectors:
             options = options._replace(metric=None)
@@ -175,12 +175,13 @@ def _built(measure: MeasureChoice, catalogue: Catalogue) -> BaseMeasure:
     return Blended(catalogue, parts, [term.weight for term in blend.terms])
 
 
-def _default_measure(catalogue: Catalogue, k: int) -> str:
+def _default_measure(catalogue: Catalogue, k: int, relevance: str | None) -> str:
     """All that is known about the items plays a part."""
     if catalogue.categories is None:
         if catalogue.is_empty:
             raise ValueError("diversity needs categories or vectors")
-        return "max-sum" if k <= _LONGEST_SHORT_LIST else "sum-min"
+        is_papers = relevance == PAPERS_OBJECTIVE.relevance  # which is max-sum at any k
+        return "max-sum" if k <= _LONGEST_SHORT_LIST or is_papers else "sum-min"
     of_categories = "coverage" if catalogue.tastes is None else "calibration"
     return of_categories if catalogue.vectors is None else f"{of_categories} + max-sum"
 

@@ -9,13 +9,13 @@ from ..compiling import Kernel
 from ..compiling.arrays import Array, for_kernel
 from ..distances.metric import Metric
 from ..distances.storage import stored
-from ..distances.vectors import Vectors
+from ..distances.vectors import MetricChoice, Vectors
 
 
 class Queries:
     """The items' vectors, followed by one query or a row for each."""
 
-    def __init__(self, vectors: Any, queries: Any, metric: str) -> None:
+    def __init__(self, vectors: Any, queries: Any, metric: MetricChoice) -> None:
         if vectors is None:
             raise ValueError("a query needs vectors to be compared with")
         if not hasattr(queries, "tocsr"):

@@ -17,6 +17,7 @@ from ..constraints.quotas import Quotas, as_quotas
 from ..constraints.relaxing import RelaxedWarning
 from ..constraints.rulebook import Marked, in_rising_order
 from ..constraints.spacing import Spacings, as_spacings
+from ..distances.vectors import MetricChoice
 from .blend import Term, as_blend
 from .measure import Catalogue
 from .objective import DEFAULT_METRIC, MeasureChoice, ObjectiveOptions, reads_vectors
@@ -83,7 +84,7 @@ class Reranking(RequestedList):
         diversity: float | None = None,
         measure: MeasureChoice = None,
         relevance: str | None = None,
-        metric: str | None = None,
+        metric: MetricChoice | None = None,
         n_categories: int | str | None = None,
         history: Any = None,
         existing: Any = None,
@@ -166,13 +167,15 @@ def _marked(n: int, k: int, include: Any, exclude: Any, slots: Any, existing: An
     )
 
 
-def _scores_from(query: Any, scores: Any, vectors: Any, metric: str) -> Array:
+def _scores_from(query: Any, scores: Any, vectors: Any, metric: MetricChoice) -> Array:
     if query is None or scores is not None:
         raise ValueError("give either scores, or a query with vectors")
     return Queries(vectors, query, metric).scores()
 
 
-def _own_catalogue(size: int, metric: str | None, separator: str | None, term: Term) -> Catalogue:
+def _own_catalogue(
+    size: int, metric: MetricChoice | None, separator: str | None, term: Term
+) -> Catalogue:
     if isinstance(term.of, str):
         raise ValueError(f"one list has no column {term.of!r}; give the term's labels or vectors")
     categories, vectors = (None, term.of) if reads_vectors(term.measure) else (term.of, None)

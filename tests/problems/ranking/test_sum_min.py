@@ -123,3 +123,8 @@ def test_a_file_tuned_for_max_sum_keeps_it(tmp_path):
     assert mdp.diversify(SCORES, LONG, vectors=vectors, solver=tuned).value == named.value
     with pytest.raises(ValueError, match="tuned for measure='max-sum', not 'sum-min'"):
         mdp.solve(mdp.Reranking(SCORES, LONG, vectors=vectors), tuned)
+
+
+def test_the_papers_objective_stays_max_sum_on_a_long_list():
+    problem = mdp.Reranking(np.arange(30), 25, vectors=np.eye(30), relevance="rank")
+    assert problem.objective.measure.name == problem.objective.options.measure == "max-sum"
