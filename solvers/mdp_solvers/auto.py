@@ -47,10 +47,10 @@ class Auto(BaseSolver):
     honours_constraints = True
 
     def chosen_for(self, problem: Problem) -> BaseSolver:
+        if isinstance(problem, RadiusProblem | Medoids):
+            return Memetic() if problem.n <= _FEW_ITEMS else Sweep()
         if problem.min_k is not None:
             return _for_free_size(problem)
-        if isinstance(problem, Medoids):
-            return Memetic() if problem.n <= _FEW_ITEMS else Sweep(threshold=0.01, cycle=3)
         if isinstance(problem, EquityProblem):
             return Memetic(tenure=_EQUITY_TENURE)
         if isinstance(problem, DistanceProblem):
@@ -69,8 +69,6 @@ class Auto(BaseSolver):
 
 def _for_free_size(problem: Problem) -> BaseSolver:
     n = problem.n
-    if isinstance(problem, RadiusProblem):
-        return Memetic() if n <= _FEW_ITEMS else Sweep()
     if isinstance(problem, MaxMin):
         return Memetic(population=10, tenure=20, patience=min(3 * n, 300))
     if isinstance(problem, MaxMean):

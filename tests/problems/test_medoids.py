@@ -118,3 +118,13 @@ def test_rows_with_no_column_in_common_do_not_stand_for_each_other():
             mdp.Covering.from_vectors(rows, 0.5, "gower"),
         )
     assert [mdp.solve(x, "greedy").selected.tolist() for x in problems] == [[2], [0, 2]]
+
+
+def test_a_tight_crowd_gets_few_picks_beside_a_loose_one():
+    rng = np.random.default_rng(0)
+    points = np.vstack([0.01 * rng.normal(size=(1000, 3)), 10 + rng.normal(size=(500, 3))])
+    distances, nearest = cdist(points, points), np.full(1500, 99.0)
+    for _ in range(150):  # plain greedy
+        options = np.minimum(nearest, distances)
+        nearest = options[options.sum(axis=1).argmin()]
+    assert mdp.solve(mdp.Medoids.from_vectors(points, 150)).value < nearest.mean()

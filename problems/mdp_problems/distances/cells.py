@@ -15,7 +15,7 @@ from .blocks import Blocks, ProductBlocks
 _ROUNDS, _TRAINED_A_CELL = 2, 30  # of k-means, and the items that it sees
 _PROBED_A_PLACE, _FEWEST_PROBED = 4, 700  # items, for each place on a list and in all
 # A cell around a mere item is a poor guide, so there we probe for at least this many nanoseconds.
-_WITHOUT_MEANS = 10**9
+_WITHOUT_MEANS = 4 * 10**8
 _BLOCK, _CHUNK = 2**19, 2**22  # keys of one product, and of the probes that are held at a time
 _MOST_VOTERS = 1000
 

@@ -23,9 +23,9 @@ _PICKS_IN_REACH = 2.5  # how many a client's list would have, were they a random
 _SHORTEST, _SHORTEST_IN_A_SAMPLE = 32, 12  # lists
 _FEWEST_ENTRIES, _ENTRIES_AN_ITEM = 6_000_000, 20  # that all lists together may have
 _BEYOND = 0.5  # the horizon is this much farther past the last server than that is past the mean
-# Among near-copies, a list ends long before the next pick. With a horizon of at least this share of
-# the mean one, serving such a crowd is always worth more than the last pick gains elsewhere.
-_LEAST_HORIZON, _TINY = 0.7, 1e-9
+# A list with under this share of the usual need for picks may end before the nearest one.
+_CROWDED, _THINNING = 0.25, 4
+_ROUNDS, _TINY = 20, 1e-9
 
 
 @compiled
@@ -88,23 +88,68 @@ def sparse_service(
     """`roles` tells by item whether it is `BARRED` from being a server, or `NEEDED` as one."""
     require_memory(16 * sizes.clients * sizes.length, "each item's list of near items")
     n, cells, is_server = len(weights), Cells(blocks, threads), roles != BARRED
+    is_needed = (roles == NEEDED) | (is_server & (k * weights > 0.5))
     if sizes.servers < np.count_nonzero(is_server):
-        is_server = cells.central(is_server, sizes.servers, n // k) | (roles == NEEDED)
-    weights = _sampled(weights, sizes.clients)
-    clients = cells.order[weights[cells.order] > 0]  # so that those of a pick lie together
-    servers, keys = cells.nearest(clients, is_server, sizes.length)
-    to_servers = blocks.distances(keys)
+        is_server = cells.central(is_server, sizes.servers, n // k)
+    sampled = _sampled(weights, sizes.clients)
+    clients = cells.order[sampled[cells.order] > 0]  # so that those of a pick lie together
+    servers, keys = cells.nearest(clients, is_server | is_needed, sizes.length)
+    to_servers, to_existing = blocks.distances(keys), blocks.scale * existing[clients]
+    lists = _Lists(cells, clients, k, weights, servers, to_servers)
+    least = lists.widen_in_crowds(is_server, is_needed, to_existing)
     farthest = to_servers.max(axis=1).astype(np.float64)
     horizons = farthest + _BEYOND * (farthest - to_servers.mean(axis=1))
-    horizons = np.maximum(
-        horizons, _LEAST_HORIZON * np.average(horizons, weights=weights[clients]) + _TINY
-    )
-    horizons = np.minimum(horizons, blocks.scale * existing[clients])
+    horizons = np.minimum(np.maximum(horizons, least + _TINY), to_existing)
     starts = np.zeros(n + 2, np.int64)
     by_server = np.empty(servers.size, np.int32), np.empty(servers.size, np.float32)
     _reverse(servers, to_servers, starts, *by_server)
     unit = blocks.source.unit / blocks.scale
-    return Service(unit, weights[clients], horizons, servers, to_servers, starts[:-1], *by_server)
+    return Service(unit, sampled[clients], horizons, servers, to_servers, starts[:-1], *by_server)
+
+
+class _Lists(NamedTuple):
+    cells: Cells
+    clients: Array  # in the cells' order
+    k: int
+    weights: Array  # by item
+    servers: Array
+    to_servers: Array
+
+    def widen_in_crowds(self, is_server: Array, is_needed: Array, to_existing: Array) -> Array:
+        """Let lists reach farther where picks will be rare: among near-copies, or light items.
+
+        A place's need for picks goes with its weight times its lists' radius. Where that is low, we
+        keep only some of the servers and list again. Return the least horizon for each client, at
+        which serving its whole list is worth a pick.
+        """
+        cells, clients, weights = self.cells, self.clients, self.weights
+        masses, radii = weights[clients], self.to_servers.max(axis=1)
+        if np.ptp(weights):
+            around = [weights[own].mean(axis=1) for own in np.array_split(self.servers, 64)]
+            masses = np.maximum(masses, np.concatenate(around))
+        needs, length = masses * np.minimum(radii, to_existing), self.servers.shape[1]
+        usual = needs.mean()
+        for _ in range(_ROUNDS):  # however far out an item lies, it needs only one pick
+            usual = np.minimum(needs, usual * len(weights) / self.k).mean()
+        # An item that is no client goes with the last one before it.
+        client_of = np.maximum(np.isin(cells.order, clients, kind="table").cumsum() - 1, 0)
+        is_server, is_crowded = is_server.copy(), radii < to_existing
+        while (is_crowded := is_crowded & (masses * radii <= _CROWDED * usual)).any():
+            spare = cells.order[is_crowded[client_of] & is_server[cells.order]]
+            is_server[spare] = np.arange(len(spare)) % _THINNING == 0
+            if len(spare) < _THINNING:
+                break
+            # A list cannot get shorter, so some stay if too few would be left.
+            lacking = max(length - np.count_nonzero(is_server | is_needed), 0)
+            is_server[spare[~(is_server | is_needed)[spare]][:lacking]] = True
+            own = np.flatnonzero(is_crowded)
+            self.servers[own], keys = cells.nearest(clients[own], is_server | is_needed, length)
+            self.to_servers[own] = cells.blocks.distances(keys)
+            radii[own] = self.to_servers[own].max(axis=1)
+            masses[own] *= _THINNING
+            if lacking:
+                break
+        return np.asarray(_CROWDED * usual / masses)
 
 
 def _sampled(weights: Array, count: int) -> Array:

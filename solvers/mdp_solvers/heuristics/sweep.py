@@ -16,7 +16,6 @@ from ..core.solver import BaseSolver, Search
 from ..core.space import Between, Range
 from ..operators.construction import start
 
-_FEWEST_TRIES = 300_000  # by default, which small problems make in a moment
 _WARM_SHARE = 0.8  # of a cycle; its other passes accept no loss
 # Of the moves that gain nothing. With all of them, each pass would undo the one before.
 _MOST_IDLE, _IDLE_MOVES_A_PICK = 0.75, 3
@@ -32,7 +31,9 @@ class Sweep(BaseSolver):
 
     Args:
         threshold: The largest loss that is accepted, as a share of the mean value of a pick.
-        cycle: The passes over which that falls to 0, before it starts again.
+            By default 0.3 with a radius, and otherwise 0.01.
+        cycle: The passes over which that falls to 0, before it starts again. By default 20 with a
+            radius, and otherwise 8.
 
     Example:
         >>> import mdp
@@ -41,23 +42,30 @@ class Sweep(BaseSolver):
         (array([0]), array([1, 2]))
     """
 
-    threshold: float = 0.3
-    cycle: int = 20
+    threshold: float | None = None
+    cycle: int | None = None
 
     name = "sweep"
     honours_constraints = counts_evaluations = takes_initial = takes_free_size = True
     space: ClassVar[dict[str, Range]] = {
-        "threshold": Between(0.0, 2.0),
+        "threshold": Between(0.001, 2.0, log=True),
         "cycle": Between(2, 1000, log=True),
     }
 
     def __post_init__(self) -> None:
-        number("threshold", self.threshold, 0, 100)
-        whole_number("cycle", self.cycle)
+        if self.threshold is not None:
+            number("threshold", self.threshold, 0, 100)
+        if self.cycle is not None:
+            whole_number("cycle", self.cycle)
+
+    def _settings_for(self, problem: Problem) -> tuple[float, int]:
+        threshold, cycle = (0.3, 20) if isinstance(problem, RadiusProblem) else (0.01, 8)
+        return float(threshold if self.threshold is None else self.threshold), self.cycle or cycle
 
     def default_iterations(self, problem: Problem) -> int:
         n, cost = len(problem.candidates), problem.try_cost
-        wanted = max(self.cycle * n, min(_FEWEST_TRIES, 1000 * n))
+        in_a_moment = min(affordable(200 * cost), 1000 * n)
+        wanted = max(self._settings_for(problem)[1] * n, in_a_moment)
         # Dear tries come with a loose radius and few picks, which the first passes settle.
         return min(wanted, max(n, affordable(5 * cost)), affordable(2 * cost))
 
@@ -66,7 +74,7 @@ class Sweep(BaseSolver):
             raise ValueError(
                 f"sweep needs a fixed k or a radius, but the size of {problem} is free"
             )
-        return _Sweep(float(self.threshold), int(self.cycle), problem.min_k is None)
+        return _Sweep(*self._settings_for(problem), problem.min_k is None)
 
 
 @compiled
@@ -89,7 +97,7 @@ class _Sweep(Search):
         self, state: State, subset: Subset, run: Run, most_loss: float, share: float
     ) -> int:
         """Make every move that gains, and a share of the acceptable others. Count the latter."""
-        chances = 0
+        chances, left = 0, _IDLE_MOVES_A_PICK * subset.size[0]
         for item in range(subset.n):
             if not run.next_iteration():
                 break
@@ -98,6 +106,7 @@ class _Sweep(Search):
             leaving, gain = state.best_swap_for(subset, item, -most_loss)
             is_idle = -most_loss <= gain <= 0
             chances += is_idle
-            if gain > 0 or (is_idle and run.random.uniform() < share):
+            if gain > 0 or (is_idle and left and run.random.uniform() < share):
+                left -= is_idle
                 subset.swap(state, leaving, item)
         return chances
