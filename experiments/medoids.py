@@ -109,7 +109,7 @@ def banking(options):
 
     def accuracy(split, picks):
         taught, tested = splits[split][picks], splits[split][SIZE:]
-        model = LogisticRegression(C=100, max_iter=300).fit(vectors[taught], labels[taught])
+        model = LogisticRegression(alpha=0.01, max_iter=300).fit(vectors[taught], labels[taught])
         return 100 * model.score(vectors[tested], labels[tested])
 
     pickers = {"FasterPAM": faster_pam, "mdp": ours} | (
