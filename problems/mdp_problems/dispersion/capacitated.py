@@ -26,7 +26,8 @@ from ..core.free_subset import FreeSubset
 from ..core.rounding import LOOSE_NOISE
 from ..core.state import FlipState, State
 from ..core.subset import FROZEN, Subset
-from ..distances.reader import Distances, smallest_distance
+from ..distances.reader import Distances
+from .smallest_distance import SmallestDistanceState
 
 _RAISE = 1.01  # what the price of a broken limit is multiplied by at each move
 _PRICE_RANGE = 1e3
@@ -60,14 +61,11 @@ def new_capacitated_state(
 
 
 @compiled
-class _CapacitatedState(FlipState):
+class _CapacitatedState(SmallestDistanceState, FlipState):
     """An item that enters evicts the picks within the bar. The score rises with each record, and
     falls with the excess over the limits. Moves are priced by Lagrange multipliers, each of
     which rises for as long as its limit is broken."""
 
-    distances: Distances
-    unit: float
-    existing: Array  # each item's distance to the nearest existing one
     amounts: Array  # rows × items, each row in units of its mean amount
     limits: Array
     excesses: Array = scratch("rows")  # the totals less the limits
@@ -80,16 +78,6 @@ class _CapacitatedState(FlipState):
     bar: Array = scratch(1)
     records: Array = scratch(1, dtype=np.int64)
     has_clashes: Array = scratch(1, dtype=bool)  # between picks, since the bar has just risen
-
-    def value(self, items: Array) -> float:
-        smallest = self.smallest(items)
-        return self.unit * smallest if smallest < np.inf else 0.0
-
-    def smallest(self, items: Array) -> float:
-        smallest = smallest_distance(self.distances, items)
-        for item in items:
-            smallest = min(smallest, self.existing[item])
-        return float(smallest)
 
     def upper_bound(self, subset: FreeSubset) -> float:  # type: ignore[override]
         return self.unit * self.smallest(subset.rules.feasible_subset()[: subset.rules.pins()])

@@ -11,12 +11,12 @@ from ..core.state import State
 from ..core.subset import Subset
 from ..distances.boxes import Buckets, new_boxed_clearances, suits_boxes
 from ..distances.clearances import Clearances, new_lazy_clearances
-from ..distances.reader import smallest_distance
 from ..distances.vectors import Vectors
 from .capacitated import new_capacitated_state
 from .distance_problem import DistanceProblem
 from .farthest_point import FarthestPointState
 from .pairwise import PairwiseState, new_gains
+from .smallest_distance import SmallestDistanceState
 
 _FAR = 1e295  # beyond any distance, and finite so that gains can be subtracted
 
@@ -88,7 +88,7 @@ class MaxMin(DistanceProblem):
 
 
 @compiled
-class MaxMinState(PairwiseState):
+class MaxMinState(SmallestDistanceState, PairwiseState):
     """Most swaps leave the smallest distance as it is, so the score counts conflicts instead.
 
     A conflict is a chosen item within the best value yet, the bar, of another or of an existing
@@ -96,23 +96,11 @@ class MaxMinState(PairwiseState):
     the score than any conflicts can take, so that scores stay comparable.
     """
 
-    unit: float
-    existing: Array  # each item's distance to the nearest existing one
     # At most each item's distance to the nearest chosen one beyond the bar.
     clearance: Array = scratch("n")
     bar: Array = scratch(1)
     just_raised: Array = scratch(1, dtype=bool, make=np.zeros)  # by the present subset
     credit: Array = scratch(1)  # the score of a full subset without conflicts
-
-    def value(self, items: Array) -> float:
-        smallest = self.smallest(items)
-        return self.unit * smallest if smallest < np.inf else 0.0
-
-    def smallest(self, items: Array) -> float:
-        smallest = smallest_distance(self.distances, items)
-        for item in items:
-            smallest = min(smallest, self.existing[item])
-        return float(smallest)
 
     def is_settled(self, subset: Subset) -> bool:
         is_alone = subset.k == 1 and self.existing[0] == np.inf and not subset.rules.binds()
