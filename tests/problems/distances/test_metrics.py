@@ -17,6 +17,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 import mdp
 import mdp_problems
 from mdp_problems.distances import boxes
+from mdp_problems.distances.compressed import SparseRows
 from mdp_problems.distances.metric import Traits
 from mdp_problems.distances.metrics import METRICS
 from mdp_problems.distances.vectors import Vectors
@@ -95,7 +96,7 @@ class TestEveryMetric:
         assert picks() == expected
 
     def test_its_storages_agree_and_pickle(self, name):
-        if not METRICS[name].traits.storages:
+        if SparseRows not in METRICS[name].traits.storages:
             return
         for given, dense in INPUTS["sparse"], INPUTS["bits"]:
             copy = pickle.loads(pickle.dumps(Vectors.of(given, name)))
