@@ -63,11 +63,9 @@ class Covering(RadiusProblem):
         exclude: Any = None,
     ) -> Self:
         """From a row for each item, as `MaxMin.from_vectors`. `existing` has vectors too."""
-        problem = cls._of_vectors(
-            lambda rows: cls(rows, radius), vectors, metric, existing, standardize
+        return cls._of_vectors(
+            lambda rows: cls(rows, radius), vectors, metric, existing, standardize, include, exclude
         )
-        problem.constrain(include, exclude, None)
-        return problem
 
     def check_marks(self, statuses: Array) -> None:
         is_lost = (statuses == EXCLUDED) & ~self.is_near_existing

@@ -105,9 +105,16 @@ class DistanceProblem(CompiledProblem):
                 them, and the distances among them do not count.
             standardize: Give each column the mean 0 and the deviation 1 first.
         """
-        problem = cls._of_vectors(lambda rows: cls(rows, k), vectors, metric, existing, standardize)
-        problem.constrain(include, exclude, quotas)
-        return problem
+        return cls._of_vectors(
+            lambda rows: cls(rows, k),
+            vectors,
+            metric,
+            existing,
+            standardize,
+            include,
+            exclude,
+            quotas,
+        )
 
     @classmethod
     def _of_vectors(
@@ -117,18 +124,28 @@ class DistanceProblem(CompiledProblem):
         metric: MetricChoice,
         existing: Any,
         standardize: bool,
+        include: Any,
+        exclude: Any,
+        quotas: Quotas = None,
     ) -> Self:
-        """Call `constrain` next."""
+        """`build` makes the problem from its rows. The constraints come after the existing items,
+        on which it may depend whether they can be met."""
         if existing is None or not row_count(existing):
-            return build(Vectors.of(vectors, metric, standardize))
-        both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
-        n, both = row_count(vectors), both.with_unknowns_far() if cls.rewards_nearness else both
-        problem, owned = build(both.take(slice(n))), np.arange(n, len(both))
-        if with_zeros := WithZeros.of(both, n, owned):
-            problem._with_zeros, problem._candidates = with_zeros, None
+            problem = build(Vectors.of(vectors, metric, standardize))
         else:
-            problem.with_owned, problem.owned = both, owned
+            both = Vectors.of(vectors, metric, standardize, _with_columns_of(vectors, existing))
+            problem = build(both.take(slice(row_count(vectors))))
+            problem._own_further_rows(both.with_unknowns_far() if cls.rewards_nearness else both)
+        problem.constrain(include, exclude, quotas)
         return problem
+
+    def _own_further_rows(self, both: Vectors) -> None:
+        """The rows after the first n are existing items."""
+        owned = np.arange(self.n, len(both))
+        if with_zeros := WithZeros.of(both, self.n, owned):
+            self._with_zeros, self._candidates = with_zeros, None
+        else:
+            self.with_owned, self.owned = both, owned
 
     @property
     def candidates(self) -> Array:
@@ -222,6 +239,10 @@ class DistanceProblem(CompiledProblem):
             part = totals[start : start + step]
             _measure(self.with_owned.metric, self.owned, self.counts_only_nearest, start, part)
         return totals
+
+    @cached_property
+    def _rounded(self) -> Matrix | None:
+        return self.distances.rounded() if isinstance(self.distances, Matrix) else None
 
     def among(self, items: Array) -> Self:
         """The problem of choosing all of these items, without constraints."""

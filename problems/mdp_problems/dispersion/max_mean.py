@@ -1,6 +1,5 @@
 """The max-mean dispersion problem: the highest sum of distances for each item chosen."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -84,10 +83,6 @@ class MaxMean(DistanceProblem):
         fields["offset"] = (source.lowest + source.highest) / 2
         fields["unit"] = (source.highest - fields["offset"]) / self._rounded.highest
         return allocate(_RoundedState, **fields, exact=source.reader(), n=self.size)
-
-    @cached_property
-    def _rounded(self) -> Matrix | None:
-        return self.distances.rounded() if isinstance(self.distances, Matrix) else None
 
     def _fields(self, source: Matrix | Vectors) -> dict[str, Any]:
         largest = max(-source.lowest, source.highest) * (self.size + 1)

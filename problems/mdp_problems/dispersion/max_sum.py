@@ -53,10 +53,6 @@ class MaxSum(DistanceProblem):
     def _twins(self) -> Twins | None:
         return find_twins(self.distances) if isinstance(self.distances, Vectors) else None
 
-    @cached_property
-    def _rounded(self) -> Matrix | None:
-        return self.distances.rounded() if isinstance(self.distances, Matrix) else None
-
     def _fields(self, source: Matrix | Vectors) -> dict[str, Any]:
         """The fields of a `MaxSumState` on these distances."""
         largest = max(-source.lowest, source.highest) * (self.k + 1)

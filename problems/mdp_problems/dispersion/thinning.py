@@ -77,11 +77,15 @@ class Thinning(RadiusProblem):
         exclude: Any = None,
     ) -> Self:
         """From a row for each item, as `MaxMin.from_vectors`. `existing` has vectors too."""
-        problem = cls._of_vectors(
-            lambda rows: cls(rows, radius, weights, k), vectors, metric, existing, standardize
+        return cls._of_vectors(
+            lambda rows: cls(rows, radius, weights, k),
+            vectors,
+            metric,
+            existing,
+            standardize,
+            include,
+            exclude,
         )
-        problem.constrain(include, exclude, None)
-        return problem
 
     def set_size(self, k: int | None) -> None:
         super().set_size(None)

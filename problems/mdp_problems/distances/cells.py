@@ -67,11 +67,8 @@ class Cells:
     def central(self, flags: Array, count: int, depth: int) -> Array:
         """Flags for so many of the flagged items, with the same share of each cell: those that are
         highest among the `depth` nearest of the others there."""
-        share, is_central, blocks = (
-            count / np.count_nonzero(flags),
-            np.zeros_like(flags),
-            self.blocks,
-        )
+        share, blocks = count / np.count_nonzero(flags), self.blocks
+        is_central = np.zeros_like(flags)
 
         def choose(cell: Array) -> None:
             keys = blocks.keys(blocks.rows(cell), blocks.columns(cell))
@@ -94,23 +91,17 @@ class Cells:
         width = servers_to_probe(len(rows), count, length, self.blocks)
         is_used = np.array([len(own) > 0 for own in members])
         members, centres = [own for own in members if len(own)], self.centres[is_used]
-        columns, sizes = (
-            [self.blocks.columns(own) for own in members],
-            np.array(list(map(len, members))),
-        )
-        listed, kept = (
-            np.empty((len(rows), length), np.int32),
-            np.empty((len(rows), length), np.float32),
-        )
+        columns = [self.blocks.columns(own) for own in members]
+        sizes = np.array([len(own) for own in members])
+        listed = np.empty((len(rows), length), np.int32)
+        kept = np.empty((len(rows), length), np.float32)
 
         def probe(chunk: slice) -> None:
             own = self.blocks.rows(rows[chunk])
             offsets = np.empty((len(members), len(own)), np.int32)
             _plan_probes(self.blocks.keys(own, centres), sizes, width, offsets)
-            items, keys = (
-                np.empty((len(own), width), np.int32),
-                np.empty((len(own), width), np.float32),
-            )
+            items = np.empty((len(own), width), np.int32)
+            keys = np.empty((len(own), width), np.float32)
             for cell in np.flatnonzero(offsets.min(axis=1) < width):
                 probing = np.flatnonzero(offsets[cell] < width)
                 block = self.blocks.keys(own[probing], columns[cell][:width])

@@ -84,11 +84,16 @@ class Medoids(DistanceProblem):
         quotas: Quotas = None,
     ) -> Self:
         """From a row for each item, as `MaxMin.from_vectors`. `existing` has vectors too."""
-        problem = cls._of_vectors(
-            lambda rows: cls(rows, k, weights), vectors, metric, existing, standardize
+        return cls._of_vectors(
+            lambda rows: cls(rows, k, weights),
+            vectors,
+            metric,
+            existing,
+            standardize,
+            include,
+            exclude,
+            quotas,
         )
-        problem.constrain(include, exclude, quotas)
-        return problem
 
     @property
     def shares(self) -> Array:
@@ -153,15 +158,12 @@ class Medoids(DistanceProblem):
         roles = np.full(self.size, USUAL, np.int8)
         if given := self.constraints:
             roles[given.statuses == EXCLUDED], roles[given.statuses == PINNED] = BARRED, NEEDED
-            members, rng = (
-                given.groups.members.take(given.rows).matrix().tocsc(),
-                np.random.default_rng(0),
-            )
+            members = given.groups.members.take(given.rows).matrix().tocsc()
+            rng = np.random.default_rng(0)
             for group in np.flatnonzero(least := given.groups.limits[:, 1]):
                 own = members.indices[members.indptr[group] : members.indptr[group + 1]]
-                roles[
-                    rng.permutation(own[roles[own] != BARRED])[: _SERVERS_A_PLACE * least[group]]
-                ] = NEEDED
+                shuffled = rng.permutation(own[roles[own] != BARRED])
+                roles[shuffled[: _SERVERS_A_PLACE * least[group]]] = NEEDED
         return roles
 
     @property

@@ -61,9 +61,8 @@ class Sizes(NamedTuple):
     def cost(self, n: int, blocks: Blocks) -> float:
         """Roughly the nanoseconds that making the lists takes."""
         probed = servers_to_probe(self.clients, self.servers, self.length, blocks)
-        return (
-            self.clients * probed + 3 * n * cell_count(n)
-        ) * blocks.pair_cost + 50 * self.clients * self.length
+        pairs = self.clients * probed + 3 * n * cell_count(n)
+        return pairs * blocks.pair_cost + 50 * self.clients * self.length
 
 
 def whole_service(source: Matrix | Vectors, weights: Array, existing: Array) -> Service:
